@@ -1,0 +1,1 @@
+"""A teacher's tools: new, verify and release."""

@@ -1,0 +1,1 @@
+"""A class: hand-ins, batch grading and the gradebook."""

@@ -1,0 +1,167 @@
+"""What the judge found out: facts, with no wording and nothing held back.
+
+A verdict holds hidden checks' arguments and expected values. `grader.report` words it, and leaves
+out what its reader may not see.
+"""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
+
+Cause = Literal[
+    "",
+    # failed
+    "value",  # `actual` is not `expected`
+    "output",  # `printed` is not `expected_output`
+    "no_raise",  # `expected_error` was not raised; `actual` came back instead
+    "assertion",  # any other assertion of a hidden check; see `note`, `call` and `actual`
+    "unusable",  # the check itself raised `note` while using what came back
+    "liar",  # an object that claims to equal, or be close to, anything
+    "answer",  # a question was answered wrongly
+    "unanswered",
+    "forbidden",  # the verdict's finding has the name and the line
+    # error
+    "raised",  # the student's code raised `raised`
+    "load",  # the file cannot be loaded; `raised` may be a SyntaxError
+    "missing",  # the file defines no `missing`; see `defined`, and `raised` if loading stopped early
+    "no_file",  # the submission has no file for the exercise
+    "exited",  # sys.exit(), at `raised`'s line
+    "input",  # input() with nothing left to read, at `raised`'s line
+    "crashed",  # the process ended, or sent nonsense; `note` has the signal or the exit code
+    # timeout; `stuck` says where
+    "cpu",
+    "wall",
+    "steps",
+    # limit
+    "memory",
+    "too_much_output",
+    "disk",
+    "threads",
+    "too_big",  # a value too large or too deeply nested to hand over
+    # skipped
+    "earlier",  # an earlier cause stopped it
+    "teacher",  # the teacher skips it, so it has no weight
+    # broken
+    "broken",  # `note` is for the teacher, and may quote hidden material
+]
+
+
+class Frame(Struct, frozen=True):
+    """A place in the student's own files."""
+
+    file: str
+    line: int
+    function: str
+    values: Mapping[str, str] = {}
+    """Short reprs of the variables that the line names."""
+
+
+class Raised(Struct, frozen=True, kw_only=True):
+    type: str
+    message: str = ""
+    bases: tuple[str, ...] = ()
+    """The names of the exception's class and of its ancestors."""
+    frames: tuple[Frame, ...] = ()
+    """Outermost first, and at most the last twenty. A SyntaxError has one: the faulty line."""
+    column: int | None = None
+    name: str | None = None
+    """The name or attribute that was not found."""
+    known: tuple[str, ...] = ()
+    """The names or attributes that do exist there."""
+
+
+class Stuck(Struct, frozen=True):
+    """The lines that were running again and again when time ran out."""
+
+    file: str
+    function: str
+    lines: tuple[int, ...]
+
+
+class Value(Struct, frozen=True):
+    """A value that was expected or came back."""
+
+    text: str
+    """Its repr, shortened where it is long."""
+    type: str
+    literal: bool = False
+    """`text` is whole, and `ast.literal_eval` gives the value back."""
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
+
+    name: str
+    hidden: bool
+    status: Status
+    weight: Fraction = Fraction(1)
+    credit: Fraction | None = None
+    """The share of its weight that a partly right answer earns."""
+    cause: Cause = ""
+    call: str | None = None
+    """The call as Python source, shortened where it is long. None where the file ran as a program."""
+    stdin: str = ""
+    expected: Value | None = None
+    actual: Value | None = None
+    difference: tuple[str, str, str] | None = None
+    """Where two containers or long texts first differ, such as `[512]`, then what is expected and is there."""
+    expected_error: str | None = None
+    expected_output: str | None = None
+    printed: str = ""
+    raised: Raised | None = None
+    stuck: Stuck | None = None
+    missing: str | None = None
+    defined: tuple[str, ...] = ()
+    note: str = ""
+    behaviour: str = ""
+    """A digest of what the code returned, raised and printed. Programs that act alike share it."""
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """The one thing to look at first. `report` words it with the template `diagnosis/KIND.txt`."""
+
+    kind: str
+    line: int | None = None
+    file: str | None = None
+    facts: Mapping[str, Any] = {}
+    secret: bool = False
+    """Its facts come from a hidden check, so what is handed back must not show them."""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    student: str
+    exercise: str
+    points: float
+    observations: tuple[Observation, ...]
+    finding: Finding | None = None
+    figures: tuple[bytes, ...] = ()
+    """What the code drew with matplotlib during the cases, as PNG files."""
+    hidden_figures: tuple[bytes, ...] = ()
+    """The same, during hidden checks."""
+
+    @property
+    def counted(self) -> list[Observation]:
+        return [seen for seen in self.observations if seen.cause != "teacher"]
+
+    @property
+    def passed(self) -> bool:
+        counted = self.counted
+        return bool(counted) and all(seen.status == "passed" for seen in counted)
+
+    @property
+    def broken(self) -> bool:
+        return any(seen.status == "broken" for seen in self.observations)
+
+    @property
+    def score(self) -> Fraction:
+        points = Fraction(str(self.points))
+        if self.passed:
+            return points
+        counted = self.counted
+        total = sum(seen.weight for seen in counted)
+        earned = sum(seen.weight * (1 if seen.status == "passed" else seen.credit or 0) for seen in counted)
+        return points * earned / total if total else Fraction(0)

@@ -1,0 +1,1 @@
+"""A student's folder: starters, answers, progress and watching for saves."""
