@@ -1,0 +1,48 @@
+"""What the tests of every area share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parent.parent
+
+
+def write(root, files):
+    """Lay out `{path: text or bytes}` under `root`. Text is dedented."""
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else source(content))
+    return Path(root)
+
+
+def source(text):
+    return textwrap.dedent(text).lstrip("\n").encode()
+
+
+def environment(**changes):
+    """A user's environment: none of the variables by which the command knows a CI job or a course."""
+    ours = ("CI", "NO_COLOR", "FORCE_COLOR")
+    kept = {k: v for k, v in os.environ.items() if k not in ours and not k.startswith(("GITHUB_", "GRADE_"))}
+    return kept | changes
+
+
+def command(*args):
+    # -P keeps the current folder off the path, as it is for the installed `grade` script.
+    return [sys.executable, "-P", "-m", "grader", *map(str, args)]
+
+
+def grade(*args, cwd, stdin="", env=None, timeout=120):
+    """Run the real command, and return the finished process."""
+    return subprocess.run(
+        command(*args),
+        cwd=cwd,
+        input=stdin,
+        env=environment(**(env or {})),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+        check=False,
+    )
