@@ -1,0 +1,163 @@
+"""Read a lesson: Markdown, with exercises, quizzes, figures and runnable examples set into it.
+
+    ::exercise courier_price        on a line of its own; so are `::quiz ID` and `::figure NAME`
+    ```python run                   an example whose output is shown; `continue` goes on from the last one
+
+A lesson's own files (figures, pictures, data for its examples) lie in the folder of the same name.
+"""
+
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+from msgspec import Struct
+
+from grader.errors import GradeError
+
+EMBED_KINDS = ("exercise", "quiz", "figure")
+_DIRECTIVE = re.compile(r"::+\s*([A-Za-z]+)\b:?(.*)")
+_NAME = re.compile(r"\w[\w-]*")
+_INLINE_CODE = re.compile(r"<script\b|<style\b|<[^<>]*\s(?:style|on[a-z]+)\s*=", re.IGNORECASE)
+
+
+class Embed(Struct, frozen=True):
+    kind: str
+    id: str
+    line: int
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    line: int
+    """The line of the opening fence, so line N of `source` is line `line + N` of the lesson."""
+    source: str
+    continues: bool = False
+    """It sees the names that the example before it defined."""
+    raises: str | None = None
+    """The error that it is meant to end with."""
+
+
+class Fault(Struct, frozen=True):
+    line: int
+    message: str
+
+
+class Lesson(Struct, frozen=True, kw_only=True):
+    path: Path
+    title: str
+    text: str
+    embeds: tuple[Embed, ...]
+    examples: tuple[Example, ...]
+    faults: tuple[Fault, ...]
+    """What is wrong with the lesson as written. Whether the course has the embedded ids is not asked."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.with_suffix("")
+
+
+def markdown() -> MarkdownIt:
+    """The dialect of lessons: CommonMark with tables, where raw HTML is text."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.block.ruler.before("lheading", "embed", _embed, {"alt": ["paragraph", "list", "blockquote"]})
+    return parser
+
+
+def read(path: Path) -> Lesson:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GradeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise GradeError(f"Cannot read the lesson {path}: {error.strerror}.") from error
+    tokens = markdown().parse(text)
+    found = list(_parts(tokens, path.with_suffix("")))
+    return Lesson(
+        path=path,
+        title=_title(tokens) or path.stem.replace("_", " ").capitalize(),
+        text=text,
+        embeds=tuple(part for part in found if isinstance(part, Embed)),
+        examples=tuple(part for part in found if isinstance(part, Example)),
+        faults=tuple(part for part in found if isinstance(part, Fault)),
+    )
+
+
+def line_of(token: Token) -> int:
+    return token.map[0] + 1 if token.map else 1
+
+
+def _embed(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    written = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+    match = _DIRECTIVE.fullmatch(written)
+    if not match or state.is_code_block(line):
+        return False
+    if not silent:
+        token = state.push("embed", "", 0)
+        token.info, token.content, token.map = match[1].lower(), match[2].strip(), [line, line + 1]
+        state.line = line + 1
+    return True
+
+
+def _title(tokens: list[Token]) -> str:
+    if not tokens or tokens[0].tag != "h1":
+        return ""
+    return "".join(child.content for child in tokens[1].children or ())
+
+
+def _parts(tokens: list[Token], folder: Path) -> Iterator[Embed | Example | Fault]:
+    first_lines: dict[tuple[str, str], int] = {}
+    earlier: Example | None = None
+    for token in tokens:
+        if token.type == "embed":
+            embed = Embed(token.info, token.content, line_of(token))
+            first = first_lines.setdefault((embed.kind, embed.id), embed.line)
+            complaint = _embed_complaint(embed, folder)
+            if first != embed.line:
+                complaint = f"This {embed.kind} is already set in on line {first}. Remove one of the two."
+            yield Fault(embed.line, complaint) if complaint else embed
+        elif token.type == "fence" and (part := _example(token, earlier)):
+            earlier = part if isinstance(part, Example) else earlier
+            yield part
+
+
+def _embed_complaint(embed: Embed, folder: Path) -> str | None:
+    if embed.kind not in EMBED_KINDS:
+        nearest = difflib.get_close_matches(embed.kind, EMBED_KINDS, n=1)
+        remedy = f"Did you mean ::{nearest[0]}?" if nearest else "Use ::exercise, ::quiz or ::figure."
+        return f"A lesson cannot hold ::{embed.kind}. {remedy}"
+    if not _NAME.fullmatch(embed.id):
+        return f"Write one name after ::{embed.kind}, with no path, quotes or extension."
+    if embed.kind != "figure":
+        return None
+    page = folder / f"{embed.id}.html"
+    try:
+        html = page.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        return f"The figure needs the UTF-8 file {folder.name}/{page.name} beside the lesson."
+    if _INLINE_CODE.search(html):
+        return (
+            f"{page.name} holds a script or a style, which the browser would block. "
+            f"Move them to {embed.id}.js and {embed.id}.css, which are loaded with the figure."
+        )
+    return None
+
+
+def _example(token: Token, earlier: Example | None) -> Example | Fault | None:
+    language, *options = token.info.lower().split() or [""]
+    if language not in ("python", "py") or not options:
+        return None
+    line = line_of(token)
+    raises = None
+    for option in token.info.split()[1:]:
+        key, _, value = option.partition("=")
+        if key.lower() == "raises" and value.isidentifier():
+            raises = value
+        elif option.lower() not in ("run", "continue"):
+            return Fault(line, f"An example has no option {option}. Use run, continue or raises=ErrorName.")
+    continues = "continue" in options
+    if continues and (earlier is None or earlier.raises):
+        return Fault(line, "There is no finished example before this one to continue. Use run.")
+    return Example(line=line, source=token.content, continues=continues, raises=raises)
