@@ -1,0 +1,245 @@
+"""Which of a student's files are their work on an exercise. `grade ID` and `batch` both ask here."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from posixpath import basename, dirname, join
+
+from msgspec import Struct
+
+from grader.course.model import Exercise, Files
+from grader.judge.folder import MOST_FILES, Folder, Refused, link_refused, read_file
+
+_CODE = re.compile(r"(.+?)((?:\.py|\.ipynb)+(?:[ _-]?\(?\d+\)?)?(?:\.txt|\.json)?|\.txt)", re.I | re.S)
+_ANSWERS = re.compile(r"(.+?)((?:\.ya?ml)+(?:\.txt)?)", re.I | re.S)
+# What browsers, file managers, Colab and Canvas add to the name of a second copy.
+_COPY = re.compile(r"^copy of |(?: ?\(\d+\)|[ -]\d{1,2}|(?: -)? copy|-copy\d+){1,4}$")
+_NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustomize|__init__")
+
+
+class Picked(Struct, frozen=True, kw_only=True):
+    files: Files = {}
+    """For `Submission.files`. Empty where the student has no file for the exercise."""
+    source: str | None = None
+    """The name under which the graded file was handed in."""
+    notes: tuple[str, ...] = ()
+    """What was taken for what, and what was passed over, in words for student and teacher alike."""
+
+
+class Ambiguous(Refused):
+    """Several files could be the work, and they differ."""
+
+
+def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
+    """The work in a file of any name, or in a folder; `nested` looks in its subfolders too."""
+    solutions = (exercise.folder.parent.parent / "solutions").resolve()
+    for step in (path, *path.parents):
+        if step.is_symlink() and step.resolve().is_relative_to(solutions):
+            raise link_refused(str(step))
+    if path.is_dir():
+        return choose(exercise, Folder(path, nested=nested))
+    return _gather(exercise, Folder(path.parent, nested=False), path.name, read_file(path, str(path)), [])
+
+
+def only(exercise: Exercise, name: str, content: bytes) -> Picked:
+    """The work in one file that stands alone."""
+    return _gather(exercise, {}, name, content, [])
+
+
+def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool = False) -> Picked:
+    """The work among a hand-in's files. Raises `Refused` where it is in doubt or cannot be read.
+
+    With `guess`, a name that merely contains the id will do. With `sole`, which says that the
+    hand-in is for this exercise alone, so will the only program in it.
+    """
+    names = _students_own(files)
+    ranks = _ranks(exercise.main, names, _CODE)
+    if any(basename(name) != exercise.main for name in ranks):
+        others = _other_ids(exercise)
+        ranks = {n: r for n, r in ranks.items() if r == 0 or _plain(_stem(n)) not in others}
+    starter = exercise.starter.get(exercise.main)
+    if (guess or sole) and all(_is_starter(files[name], starter) for name in ranks):
+        ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
+    if not ranks:
+        return Picked()
+    source, notes = _best(exercise.main, ranks, files, starter)
+    return _gather(exercise, files, source, files[source], notes)
+
+
+def answers_file(files: Files) -> str | None:
+    """The name under which `answers.yaml` was handed in."""
+    ranks = _ranks("answers.yaml", _students_own(files), _ANSWERS)
+    return _best("answers.yaml", ranks, files, None)[0] if ranks else None
+
+
+def is_code(name: str) -> bool:
+    found = _CODE.fullmatch(basename(name))
+    return found is not None and found[2].lower() != ".txt"
+
+
+def is_answers(name: str) -> bool:
+    return _ANSWERS.fullmatch(basename(name)) is not None
+
+
+def stem(name: str) -> str:
+    """A file's name without its folder and its endings: `ada` for `week/ada.py.txt`."""
+    found = _CODE.fullmatch(basename(name)) or _ANSWERS.fullmatch(basename(name))
+    return found[1] if found else os.path.splitext(basename(name))[0]
+
+
+def _stem(name: str) -> str:
+    return unicodedata.normalize("NFC", stem(name)).casefold().strip()
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[ _-]+", "_", text)
+
+
+def _original(name: str) -> str:
+    return _plain(_COPY.sub("", _stem(name)))
+
+
+def _students_own(files: Files) -> list[str]:
+    """The names, less the starters and solutions of any course that lies among them."""
+    names = list(files)
+    courses = set()
+    for name in names:
+        if basename(name) == "exercise.yaml":
+            courses.add(join(dirname(name), "starter/"))
+            if basename(dirname(dirname(name))) == "exercises":
+                courses.add(join(dirname(dirname(dirname(name))), "solutions/"))
+    prefixes = tuple(courses)
+    return [name for name in names if not name.startswith(prefixes)]
+
+
+def _other_ids(exercise: Exercise) -> set[str]:
+    beside = exercise.folder.parent
+    return (
+        {_plain(id.casefold()) for id in os.listdir(beside) if id != exercise.id}
+        if beside.is_dir()
+        else set()
+    )
+
+
+def _ranks(wanted: str, names: Iterable[str], endings: re.Pattern[str]) -> dict[str, int]:
+    """The names that mean `wanted`. The lower the rank, the less had to be forgiven."""
+    key = _plain(_stem(wanted))
+    hint = key.partition("_")[0]
+    ranks = {}
+    for name in names:
+        if hint.isascii() and hint not in name.casefold():
+            continue
+        found = endings.fullmatch(basename(name))
+        # A bare `.txt` is more often the program's data or output than the program.
+        if found and found[2].lower() != ".txt" and key in (_plain(_stem(name)), _original(name)):
+            ranks[name] = 0 if basename(name) == wanted else 2 if _is_notebook(name) else 1
+    return ranks
+
+
+def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> list[str]:
+    def holds(name: str, id: str) -> bool:
+        return f"_{id}_" in f"_{re.sub(r'[^0-9a-z]+', '_', _original(name))}_"
+
+    own = _plain(exercise.id.casefold())
+    others = _other_ids(exercise)
+    modules = {_original(name) for name in (*exercise.starter, *exercise.solution) if is_code(name)}
+    programs = [
+        name
+        for name in names
+        if is_code(name)
+        and not _NOT_WORK.fullmatch(_original(name))
+        and _original(name) not in modules
+        and not any(holds(name, id) and not (id in own and holds(name, own)) for id in others)
+    ]
+    if named := [name for name in programs if holds(name, own)]:
+        return named
+    if not sole or len(programs) < 2:
+        return programs if sole else []
+    helpers = {path for name in programs for path in _imported(basename(name), _code(name, files[name]))}
+    return [name for name in programs if f"{_original(name)}.py" not in helpers]
+
+
+def _is_starter(content: bytes, starter: bytes | None) -> bool:
+    return content.removeprefix(b"\xef\xbb\xbf").split() in ([], (starter or b"").split())
+
+
+def _best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None) -> tuple[str, list[str]]:
+    names = sorted(ranks, key=lambda name: (ranks[name], name.count("/"), name))
+    first = names[0]
+    notes = []
+    if len(names) > 1:
+        # An untouched starter beside an edited copy leaves no doubt about which is the work.
+        first = next((name for name in names if not _is_starter(files[name], starter)), first)
+        for name in names[names.index(first) + 1 :]:
+            inside = name.startswith(join(dirname(first), ""))
+            if inside and (ranks[first] < ranks[name] or dirname(name) != dirname(first)):
+                notes.append(f"{name} was passed over for {first}.")
+            elif files[name] != files[first] and not _is_starter(files[name], starter):
+                raise Ambiguous(
+                    f"Both {first} and {name} could be {wanted}, and they differ. Keep one of them."
+                )
+    if basename(first) != wanted:
+        notes.insert(0, f"{first} was graded as {wanted}.")
+    return first, notes[:5]
+
+
+def _gather(exercise: Exercise, files: Files, source: str, content: bytes, notes: list[str]) -> Picked:
+    """The graded file, the student's versions of the exercise's other modules, and all that those import."""
+    chosen = {exercise.main: _code(source, content)}
+    locate = _locator(files, dirname(source), notes)
+    waiting = [name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")]
+    waiting += _imported(exercise.main, chosen[exercise.main])
+    seen = {exercise.main}
+    while waiting:
+        module = waiting.pop()
+        if module in seen:
+            continue
+        seen.add(module)
+        name = locate(module, exercise.starter.get(module))
+        if name is not None and name != source:
+            chosen[module] = files[name]
+            if len(chosen) > MOST_FILES // 10:
+                raise Refused(f"{source} imports more than {MOST_FILES // 10} modules of its own.")
+        waiting += _imported(module, chosen.get(module) or exercise.starter.get(module, b""))
+    return Picked(files=dict(sorted(chosen.items())), source=source, notes=tuple(notes))
+
+
+def _locator(files: Files, folder: str, notes: list[str]) -> Callable[[str, bytes | None], str | None]:
+    def locate(module: str, starter: bytes | None) -> str | None:
+        path = join(folder, module)
+        if path in files:
+            return path
+        beside = (name for name in files if dirname(name) == dirname(path) and not _is_notebook(name))
+        # `Random.py` is not what `import random` means: only the course's modules may differ in case.
+        ranks = _ranks(basename(module), beside, _CODE)
+        if starter is None:
+            ranks = {n: r for n, r in ranks.items() if basename(n).startswith(stem(module))}
+        if not ranks:
+            return None
+        name, said = _best(basename(module), ranks, files, starter)
+        notes.extend(said)
+        return name
+
+    return locate
+
+
+def _is_notebook(name: str) -> bool:
+    return ".ipynb" in basename(name).lower()
+
+
+def _code(name: str, content: bytes) -> bytes:
+    if not _is_notebook(name):
+        return content
+    from grader.judge import notebook
+
+    return notebook.code(name, content)
+
+
+def _imported(module: str, source: bytes) -> list[str]:
+    if b"import" not in source:
+        return []
+    from grader.judge.imports import imported_paths
+
+    return imported_paths(module, source)

@@ -1,0 +1,81 @@
+"""A Jupyter notebook as the Python file that "Run all" would run."""
+
+import re
+import textwrap
+
+import msgspec
+
+from grader.judge.folder import Refused, check_size
+from grader.judge.imports import parse
+
+_PYTHON_CELLS = frozenset({"time", "timeit", "capture", "prun", "debug", "python", "python3"})
+_TIMED = re.compile(r"(\s*(?:[\w, ]+=\s*)?)%time\s+(.*)")
+_MAGIC = re.compile(
+    r"""(\s*)(?:
+        [%!?].*                                  # %matplotlib inline, !pip install numpy, ?len
+        | [\w, ]+=\s*[%!].*                      # names = !ls
+        | [\w.]+\?\??\s*                         # len?
+        | (?:pip|conda)\s+install\s.*            # IPython takes these without the %
+    )""",
+    re.VERBOSE,
+)
+_MOST_MAGICS = 100  # in a cell; each costs one more parse of it
+_DISPLAY = "def display(*objects, **options): pass  # Jupyter's own; what it shows is not printed\n"
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: str | list[str] = ""
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def code(name: str, content: bytes) -> bytes:
+    """The code cells in order, each under a comment with its number, without IPython's own commands."""
+    try:
+        cells = msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise Refused(f"{name} is not a notebook that can be read ({error}). Save it again.") from error
+    texts = ["".join(cell.source).replace("\r\n", "\n") for cell in cells if cell.cell_type == "code"]
+    check_size(f"The code in {name}".replace(".ipynb", ""), sum(map(len, texts)))
+    parts = [
+        f"# Cell {number}\n{_python(text)}\n"
+        for number, (text, before) in enumerate(zip(texts, ["", *texts], strict=False), 1)
+        # A cell pasted twice is a slip, and would print everything twice.
+        if text.strip() and text.strip() != before.strip()
+    ]
+    source = "\n".join(parts)
+    futures = re.findall(r"^from __future__ import [\w, ]+$", source, re.MULTILINE)
+    for future in set(futures):
+        source = source.replace(future, "")
+    header = "".join(f"{future}\n" for future in dict.fromkeys(futures))
+    return (header + (_DISPLAY if re.search(r"(?<![\w.])display\(", source) else "") + source).encode()
+
+
+def _python(cell: str) -> str:
+    lines = textwrap.dedent(cell).split("\n") if cell[0] in " \t" else cell.split("\n")
+    first = next(n for n, line in enumerate(lines) if line.strip())
+    if magic := re.match(r"%%(\w+)", lines[first]):
+        if magic[1] not in _PYTHON_CELLS and not re.fullmatch(r"%%(write)?file .*\.py\s*", lines[first]):
+            return f"# {magic[0]}"
+        lines[first] = f"# {magic[0]}"
+    # Only a line that Python rejects is IPython's: `% 2` may go on from the line above, or be in a string.
+    for _ in range(_MOST_MAGICS):
+        try:
+            parse("\n".join(lines))
+            break
+        except SyntaxError as error:
+            at = (error.lineno or 0) - 1
+            if not 0 <= at < len(lines):
+                break
+            if timed := _TIMED.fullmatch(lines[at]):
+                lines[at] = timed[1] + timed[2]
+            elif other := _MAGIC.fullmatch(lines[at]):
+                while lines[at].endswith("\\") and at + 1 < len(lines):
+                    lines[at] = lines[at][:-1] + lines.pop(at + 1)
+                lines[at] = f"{other[1]}pass  # {lines[at].strip()}"
+            else:
+                break
+    return "\n".join(lines)

@@ -1,0 +1,48 @@
+"""Results as JUnit XML: a suite for each result, a test case for each check."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
+
+from grader.report.result import Result
+
+_TAGS = {"passed": "", "failed": "failure", "skipped": "skipped"}
+# XML 1.0 cannot hold these at all, not even escaped.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def document(results: Iterable[Result]) -> Iterator[str]:
+    """The file in pieces, so that a large class is never in memory at once."""
+    totals = _counts(Counter(_TAGS.get(c.status, "error") for result in results for c in result.checks))
+    attributes = "".join(f' {name}="{count}"' for name, count in totals.items())
+    yield f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="grade"{attributes}>\n'
+    for result in results:
+        text = ElementTree.tostring(_suite(result), encoding="unicode")
+        yield _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text) + "\n"
+    yield "</testsuites>\n"
+
+
+def _counts(tags: Counter[str]) -> dict[str, str]:
+    counts = dict(tests=tags.total(), failures=tags["failure"], errors=tags["error"], skipped=tags["skipped"])
+    return {name: str(count) for name, count in counts.items()}
+
+
+def _suite(result: Result) -> ElementTree.Element:
+    name = f"{result.student}.{result.exercise}" if result.student else result.exercise
+    tags = [_TAGS.get(check.status, "error") for check in result.checks]
+    suite = ElementTree.Element("testsuite", {"name": name, **_counts(Counter(tags))})
+    properties = ElementTree.SubElement(suite, "properties")
+    for key, value in (("score", result.score), ("max_score", result.max_score)):
+        ElementTree.SubElement(properties, "property", name=key, value=f"{value:.10g}")
+    for check, tag in zip(result.checks, tags, strict=True):
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=check.name)
+        if tag:
+            headline = check.message.partition("\n")[0] or check.status
+            outcome = ElementTree.SubElement(case, tag, message=headline)
+            outcome.text = check.message
+            if tag != "skipped":
+                outcome.set("type", check.status)
+    if result.diagnosis:
+        ElementTree.SubElement(suite, "system-out").text = result.diagnosis.message
+    return suite
