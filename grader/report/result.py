@@ -1,17 +1,48 @@
-"""The plain value that feeds every output."""
+"""The plain value that feeds every output.
 
-from msgspec import Struct
+Its texts hold no control character but the line feed, and nothing that its reader may not see.
+Code within a message stands between backticks.
+"""
 
-from grader.judge.verdict import Status
+import json
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from grader.course.model import Kind
+from grader.judge.verdict import Cause, Status
 
 VERSION = 1
 
 
-class Check(Struct, frozen=True, kw_only=True):
+class DiffLine(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A row of a diff. It reads `before + marked + after`, and `marked` is what differs."""
+
+    side: Literal["same", "expected", "got", "note"]
+    """A note is a remark about the rows above it, with its text in `before`."""
+    number: int | None = None
+    before: str = ""
+    marked: str = ""
+    after: str = ""
+
+
+class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     hidden: bool
     status: Status
     message: str
+    """Says what went wrong, with the call and both values where they are short. Empty for a pass."""
+    cause: Cause = ""
+    call: str = ""
+    stdin: str = ""
+    expected: str = ""
+    got: str = ""
+    printed: str = ""
+    """The start of what the code printed, where no diff shows it."""
+    diff: tuple[DiffLine, ...] = ()
+    reason: str = ""
+    """The teacher's explanation of a question."""
 
 
 class Diagnosis(Struct, frozen=True, kw_only=True):
@@ -21,12 +52,38 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     file: str | None = None
 
 
-class Result(Struct, frozen=True, kw_only=True):
-    version: int = VERSION
+class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # A default that comes from a factory is never omitted, and readers rely on these two keys.
+    version: int = field(default_factory=lambda: VERSION)
     student: str
     exercise: str
     passed: bool
     score: float
     max_score: float
     checks: tuple[Check, ...]
-    diagnosis: Diagnosis | None = None
+    diagnosis: Diagnosis | None = field(default_factory=lambda: None)
+    title: str = ""
+    kind: Kind | Literal["quiz"] = "code"
+    hints: tuple[str, ...] = ()
+    """The teacher's hints, where it did not pass."""
+    provisional: bool = False
+    """It comes from the students' copy, and the full grade follows the hand-in."""
+    recorded: bool = False
+    """The students' copy found nothing wrong, and holds nothing that could prove it right."""
+    figures: tuple[bytes, ...] = ()
+    """What the code drew, as PNG files."""
+
+    @property
+    def broken(self) -> bool:
+        return any(check.status == "broken" for check in self.checks)
+
+    @property
+    def first_problem(self) -> Check | None:
+        """The check to show in full."""
+        problems = [check for check in self.checks if check.status not in ("passed", "skipped")]
+        return min(problems, key=lambda check: check.status != "broken", default=None)
+
+
+def as_json(result: Result) -> str:
+    """One line of ASCII, which every console and CI log carries unchanged. Figures are left out."""
+    return json.dumps(msgspec.to_builtins(msgspec.structs.replace(result, figures=())))

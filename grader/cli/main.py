@@ -1,0 +1,123 @@
+"""The `grade` command. It loads only the subcommand that was asked for; any other word is an id."""
+
+import codecs
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import click
+
+from grader.cli.common import course_option, warn
+from grader.errors import GradeError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+# Listed here, so that `--help` imports none of them.
+COMMANDS = {
+    "show": ("students", "ID", "Show the task."),
+    "hint": ("students", "ID", "Give the next hint."),
+    "serve": ("students", "", "Open the lessons and exercises in the browser."),
+    "completion": ("students", "SHELL", "Let the Tab key complete ids."),
+    "new": ("teachers", "KIND ID", "Start an exercise or a quiz."),
+    "verify": ("teachers", "[ID...]", "Prove that the exercises are sound."),
+    "release": ("teachers", "DIR", "Write the students' copy of the course."),
+    "batch": ("teachers", "HANDINS", "Grade a class."),
+}
+_FOR_AN_ID = [
+    ("grade", "List the course, what is done and what is next."),
+    ("grade ID [PATH]", "Start or grade an exercise, or take a quiz."),
+    ("grade ID --watch", "Grade again at every save."),
+    ("grade ID --answer TEXT", "Answer a question without the prompt."),
+    ("grade ID --json", "Print the result as JSON. See grade ID --help for more."),
+]
+_TAKES_A_VALUE = ("--course", "--student", "--answer", "--junit", "--min-score")
+
+
+class Grade(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Options may come before the command or the id, to which they belong."""
+        for index, word in enumerate(args):
+            if not word.startswith("-") and (index == 0 or args[index - 1] not in _TAKES_A_VALUE):
+                return super().parse_args(ctx, [word, *args[:index], *args[index + 1 :]])
+        for word in args:
+            if word in ("--watch", "--json", "--answer") and not ctx.resilient_parsing:
+                ctx.fail(f"{word} needs an id, as in: grade ID {word}. Run grade alone to see the ids.")
+        return super().parse_args(ctx, args)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        module = import_module(f"grader.cli.{cmd_name if cmd_name in COMMANDS else 'work'}")
+        return cast(click.Command, module.command)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for whom, rows in (("students", _FOR_AN_ID), ("teachers", [])):
+            own = [(f"grade {n} {a}".strip(), text) for n, (w, a, text) in COMMANDS.items() if w == whom]
+            with formatter.section(f"For {whom}"):
+                formatter.write_dl(rows + own)
+        click.Command.format_options(self, ctx, formatter)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        from grader.cli.completion import ids
+
+        names = [CompletionItem(n, help=row[2]) for n, row in COMMANDS.items() if n.startswith(incomplete)]
+        return ids(ctx, None, incomplete) + names + click.Command.shell_complete(self, ctx, incomplete)
+
+
+@click.group(
+    cls=Grade,
+    invoke_without_command=True,
+    subcommand_metavar="[ID [PATH] | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 passed, 1 not passed, 2 the call, the course or the grader is at fault.",
+)
+@course_option
+@click.version_option(package_name="grader", message="grade %(version)s")
+@click.pass_context
+def grade(context: click.Context, /, named: Path | None) -> None:
+    """Python exercises and quizzes, graded at once and with feedback."""
+    if context.invoked_subcommand is None:
+        from grader.cli.overview import show_overview
+
+        show_overview(named)
+
+
+def main() -> None:
+    _carry_any_text()
+    try:
+        sys.exit(grade.main(prog_name="grade", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        sys.exit(130)
+    except GradeError as error:
+        warn(str(error))
+    except Exception as error:
+        if os.environ.get("GRADE_DEBUG"):
+            raise
+        warn(_unforeseen(error))
+    sys.exit(GradeError.exit_code)
+
+
+def _unforeseen(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"The grader itself failed ({type(error).__name__}), so nothing more was graded. "
+        "Run the command again with GRADE_DEBUG=1 set, and report what it prints."
+    )
+
+
+def _carry_any_text() -> None:
+    """A character that the console lacks is spelled out. ASCII only means that no locale was set."""
+    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, None), (sys.stderr, None)):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else stream.encoding
+            stream.reconfigure(encoding=encoding, errors=errors or "backslashreplace")

@@ -1,0 +1,38 @@
+"""Type what belongs in each blank. The completed code is graded like any other, so any right answer passes."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from grader.course.model import Exercise, Files
+from grader.judge.questions.question import Answer, Question, Unreadable, code
+from grader.judge.verdict import Verdict
+
+if TYPE_CHECKING:
+    from grader.judge.judge import Judge
+
+
+def present(exercise: Exercise) -> Question:
+    text = code(exercise)
+    return Question(code=text, pieces=tuple(re.split("_{4,}", text)))
+
+
+def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
+    blanks = len(present(exercise).pieces) - 1
+    answer = tuple(text.strip() for text in typed)
+    if len(answer) != blanks or not all(answer):
+        count = "one blank" if blanks == 1 else f"{blanks} blanks"
+        raise Unreadable(f"The code has {count}. Give one answer for each, in order.")
+    if any(re.search("[\r\n]", text) for text in answer):
+        raise Unreadable("What goes into a blank must fit on one line.")
+    return answer
+
+
+def program(exercise: Exercise, answer: Answer) -> Files:
+    pieces = present(exercise).pieces
+    completed = "".join(piece + text for piece, text in zip(pieces, (*answer, "\n"), strict=True))
+    return {exercise.main: completed.encode()}
+
+
+def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
+    return judge.run(exercise, program(exercise, answer))

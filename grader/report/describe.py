@@ -1,0 +1,147 @@
+"""Words a verdict. This is the only place that decides what a reader may see of a hidden check."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from grader.course.model import Exercise
+from grader.judge.questions import kinds
+from grader.judge.verdict import Finding, Observation, Verdict
+from grader.report import diff
+from grader.report.result import Check, Diagnosis, DiffLine, Result
+from grader.report.templating import render
+from grader.report.text import excerpt, safe, shorten
+
+if TYPE_CHECKING:
+    from grader.course.course import Course, Quiz
+
+# Causes whose wording needs no fact, and so gives nothing of a hidden check away.
+_HARMLESS = frozenset(
+    {"unanswered", "forbidden", "load", "no_file", "earlier", "teacher", "broken", "answer"}
+    | {"cpu", "wall", "steps", "memory", "too_much_output", "disk", "threads", "too_big"}
+)
+_SHORT = 60  # a value up to this length is quoted within the message
+
+
+def describe(
+    course: "Course", exercise: Exercise, verdict: Verdict, *, reveal: bool, explain: bool = False
+) -> Result:
+    """`reveal` shows hidden checks' calls and values.
+
+    `explain` gives the reason after a wrong answer too, as a quiz does. A lone question keeps it
+    back, since the student will try again.
+    """
+    checks = tuple(_check(course, exercise, seen, reveal) for seen in verdict.observations)
+    if exercise.kind != "code" and (verdict.passed or reveal) and checks:
+        checks = (replace(checks[0], reason=safe(kinds.reason(exercise, verdict, explain))), *checks[1:])
+    unproven = exercise.released and not exercise.cases
+    fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
+    recorded = unproven and fine
+    return Result(
+        student=safe(verdict.student),
+        exercise=exercise.id,
+        passed=verdict.passed,
+        score=0 if unproven else float(verdict.score),
+        max_score=verdict.points,
+        checks=checks,
+        diagnosis=verdict.finding and _diagnosis(course, exercise, verdict.finding, reveal),
+        title=safe(exercise.title),
+        kind=exercise.kind,
+        hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
+        provisional=exercise.released,
+        recorded=recorded,
+        figures=verdict.figures + (verdict.hidden_figures if reveal else ()),
+    )
+
+
+def combine(quiz: "Quiz", results: Sequence[Result]) -> Result:
+    """One result for a quiz, with one check a question, from the results of its questions in order."""
+
+    def total(scores: list[float]) -> float:
+        return float(sum(Fraction(score).limit_denominator(10**6) for score in scores))
+
+    def summary(result: Result) -> Check:
+        return replace(
+            result.first_problem or result.checks[0], name=result.title, reason=result.checks[0].reason
+        )
+
+    return Result(
+        student=results[0].student if results else "",
+        exercise=quiz.id,
+        passed=bool(results) and all(result.passed for result in results),
+        score=total([result.score for result in results]),
+        max_score=total([result.max_score for result in results]),
+        checks=tuple(map(summary, results)),
+        title=safe(quiz.title),
+        kind="quiz",
+        provisional=any(result.provisional for result in results),
+        recorded=any(result.recorded for result in results)
+        and all(result.recorded or result.passed for result in results),
+    )
+
+
+def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool) -> Check:
+    name = shorten(safe(seen.name), 200)
+    if seen.status == "passed":
+        return Check(name=name, hidden=seen.hidden, status="passed", message="")
+    withheld = not reveal and (seen.hidden or seen.status == "broken")
+    if withheld:
+        cause = seen.cause if seen.cause in _HARMLESS else ""
+        seen = Observation(name=seen.name, hidden=seen.hidden, status=seen.status, cause=cause)
+    rows = _diff(course, seen)
+    facts: dict[str, Any] = {"check": seen, "exercise": exercise, "hidden": withheld, "diff": rows}
+    facts["call"] = call = shorten(seen.call or "", 200)
+    facts["expected"] = expected = seen.expected.text if seen.expected else ""
+    facts["got"] = got = seen.actual.text if seen.actual else ""
+    message = render(course, f"cause/{seen.cause or 'hidden'}.txt", **facts)
+    return Check(
+        name=name,
+        hidden=seen.hidden,
+        status=seen.status,
+        message=excerpt(message.strip(), lines=30, width=600),
+        cause=seen.cause,
+        call=safe(call),
+        stdin=excerpt(seen.stdin),
+        expected=excerpt(expected or seen.expected_output or ""),
+        got=excerpt(seen.printed if seen.cause == "output" else got),
+        printed="" if seen.cause == "output" else excerpt(seen.printed, lines=6),
+        diff=rows,
+    )
+
+
+def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
+    remark = partial(_words, course, "diff_note.txt")
+    if seen.cause == "output":
+        from grader.judge.compare import normal_output
+
+        texts = [normal_output(text) for text in (seen.expected_output or "", seen.printed)]
+        expected, got = (text.split("\n") if text else [] for text in texts)
+        return diff.of_lines(expected, got, remark)
+    if seen.cause != "value" or not seen.expected or not seen.actual:
+        return ()
+    left, right = seen.expected.text, seen.actual.text
+    long = max(len(left), len(right)) > _SHORT
+    if seen.difference and (long or left == right):
+        _, left, right = seen.difference
+    texts_differ = seen.expected.type == seen.actual.type == "str" or not (left + right).isascii()
+    return diff.of_values(left, right, remark) if left != right and (long or texts_differ) else ()
+
+
+def _diagnosis(course: "Course", exercise: Exercise, finding: Finding, reveal: bool) -> Diagnosis:
+    hidden = finding.secret and not reveal
+    facts = {} if hidden else dict(finding.facts)
+    facts |= {"line": finding.line, "file": finding.file, "exercise": exercise, "hidden": hidden}
+    message = _words(course, f"diagnosis/{finding.kind}.txt", **facts)
+    return Diagnosis(
+        kind=finding.kind,
+        line=finding.line,
+        message=excerpt(message, lines=40, width=1000),
+        file=finding.file and safe(finding.file),
+    )
+
+
+def _words(course: "Course", template: str, /, **facts: Any) -> str:
+    return render(course, template, **facts).strip()

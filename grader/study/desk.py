@@ -1,0 +1,206 @@
+"""A student's folder: their code, their answers and their progress. Terminal and browser share it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course.course import Course, Entry, Quiz
+from grader.course.model import Exercise
+from grader.errors import GradeError
+from grader.judge import answers, handin
+from grader.judge.folder import Folder, Refused, read_file
+from grader.judge.judge import Judge
+from grader.judge.questions import kinds
+from grader.judge.questions.question import Answer, Unreadable
+from grader.judge.submission import Submission
+from grader.judge.verdict import Verdict
+from grader.report.describe import describe
+from grader.report.result import Result
+from grader.study import files, progress
+from grader.study.progress import Progress
+
+
+class Graded(Struct, frozen=True):
+    exercise: Exercise
+    submission: Submission
+    verdict: Verdict
+    result: Result
+
+
+class Desk:
+    """Holds no state of its own, so it sees at once what another terminal or the browser changes.
+
+    `file` is the work itself, where the student named one. `nested` looks for it in subfolders too.
+    Without `keep`, neither answers nor progress are written. `student` stands in for the stored id.
+    """
+
+    def __init__(
+        self,
+        course: Course,
+        folder: Path,
+        *,
+        file: Path | None = None,
+        nested: bool = False,
+        keep: bool = True,
+        reveal: bool = True,
+        student: str = "",
+    ) -> None:
+        self.course = course
+        self.folder = folder
+        self.file = file
+        self.keep = keep
+        self.reveal = reveal
+        self._nested = nested
+        self._student = student
+
+    # Whose desk it is
+
+    @property
+    def student(self) -> str:
+        """Empty where no id is stored, or the file that holds it is damaged."""
+        with suppress(Refused):
+            return self._student or self._answers().student
+        return ""
+
+    def lacks_student(self, id: str) -> bool:
+        """Whether the student's id must be asked for before `id` can be shown."""
+        return self.course.needs_student(id) and not (self._student or self._answers().student)
+
+    def set_student(self, typed: str) -> None:
+        student = typed.strip()
+        if not student or len(student) > 200 or not student.isprintable():
+            raise GradeError("A student id is one short line of text, such as s1234567.")
+        if not self.keep:
+            self._student = student
+        elif student != (stored := self._answers()).student:
+            self._store(replace(stored, student=student))
+
+    def exercise(self, id: str) -> Exercise:
+        return self.course.exercise(id, self.student)
+
+    def quiz(self, id: str) -> Quiz:
+        return self.course.quiz(id, self.student)
+
+    # Code
+
+    def work(self, exercise: Exercise) -> handin.Picked:
+        return handin.find(exercise, self.file or self.folder, nested=self._nested)
+
+    def path(self, exercise: Exercise) -> Path | None:
+        """The file that would be graded."""
+        source = self.work(exercise).source
+        return self.folder / source if source else None
+
+    def start(self, exercise: Exercise) -> list[Path]:
+        """Write those of the starter's files that are not there yet, and return them."""
+        starter = {exercise.main: b""} | dict(exercise.starter)
+        # The graded file comes last, so that a start that fails halfway is taken up again.
+        names = sorted(starter, key=lambda name: name == exercise.main)
+        try:
+            written = [name for name in names if files.create(self.folder / name, starter[name])]
+        except OSError as error:
+            raise GradeError(
+                f"The starter cannot be written to {self.folder}: {error.strerror}. Use a folder of your own."
+            ) from error
+        return [self.folder / name for name in sorted(written, key=lambda name: name != exercise.main)]
+
+    # Answers
+
+    def answer(self, exercise: Exercise) -> Answer | None:
+        """The stored answer in its plainest form, if there is one that can be read."""
+        with suppress(Unreadable):
+            typed = self._answers().typed.get(exercise.id)
+            return kinds.read(exercise, typed) if typed else None
+        return None
+
+    def record(self, exercise: Exercise, typed: Sequence[str]) -> Submission:
+        """Store an answer. What is no answer at all raises `Unreadable`, and replaces nothing."""
+        answer = kinds.stored(exercise, kinds.read(exercise, typed))
+        if self.keep:
+            stored = self._answers()
+            self._store(replace(stored, typed={**stored.typed, exercise.id: answer}))
+        return Submission(student=self.student, answer=answer)
+
+    def _answers_path(self) -> Path:
+        if self.file and handin.is_answers(self.file.name):
+            return self.file
+        name = handin.answers_file(Folder(self.folder, nested=self._nested))
+        return self.folder / (name or answers.NAME)
+
+    def _answers(self) -> answers.Answers:
+        path = self._answers_path()
+        return answers.parse(read_file(path, path.name), path.name) if path.exists() else answers.Answers()
+
+    def _store(self, stored: answers.Answers) -> None:
+        path = self._answers_path()
+        try:
+            files.replace(path, answers.dump(stored), durable=True)
+        except OSError as error:
+            raise GradeError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
+
+    # Grading
+
+    def submission(self, exercise: Exercise) -> Submission:
+        if exercise.kind == "code":
+            return Submission(student=self.student, files=self.work(exercise).files)
+        stored = self._answers()
+        return Submission(student=self._student or stored.student, answer=stored.typed.get(exercise.id))
+
+    def grade(
+        self, judge: Judge, exercise: Exercise, submission: Submission | None = None, *, explain: bool = False
+    ) -> Graded:
+        """Grade what is on the desk, and note the progress. `explain` is for the questions of a quiz."""
+        submission = submission or self.submission(exercise)
+        verdict = judge.grade(exercise, submission)
+        result = describe(self.course, exercise, verdict, reveal=self.reveal, explain=explain)
+        if (submission.files or submission.answer) and not result.broken:
+            with self._progress() as noted:
+                noted.exercises[exercise.id] = progress.standing(result)
+        return Graded(exercise, submission, verdict, result)
+
+    def repair(self, judge: Judge, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
+        """The slow search for a line to look at. Returns `graded` itself if it finds none."""
+        verdict = judge.repair(graded.exercise, graded.submission, graded.verdict, abandon)
+        if verdict is graded.verdict:
+            return graded
+        result = describe(self.course, graded.exercise, verdict, reveal=self.reveal)
+        return replace(graded, verdict=verdict, result=result)
+
+    # Progress
+
+    def progress(self) -> Progress:
+        return progress.load(self.folder)
+
+    def begin_quiz(self, quiz: Quiz) -> None:
+        """From now on, the quiz's standing follows from that of its questions."""
+        with self._progress() as noted:
+            noted.quizzes[quiz.id] = {question.id: question.points for question in quiz.questions}
+
+    def hints(self, exercise: Exercise) -> tuple[str, ...]:
+        """Those that have been shown."""
+        return exercise.hints[: max(self.progress().hints.get(exercise.id, 0), 0)]
+
+    def next_hint(self, exercise: Exercise) -> tuple[str, ...]:
+        """Those that have been shown, and one more if there is one."""
+        shown = exercise.hints[: len(self.hints(exercise)) + 1]
+        with self._progress() as noted:
+            noted.hints[exercise.id] = len(shown)
+        return shown
+
+    def next(self, after: str = "") -> Entry | None:
+        """The first exercise or quiz that is not done, looking on from `after` and then from the start."""
+        noted = self.progress()
+        entries = [entry for entry in self.course.order() if entry.kind != "lesson"]
+        start = next((index for index, entry in enumerate(entries) if entry.id == after), 0)
+        waiting = (entry for entry in entries[start:] + entries[:start] if entry.id != after)
+        return next((entry for entry in waiting if not noted.of(entry.id).done), None)
+
+    @contextmanager
+    def _progress(self) -> Iterator[Progress]:
+        noted = self.progress()
+        yield noted
+        if self.keep and noted != self.progress():
+            progress.save(self.folder, noted)
