@@ -2,43 +2,56 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct, field
 
 Kind = Literal["code", "predict_output", "fill_in", "find_bug", "choice", "number", "order_lines"]
 Files = Mapping[str, bytes]
 """File contents by relative path, written with forward slashes."""
 
+BLANK = "____"
+"""What stands for the student's answer in the starter of a `fill_in` question."""
+
+# How the YAML reader takes a value that is not ordinary text.
+PYTHON = {"as": "python"}  # its source, quotes and all
+VERBATIM = {"as": "verbatim"}  # text, even where it looks like a list: [1, 2]
+
 
 class Limits(Struct, frozen=True, kw_only=True):
-    seconds: float = 2
-    megabytes: int = 1024
-    output_megabytes: float = 8
+    """What the student's code may use."""
+
+    seconds: Annotated[float, Meta(gt=0, le=86_400, description="CPU seconds for one check.")] = 2
+    megabytes: Annotated[int, Meta(ge=16, le=2**24, description="Memory.")] = 1024
+    output_megabytes: Annotated[float, Meta(gt=0, le=1024, description="What one check may print.")] = 8
 
 
 class Case(Struct, frozen=True, kw_only=True):
     """A visible check. Without `call`, the file runs as a program."""
 
-    name: str | None = None
-    call: str | None = None
-    returns: str | None = None
-    """The source text of a Python literal; `grader.course.literals.parse` gives its value."""
-    raises: str | None = None
-    stdin: str = ""
-    prints: str | None = None
-    tolerance: float | None = None
-    weight: float = 1
+    name: Annotated[str, Meta(description="What to call the case. By default, its call.")] | None = None
+    call: Annotated[str, Meta(description="The Python to evaluate.", extra=VERBATIM)] | None = None
+    returns: Annotated[str, Meta(description="The value, as a Python literal.", extra=PYTHON)] | None = None
+    """Source text; `grader.course.literals.parse` gives its value."""
+    raises: Annotated[str, Meta(description="The name of the exception's class.")] | None = None
+    stdin: Annotated[str, Meta(description="What the user types.")] = ""
+    prints: Annotated[str, Meta(description="The output, without prompts.", extra=VERBATIM)] | None = None
+    tolerance: Annotated[float, Meta(ge=0, description="How far a float may be off.")] | None = None
+    weight: Annotated[float, Meta(ge=0, description="Its share of the points.")] = 1
 
 
 class Mistake(Struct, frozen=True, kw_only=True):
     """An edit of the reference solution, and what to say to a student whose code behaves like it."""
 
-    say: str
-    replace: str = ""
-    with_: str = ""
-    behaviour: tuple[str, ...] = ()
+    say: Annotated[str, Meta(min_length=1, description="The message for the student.")]
+    replace: Annotated[str, Meta(description="A piece of the solution.", extra=VERBATIM)] = ""
+    with_: Annotated[str, Meta(description="What the student wrote for it.", extra=VERBATIM)] = field(
+        default="", name="with"
+    )
+    behaviour: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()
     """In a released copy, which has no solution to edit: `Observation.behaviour` of each case."""
+    version: Annotated[str, Meta(description="Written by `grade release`.")] = ""
+    """The version of an exercise with variables that `behaviour` was seen in."""
 
 
 class Choice(Struct, frozen=True, kw_only=True):
@@ -60,9 +73,13 @@ class Exercise(Struct, frozen=True, kw_only=True):
     hints: tuple[str, ...] = ()
     mistakes: tuple[Mistake, ...] = ()
     starter: Files = {}
+    """Python files have no BOM, and Unix line ends. For `order_lines`, `main` holds the shuffled lines."""
     solution: Files = {}
     checks: Path | None = None
     choices: tuple[Choice, ...] = ()
+    """In the order in which this student sees them."""
+    several: bool = False
+    """The student is asked for every right choice, not for one."""
     answer: str | None = None
     """The key of a `number` question, as text."""
     tolerance: float | None = None
@@ -76,4 +93,22 @@ class Exercise(Struct, frozen=True, kw_only=True):
     @property
     def main(self) -> str:
         """The name of the file that is graded."""
-        return f"{self.id}.py"
+        return main_file(self.id)
+
+
+class Quiz(Struct, frozen=True):
+    id: str
+    title: str
+    questions: tuple[Exercise, ...]
+
+
+class Entry(Struct, frozen=True):
+    """One step of the course."""
+
+    kind: Literal["lesson", "exercise", "quiz"]
+    id: str
+
+
+def main_file(id: str) -> str:
+    # A question written inside a quiz has the id QUIZ.KEY, and a module's name cannot hold a dot.
+    return id.replace(".", "_") + ".py"

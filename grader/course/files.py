@@ -1,0 +1,56 @@
+"""Reading starters and solutions from a course's folders."""
+
+import os
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.course.model import Files
+from grader.course.problems import Problem, SpecError, shown
+
+MOST_BYTES = 256_000_000
+_LITTER = ("__pycache__", "Thumbs.db", "desktop.ini")
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files that a teacher put there, without what tools and editors leave behind."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not is_litter(name))
+        yield from (Path(parent, name) for name in sorted(names) if not is_litter(name))
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name.endswith("~") or name in _LITTER
+
+
+def read_folder(folder: Path) -> Files:
+    files, size = {}, 0
+    for path in walk(folder):
+        content = files[path.relative_to(folder).as_posix()] = read_file(path)
+        size += len(content)
+        if size > MOST_BYTES:
+            raise _too_large(folder)
+    return files
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise _too_large(path)
+        content = path.read_bytes()
+    except OSError as error:
+        raise SpecError([Problem(shown(path), 1, f"Cannot read the file: {error.strerror}.")]) from None
+    if path.suffix != ".py":
+        return content
+    # Python ignores both, but blanks, faulty lines and mistakes are found by comparing text.
+    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    try:
+        content.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise SpecError([Problem(shown(path), line, "This is not UTF-8. Save the file as UTF-8.")]) from None
+    return content
+
+
+def _too_large(path: Path) -> SpecError:
+    return SpecError([Problem(shown(path), 1, f"This is larger than the limit, {MOST_BYTES // 10**6} MB.")])

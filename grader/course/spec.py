@@ -1,0 +1,108 @@
+"""What teachers write. The YAML reader and the JSON Schema both follow these types."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from grader.course.model import VERBATIM, Case, Kind, Limits, Mistake
+
+Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
+Verbatim = Annotated[str, Meta(extra=VERBATIM)]
+Released = Annotated[bool, Meta(description="Written by `grade release`: this is the students' copy.")]
+
+
+class ChoiceSpec(Struct, frozen=True, kw_only=True):
+    """One of the choices, and why it is right or wrong."""
+
+    text: Annotated[str, Meta(min_length=1, description="What the student can pick.", extra=VERBATIM)]
+    why: Annotated[str, Meta(description="The reason, shown to a student who picked it.")] = ""
+
+
+class Draw(Struct, frozen=True, kw_only=True):
+    """A number between `min` and `max`, or an item of `from`. With `count`, a list of different ones."""
+
+    min: float | None = None
+    max: float | None = None
+    step: Annotated[float, Meta(gt=0)] = 1
+    from_: tuple[Any, ...] = field(default=(), name="from")
+    count: Annotated[int, Meta(ge=1, le=1000)] | None = None
+
+
+Variable = str | tuple[Any, ...] | Draw
+"""A formula of earlier variables, a list to pick one item from, or a `Draw`."""
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """The keys of an exercise, wherever it is written."""
+
+    kind: Annotated[Kind, Meta(description="What the student does. The default is `code`.")] = "code"
+    prompt: Annotated[str, Meta(description="The task, in Markdown.")] = ""
+    points: Annotated[float, Meta(ge=0, description="Split over the cases and checks by weight.")] = 1
+    variables: Annotated[dict[str, Variable], Meta(description="Values drawn for each student.")] = {}
+    starter: Annotated[str, Meta(description="The starter, in place of a file.")] | None = None
+    solution: Annotated[str, Meta(description="The solution, in place of a file.")] | None = None
+    cases: Annotated[tuple[Case, ...], Meta(description="The checks that students can see.")] = ()
+    forbid: Annotated[tuple[str, ...], Meta(description="Modules, builtins and .methods that score 0.")] = ()
+    limits: Limits = Limits()
+    hints: Annotated[tuple[str, ...], Meta(description="Given one at a time by `grade hint`.")] = ()
+    mistakes: Annotated[tuple[Mistake, ...], Meta(description="Known mistakes, with their messages.")] = ()
+    equivalent: Annotated[tuple[Verbatim, ...], Meta(description="Mutated lines that are right too.")] = ()
+    spare: Annotated[tuple[Verbatim, ...], Meta(description="For `order_lines`: lines not needed.")] = ()
+    choices: Annotated[tuple[Verbatim | ChoiceSpec, ...], Meta(description="What can be picked.")] = ()
+    answer: (
+        Annotated[str | tuple[Verbatim, ...], Meta(description="The number, or right choices.")] | None
+    ) = None
+    several: Annotated[bool, Meta(description="Ask for every right choice, even if there is one.")] = False
+    shuffle: Annotated[bool, Meta(description="Give each student their own order of choices.")] | None = None
+    tolerance: Annotated[float, Meta(ge=0, description="How far a number may be off.")] | None = None
+    why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
+    released: Released = False
+
+    @property
+    def shuffles(self) -> bool:
+        return bool(self.choices) and (bool(self.variables) if self.shuffle is None else self.shuffle)
+
+    @property
+    def choice_specs(self) -> list[ChoiceSpec]:
+        return [ChoiceSpec(text=item) if isinstance(item, str) else item for item in self.choices]
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return (self.answer,) if isinstance(self.answer, str) else self.answer or ()
+
+
+class ExerciseSpec(Task, frozen=True, kw_only=True):
+    """An exercise: exercises/ID/exercise.yaml."""
+
+    title: Title
+
+
+class QuestionSpec(Task, frozen=True, kw_only=True):
+    """A question written inside a quiz. With `choices`, its kind is `choice`."""
+
+    id: Annotated[str, Meta(description="The name its answer is kept under. By default, its number.")] = ""
+    title: Annotated[str, Meta(description="By default, `Question` and its number.")] = ""
+
+
+class QuizSpec(Struct, frozen=True, kw_only=True):
+    """A quiz: quizzes/ID.yaml."""
+
+    title: Title
+    draw: Annotated[int, Meta(ge=1, description="How many of the questions a student gets.")] | None = None
+    questions: Annotated[tuple[str | QuestionSpec, ...], Meta(description="Questions, or exercises' ids.")]
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    """One of the three keys, for an id that a lesson shares with an exercise or a quiz."""
+
+    lesson: str | None = None
+    exercise: str | None = None
+    quiz: str | None = None
+
+
+class CourseSpec(Struct, frozen=True, kw_only=True):
+    """A course: course.yaml."""
+
+    title: str = ""
+    order: Annotated[tuple[str | Step, ...], Meta(description="Ids. Those left out come last.")] = ()
+    released: Released = False
