@@ -1,0 +1,1 @@
+"""Finds the one thing that a student should look at first."""

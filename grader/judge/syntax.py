@@ -1,0 +1,146 @@
+"""A student's source as a syntax tree with its scopes. It is read here, and never run."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from typing import TypeVar
+
+MAX_BYTES = 500_000
+"""About 15,000 lines. A tree can take several hundred times the memory of its source."""
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Loop = ast.For | ast.While
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Scope = ast.Module | ast.ClassDef | Function | ast.Lambda | Comprehension
+N = TypeVar("N", bound=ast.AST)
+
+
+class TooComplex(Exception):
+    """The source is too long or too deeply nested to be read in the trusted process."""
+
+
+def parse(source: str | bytes) -> ast.Module | None:
+    """The tree, or None where Python would refuse the source too."""
+    if len(source) > MAX_BYTES:
+        raise TooComplex
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, LookupError):
+        return None
+    except (RecursionError, MemoryError) as error:
+        raise TooComplex from error
+
+
+def compiles(source: str) -> bool:
+    try:
+        return parse(source) is not None
+    except TooComplex:
+        return False
+
+
+class Program:
+    """One file's tree, indexed. Nothing here recurses, so nesting cannot exhaust the stack."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.tree = tree
+        self.nodes: list[ast.AST] = []
+        """Every node, a parent before its children."""
+        self.parent: dict[ast.AST, ast.AST] = {}
+        self.scope: dict[ast.AST, Scope] = {}
+        """The scope in which each node is evaluated."""
+        self.bindings: dict[Scope, dict[str, list[ast.AST]]] = {tree: {}}
+        """For each scope and name, the nodes that bind or delete it."""
+        self._declared: dict[tuple[Scope, str], ast.Global | ast.Nonlocal] = {}
+        pending: list[tuple[ast.AST, Scope]] = [(tree, tree)]
+        while pending:
+            node, scope = pending.pop()
+            self.nodes.append(node)
+            self.scope[node] = scope
+            self._bind(node, scope)
+            for child in reversed(list(ast.iter_child_nodes(node))):
+                if child._fields or child._attributes:  # operators and contexts are shared between nodes
+                    self.parent[child] = node
+                    pending.append((child, self._scope_of(child, node, scope)))
+
+    def _scope_of(self, child: ast.AST, node: ast.AST, scope: Scope) -> Scope:
+        if isinstance(node, Function | ast.ClassDef):
+            return node if isinstance(child, ast.stmt) else scope
+        if isinstance(node, ast.Lambda):
+            return node if child is node.body else scope
+        if isinstance(node, Comprehension):
+            return node
+        if isinstance(node, ast.comprehension) and isinstance(scope, Comprehension):
+            return self.scope[scope] if child is scope.generators[0].iter else scope
+        return scope
+
+    def _bind(self, node: ast.AST, scope: Scope) -> None:
+        match node:
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()):
+                parent = self.parent[node]
+                if isinstance(parent, ast.AnnAssign) and parent.value is None and scope is self.tree:
+                    return
+                while isinstance(parent, ast.NamedExpr) and isinstance(scope, Comprehension):
+                    scope = self.scope[scope]
+            case ast.arg(arg=name):
+                function = self.parent[self.parent[node]]
+                assert isinstance(function, Function | ast.Lambda)
+                scope = function
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+                pass
+            case ast.alias():
+                name = node.asname or node.name.partition(".")[0]
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                pass
+            case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
+                pass
+            case ast.Global() | ast.Nonlocal():
+                self._declared |= {(scope, name): node for name in node.names}
+                return
+            case _:
+                return
+        declared = self._declared.get((scope, name))
+        if not isinstance(declared, ast.Nonlocal):
+            self.bindings.setdefault(self.tree if declared else scope, {}).setdefault(name, []).append(node)
+
+    def home(self, name: str, at: ast.AST) -> Scope | None:
+        """The scope whose variable `name` is meant at a node. None for a builtin or an unknown name."""
+        scope = first = self.scope[at]
+        while scope is not self.tree and not isinstance(self._declared.get((scope, name)), ast.Global):
+            visible = scope is first or not isinstance(scope, ast.ClassDef)
+            if visible and name in self.bindings.get(scope, ()):
+                return scope
+            scope = self.scope[scope]
+        return self.tree if name in self.bindings[self.tree] else None
+
+    def binders(self, name: ast.Name) -> list[ast.AST]:
+        home = self.home(name.id, name)
+        return self.bindings[home][name.id] if home else []
+
+    def assigned(self, binder: ast.AST) -> ast.expr | None:
+        """The expression that a plain assignment gives to this target."""
+        match self.parent[binder]:
+            case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value):
+                return value
+        return None
+
+    def around(self, node: ast.AST) -> Iterator[ast.AST]:
+        """What encloses a node, innermost first."""
+        while node in self.parent:
+            node = self.parent[node]
+            yield node
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        if isinstance(node, ast.stmt):
+            return node
+        return next(outer for outer in self.around(node) if isinstance(outer, ast.stmt))
+
+    def function(self, node: ast.AST) -> Function | None:
+        return next((outer for outer in self.around(node) if isinstance(outer, Function)), None)
+
+    def called(self, node: ast.AST) -> bool:
+        parent = self.parent.get(node)
+        return isinstance(parent, ast.Call) and parent.func is node
+
+    def every(self, kind: type[N]) -> list[N]:
+        return [node for node in self.nodes if isinstance(node, kind)]
