@@ -22,18 +22,17 @@ course_option = click.option(
 student_option = click.option("--student", metavar="ID", help="Your student id, if the course asks for one.")
 
 
-def open_course(named: Path | None, *, avoid: Iterable[Path] = ()) -> "Course":
-    """A course's checks are trusted code, so `avoid` names the work that must not supply them."""
+def open_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Iterable[Path] = ()) -> "Course":
+    """A course's checks are trusted code, so none comes from inside `avoid`, or in or around `around`."""
     from grader.course.course import Course
     from grader.course.locate import find_course
 
-    found = find_course(named, avoid=avoid)
+    found = find_course(named, avoid=avoid, around=around)
     for folder in found.passed_over:
-        if folder != found.root:
-            warn(
-                f"Passed over the course in {folder}, since the work being graded could have supplied it. "
-                "If you trust it, name it with --course."
-            )
+        way = (
+            "Keep the course apart from the hand-ins." if avoid else "If you trust it, name it with --course."
+        )
+        warn(f"Passed over the course in {folder}, since the work being graded could have supplied it. {way}")
     return Course(found.root)
 
 
@@ -43,11 +42,11 @@ def coloured() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", *, json: bool = False) -> None:
     """Print text that is already safe: a rendered template, or words of our own."""
     from grader.cli import ci
 
-    click.echo(ci.inert(text), color=coloured())
+    click.echo(ci.inert(text, json=json), color=coloured())
 
 
 def warn(text: str) -> None:

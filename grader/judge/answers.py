@@ -1,14 +1,19 @@
 """`answers.yaml`: the student's id, and what they answered to each question."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
-import yaml
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from grader.course.model import VERBATIM
+from grader.course.problems import Problem, SpecError
+from grader.course.yaml_read import Document
 from grader.judge.folder import Refused
 
 NAME = "answers.yaml"
 VERSION = 1
+
+_Text = Annotated[str, Meta(extra=VERBATIM)]
 
 
 class Answers(Struct, frozen=True, kw_only=True):
@@ -17,23 +22,38 @@ class Answers(Struct, frozen=True, kw_only=True):
     """By exercise id, for `Submission.answer`."""
 
 
+class _Stored(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    student: str = ""
+    answers: dict[str, _Text | tuple[_Text, ...]] = {}
+
+
 def parse(content: bytes, name: str = NAME) -> Answers:
-    """Raises `Refused`, with the line at fault, if the file is damaged."""
+    """Raises `Refused`, with each line at fault, if the file is damaged."""
     try:
-        data = yaml.load(content, yaml.BaseLoader) or {}
-    except yaml.YAMLError as error:
-        raise Refused(f"{name}: {error}") from error
-    typed = data.get("answers") or {}
-    return Answers(
-        student=data.get("student", ""),
-        typed={id: (value,) if isinstance(value, str) else tuple(value) for id, value in typed.items()},
-    )
+        document = Document(content, name)
+        # Someone who writes the file by hand may well list the answers alone.
+        keys = {key.text for key, _ in document.root.pairs()} if document.root else set()
+        if keys - {"student", "version"} and "answers" not in keys and "version" not in keys:
+            flat = document.read(dict[str, _Text | tuple[_Text, ...]])
+            stored = _Stored(student="".join(flat.pop("student", "")), answers=flat)
+        else:
+            stored = document.read_partly(_Stored)
+        if stored.version > VERSION:
+            raise SpecError(
+                [Problem(name, 1, "A later release of the grader wrote this. Upgrade to read it.")]
+            )
+        document.check()
+    except SpecError as error:
+        raise Refused(str(error)) from error
+    typed = {id: (text,) if isinstance(text, str) else text for id, text in stored.answers.items()}
+    return Answers(student=stored.student.strip(), typed=typed)
 
 
 def dump(answers: Answers) -> bytes:
-    typed = {id: texts[0] if len(texts) == 1 else list(texts) for id, texts in answers.typed.items()}
+    from grader.course import yaml_write
+
+    typed = {id: texts[0] if len(texts) == 1 else texts for id, texts in answers.typed.items()}
     student = {"student": answers.student} if answers.student else {}
-    data = {"version": VERSION, **student, "answers": typed}
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    text = yaml.dump(data, Dumper=dumper, allow_unicode=True, sort_keys=False, width=10**6)
+    text = yaml_write.dump({"version": VERSION, **student, "answers": typed})
     return f"# Your answers. Hand this file in with your code.\n{text}".encode()

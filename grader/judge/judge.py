@@ -43,6 +43,11 @@ class Judge:
 
         return self._open.enter_context(Engine(self._secrets))
 
+    @property
+    def started(self) -> bool:
+        """Whether any code has been run."""
+        return "engine" in vars(self)
+
     def grade(self, exercise: Exercise, submission: Submission) -> Verdict:
         if exercise.kind != "code":
             verdict = kinds.mark(exercise, submission.answer, self)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from grader.course.model import Exercise
+from grader.course.model import Exercise, Quiz
 from grader.judge.questions import kinds
 from grader.judge.verdict import Finding, Observation, Verdict
 from grader.report import diff
@@ -16,7 +16,7 @@ from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
 
 if TYPE_CHECKING:
-    from grader.course.course import Course, Quiz
+    from grader.course.course import Course
 
 # Causes whose wording needs no fact, and so gives nothing of a hidden check away.
 _HARMLESS = frozenset(
@@ -57,7 +57,7 @@ def describe(
     )
 
 
-def combine(quiz: "Quiz", results: Sequence[Result]) -> Result:
+def combine(quiz: Quiz, results: Sequence[Result]) -> Result:
     """One result for a quiz, with one check a question, from the results of its questions in order."""
 
     def total(scores: list[float]) -> float:

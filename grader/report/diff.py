@@ -1,9 +1,9 @@
 """Short diffs in which every difference can be seen, however small or far to the right."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
-from itertools import zip_longest
-from os.path import commonprefix
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, count, zip_longest
+from operator import ne
 from typing import Literal
 
 from grader.report.result import DiffLine
@@ -19,7 +19,7 @@ _WIDTH = 60
 
 
 def of_lines(expected: list[str], got: list[str], remark: Remark) -> tuple[DiffLine, ...]:
-    start = len(commonprefix([expected, got]))
+    start = _common_start(expected, got)
     rows = [_whole("same", index + 1, expected[index]) for index in range(max(0, start - _CONTEXT), start)]
     notes: list[DiffLine] = []
     changes = 0
@@ -66,9 +66,13 @@ def _lone(side: Literal["expected", "got"], number: int, line: str, remark: Rema
     return DiffLine(side=side, number=number, marked=_head(line, _WIDTH) or remark(about="empty"))
 
 
+def _common_start(left: Sequence[str], right: Sequence[str]) -> int:
+    return next(compress(count(), map(ne, left, right)), min(len(left), len(right)))
+
+
 def _common_ends(expected: str, got: str) -> tuple[int, int]:
-    start = len(commonprefix([expected, got]))
-    return start, len(commonprefix([expected[start:][::-1], got[start:][::-1]]))
+    start = _common_start(expected, got)
+    return start, _common_start(expected[start:][::-1], got[start:][::-1])
 
 
 def _pair(expected: str, got: str, left: int | None, right: int | None) -> list[DiffLine]:

@@ -41,7 +41,8 @@ def environment(root: Path) -> jinja2.Environment:
         auto_reload=False,
         bytecode_cache=_compiled_templates(),
     )
-    jinja.filters.update(number=text.number, plural=text.plural, safe_text=text.safe)
+    jinja.filters.update(number=text.number, plural=text.plural, score=text.score)
+    jinja.filters.update(safe_text=text.safe, excerpt=text.excerpt)
     return jinja
 
 

@@ -35,3 +35,9 @@ def number(value: float) -> str:
 
 def plural(count: float, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def score(earned: float, most: float) -> str:
+    """Rounding never turns a score that falls short into full marks."""
+    short = earned < most and number(earned) == number(most)
+    return f"{f'{earned:g}' if short else number(earned)} of {number(most)}"

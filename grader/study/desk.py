@@ -1,14 +1,14 @@
 """A student's folder: their code, their answers and their progress. Terminal and browser share it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course.course import Course, Entry, Quiz
-from grader.course.model import Exercise
+from grader.course.course import Course
+from grader.course.model import Entry, Exercise, Quiz
 from grader.errors import GradeError
 from grader.judge import answers, handin
 from grader.judge.folder import Folder, Refused, read_file
@@ -28,6 +28,10 @@ class Graded(Struct, frozen=True):
     submission: Submission
     verdict: Verdict
     result: Result
+
+    @property
+    def attempted(self) -> bool:
+        return bool(self.submission.files or self.submission.answer)
 
 
 class Desk:
@@ -118,11 +122,15 @@ class Desk:
 
     def record(self, exercise: Exercise, typed: Sequence[str]) -> Submission:
         """Store an answer. What is no answer at all raises `Unreadable`, and replaces nothing."""
-        answer = kinds.stored(exercise, kinds.read(exercise, typed))
+        return self.record_all([(exercise, typed)])[exercise.id]
+
+    def record_all(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Submission]:
+        new = {exercise.id: kinds.stored(exercise, kinds.read(exercise, typed)) for exercise, typed in given}
         if self.keep:
             stored = self._answers()
-            self._store(replace(stored, typed={**stored.typed, exercise.id: answer}))
-        return Submission(student=self.student, answer=answer)
+            self._store(replace(stored, typed={**stored.typed, **new}))
+        student = self.student
+        return {id: Submission(student=student, answer=answer) for id, answer in new.items()}
 
     def _answers_path(self) -> Path:
         if self.file and handin.is_answers(self.file.name):
@@ -146,19 +154,35 @@ class Desk:
     def submission(self, exercise: Exercise) -> Submission:
         if exercise.kind == "code":
             return Submission(student=self.student, files=self.work(exercise).files)
-        stored = self._answers()
-        return Submission(student=self._student or stored.student, answer=stored.typed.get(exercise.id))
+        return self._answered(exercise, self._answers())
 
     def grade(
         self, judge: Judge, exercise: Exercise, submission: Submission | None = None, *, explain: bool = False
     ) -> Graded:
         """Grade what is on the desk, and note the progress. `explain` is for the questions of a quiz."""
-        submission = submission or self.submission(exercise)
+        graded = self._graded(judge, exercise, submission or self.submission(exercise), explain)
+        self._note([graded])
+        return graded
+
+    def grade_quiz(
+        self, judge: Judge, quiz: Quiz, given: Mapping[str, Submission] | None = None
+    ) -> list[Graded]:
+        """Each question's stored answer, unless it has one in `given`."""
+        stored = self._answers()
+        parts = []
+        for question in quiz.questions:
+            found = self.submission(question) if question.kind == "code" else self._answered(question, stored)
+            parts.append(self._graded(judge, question, (given or {}).get(question.id, found), True))
+        self.begin_quiz(quiz)
+        self._note(parts)
+        return parts
+
+    def _answered(self, exercise: Exercise, stored: answers.Answers) -> Submission:
+        return Submission(student=self._student or stored.student, answer=stored.typed.get(exercise.id))
+
+    def _graded(self, judge: Judge, exercise: Exercise, submission: Submission, explain: bool) -> Graded:
         verdict = judge.grade(exercise, submission)
         result = describe(self.course, exercise, verdict, reveal=self.reveal, explain=explain)
-        if (submission.files or submission.answer) and not result.broken:
-            with self._progress() as noted:
-                noted.exercises[exercise.id] = progress.standing(result)
         return Graded(exercise, submission, verdict, result)
 
     def repair(self, judge: Judge, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
@@ -197,6 +221,14 @@ class Desk:
         start = next((index for index, entry in enumerate(entries) if entry.id == after), 0)
         waiting = (entry for entry in entries[start:] + entries[:start] if entry.id != after)
         return next((entry for entry in waiting if not noted.of(entry.id).done), None)
+
+    def _note(self, parts: Iterable[Graded]) -> None:
+        with self._progress() as noted:
+            for part in parts:
+                if not part.attempted:
+                    noted.exercises.pop(part.exercise.id, None)
+                elif not part.result.broken:
+                    noted.exercises[part.exercise.id] = progress.standing(part.result)
 
     @contextmanager
     def _progress(self) -> Iterator[Progress]:

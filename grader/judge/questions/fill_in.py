@@ -1,20 +1,22 @@
-"""Type what belongs in each blank. The completed code is graded like any other, so any right answer passes."""
+"""Type what belongs in each blank. The completed code is run, so any right answer passes."""
 
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from grader.course.model import Exercise, Files
-from grader.judge.questions.question import Answer, Question, Unreadable, code
+from grader.judge.questions.question import Answer, Question, Unreadable, code, quoted
 from grader.judge.verdict import Verdict
 
 if TYPE_CHECKING:
     from grader.judge.judge import Judge
 
+_BLANK = re.compile("_{4,}")
+
 
 def present(exercise: Exercise) -> Question:
     text = code(exercise)
-    return Question(code=text, pieces=tuple(re.split("_{4,}", text)))
+    return Question(code=text, pieces=tuple(_BLANK.split(text)))
 
 
 def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
@@ -32,6 +34,27 @@ def program(exercise: Exercise, answer: Answer) -> Files:
     pieces = present(exercise).pieces
     completed = "".join(piece + text for piece, text in zip(pieces, (*answer, "\n"), strict=True))
     return {exercise.main: completed.encode()}
+
+
+def from_code(exercise: Exercise, text: str) -> Sequence[str]:
+    lines = [line.rstrip() for line in text.rstrip().split("\n")]
+    gapped = [line.rstrip() for line in code(exercise).split("\n")]
+    typed: list[str] = []
+    for line in (line for line in gapped if _BLANK.search(line)):
+        pattern = re.compile("(.+?)".join(map(re.escape, _BLANK.split(line))))
+        found = next(
+            (
+                match
+                for own in lines
+                if len(own) < 300 and own not in gapped and (match := pattern.fullmatch(own))
+            ),
+            None,
+        )
+        if not found:
+            raise Unreadable(f"The file does not fill in the line {quoted(line.strip())}.")
+        lines = lines[lines.index(found.string) + 1 :]
+        typed += found.groups()
+    return typed
 
 
 def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:

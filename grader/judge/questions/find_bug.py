@@ -24,6 +24,15 @@ def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
     return (str(int(found[1])),)
 
 
+def from_code(exercise: Exercise, text: str) -> Sequence[str]:
+    lines = _changed(code(exercise), text)
+    if len(lines) != 1:
+        raise Unreadable(
+            f"The file must change one line of the starter, the faulty one, and not {len(lines)}."
+        )
+    return [str(lines[0])]
+
+
 def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
     lines = faulty_lines(exercise)
     if len(lines) != 1:
@@ -33,8 +42,11 @@ def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
 
 def faulty_lines(exercise: Exercise) -> list[int]:
     """The starter's lines that the solution changes, drops or adds to. Comments and spacing do not count."""
-    starter = _statements(code(exercise))
-    solution = _statements(source(exercise.solution.get(exercise.main, b"")))
+    return _changed(code(exercise), source(exercise.solution.get(exercise.main, b"")))
+
+
+def _changed(before: str, after: str) -> list[int]:
+    starter, solution = _statements(before), _statements(after)
     numbers, left, right = list(starter), list(starter.values()), list(solution.values())
     if len(left) == len(right):
         return [number for number, a, b in zip(numbers, left, right, strict=True) if a != b]

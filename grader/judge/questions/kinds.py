@@ -30,6 +30,13 @@ def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
     return _marker(exercise).read(exercise, texts)
 
 
+def from_file(exercise: Exercise, content: bytes) -> Sequence[str]:
+    """The answer that a file stands for: the finished program, or else the text as it would be typed."""
+    text = question.source(content)
+    derive = getattr(_marker(exercise), "from_code", None)
+    return derive(exercise, text) if derive else [text.strip("\n")]
+
+
 def stored(exercise: Exercise, answer: Answer) -> Answer:
     """The form to keep. An option is kept with its text, which `read` prefers to its label."""
     texts = {option.label: option.text for option in present(exercise).options}

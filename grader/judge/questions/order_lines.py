@@ -34,6 +34,10 @@ def program(exercise: Exercise, answer: Answer) -> Files:
     return {exercise.main: "".join(lines[label] + "\n" for label in answer).encode()}
 
 
+def from_code(exercise: Exercise, text: str) -> Sequence[str]:
+    return [f"?) {line}" for line in text.split("\n") if line.strip()]
+
+
 def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
     if exercise.cases or exercise.checks:
         return judge.run(exercise, program(exercise, answer))

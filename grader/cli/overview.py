@@ -1,0 +1,35 @@
+"""`grade` alone: the course in order, what is done, and what to do next."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.cli.common import open_course
+from grader.cli.session import Session
+from grader.study.desk import Desk
+from grader.study.progress import Standing
+
+
+class Row(Struct, frozen=True):
+    kind: str
+    id: str
+    title: str | None
+    """None where its file cannot be read."""
+    standing: Standing
+
+
+def show_overview(named: Path | None) -> None:
+    course = open_course(named)
+    desk = Desk(course, Path())
+    noted = desk.progress()
+    rows = [Row(entry.kind, entry.id, course.title_of(entry), noted.of(entry.id)) for entry in course.order()]
+    graded = [row for row in rows if row.kind != "lesson"]
+    Session(desk).show(
+        "overview",
+        course=course,
+        rows=rows,
+        id_width=min(max((len(row.id) for row in rows), default=0), 30),
+        done=sum(row.standing.done for row in graded),
+        total=len(graded),
+        following=next((row for row in graded if not row.standing.done), None),
+    )

@@ -1,0 +1,79 @@
+"""A quiz in the terminal. It goes on where it was stopped, and then asks only what was missed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from grader.cli.question import ask
+from grader.cli.session import Session
+from grader.course.model import Exercise, Quiz
+from grader.errors import GradeError
+from grader.judge import handin
+from grader.judge.judge import Judge
+from grader.judge.questions import kinds
+from grader.judge.questions.question import Unreadable
+from grader.report.describe import combine
+from grader.report.result import Result
+
+
+def take(
+    session: Session, judge: Judge, quiz: Quiz, typed: Sequence[str], *, restart: bool, again: str
+) -> Result:
+    desk = session.desk
+    if desk.file and not handin.is_answers(desk.file.name):
+        raise GradeError(f"{quiz.id} is a quiz, so PATH must be a folder or its answers.yaml.")
+    graded = desk.grade_quiz(judge, quiz, desk.record_all(_shared_out(quiz, typed)) if typed else None)
+    unanswered = [index for index, part in enumerate(graded) if not part.attempted]
+    missed = [
+        index
+        for index, part in enumerate(graded)
+        if not (part.result.passed or part.result.recorded or part.result.broken)
+    ]
+    waiting = list(range(len(graded))) if restart else unanswered or missed
+    if typed or desk.file or not session.can_ask or not waiting:
+        mode, waiting = "review", []
+    elif restart or len(unanswered) == len(graded):
+        mode = "start"
+    else:
+        mode = "resume" if unanswered else "retry"
+    session.show("quiz", quiz=quiz, mode=mode, waiting=len(waiting))
+    with suppress(EOFError, KeyboardInterrupt):
+        for index in range(len(graded)) if typed else waiting:
+            question = quiz.questions[index]
+            session.gap()
+            session.show_task(question, position=(index + 1, len(graded)))
+            if question.kind == "code":
+                written = [] if graded[index].attempted else desk.start(question)
+                session.show("quiz_code", exercise=question, written=written, result=graded[index].result)
+                continue
+            if typed:
+                session.gap()
+            elif submission := ask(session, question):
+                graded[index] = desk.grade(judge, question, submission, explain=True)
+            else:
+                continue
+            session.show_graded("answer", graded[index])
+    results = [part.result for part in graded]
+    result = combine(quiz, results)
+    session.gap()
+    session.show("quiz_result", quiz=quiz, result=result, results=results, mode=mode, again=again)
+    session.show_onward(result)
+    return result
+
+
+def _shared_out(quiz: Quiz, typed: Sequence[str]) -> list[tuple[Exercise, Sequence[str]]]:
+    """Each question's part of the --answer options: one, or one a blank."""
+    counts = [0 if q.kind == "code" else max(len(kinds.present(q).pieces) - 1, 1) for q in quiz.questions]
+    if sum(counts) != len(typed):
+        raise GradeError(
+            f"{quiz.id} takes --answer {sum(counts)} times, once for each question or blank in order, "
+            f"but got {len(typed)}. To answer one question, name it: grade {quiz.questions[0].id}"
+        )
+    shares = []
+    for number, (question, count) in enumerate(zip(quiz.questions, counts, strict=True), 1):
+        share, typed = typed[:count], typed[count:]
+        try:
+            if share:
+                shares.append((question, kinds.read(question, share)))
+        except Unreadable as error:
+            raise GradeError(f"Question {number}: {error}") from error
+    return list(shares)

@@ -1,0 +1,146 @@
+"""`grade ID [PATH]`: start or grade an exercise, or take a quiz."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import ci
+from grader.cli.common import course_option, open_course, say, student_option, warn
+from grader.errors import GradeError
+
+if TYPE_CHECKING:
+    from grader.course.course import Course
+    from grader.judge.judge import Judge
+    from grader.study.desk import Desk
+
+
+@click.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--answer",
+    "typed",
+    multiple=True,
+    metavar="TEXT",
+    help="Answer without the prompt. Repeat it for several blanks, choices, lines or questions.",
+)
+@click.option("--watch", is_flag=True, help="Grade again at every save.")
+@click.option("--restart", is_flag=True, help="Ask every question of a quiz again.")
+@click.option("--json", "quiet", is_flag=True, help="Print the result as JSON, and nothing else.")
+@ci.options
+@student_option
+@course_option
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    path: Path | None,
+    typed: tuple[str, ...],
+    watch: bool,
+    restart: bool,
+    quiet: bool,
+    junit: Path | None,
+    min_score: ci.MinScore | None,
+    reveal: bool,
+    student: str | None,
+    named: Path | None,
+) -> int:
+    """Grade an exercise, or take a quiz.
+
+    PATH is a file of any name or a folder, by default the current one. Where a folder has no file
+    for the exercise yet, the starter is written there.
+    """
+    id = context.info_name or ""
+    course = open_course(named, around=[path or Path.cwd()] if ci.active() else [])
+    is_quiz = _lookup(course, id) == "quiz"
+
+    from grader.judge.judge import Judge
+
+    with Judge(course) as judge:
+        from grader.cli import session
+        from grader.report.result import as_json
+
+        desk = _desk(course, path, reveal)
+        here = session.Session(desk, quiet=quiet)
+        here.identify(id, student)
+        exercise = None if is_quiz else desk.exercise(id)
+        is_code = exercise is not None and exercise.kind == "code"
+        _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), watch=watch, restart=restart)
+        again = session.command(id, *[path] if path else [])
+        graded_file = None
+        if exercise is None:
+            from grader.cli.quiz import take
+
+            result = take(here, judge, desk.quiz(id), typed, restart=restart, again=again)
+        elif is_code:
+            from grader.cli import code
+
+            result = code.watch(here, judge, exercise) if watch else code.grade(here, judge, exercise, again)
+            graded_file = desk.path(exercise) if ci.on_github() else None
+        else:
+            from grader.cli.question import answer
+
+            result = answer(here, judge, exercise, typed)
+        if quiet and not watch:
+            say(as_json(result), json=True)
+        _warn_if_unconfined(judge)
+    paths = {(result.student, result.exercise): graded_file} if graded_file else {}
+    ci.publish([result], junit=junit, paths=paths, stderr=quiet)
+    return 0 if result.recorded and not min_score else ci.exit_code(result, min_score)
+
+
+def _lookup(course: "Course", id: str) -> str:
+    try:
+        return course.lookup(id)
+    except GradeError as error:
+        from difflib import get_close_matches
+
+        from grader.cli.main import COMMANDS
+
+        if "did you mean" in str(error).lower():
+            raise
+        for name in get_close_matches(id.lower(), [*COMMANDS, "help", "watch"], n=1, cutoff=0.75):
+            meant = {"help": "--help", "watch": "ID --watch"}.get(name, name)
+            raise GradeError(
+                f"There is no exercise or command '{id}'. Did you mean `grade {meant}`?"
+            ) from error
+        raise
+
+
+def _desk(course: "Course", path: Path | None, reveal: bool) -> "Desk":
+    from grader.study.desk import Desk
+
+    if path and not os.path.lexists(path):
+        raise GradeError(f"There is no file or folder {path}. Check its name, or leave it out to work here.")
+    file = path if path and not path.is_dir() else None
+    folder = file.parent if file else path or Path()
+    return Desk(
+        course,
+        folder,
+        file=file,
+        nested=ci.active() or (path is not None and not file),
+        # Nothing is left beside a file that was only named, such as a solution.
+        keep=not ci.active() and (not file or folder.samefile(Path())),
+        reveal=reveal or not ci.active(),
+    )
+
+
+def _refuse_misfits(
+    id: str, is_code: bool, is_quiz: bool, *, typed: bool, watch: bool, restart: bool
+) -> None:
+    if typed and is_code:
+        raise GradeError(f"{id} is answered with code, so --answer does not apply. Edit {id}.py instead.")
+    if watch and not is_code:
+        raise GradeError(f"{id} is answered by typing, so there is no file to watch. Leave out --watch.")
+    if restart and not is_quiz:
+        way = f" To start over, move {id}.py away." if is_code else ""
+        raise GradeError(f"--restart is for quizzes, and {id} is an exercise.{way}")
+
+
+def _warn_if_unconfined(judge: "Judge") -> None:
+    if ci.active() and judge.started and not (confinement := judge.engine.confinement()).complete:
+        warn(
+            f"Warning: this system could not fully confine the graded code. Not enforced: "
+            f"{', '.join(confinement.missing)}. {confinement.advice}"
+        )

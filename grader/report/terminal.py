@@ -1,0 +1,165 @@
+"""Text for a terminal. The words are in `templates/terminal/`; this is the ink that they draw with."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from grader.report.result import DiffLine
+from grader.report.templating import render
+from grader.report.text import safe, shorten
+
+if TYPE_CHECKING:
+    from grader.course.course import Course
+
+_STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "code": "36", "mark": "7"}
+_SIGNS = {  # each with its stand-in for a console that lacks it
+    "passed": ("✓", "+"),
+    "failed": ("✗", "x"),
+    "skipped": ("–", "-"),
+    "recorded": ("●", "*"),
+    "tried": ("◐", "~"),
+    "new": ("○", "."),
+    "next": ("→", ">"),
+    "gutter": ("│", "|"),
+    "full": ("█", "#"),
+    "empty": ("░", "."),
+}
+_INKS = {"passed": "good", "recorded": "good", "failed": "bad", "tried": "warn", "next": "code"}
+
+
+class Pen(Struct, frozen=True, kw_only=True):
+    """Whatever it is given to draw, it first makes safe, except for `paint`, so that styles can nest."""
+
+    colour: bool = False
+    unicode: bool = True
+    width: int | None = None
+    """None in a pipe, where nothing is wrapped."""
+
+    def paint(self, text: str, *styles: str) -> str:
+        if not self.colour or not text:
+            return text
+        return f"\x1b[{';'.join(_STYLES[style] for style in styles)}m{text}\x1b[0m"
+
+    def sign(self, name: str) -> str:
+        """The sign for a check's status or an exercise's state."""
+        name = name if name in _SIGNS else "failed"
+        return self.paint(_SIGNS[name][not self.unicode], _INKS.get(name, "dim"))
+
+    def bar(self, share: float, length: int = 20) -> str:
+        full = length if share >= 1 else min(int(share * length + 0.5), length - 1)
+        done = self.paint(_SIGNS["full"][not self.unicode] * full, "good")
+        return done + self.paint(_SIGNS["empty"][not self.unicode] * (length - full), "dim")
+
+    def prose(self, text: str, indent: int = 0, label: str = "") -> str:
+        """Markdown, nearly as it was typed. `label` hangs before the first line."""
+        margin = " " * (indent + len(label))
+        rows = []
+        fenced = False
+        for line in self._paragraphs(safe(text).strip("\n")):
+            if line.lstrip().startswith("```"):
+                fenced = not fenced
+            elif fenced or line.startswith("    "):
+                rows.append(margin + "    " * fenced + self.paint(line, "code"))
+            else:
+                rows += [margin + self._inline(row) for row in self._wrapped(line, len(margin))]
+        body = "\n".join(row.rstrip() for row in rows)
+        return " " * indent + self.paint(label, "bold") + body[len(margin) :] if label else body
+
+    def quote(self, text: str, indent: int = 2) -> str:
+        """Text exactly as a program read or printed it."""
+        return "\n".join(
+            f"{' ' * indent}{self.sign('gutter')} {row}".rstrip() for row in safe(text).split("\n")
+        )
+
+    def listing(self, source: str, *, around: int | None = None, indent: int = 2) -> str:
+        """Numbered code: all of it, or the line `around` with its neighbours."""
+        lines = list(enumerate(source.split("\n"), 1))
+        if around:
+            near = lines[max(around - 2, 0) : around + 1]
+            lines = [(n, shorten(line, 160)) for n, line in near if line.strip() or n == around]
+        digits = len(str(lines[-1][0])) if lines else 0
+        rows = []
+        for number, line in lines:
+            pointer = "" if not around else self.sign("next") + " " if number == around else "  "
+            text = (
+                self.paint(safe(line), "bold" if number == around else "dim") if around else self.code(line)
+            )
+            label = self.paint(f"{number:>{digits}}", "dim")
+            rows.append(f"{' ' * indent}{pointer}{label} {self.sign('gutter')} {text}".rstrip())
+        return "\n".join(rows)
+
+    def code(self, line: str) -> str:
+        """A line of code, with its blanks and its comment set off."""
+        line = re.sub(
+            r"""^([^#'"]*)(#.*)""", lambda found: found[1] + self.paint(found[2], "dim"), safe(line)
+        )
+        return re.sub("_{4,}", lambda found: self.paint(found[0], "bold", "warn"), line)
+
+    def diff(self, rows: Sequence[DiffLine], expected: str, got: str, indent: int = 2) -> str:
+        """`expected` and `got` label the two sides."""
+        labels = {"same": "", "expected": expected, "got": got}
+        digits = max((len(str(row.number)) + 1 for row in rows if row.number), default=0)
+        lines = []
+        for above, row in zip([None, *rows], rows, strict=False):
+            if row.side == "note":
+                lines.append(self.prose(row.before, indent))
+                continue
+            ink = {"same": "dim", "expected": "good", "got": "bad"}[row.side]
+            label = f"{labels[row.side]:<{max(len(expected), len(got))}}{row.number or '':>{digits}}"
+            start = f"{' ' * indent}{self.paint(label, ink)} {self.sign('gutter')} "
+            before = self.paint(row.before, "dim") if row.side == "same" else row.before
+            lines.append((start + before + self.paint(row.marked, ink, "mark") + row.after).rstrip())
+            paired = row.side == "got" and above and above.side == "expected" and (row.before or row.after)
+            if paired and not (self.colour and row.marked):
+                carets = " " * _columns(row.before) + "^" * max(_columns(row.marked), 1)
+                lines.append(f"{' ' * (indent + len(label))} {self.sign('gutter')} {self.paint(carets, ink)}")
+        return "\n".join(lines)
+
+    def _paragraphs(self, text: str) -> list[str]:
+        """Lines that an author broke to fit an editor are joined, so that they can fit the window."""
+        lines: list[str] = []
+        fenced = flowing = False
+        for line in text.split("\n"):
+            fenced ^= line.lstrip().startswith("```")
+            plain = not fenced and not re.match(
+                r"\s|$|```|[-*+>|#]+ |\d+[.)] |\w\) |\w+(Error|Exception)\b", line
+            )
+            if self.width and flowing and plain:
+                lines[-1] += " " + line
+            else:
+                lines.append(line)
+            flowing = plain and len(line) > 60
+        return lines
+
+    def _wrapped(self, line: str, used: int) -> list[str]:
+        if not self.width or len(line) + used <= self.width:
+            return [line]
+        # Code between backticks stays on one line. NUL cannot be in safe text, so it holds the spaces.
+        held = re.sub("`[^`]+`", lambda found: found[0].replace(" ", "\0"), line)
+        bullet = re.match(r" *(?:[-*+] |\d+\. )?", line)
+        rows = textwrap.wrap(
+            held,
+            max(self.width - used, 20),
+            subsequent_indent=" " * (bullet.end() if bullet else 0),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return [row.replace("\0", " ") for row in rows]
+
+    def _inline(self, line: str) -> str:
+        def styled(found: re.Match[str]) -> str:
+            return self.paint(found[1], "bold") if found[1] else self.paint(found[0], "code")
+
+        return re.sub(r"`[^`]+`|(?<!\S)\*\*(\w[\w ]*)\*\*", styled, line) if self.colour else line
+
+
+def page(course: "Course", pen: Pen, name: str, /, **facts: Any) -> str:
+    return render(course, f"terminal/{name}.txt", pen=pen, **facts).rstrip()
+
+
+def _columns(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

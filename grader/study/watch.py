@@ -1,0 +1,51 @@
+"""Notices a save by reading the files, which also works on drives that send no events."""
+
+import time
+from contextlib import suppress
+
+from msgspec import Struct
+
+from grader.course.model import Exercise
+from grader.judge.folder import Refused
+from grader.judge.handin import Picked
+from grader.study.desk import Desk
+
+_POLL = 0.015
+_SETTLE = 0.004  # a file that reads the same after this long is taken to be whole
+_SETTLE_EMPTY = 0.3  # many editors empty a file first, and write it a moment later
+
+
+class Snapshot(Struct, frozen=True):
+    """Two of these are equal if there was no save between them."""
+
+    work: Picked
+    saved: int = 0
+    refusal: str = ""
+
+
+def snapshot(desk: Desk, exercise: Exercise) -> Snapshot:
+    try:
+        work = desk.work(exercise)
+    except Refused as error:
+        return Snapshot(Picked(), refusal=str(error))
+    with suppress(OSError):
+        if work.source:
+            return Snapshot(work, (desk.folder / work.source).stat().st_mtime_ns)
+    return Snapshot(Picked())
+
+
+def next_save(desk: Desk, exercise: Exercise, last: Snapshot) -> Snapshot:
+    """Wait for a save to finish. While an editor has moved the file away, nothing has been saved."""
+    while True:
+        began = time.process_time()
+        seen = snapshot(desk, exercise)
+        if seen != last and (seen.work.files or seen.refusal):
+            doubtful = seen.refusal or any(
+                not content and last.work.files.get(name) for name, content in seen.work.files.items()
+            )
+            time.sleep(_SETTLE_EMPTY if doubtful else _SETTLE)
+            if snapshot(desk, exercise) == seen:
+                return seen
+        else:
+            # A crowded folder is read less often, so that watching never takes much of a core.
+            time.sleep(min(max(_POLL, 20 * (time.process_time() - began)), 0.5))
