@@ -1,0 +1,11 @@
+title: Why does the flat line win?
+kind: find_bug
+prompt: |
+  This program should pick the line whose mean squared error is nearest to zero. It picks line C, which
+  says 25 hours however far the parcel goes. One line of code is to blame. Which?
+hints:
+  - Line C guesses far too long for near customers and far too short for distant ones. Yet its loss comes out as 0.
+  - Follow `total` for two deliveries whose errors are 15 and -15.
+why: |
+  The errors are added without being squared, so line C's big errors cancel out to exactly 0. With the
+  square its loss is 124, and line B wins with 1.83.

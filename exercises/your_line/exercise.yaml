@@ -1,0 +1,15 @@
+title: A line of your own
+kind: number
+variables:
+  w: {min: 0.06, max: 0.18, step: 0.01}
+  b: {min: 3, max: 12}
+  km: {min: 110, max: 290, step: 10}
+prompt: |
+  Your depot's line is hours = {{ w }} · km + {{ b }}. How many hours does it predict for a customer who is
+  {{ km }} km away?
+answer: "{{ w * km + b }}"
+tolerance: 0.01
+hints:
+  - The slope is the time for one kilometre, and this parcel travels {{ km }} of them.
+  - The parcel also spends time in the warehouse, however far it goes.
+why: "{{ km }} km on the road take {{ w * km }} hours, and the warehouse adds {{ b }}."
