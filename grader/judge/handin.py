@@ -43,11 +43,6 @@ def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
     return _gather(exercise, Folder(path.parent, nested=False), path.name, read_file(path, str(path)), [])
 
 
-def only(exercise: Exercise, name: str, content: bytes) -> Picked:
-    """The work in one file that stands alone."""
-    return _gather(exercise, {}, name, content, [])
-
-
 def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool = False) -> Picked:
     """The work among a hand-in's files. Raises `Refused` where it is in doubt or cannot be read.
 
@@ -81,6 +76,13 @@ def is_code(name: str) -> bool:
 
 def is_answers(name: str) -> bool:
     return _ANSWERS.fullmatch(basename(name)) is not None
+
+
+def is_named_for(name: str, ids: Iterable[str]) -> bool:
+    """Whether a file is, by its name, the answers or the code for one of these exercises."""
+    if is_answers(name):
+        return _original(name) == "answers"
+    return is_code(name) and any(_plain(id.casefold()) in (_original(name), _plain(_stem(name))) for id in ids)
 
 
 def stem(name: str) -> str:

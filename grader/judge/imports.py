@@ -1,24 +1,18 @@
 """The files that a module's imports could mean."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 
-
-def parse(source: str | bytes) -> ast.Module:
-    """Parse a student's code without its warnings. Raises SyntaxError for anything Python cannot take."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(source)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error)) from error
+from grader.judge import syntax
 
 
 def imported_paths(module: str, source: bytes) -> list[str]:
     """Every path, from the top of the submission, at which an import in the file `module` could be found."""
     try:
-        tree = parse(source)
-    except SyntaxError:
+        tree = syntax.parse(source)
+    except syntax.TooComplex:
+        tree = None
+    if tree is None:
         return []
     paths = []
     for parts in _imports(tree, module.split("/")[:-1]):

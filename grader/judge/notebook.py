@@ -6,12 +6,11 @@ import textwrap
 import msgspec
 
 from grader.judge.folder import Refused, check_size
-from grader.judge.imports import parse
 
 _PYTHON_CELLS = frozenset({"time", "timeit", "capture", "prun", "debug", "python", "python3"})
-_TIMED = re.compile(r"(\s*(?:[\w, ]+=\s*)?)%time\s+(.*)")
+_TIMED = re.compile(r"(\s*+(?:[\w, ]++=\s*)?)%time\s+")
 _MAGIC = re.compile(
-    r"""(\s*)(?:
+    r"""(\s*+)(?:
         [%!?].*                                  # %matplotlib inline, !pip install numpy, ?len
         | [\w, ]+=\s*[%!].*                      # names = !ls
         | [\w.]+\?\??\s*                         # len?
@@ -19,7 +18,13 @@ _MAGIC = re.compile(
     )""",
     re.VERBOSE,
 )
-_MOST_MAGICS = 100  # in a cell; each costs one more parse of it
+_TOKEN = re.compile(
+    r"""\#.* | \\\n | [\n()\[\]{}]
+    | (\"{3}|'{3}) (?:\\[\s\S]|[^\\])*? (?:\1|\\?\Z)
+    | (["']) (?:\\[\s\S]|[^\\\n])*? (?:\2|\\?$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_LINE = re.compile(r"(?:\\\n|.)*\n?")
 _DISPLAY = "def display(*objects, **options): pass  # Jupyter's own; what it shows is not printed\n"
 
 
@@ -61,21 +66,31 @@ def _python(cell: str) -> str:
         if magic[1] not in _PYTHON_CELLS and not re.fullmatch(r"%%(write)?file .*\.py\s*", lines[first]):
             return f"# {magic[0]}"
         lines[first] = f"# {magic[0]}"
-    # Only a line that Python rejects is IPython's: `% 2` may go on from the line above, or be in a string.
-    for _ in range(_MOST_MAGICS):
-        try:
-            parse("\n".join(lines))
-            break
-        except SyntaxError as error:
-            at = (error.lineno or 0) - 1
-            if not 0 <= at < len(lines):
-                break
-            if timed := _TIMED.fullmatch(lines[at]):
-                lines[at] = timed[1] + timed[2]
-            elif other := _MAGIC.fullmatch(lines[at]):
-                while lines[at].endswith("\\") and at + 1 < len(lines):
-                    lines[at] = lines[at][:-1] + lines.pop(at + 1)
-                lines[at] = f"{other[1]}pass  # {lines[at].strip()}"
-            else:
-                break
-    return "\n".join(lines)
+    text = "\n".join(lines)
+    pieces = []
+    at = 0
+    # Only the start of a statement can be IPython's: `% 2` may go on from the line above, or be in a string.
+    while at < len(text):
+        line = _LINE.match(text, at)
+        assert line
+        joined = line[0].replace("\\\n", " ").rstrip()
+        if timed := _TIMED.match(joined):
+            pieces.append(timed[1])
+            at += timed.end()
+        elif other := _MAGIC.fullmatch(joined):
+            pieces.append(f"{other[1]}pass  # {joined.strip()}\n")
+            at = line.end()
+            continue
+        end = _end_of_statement(text, at)
+        pieces.append(text[at:end])
+        at = end
+    return "".join(pieces)
+
+
+def _end_of_statement(text: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] == "\n" and depth <= 0:
+            return token.end()
+    return len(text)

@@ -24,8 +24,8 @@ def document(results: Iterable[Result]) -> Iterator[str]:
 
 
 def _counts(tags: Counter[str]) -> dict[str, str]:
-    counts = dict(tests=tags.total(), failures=tags["failure"], errors=tags["error"], skipped=tags["skipped"])
-    return {name: str(count) for name, count in counts.items()}
+    kinds = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+    return {"tests": str(tags.total())} | {name: str(tags[tag]) for name, tag in kinds.items()}
 
 
 def _suite(result: Result) -> ElementTree.Element:

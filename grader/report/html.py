@@ -1,0 +1,56 @@
+"""What the HTML templates need beyond a result: code to list, pictures and styles."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from grader.course.model import Files
+from grader.report import text
+from grader.report.result import Diagnosis
+from grader.report.templating import environment
+
+if TYPE_CHECKING:
+    from grader.course.course import Course
+
+_MOST_LISTED = 30_000  # bytes of a file
+_MOST_FILES = 10
+
+
+class Code(Struct, frozen=True):
+    name: str
+    text: str
+    marked: int | None = None
+
+
+def listings(files: Files, main: str, diagnosis: Diagnosis | None) -> tuple[Code, ...]:
+    """The graded file first, with lines counted as Python counts them."""
+    found = []
+    for name in sorted(files, key=lambda name: name != main)[:_MOST_FILES]:
+        source = re.sub(r"\r\n?", "\n", files[name][:_MOST_LISTED].decode("utf-8-sig", "replace")).rstrip()
+        if len(files[name]) > _MOST_LISTED:
+            source += "\n# The rest of the file is too long to show."
+        marked = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
+        found.append(Code(text.safe(name), text.safe(source), marked))
+    return tuple(found)
+
+
+def pictures(pngs: Iterable[bytes]) -> list[str]:
+    return [b64encode(png).decode() for png in pngs]
+
+
+def assets(course: "Course", *names: str) -> Markup:
+    """Style sheets or scripts to set into a page. A course's own `templates/html/NAME` comes first."""
+    return _assets(course.root, names)
+
+
+@cache
+def _assets(root: Path, names: tuple[str, ...]) -> Markup:
+    jinja = environment(root)
+    assert jinja.loader
+    return Markup("".join(jinja.loader.get_source(jinja, f"html/{name}")[0] for name in names))
