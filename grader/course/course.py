@@ -6,14 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from msgspec import structs
-
 from grader.course import chance, files, rules
-from grader.course.model import Entry, Exercise, Files, Quiz, main_file
-from grader.course.problems import Problem, SpecError, did_you_mean, quoted
+from grader.course.model import Entry, Exercise, Quiz
+from grader.course.problems import Place, Problem, SpecError, did_you_mean, quoted
+from grader.course.reading import read_exercise, read_question
 from grader.course.source import Source
-from grader.course.spec import CourseSpec, ExerciseSpec, QuestionSpec, QuizSpec, Step, Task
-from grader.course.yaml_read import Document, Place
+from grader.course.spec import CourseSpec, QuizSpec, Step
+from grader.course.yaml_read import Document, top_text
 from grader.errors import GradeError
 
 
@@ -22,6 +21,7 @@ class Course:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self._listings: dict[str, frozenset[str]] = {}
         self._sources: dict[str, Source] = {}
         self._quizzes: dict[str, tuple[QuizSpec, tuple[Source, ...]]] = {}
         self._versions: dict[str, Exercise] = {}
@@ -59,18 +59,16 @@ class Course:
     def contents(self) -> list[Entry]:
         """What is on disk, by kind and name, whatever course.yaml says."""
         lessons = [Entry("lesson", name[:-3]) for name in self._names("lessons") if name.endswith(".md")]
-        exercises = [
-            Entry("exercise", id) for id in self._names("exercises") if self._spec_path(id).is_file()
-        ]
+        exercises = [Entry("exercise", id) for id in self._names("exercises") if self.spec_path(id).is_file()]
         quizzes = [Entry("quiz", name[:-5]) for name in self._names("quizzes") if name.endswith(".yaml")]
         return lessons + exercises + quizzes
 
     def lookup(self, id: str) -> Literal["exercise", "quiz"]:
         """What `id` names. A question written inside a quiz, QUIZ.KEY, is an exercise."""
-        if _is_exactly(self._spec_path(id), self.root / "exercises", id):
+        if self._has_exercise(id):
             return "exercise"
         quiz, dot, _ = id.partition(".")
-        if _is_exactly(self.quiz_path(quiz), self.root / "quizzes", f"{quiz}.yaml"):
+        if f"{quiz}.yaml" in self._listing("quizzes"):
             if not dot:
                 return "quiz"
             if any(question.id == id for question in self.quiz_source(quiz)[1]):
@@ -112,6 +110,23 @@ class Course:
         spec, sources = self.quiz_source(id)
         return (spec.draw or len(sources)) < len(sources) or any(source.personal for source in sources)
 
+    def title_of(self, entry: Entry) -> str | None:
+        """A title, found quickly enough to list hundreds. None where the file cannot be read."""
+        try:
+            if entry.kind == "lesson":
+                text = self.lesson_path(entry.id).read_text(encoding="utf-8-sig")
+                heading = re.search(r"^# +(.+?)[ #]*$", text, re.MULTILINE)
+                return heading[1] if heading else entry.id
+            path = self.quiz_path(entry.id) if entry.kind == "quiz" else self.spec_path(entry.id)
+            title = top_text(path, "title")
+            return (
+                self.exercise(entry.id).title
+                if title and "{{" in title and entry.kind == "exercise"
+                else title
+            )
+        except (OSError, ValueError, GradeError):
+            return None
+
     def lesson_path(self, id: str) -> Path:
         return self.root / "lessons" / f"{id}.md"
 
@@ -124,7 +139,7 @@ class Course:
             if self.lookup(id) == "quiz":
                 raise GradeError(f"{quoted(id)} is a quiz, not an exercise.")
             if id not in self._sources:  # looking up a question reads its quiz
-                self._sources[id] = self._read_exercise(id)
+                self._sources[id] = read_exercise(self.root, id)
         return self._sources[id]
 
     def quiz_source(self, id: str) -> tuple[QuizSpec, tuple[Source, ...]]:
@@ -144,45 +159,32 @@ class Course:
         except SpecError:
             return CourseSpec()
 
-    def _names(self, folder: str) -> list[str]:
-        try:
-            names = [name for name in os.listdir(self.root / folder) if not files.is_litter(name)]
-        except OSError:
-            return []
-        return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
+    def _listing(self, folder: str) -> frozenset[str]:
+        """Ids are looked up here, and not as paths, which ignore letter case on Windows and macOS."""
+        if folder not in self._listings:
+            found = os.listdir(self.root / folder) if (self.root / folder).is_dir() else []
+            self._listings[folder] = frozenset(found)
+        return self._listings[folder]
 
-    def _spec_path(self, id: str) -> Path:
+    def _names(self, folder: str) -> list[str]:
+        """In the order of their numbers: week2 before week10."""
+        names = (name for name in self._listing(folder) if not files.is_litter(name))
+        return sorted(
+            names, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name)
+        )
+
+    def _has_exercise(self, id: str) -> bool:
+        return id in self._listing("exercises") and self.spec_path(id).is_file()
+
+    def spec_path(self, id: str) -> Path:
         return self.root / "exercises" / id / "exercise.yaml"
 
     def _version(self, source: Source, student: str) -> Exercise:
         if source.personal:
-            return source.version(student)
+            return source.for_student(student)
         if source.id not in self._versions:
-            self._versions[source.id] = source.version()
+            self._versions[source.id] = source.version(0)
         return self._versions[source.id]
-
-    def _read_exercise(self, id: str) -> Source:
-        folder, main = self._spec_path(id).parent, main_file(id)
-        document = Document.open(self._spec_path(id))
-        spec = document.read_partly(ExerciseSpec)
-        if fault := rules.id_fault(id):
-            document.problems.append(document.problem((), f"{fault} Rename the folder."))
-        solutions = self.root / "solutions"
-        if (solutions / id).is_dir():
-            solutions, solution = solutions / id, files.read_folder(solutions / id)
-        else:
-            solution = {main: files.read_file(solutions / main)} if (solutions / main).is_file() else {}
-        return Source(
-            id=id,
-            title=spec.title,
-            task=spec,
-            document=document,
-            folder=folder,
-            starter=_with_inline(files.read_folder(folder / "starter"), id, spec, "starter", document),
-            solution=_with_inline(solution, id, spec, "solution", document),
-            solution_folder=solutions,
-            checks=folder / "checks.py" if (folder / "checks.py").is_file() else None,
-        )
 
     def _read_quiz(self, id: str) -> tuple[QuizSpec, tuple[Source, ...]]:
         document = Document.open(self.quiz_path(id))
@@ -191,85 +193,34 @@ class Course:
         problems: list[Problem] = []
         sources: dict[str, Source] = {}
         for n, question in enumerate(spec.questions or ()):
-            place = ("questions", n)
-            try:
-                if question is None:
-                    continue
-                if isinstance(question, str) and not os.path.isfile(self._spec_path(question)):
-                    near = did_you_mean(question, self._names("exercises")) or " Add it, or remove this line."
-                    raise GradeError(f"There is no exercise {quoted(question)}.{near}")
-                source = (
-                    self.source(question)
-                    if isinstance(question, str)
-                    else self._question(id, n, question, document)
-                )
-                if source.id in sources:
-                    faults.append(
-                        (place, f"{quoted(source.id)} is in the quiz twice. Keep one, or rename it.")
-                    )
-                sources[source.id] = source
-                self._version(source, "")
-            except SpecError as error:
-                problems += error.problems
-            except GradeError as error:
-                faults.append((place, str(error)))
+            if isinstance(question, str) and not self._has_exercise(question):
+                remedy = did_you_mean(question, self._names("exercises")) or " Add it, or remove this line."
+                faults.append((("questions", n), f"There is no exercise {quoted(question)}.{remedy}"))
+            elif question is not None:
+                try:
+                    if isinstance(question, str):
+                        source = self.source(question)
+                    else:
+                        source = read_question(self.quiz_path(id), n, question, document)
+                    if source.id in sources:
+                        faults.append(
+                            (("questions", n), f"{quoted(source.id)} is in the quiz twice. Keep one.")
+                        )
+                    sources[source.id] = source
+                    self._version(source, "")
+                except SpecError as error:
+                    problems += error.problems
         if spec.questions == ():
             faults.append((("questions",), "The quiz has no questions. Add one."))
         if spec.questions and spec.draw and spec.draw > len(spec.questions):
-            faults.append(
-                (("draw",), f"`draw` must be at most {len(spec.questions)}, the number of questions.")
-            )
+            faults.append((("draw",), f"`draw` is more than the {len(spec.questions)} questions. Lower it."))
         problems += [document.problem(place, message) for place, message in faults if message]
         if problems or document.problems:
             raise SpecError(document.problems + problems)
         return spec, tuple(sources.values())
-
-    def _question(self, quiz: str, n: int, spec: QuestionSpec, document: Document) -> Source:
-        place = ("questions", n)
-        if spec.choices and not document.find((*place, "kind"))[1]:
-            spec = structs.replace(spec, kind="choice")
-        if spec.kind == "code" and document.explains(place, document.problems):
-            raise SpecError(document.problems)
-        if spec.kind == "code":
-            raise GradeError(
-                "Add the question's `kind`. A `code` question needs a folder: list it by its id."
-            )
-        if spec.id and not re.fullmatch(r"\w+", spec.id):
-            raise GradeError(f"{quoted(spec.id)} cannot be a question's id. Use letters, digits and `_`.")
-        id = f"{quiz}.{spec.id or n + 1}"
-        return Source(
-            id=id,
-            title=spec.title or f"Question {n + 1}",
-            task=spec,
-            document=document,
-            place=place,
-            folder=self.root / "quizzes",
-            starter=_with_inline({}, id, spec, "starter", document),
-            solution=_with_inline({}, id, spec, "solution", document),
-        )
-
-
-def _is_exactly(path: Path, folder: Path, name: str) -> bool:
-    """Whether `path` is a file, and `name` is in `folder` as spelt: Windows and macOS ignore letter case."""
-    try:
-        return name in os.listdir(folder) and path.is_file()
-    except OSError:
-        return False
 
 
 def _entries(step: str | Step) -> list[Entry]:
     kinds: tuple[Literal["lesson", "exercise", "quiz"], ...] = ("lesson", "exercise", "quiz")
     ids = {kind: step if isinstance(step, str) else getattr(step, kind) for kind in kinds}
     return [Entry(kind, id) for kind, id in ids.items() if id]
-
-
-def _with_inline(found: Files, id: str, task: Task, part: str, document: Document) -> Files:
-    """The files of the `starter` or the `solution`, with the one that the spec holds as text."""
-    text: str | None = getattr(task, part)
-    if text is None:
-        return found
-    if main_file(id) in found:
-        document.problems.append(
-            document.problem((part,), f"The {part} is also a file. Keep one of the two.")
-        )
-    return {**found, main_file(id): text.encode()}

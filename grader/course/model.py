@@ -50,8 +50,6 @@ class Mistake(Struct, frozen=True, kw_only=True):
     )
     behaviour: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()
     """In a released copy, which has no solution to edit: `Observation.behaviour` of each case."""
-    version: Annotated[str, Meta(description="Written by `grade release`.")] = ""
-    """The version of an exercise with variables that `behaviour` was seen in."""
 
 
 class Choice(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,9 @@ from grader.errors import GradeError
 
 MOST_SHOWN = 50
 
+Place = tuple[str | int, ...]
+"""The keys and positions that lead to a value in a YAML file."""
+
 
 class Problem(Struct, frozen=True, order=True):
     file: str
@@ -45,7 +48,8 @@ def shown(path: Path) -> str:
 def quoted(text: str) -> str:
     """A piece of a user's file, short and harmless enough to stand in a message."""
     short = text if len(text) <= 60 else text[:57] + "..."
-    return "`" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + "`"
+    mark = '"' if "`" in short else "`"
+    return mark + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + mark
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from grader.course import literals
 from grader.course.model import BLANK, Case, Exercise, Kind
-from grader.course.problems import did_you_mean, quoted
+from grader.course.problems import Place, did_you_mean, quoted
 from grader.course.spec import Task
-from grader.course.yaml_read import Place, as_number
+from grader.course.yaml_read import as_number
 
 Faults = Iterator[tuple[Place, str]]
 

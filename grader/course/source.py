@@ -1,18 +1,24 @@
-"""An exercise as its teacher wrote it, and the version of it that each student gets."""
+"""An exercise as its teacher wrote it, and the version of it that each student gets.
 
-from collections.abc import Mapping
+An exercise with variables has a fixed number of versions, and a student's id picks one. That lets
+`verify` try them all, and lets a release hold what each one shows without the formulas behind it.
+"""
+
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
 from grader.course import chance, rules
-from grader.course.model import Choice, Exercise, Files, main_file
-from grader.course.problems import Problem, SpecError, quoted, shown
-from grader.course.spec import Task
-from grader.course.yaml_read import Document, Place
+from grader.course.model import Choice, Exercise, Files, Mistake, main_file
+from grader.course.problems import Place, Problem, SpecError, shown
+from grader.course.spec import Task, rewrite
+from grader.course.yaml_read import Document
 
 T = TypeVar("T")
+
+SHOWN = "shown"
+"""The name by which a released exercise's templates know this version's row of `table`."""
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -31,8 +37,12 @@ class Source(Struct, frozen=True, kw_only=True):
     checks: Path | None = None
 
     @property
+    def versions(self) -> int:
+        return len(self.task.table) or (self.task.versions if self.task.variables else 1)
+
+    @property
     def personal(self) -> bool:
-        return bool(self.task.variables) or self.task.shuffles
+        return self.versions > 1 or self.task.shuffles
 
     def problem(self, place: Place, message: str) -> Problem:
         return self.document.problem((*self.place, *place), message)
@@ -50,28 +60,28 @@ class Source(Struct, frozen=True, kw_only=True):
         if self.task.kind != "order_lines" or self.task.released:
             return self.starter
         main = main_file(self.id)
-        written = (self.starter.get(main) or self.solution.get(main, b"")).decode()
-        lines = [
-            line for line in "\n".join([written, *filter(None, self.task.spare)]).split("\n") if line.strip()
-        ]
-        needed = [
-            line
-            for line in (self.solution.get(main) or written.encode()).decode().split("\n")
-            if line.strip()
-        ]
+        written = lines_of(self.starter.get(main) or self.solution.get(main, b""))
+        needed = lines_of(self.solution.get(main, b"")) or written
+        lines = written + lines_of("\n".join(filter(None, self.task.spare)).encode())
         for attempt in range(20):
             mixed = [lines[n] for n in chance.shuffled(lines, self.id, attempt)]
             if [line for line in mixed if line in needed] != needed:
                 break
         return {**self.starter, main: "".join(line + "\n" for line in mixed).encode()}
 
-    def version(self, student: str = "") -> Exercise:
-        filler = _Filler(self, chance.student_key(student))
+    def for_student(self, student: str) -> Exercise:
+        student = chance.student_key(student)
+        exercise = self.version(chance.lot(student, self.id) % self.versions if self.versions > 1 else 0)
+        if not self.task.shuffles:
+            return exercise
+        order = chance.shuffled([choice.text for choice in exercise.choices], student, self.id)
+        return structs.replace(exercise, choices=tuple(exercise.choices[n] for n in order))
+
+    def version(self, number: int) -> Exercise:
+        """With its choices still in the teacher's order."""
+        filler = _Filler(self, self.values(number))
         task = filler.fill(self.task, ())
-        solution = self.solution
-        if task.kind == "order_lines" and not solution and not task.released:
-            solution = self.starter
-        mark = version_mark(filler.values) if task.variables and task.released else ""
+        in_order = task.kind == "order_lines" and not task.released
         exercise = Exercise(
             id=self.id,
             title=filler.fill(self.title, ("title",)),
@@ -86,9 +96,9 @@ class Source(Struct, frozen=True, kw_only=True):
             forbid=task.forbid,
             limits=task.limits,
             hints=task.hints,
-            mistakes=tuple(mistake for mistake in task.mistakes if mistake and mistake.version in ("", mark)),
+            mistakes=_shipped(task.mistakes) if task.released else task.mistakes,
             starter=filler.fill_files(self.shown_starter(), "starter"),
-            solution=filler.fill_files(solution, "solution"),
+            solution=filler.fill_files(self.solution or (self.starter if in_order else {}), "solution"),
             checks=self.checks,
             answer=task.answer.strip() if task.kind == "number" and isinstance(task.answer, str) else None,
             tolerance=task.tolerance,
@@ -96,12 +106,8 @@ class Source(Struct, frozen=True, kw_only=True):
             values=filler.values,
             released=task.released,
         )
-        self._check(task, exercise, filler.problems)
-        return self._with_choices(exercise, task, filler.student) if task.choices else exercise
-
-    def _check(self, task: Task, exercise: Exercise, problems: list[Problem]) -> None:
         # A key that could not be read is absent, and what follows from that is no second problem.
-        earlier = self.document.problems + problems
+        earlier = self.document.problems + filler.problems
         problems = earlier + [
             self.problem(place, message)
             for place, message in rules.faults(task, exercise)
@@ -109,71 +115,73 @@ class Source(Struct, frozen=True, kw_only=True):
         ]
         if problems:
             raise SpecError(problems)
+        return _with_choices(exercise, task) if task.choices else exercise
 
-    def _with_choices(self, exercise: Exercise, task: Task, student: str) -> Exercise:
-        written = task.choice_specs
-        texts = [choice.text.strip() for choice in written]
-        right = {rules.right_choice(answer, texts) for answer in task.answers}
-        order = list(range(len(texts)))
-        if task.shuffles:
-            order = chance.shuffled([choice.text for choice in self.task.choice_specs], student, self.id)
-        choices = tuple(Choice(text=texts[n], why=written[n].why, right=n in right) for n in order)
-        return structs.replace(exercise, choices=choices, several=task.several or len(right) > 1)
+    def values(self, number: int) -> dict[str, Any]:
+        if self.task.table:
+            return {SHOWN: list(self.task.table[number] or ())}
+        if not self.task.variables:
+            return {}
+        from grader.course import variables  # most exercises have no need of Jinja's sandbox
+
+        values: dict[str, Any] = {}
+        problems = []
+        for name, variable in self.task.variables.items():
+            try:
+                values[name] = variables.draw(name, variable, values, self.id, number)
+            except variables.TemplateFault as fault:
+                problems.append(self.problem(("variables", name), str(fault)))
+                values[name] = 1  # so that formulas which use it are not blamed too
+        if problems:
+            raise SpecError(self.document.problems + problems)
+        return values
 
 
-def version_mark(values: Mapping[str, Any]) -> str:
-    return f"{chance.lot(sorted(values.items())):064x}"[:12]
+def lines_of(code: bytes) -> list[str]:
+    return [line.rstrip() for line in code.decode().split("\n") if line.strip()]
+
+
+def _with_choices(exercise: Exercise, task: Task) -> Exercise:
+    texts = [choice.text.strip() for choice in task.choice_specs]
+    right = {rules.right_choice(answer, texts) for answer in task.answers}
+    choices = (Choice(text=texts[n], why=c.why, right=n in right) for n, c in enumerate(task.choice_specs))
+    return structs.replace(exercise, choices=tuple(choices), several=task.several or len(right) > 1)
+
+
+def _shipped(mistakes: tuple[Mistake, ...]) -> tuple[Mistake, ...]:
+    """A released mistake's digests are one text, which is empty in a version that does not show it."""
+    digests = ((mistake, tuple(" ".join(mistake.behaviour).split())) for mistake in mistakes if mistake)
+    return tuple(structs.replace(mistake, behaviour=behaviour) for mistake, behaviour in digests if behaviour)
 
 
 class _Filler:
-    """Sets one student's values into an exercise. Without variables, `{{` is ordinary text."""
+    """Sets one version's values into an exercise. Without variables, `{{` is ordinary text."""
 
-    def __init__(self, source: Source, student: str) -> None:
+    def __init__(self, source: Source, values: dict[str, Any]) -> None:
         self.source = source
-        self.student = student
-        self.values: dict[str, Any] = {}
+        self.values = values
         self.problems: list[Problem] = []
-        if not source.task.variables:
-            return
-        from grader.course import variables  # Jinja's sandbox is not needed for most exercises
-
-        self.variables = variables
-        for name, variable in source.task.variables.items():
-            try:
-                if not name.isidentifier():
-                    raise variables.TemplateFault(
-                        f"{quoted(name)} is not a name. Use letters, digits and `_`."
-                    )
-                self.values[name] = variables.draw(variable, self.values, student, source.id, name)
-            except variables.TemplateFault as fault:
-                self.problems.append(source.problem(("variables", name), str(fault)))
-        if self.problems:
-            raise SpecError(source.document.problems + self.problems)
 
     def fill(self, value: T, place: Place) -> T:
-        if not self.values:
-            return value
-        if isinstance(value, str):
-            try:
-                return cast(T, self.variables.render(value, self.values))
-            except self.variables.TemplateFault as fault:
-                self.problems.append(self.source.problem(place, str(fault)))
-        elif isinstance(value, tuple):
-            return cast(T, tuple(self.fill(item, (*place, n)) for n, item in enumerate(value)))
-        elif isinstance(value, Struct):
-            keys = zip(value.__struct_fields__, value.__struct_encode_fields__, strict=True)  # type: ignore[attr-defined]
-            texts = {name: key for name, key in keys if key not in ("starter", "solution")}
-            return structs.replace(
-                value, **{n: self.fill(getattr(value, n), (*place, k)) for n, k in texts.items()}
-            )
-        return value
+        return rewrite(value, self._render, place) if self.values else value
 
     def fill_files(self, files: Files, part: str) -> Files:
-        filled = dict(files)
-        for name in files if self.values else ():
-            try:
-                if name.endswith(".py"):
-                    filled[name] = self.variables.render(files[name].decode(), self.values).encode()
-            except self.variables.TemplateFault as fault:
-                self.problems.append(self.source.code_problem(part, name, fault.line, str(fault)))
-        return filled
+        if not self.values:
+            return files
+        code = [name for name in files if name.endswith(".py")]
+        return {
+            **files,
+            **{name: self._render(files[name].decode(), (part,), name).encode() for name in code},
+        }
+
+    def _render(self, text: str, place: Place, file: str = "") -> str:
+        from grader.course import variables
+
+        try:
+            return variables.render(text, self.values)
+        except variables.TemplateFault as fault:
+            if file:
+                self.problems.append(self.source.code_problem(str(place[0]), file, fault.line, str(fault)))
+            else:
+                self.problems.append(self.source.problem(place, str(fault)))
+            return text

@@ -1,10 +1,14 @@
 """What teachers write. The YAML reader and the JSON Schema both follow these types."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from grader.course.model import VERBATIM, Case, Kind, Limits, Mistake
+from grader.course.problems import Place
+
+T = TypeVar("T")
 
 Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
 Verbatim = Annotated[str, Meta(extra=VERBATIM)]
@@ -39,6 +43,7 @@ class Task(Struct, frozen=True, kw_only=True):
     prompt: Annotated[str, Meta(description="The task, in Markdown.")] = ""
     points: Annotated[float, Meta(ge=0, description="Split over the cases and checks by weight.")] = 1
     variables: Annotated[dict[str, Variable], Meta(description="Values drawn for each student.")] = {}
+    versions: Annotated[int, Meta(ge=1, le=10_000, description="How many versions `variables` makes.")] = 200
     starter: Annotated[str, Meta(description="The starter, in place of a file.")] | None = None
     solution: Annotated[str, Meta(description="The solution, in place of a file.")] | None = None
     cases: Annotated[tuple[Case, ...], Meta(description="The checks that students can see.")] = ()
@@ -57,6 +62,7 @@ class Task(Struct, frozen=True, kw_only=True):
     tolerance: Annotated[float, Meta(ge=0, description="How far a number may be off.")] | None = None
     why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
     released: Released = False
+    table: Annotated[tuple[tuple[str, ...], ...], Meta(description="Written by `grade release`.")] = ()
 
     @property
     def shuffles(self) -> bool:
@@ -106,3 +112,16 @@ class CourseSpec(Struct, frozen=True, kw_only=True):
     title: str = ""
     order: Annotated[tuple[str | Step, ...], Meta(description="Ids. Those left out come last.")] = ()
     released: Released = False
+
+
+def rewrite(value: T, change: Callable[[str, Place], str], place: Place = ()) -> T:
+    """A spec, or a part of one, with each text that may be a template changed. Code is left to the caller."""
+    if isinstance(value, str):
+        return cast(T, change(value, place))
+    if isinstance(value, tuple):
+        return cast(T, tuple(rewrite(item, change, (*place, n)) for n, item in enumerate(value)))
+    if not isinstance(value, Struct):
+        return value
+    names = [name for name in value.__struct_fields__ if name not in ("starter", "solution", "table")]
+    changed = {name: rewrite(getattr(value, name), change, (*place, name.rstrip("_"))) for name in names}
+    return cast(T, structs.replace(value, **changed))

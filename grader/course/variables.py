@@ -25,8 +25,10 @@ class TemplateFault(Exception):
         self.line = line
 
 
-def draw(variable: Variable, values: Mapping[str, Any], *about: str) -> Any:
-    """One variable's value. It depends on no other draw, so a release can leave variables out."""
+def draw(name: str, variable: Variable, values: Mapping[str, Any], *about: object) -> Any:
+    """One variable's value, given those of the variables above it."""
+    if not name.isidentifier():
+        raise TemplateFault(f"{quoted(name)} is not a name. Use letters, digits and `_`.")
     if isinstance(variable, str):
         return _formula(variable, values)
     rule = variable if isinstance(variable, Draw) else Draw(from_=variable)
@@ -42,7 +44,7 @@ def draw(variable: Variable, values: Mapping[str, Any], *about: str) -> Any:
         )
     if (rule.count or 1) > size:
         raise TemplateFault(f"`count` asks for {rule.count} different values, but there are only {size}.")
-    drawn = [item(n) for n in chance.sample(size, rule.count or 1, *about)]
+    drawn = [item(n) for n in chance.sample(size, rule.count or 1, *about, name)]
     return drawn if rule.count else drawn[0]
 
 
@@ -65,11 +67,15 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
-def names_in(text: str) -> set[str]:
-    """The variables that a template uses."""
-    if not is_template(text):
-        return set()
-    return {name.name for name in _environment().parse(text).find_all(nodes.Name) if name.ctx == "load"}
+def pieces(text: str) -> list[str]:
+    """A template, cut into fixed texts and the smallest templates that can be rendered alone."""
+    if "{%" in text:
+        return [text]
+    cut = [""]
+    for _, kind, token in _environment().lex(text):
+        cut += [token] if kind == "variable_begin" else [cut.pop() + token]
+        cut += [""] if kind == "variable_end" else []
+    return cut
 
 
 def _formula(text: str, values: Mapping[str, Any]) -> Any:

@@ -14,14 +14,12 @@ from msgspec import Meta, Struct, structs
 
 from grader.course import yaml_tree
 from grader.course.model import PYTHON, VERBATIM
-from grader.course.problems import Problem, SpecError, did_you_mean, quoted, shown
+from grader.course.problems import Place, Problem, SpecError, did_you_mean, quoted, shown
 from grader.course.yaml_tree import Node
 
 MOST_BYTES = 32_000_000
 
 T = TypeVar("T")
-Place = tuple[str | int, ...]
-"""The keys and positions that lead to a value."""
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -231,6 +229,14 @@ class Document:
             if info.required and values.get(info.name, _FAULTY) is _FAULTY:
                 values[info.name] = None
         return struct(**{key: value for key, value in values.items() if value is not _FAULTY})
+
+
+def top_text(path: Path, key: str) -> str | None:
+    """The text of one top-level key. Only its own lines are parsed, however long the file is."""
+    lines = re.search(rf"^{key}:.*\n?([ \t].*\n?|\n)*", path.read_text(encoding="utf-8-sig"), re.MULTILINE)
+    document = Document(lines[0].encode(), shown(path)) if lines else Document.open(path)
+    text = document.read(dict[str, Any] if not lines else dict[str, str]).get(key)
+    return str(text).strip() if text else None
 
 
 def as_number(text: str) -> int | float | None:
