@@ -47,7 +47,7 @@ def offence(exercise: Exercise, files: Files) -> Finding | None:
 
 
 def _suspect(data: bytes, words: list[bytes]) -> bool:
-    """Most files are cleared without being parsed. Python reads `ｓｕｍ` as `sum`, hence `isascii`."""
+    """Most files are cleared without being parsed. Full-width letters can spell a name, hence `isascii`."""
     return not data.isascii() or any(word in data for word in words) or bool(_INDIRECT.search(data))
 
 
@@ -103,9 +103,9 @@ class _Search:
                 continue
             lines, given = self.files[file].splitlines(), self._given(file)
             for node, rule, what in self.uses(names):
-                function = names.program.function(node) if given else None
                 line: int = getattr(node, "lineno", 1)
-                if (function and function.name, b"".join(lines[line - 1 : line]).strip()) not in given:
+                text = b"".join(lines[line - 1 : line]).strip()
+                if (_function_name(names.program, node), text) not in given:
                     return Finding(kind="forbidden", file=file, line=line, facts={"name": rule, "what": what})
         return None
 
@@ -116,7 +116,7 @@ class _Search:
             return set()
         program, lines = Program(tree), source.splitlines()
         return {
-            (function.name if (function := program.function(node)) else None, lines[node.lineno - 1].strip())
+            (_function_name(program, node), lines[node.lineno - 1].strip())
             for node in program.nodes
             if isinstance(node, ast.expr | ast.stmt | ast.alias)
         }
@@ -245,7 +245,7 @@ _CONTAINERS = frozenset({"list", "tuple", "set", "dict", "str", "split", "sorted
 
 def _defining(program: Program, method: str) -> set[str]:
     """The classes that have a method or an attribute of this name, and their subclasses."""
-    found = set()
+    found: set[str] = set()
     for node in program.nodes:
         if isinstance(node, ast.ClassDef):
             if method in program.bindings.get(node, ()) or {_last_name(base) for base in node.bases} & found:
@@ -253,6 +253,11 @@ def _defining(program: Program, method: str) -> set[str]:
         elif isinstance(node, ast.Attribute) and node.attr == method and isinstance(node.ctx, ast.Store):
             found |= {outer.name for outer in program.around(node) if isinstance(outer, ast.ClassDef)}
     return found
+
+
+def _function_name(program: Program, node: ast.AST) -> str | None:
+    function = program.function(node)
+    return function.name if function else None
 
 
 def _last_name(node: ast.AST) -> str:

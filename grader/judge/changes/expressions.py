@@ -127,9 +127,13 @@ def result_off_by_one(source: Source) -> Changes:
         ):
             if not is_call(node.value, "len"):
                 yield from _nudged(source, node.value)
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
-            if node.func.attr in ("insert", "pop"):
-                yield from _nudged(source, node.args[0])
+        elif (
+            isinstance(node, ast.Call)
+            and isinstance(node.func, ast.Attribute)
+            and node.args
+            and node.func.attr in ("insert", "pop")
+        ):
+            yield from _nudged(source, node.args[0])
 
 
 def constant(source: Source) -> Changes:
@@ -242,9 +246,12 @@ def brackets(source: Source) -> Changes:
         elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             if node.attr in _METHODS or isinstance(parent, ast.Expr):
                 yield source.swap("brackets", node, f"{source.text(node)}()")
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            if node.id == "input" or any(isinstance(b, Function) for b in program.binders(node)[:1]):
-                yield source.swap("brackets", node, f"{node.id}()")
+        elif (
+            isinstance(node, ast.Name)
+            and isinstance(node.ctx, ast.Load)
+            and (node.id == "input" or any(isinstance(b, Function) for b in program.binders(node)[:1]))
+        ):
+            yield source.swap("brackets", node, f"{node.id}()")
 
 
 _METHODS = frozenset(

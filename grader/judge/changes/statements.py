@@ -2,15 +2,17 @@
 
 import ast
 import builtins
-from difflib import get_close_matches
 from itertools import pairwise
+from typing import Literal
 
 from grader.judge.changes.source import Change, Changes, Source, is_call, is_filler, last_line
 from grader.judge.syntax import Function, Loop
 
 IN_PLACE = frozenset({"append", "extend", "insert", "remove", "reverse", "sort", "clear", "add", "update"})
 """Methods that change their object and return None."""
-_RESIZING = frozenset({"append", "extend", "insert", "remove", "pop"})
+_RESIZING: dict[str, Literal["grows", "shrinks"]] = {
+    "append": "grows", "extend": "grows", "insert": "grows", "remove": "shrinks", "pop": "shrinks",
+}  # fmt: skip
 HOMES = {
     **dict.fromkeys(("sqrt", "floor", "ceil", "pi", "sin", "cos", "log", "exp", "inf", "isclose"), "math"),
     **dict.fromkeys(("Counter", "OrderedDict", "defaultdict", "deque", "namedtuple"), "collections"),
@@ -52,7 +54,7 @@ def _movable(statement: ast.stmt) -> bool:
 
 def _last_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
     """The nested blocks that end where the statement ends, outermost first."""
-    blocks = []
+    blocks: list[list[ast.stmt]] = []
     while isinstance(statement, Loop | ast.If) and len(blocks) < 4:
         blocks.append(statement.orelse or statement.body)
         statement = blocks[-1][-1]
@@ -199,9 +201,8 @@ def print_for_return(source: Source) -> Changes:
             isinstance(node.value, ast.Call)
             and is_call(node.value, "print")
             and source.program.function(node)
-        ):
-            if shown := ", ".join(map(source.text, node.value.args)):
-                yield source.swap("print_for_return", node, f"return {shown}")
+        ) and (shown := ", ".join(map(source.text, node.value.args))):
+            yield source.swap("print_for_return", node, f"return {shown}")
 
 
 def _results(source: Source, at: ast.stmt) -> list[str]:
@@ -242,6 +243,8 @@ def unknown_name(source: Source) -> Changes:
     for node in source.every(ast.Name):
         if program.home(node.id, node) or node.id in vars(builtins):
             continue
+        from difflib import get_close_matches
+
         known = [*source.variables(node, most=50), *program.bindings[program.tree], *vars(builtins)]
         for name in [*get_close_matches(node.id, known), *source.variables(node)]:
             yield source.swap("variable", node, name)
@@ -255,17 +258,26 @@ def unknown_name(source: Source) -> Changes:
                 )
 
 
+def resizes(node: ast.AST, name: str) -> Literal["grows", "shrinks"] | None:
+    """What a node does to the length of the list with this name."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=changed), attr=method)) if changed == name:
+            return _RESIZING.get(method)
+        case ast.Delete(targets=[ast.Subscript(value=ast.Name(id=changed))]) if changed == name:
+            return "shrinks"
+        case ast.AugAssign(ast.Name(id=changed), ast.Add(), ast.List() | ast.Tuple()) if changed == name:
+            return "grows"
+    return None
+
+
 def resized_in(loop: ast.For) -> ast.stmt | ast.expr | None:
     """Where a loop adds to, or removes from, the very list that it runs over."""
-    for node in ast.walk(loop) if isinstance(loop.iter, ast.Name) else ():
-        match node:
-            case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method)) if method in _RESIZING:
-                pass
-            case ast.Delete(targets=[ast.Subscript(value=ast.Name(id=name))]):
-                pass
-            case _:
-                continue
-        if isinstance(loop.iter, ast.Name) and name == loop.iter.id:
+    for node in ast.walk(loop):
+        if (
+            isinstance(node, ast.stmt | ast.expr)
+            and isinstance(loop.iter, ast.Name)
+            and resizes(node, loop.iter.id)
+        ):
             return node
     return None
 

@@ -2,15 +2,17 @@
 
 import ast
 import re
+from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from grader.course.model import Exercise, Files
 from grader.judge import syntax
 from grader.judge.syntax import Function, Program
 from grader.judge.verdict import Finding, Observation, Value, Verdict
 
-MAX_BYTES = 100_000
+MAX_BYTES = 60_000
 """A longer file is diagnosed by what it did, and not by its text."""
 
 
@@ -18,58 +20,143 @@ class Attempt:
     def __init__(self, exercise: Exercise, files: Files, verdict: Verdict) -> None:
         self.exercise, self.files, self.verdict = exercise, files, verdict
         self.failures = [seen for seen in verdict.observations if seen.status not in ("passed", "skipped")]
+        self.seen = self.failures[0]
+        """The failure that is being explained."""
         self._programs: dict[str, Program | None] = {}
 
-    @cached_property
-    def first(self) -> Observation:
-        """The failure that the student is shown first, and so the one to explain."""
-        return self.failures[0]
+    def about(self, seen: Observation) -> Self:
+        other = copy(self)
+        other.seen = seen
+        return other
 
-    def text(self, file: str) -> str:
+    def text(self, file: str | None = None) -> str:
+        file = file or self.exercise.main
         data = self.files.get(file, self.exercise.starter.get(file, b""))
         return text_of(data) if len(data) <= MAX_BYTES else ""
 
     def line(self, file: str, number: int) -> str:
         return "".join(self.text(file).split("\n")[number - 1 : number])
 
-    def program(self, file: str) -> Program | None:
+    def program(self, file: str | None = None) -> Program:
+        """An empty program stands in for a file that cannot be read."""
+        file = file or self.exercise.main
         if file not in self._programs:
-            try:
-                tree = syntax.parse(self.text(file))
-            except syntax.TooComplex:
-                tree = None
-            self._programs[file] = Program(tree) if tree else None
-        return self._programs[file]
+            self._programs[file] = Program(tree_of(self.text(file)))
+        program = self._programs[file]
+        assert program
+        return program
 
-    @cached_property
+    @property
     def function(self) -> Function | None:
-        """The definition of the function that the first failure called."""
-        program = self.program(self.exercise.main)
-        binders = program.bindings[program.tree].get(function_called(self.first) or "") if program else None
+        """The definition of the function that was called."""
+        program = self.program()
+        binders = program.bindings[program.tree].get(function_called(self.seen) or "")
         return binders[-1] if binders and isinstance(binders[-1], Function) else None
 
-    def finding(
-        self, kind: str, line: int | None = None, file: str | None = None, /, **facts: Any
-    ) -> Finding:
-        """A finding drawn from what the first failure showed."""
-        file = file or (self.exercise.main if line else None)
-        return Finding(kind=kind, line=line, file=file, facts=facts, secret=self.first.hidden)
+    @property
+    def siblings(self) -> list[Observation]:
+        """The failures of the same function that may be quoted wherever this one may."""
+        called = function_called(self.seen)
+        return [s for s in self.failures if function_called(s) == called and s.hidden <= self.seen.hidden]
+
+    @cached_property
+    def some_pass(self) -> bool:
+        return any(seen.status == "passed" for seen in self.verdict.observations)
+
+    def reached(self) -> list[ast.AST]:
+        """The nodes of the called function and of those that it names; all of them for a program."""
+        program, function = self.program(), self.function
+        if not function:
+            return program.nodes if self.seen.call is None else []
+        queue, nodes = [function], []
+        for current in queue:
+            nodes += (inside := list(ast.walk(current)))
+            for name in dict.fromkeys(node.id for node in inside if isinstance(node, ast.Name)):
+                for binder in program.bindings[program.tree].get(name, [])[-1:]:
+                    if isinstance(binder, Function) and binder not in queue:
+                        queue.append(binder)
+        return nodes
+
+    def observed(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
+        """A finding that draws on what the check passed in or got back."""
+        file = facts.pop("file", self.exercise.main if line else None)
+        facts = {"problem": problem, "function": function_called(self.seen), **facts}
+        return Finding(kind=kind, line=line, file=file, facts=facts, secret=self.seen.hidden)
+
+    def written(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
+        """A finding that only points at the student's own text, and so may always be shown."""
+        file = facts.pop("file", self.exercise.main if line else None)
+        function = self.function
+        facts = {"problem": problem, "function": function and function.name, **facts}
+        return Finding(kind=kind, line=line, file=file, facts=facts)
 
 
 def text_of(data: bytes) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def tree_of(source: str | bytes) -> ast.Module:
+    try:
+        return syntax.parse(source) or ast.Module([], [])
+    except syntax.TooComplex:
+        return ast.Module([], [])
+
+
+def expression(text: str) -> ast.expr | None:
+    match tree_of(text[:MAX_BYTES]).body:
+        case [ast.Expr(value=value)]:
+            return value
+    return None
+
+
 def function_called(seen: Observation) -> str | None:
-    """None where the file ran as a program."""
-    found = re.match(r"(\w+)\(", seen.call or "")
-    return found[1] if found else seen.call
+    """None where the file ran as a program, and "" for any other expression."""
+    found = re.match(r"(\w+)\(|", seen.call) if seen.call else None
+    return found and (found[1] or "")
+
+
+def value_of(node: ast.expr | None) -> Any:
+    """The value of a literal, and `...` for anything else."""
+    try:
+        return ast.literal_eval(node) if node else ...
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        return ...
 
 
 def literal(value: Value | None) -> Any:
     """The value itself, or `...` where only a description of it came back."""
-    try:
-        tree = syntax.parse(value.text) if value and value.literal else None
-        return ast.literal_eval(tree.body[0].value) if tree and isinstance(tree.body[0], ast.Expr) else ...
-    except (syntax.TooComplex, ValueError, TypeError, IndexError, RecursionError):
-        return ...
+    return value_of(expression(value.text)) if value and value.literal else ...
+
+
+def arguments(seen: Observation) -> list[Any]:
+    call = expression(seen.call or "")
+    return [value_of(argument) for argument in call.args] if isinstance(call, ast.Call) else []
+
+
+def code(node: ast.AST) -> str:
+    """A node as it is quoted in a message."""
+    text = ast.unparse(node).partition("\n")[0]
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def own_nodes(holder: ast.AST) -> Iterator[ast.AST]:
+    """What is inside a node, in order, leaving out the functions and classes that it defines."""
+    pending = list(ast.iter_child_nodes(holder))[::-1]
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, Function | ast.Lambda | ast.ClassDef):
+            pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def names_in(node: ast.AST) -> list[str]:
+    return list(dict.fromkeys(inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)))
+
+
+def nearest(name: str, known: list[str]) -> str | None:
+    """The known name that was probably meant."""
+    from difflib import get_close_matches
+
+    plain = {other.lower().replace("_", ""): other for other in reversed(known[:2000]) if other != name}
+    wanted = name[:100].lower().replace("_", "")
+    close = get_close_matches(wanted, plain, n=1, cutoff=0.74)
+    return plain[close[0]] if close else None

@@ -4,29 +4,65 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from grader.course.model import Exercise, Files
-from grader.judge.diagnosis import mistakes
+from grader.judge.diagnosis import mistakes, returns
 from grader.judge.diagnosis.attempt import Attempt
+from grader.judge.diagnosis.explain import explain
+from grader.judge.diagnosis.reference import Reference
 from grader.judge.verdict import Finding, Verdict
 
 if TYPE_CHECKING:
     from grader.judge.engine import Engine
 
+_REMEMBERED = 64  # exercises, or students' versions of them
+
 
 class Diagnoser:
     def __init__(self, engine: "Engine") -> None:
-        self.engine = engine
+        self._engine = engine
+        self._references: dict[object, Reference] = {}
 
     def diagnose(self, exercise: Exercise, files: Files, verdict: Verdict) -> Finding | None:
-        attempt = Attempt(exercise, files, verdict)
-        if verdict.broken or not attempt.failures:
+        """Quick: it runs none of the student's code."""
+        if not _explicable(verdict):
             return None
-        return mistakes.recognise(
-            attempt, lambda mistake: self.engine.run(exercise, mistakes.apply(exercise, mistake)).observations
-        )
+        attempt = Attempt(exercise, files, verdict)
+        try:
+            if (
+                exercise.mistakes
+                and not returns.unwritten(attempt)
+                and (known := mistakes.recognise(attempt, self._reference(exercise).mistaken))
+            ):
+                return known
+            return explain(attempt)
+        except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
+            # The source, and all that the verdict says about it, come from the student and may be
+            # anything. Such a file goes without a hint; it must not go without a grade.
+            return None
 
     def repair(
         self, exercise: Exercise, files: Files, verdict: Verdict, abandon: Callable[[], bool] | None = None
     ) -> Finding | None:
+        """Slow: it tries small edits within a fixed budget, or until `abandon` says so."""
         from grader.judge.diagnosis.repair import search
 
-        return search(self.engine, Attempt(exercise, files, verdict), 20_000, abandon or (lambda: False))
+        if not _explicable(verdict):
+            return None
+        return search(
+            self._reference(exercise), Attempt(exercise, files, verdict), abandon or (lambda: False)
+        )
+
+    def _reference(self, exercise: Exercise) -> Reference:
+        # The teacher may edit the checks, or anything else, while a student's watch is running.
+        edited = exercise.checks.stat().st_mtime_ns if exercise.checks and exercise.checks.exists() else None
+        key = exercise.folder, exercise.id, repr(exercise.values), edited
+        if key not in self._references or self._references[key].exercise != exercise:
+            if len(self._references) >= _REMEMBERED:
+                del self._references[next(iter(self._references))]
+            self._references[key] = Reference(self._engine, exercise)
+        return self._references[key]
+
+
+def _explicable(verdict: Verdict) -> bool:
+    return not verdict.broken and any(
+        seen.status not in ("passed", "skipped") for seen in verdict.observations
+    )

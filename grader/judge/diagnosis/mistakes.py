@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from grader.course.model import Exercise, Files, Mistake
 from grader.errors import GradeError
 from grader.judge import syntax
+from grader.judge.compare import same_value
 from grader.judge.diagnosis.attempt import Attempt, function_called, literal, text_of
 from grader.judge.syntax import Program
 from grader.judge.verdict import Finding, Observation
@@ -47,7 +48,7 @@ Behaviour = Sequence[Observation]
 def recognise(attempt: Attempt, run: Callable[[Mistake], Behaviour]) -> Finding | None:
     """`run` gives what the checks show of the solution with that mistake in it."""
     exercise, best = attempt.exercise, None
-    if not exercise.mistakes or attempt.first.cause in ("load", "no_file"):
+    if not exercise.mistakes or attempt.seen.cause in ("load", "no_file"):
         return None
     for mistake in exercise.mistakes:
         theirs = _shipped(mistake) if mistake.behaviour else run(mistake)
@@ -98,8 +99,6 @@ def _same(one: Observation, other: Observation) -> bool:
     if one.raised and other.raised:
         return (one.raised.type, one.raised.message) == (other.raised.type, other.raised.message)
     if one.actual and other.actual and one.call == other.call and one.actual.literal and other.actual.literal:
-        from grader.judge.compare import same_value
-
         # A stray print() changes the digest, and so does adding floats up in another order.
         returned = literal(one.actual)
         return returned is not None and same_value(literal(other.actual), returned)
@@ -139,11 +138,14 @@ def _place(attempt: Attempt, mistake: Mistake) -> tuple[int | None, bool]:
             return own[shape][0] if len(own[shape]) == 1 else None, True
     for function, kind, _ in changed[:1]:
         lines = [line for shape, found in own.items() if shape[:2] == (function, kind) for line in found]
-        if len(lines) == 1 and kind in ("Return", "AugAssign") and len(changed) == 1:
-            if sum(shape[:2] == (function, kind) for shape in after) == 1 and _same_parts(
-                own, after, function
-            ):
-                return lines[0], identical
+        if (
+            len(lines) == 1
+            and kind in ("Return", "AugAssign")
+            and len(changed) == 1
+            and sum(shape[:2] == (function, kind) for shape in after) == 1
+            and _same_parts(own, after, function)
+        ):
+            return lines[0], identical
     return None, identical
 
 

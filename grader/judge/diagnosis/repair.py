@@ -3,36 +3,115 @@
 The budget counts runs and executed lines, never seconds, so the same file always gets the same hint.
 """
 
+import ast
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from grader.course.model import Exercise, Files
 from grader.judge import edits
 from grader.judge.changes.source import Change, Source
 from grader.judge.diagnosis.attempt import Attempt
+from grader.judge.diagnosis.explain import names_a_cause
+from grader.judge.diagnosis.reference import STEPS, Reference
+from grader.judge.edits import Edit
 from grader.judge.forbid import offence
-from grader.judge.verdict import Finding
+from grader.judge.verdict import Finding, Verdict
 
-if TYPE_CHECKING:
-    from grader.judge.engine import Engine
+BUDGET = 400
+"""Runs of a light exercise. Heavier runs cost more than one."""
+_LIMIT_COST = 80  # a run that used up its CPU time or memory
+_CHANGES = 5000  # that are weighed for one file
 
-RUNS = 400
 
-
-def search(engine: "Engine", attempt: Attempt, steps: int, abandon: Callable[[], bool]) -> Finding | None:
-    exercise = attempt.exercise
-    source = edits.read(attempt.text(exercise.main))
-    if not source:
+def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) -> Finding | None:
+    quick = attempt.verdict.finding
+    if (quick and quick.kind == "unwritten") or attempt.seen.cause == "wall":
         return None
-    for edit in islice(edits.applied(source, _changes(source)), RUNS):
-        if abandon():
+    trial = None
+    for file, edit in _candidates(attempt):
+        if abandon() or not reference.steps:
             return None
-        files = {**attempt.files, exercise.main: edit.source.encode()}
-        if engine.run(exercise, files, stop_early=True, steps=steps).passed and not offence(exercise, files):
-            return Finding(kind="edit", line=edit.line, file=exercise.main, facts={"edit": edit.kind})
+        trial = trial or _Trial(reference, attempt, reference.steps)
+        if trial.budget <= 0:
+            return None
+        if trial.passes({**attempt.files, file: edit.source.encode()}):
+            return _finding(quick, file, edit)
     return None
 
 
-def _changes(source: Source) -> Iterator[Change]:
-    for changer in (*edits.TELLTALES, *edits.SLIPS, *edits.LONG_SHOTS):
-        yield from changer(source)
+def _finding(quick: Finding | None, file: str, edit: Edit) -> Finding:
+    if quick and quick.kind == "mistake":
+        return replace(quick, file=file, line=edit.line)
+    facts = {"edit": edit.kind}
+    if quick and (quick.file, quick.line) == (file, edit.line) and names_a_cause(quick) and not quick.secret:
+        facts = {**quick.facts, **facts, "explained": quick.kind}
+    return Finding(kind="edit", file=file, line=edit.line, facts=facts)
+
+
+class _Trial:
+    """Runs edited programs, with the cases that are likeliest to refute them first."""
+
+    def __init__(self, reference: Reference, attempt: Attempt, steps: int) -> None:
+        self.engine, self.exercise, self.steps = reference.engine, attempt.exercise, steps
+        self.budget = float(BUDGET)
+        self.cost = _cost(attempt, steps)
+        seen = zip(self.exercise.cases, attempt.verdict.observations, strict=False)
+        self.cases = [case for case, _ in sorted(seen, key=lambda pair: pair[1].status == "passed")]
+
+    def passes(self, files: Files) -> bool:
+        if self.cases:
+            verdict = self._run(replace(self.exercise, cases=tuple(self.cases), checks=None), files)
+            if not verdict.passed:
+                # A case that refuted one edit often refutes the next.
+                self.cases.insert(0, self.cases.pop(min(len(verdict.observations), len(self.cases)) - 1))
+                return False
+        return self._run(self.exercise, files).passed and not offence(self.exercise, files)
+
+    def _run(self, exercise: Exercise, files: Files) -> Verdict:
+        verdict = self.engine.run(exercise, files, stop_early=True, steps=self.steps)
+        self.budget -= self.cost * (1 + len(verdict.observations) // 50)
+        if any(
+            seen.status in ("timeout", "limit") and seen.cause != "steps" for seen in verdict.observations
+        ):
+            self.budget -= _LIMIT_COST
+        return verdict
+
+
+def _cost(attempt: Attempt, steps: int) -> float:
+    """The price of one run, from the signs that it is slow which do not depend on the machine."""
+    program = attempt.program()
+    modules = [alias.name for node in program.every(ast.Import) for alias in node.names]
+    modules += [node.module or "" for node in program.every(ast.ImportFrom)]
+    own = {name.partition("/")[0].removesuffix(".py") for name in (*attempt.files, *attempt.exercise.starter)}
+    libraries = {module.partition(".")[0] for module in modules} - own - sys.stdlib_module_names
+    sleeps = "time" in modules and "sleep" in attempt.text()
+    seconds = attempt.exercise.limits.seconds
+    heavy = steps / STEPS[1] * 2 if attempt.exercise.solution else 1
+    return max(1, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
+
+
+def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:
+    exercise, seen = attempt.exercise, attempt.seen
+    blamed = seen.raised.frames[-1].file if seen.raised and seen.raised.frames else exercise.main
+    written = [name for name, data in attempt.files.items() if data != exercise.starter.get(name)]
+    files = dict.fromkeys([blamed, exercise.main, *sorted(written)])
+    for file in files:
+        if file.endswith(".py") and file in attempt.files and (source := edits.read(attempt.text(file))):
+            for edit in edits.applied(source, _changes(attempt, file, source)):
+                yield file, edit
+
+
+def _changes(attempt: Attempt, file: str, source: Source) -> list[Change]:
+    """The line that is already suspected first, then the code that the failing check ran, then the rest."""
+    quick = attempt.verdict.finding
+    suspect = quick.line if quick and quick.file == file else None
+    ran = {getattr(node, "lineno", 0) for node in attempt.reached()} if file == attempt.exercise.main else ()
+    changers = (*edits.TELLTALES, *edits.SLIPS, *edits.LONG_SHOTS)
+    try:
+        changes = [change for changer in changers for change in islice(changer(source), _CHANGES)]
+    except RecursionError:
+        return []
+    return sorted(changes, key=lambda change: (change.line != suspect, change.line not in ran))
