@@ -58,9 +58,22 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     if (guess or sole) and all(_is_starter(files[name], starter) for name in ranks):
         ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
     if not ranks:
-        return Picked()
+        return _modules_alone(exercise, files, names) if guess else Picked()
     source, notes = _best(exercise.main, ranks, files, starter)
     return _gather(exercise, files, source, files[source], notes)
+
+
+def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked:
+    """Where the task is in one of the starter's other modules, the main file need not be handed in."""
+    for module in exercise.starter:
+        if module.endswith(".py") and module != exercise.main and "/" not in module:
+            ranks = _ranks(module, names, _CODE)
+            source, notes = _best(module, ranks, files, exercise.starter[module]) if ranks else ("", [])
+            if source and not _is_starter(files[source], exercise.starter[module]):
+                main = join(dirname(source), exercise.main)
+                notes.append(f"No {exercise.main} was handed in, so the starter's was used.")
+                return _gather(exercise, files, main, exercise.starter.get(exercise.main, b""), notes)
+    return Picked()
 
 
 def answers_file(files: Files) -> str | None:
@@ -82,7 +95,9 @@ def is_named_for(name: str, ids: Iterable[str]) -> bool:
     """Whether a file is, by its name, the answers or the code for one of these exercises."""
     if is_answers(name):
         return _original(name) == "answers"
-    return is_code(name) and any(_plain(id.casefold()) in (_original(name), _plain(_stem(name))) for id in ids)
+    return is_code(name) and any(
+        _plain(id.casefold()) in (_original(name), _plain(_stem(name))) for id in ids
+    )
 
 
 def stem(name: str) -> str:

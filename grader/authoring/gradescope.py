@@ -1,0 +1,110 @@
+"""The autograder zip for Gradescope: the course with its secrets, this grader, and two scripts."""
+
+import io
+import shlex
+import sys
+import zipfile
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from grader.course import needed
+from grader.course.course import Course
+from grader.course.files import walk
+from grader.course.locate import PACKAGE
+from grader.errors import GradeError
+from grader.judge.imports import imported_paths
+
+_NEEDED = ("click", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml")
+
+_SETUP = """\
+#!/usr/bin/env bash
+# Gradescope runs this once, as root, to build the image. It installs the versions of Python and of the
+# libraries with which the course was released, so that grades here are the teacher's grades.
+set -euo pipefail
+umask 022  # students' code may run as a second user, who must be able to read Python
+source=$(cd "$(dirname "$0")" && pwd)
+home=${{GRADE_HOME:-/opt/grader}}
+
+if ! python{python} -m venv "$home/venv" 2>/dev/null; then
+    # Ubuntu 22.04 comes with Python 3.10. uv fetches another.
+    python3 -m pip --version >/dev/null 2>&1 || {{ apt-get update && apt-get install -y python3-pip; }}
+    python3 -m pip install --target "$home/uv" uv
+    UV_PYTHON_INSTALL_DIR="$home/python" "$home/uv/bin/uv" venv --clear --seed --python {python} "$home/venv"
+fi
+"$home/venv/bin/python" -m pip install -r "$source/requirements.txt"
+"$home/venv/bin/python" -m compileall -q "$source/lib"
+chmod -R a+rX "$source/lib"
+chmod -R go-rwx "$source/course"
+"""
+
+_RUN = """\
+#!/usr/bin/env bash
+# Gradescope copies this to /autograder, beside source, submission and results.
+root=$(cd "$(dirname "$0")" && pwd)
+source=$root/source
+if [ ! -d "$source/course" ]; then  # it was run where the zip was unpacked
+    source=$root
+    [ -d "$root/submission" ] || root=$(dirname "$root")
+fi
+python=${{GRADE_HOME:-/opt/grader}}/venv/bin/python
+[ -x "$python" ] || python=python3
+
+# Gradescope needs results whatever happens. A finished grading replaces these.
+mkdir -p "$root/results"
+cat > "$root/results/results.json" <<'END'
+{{"score": 0, "output_format": "text", "stdout_visibility": "hidden",
+ "output": "The autograder failed, through no fault of yours. Please tell your teacher."}}
+END
+
+# Without Landlock, students' code runs as a second user, whom only file modes keep out.
+chmod go-rwx "$source/course" "$root/submission" "$root/results" "$root"/*.json "$root"/*.zip 2>/dev/null
+
+# To grade where students' code cannot be confined, add --unconfined to the end of this line.
+PYTHONPATH=$source/lib exec "$python" -P -m grader.classroom.gradescope "$root" "$source/course" {ids}
+"""
+
+
+def archive(course: Course, ids: Sequence[str] = ()) -> bytes:
+    """The zip that grades these exercises and quizzes, or the whole course."""
+    if course.released:
+        raise GradeError(
+            "This is the students' copy, which cannot grade them. Run this in the teacher's course."
+        )
+    ids = list(dict.fromkeys(ids)) or [entry.id for entry in course.order() if entry.kind != "lesson"]
+    for id in ids:  # a faulty spec is better found here than by the first student
+        course.quiz(id) if course.lookup(id) == "quiz" else course.exercise(id)
+    files = needed.files(course, ids)
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    entries = {
+        "setup.sh": (_SETUP.format(python=python).encode(), 0o755),
+        "run_autograder": (_RUN.format(ids=shlex.join(ids)).encode(), 0o755),
+        "requirements.txt": (_requirements(course, files), 0o644),
+    }
+    for path in files:
+        entries[f"course/{path.relative_to(course.root).as_posix()}"] = (path.read_bytes(), 0o600)
+    for path in walk(PACKAGE):
+        if not path.is_relative_to(PACKAGE / "bundled"):  # it has solutions, and lib is readable
+            entries[f"lib/grader/{path.relative_to(PACKAGE).as_posix()}"] = (path.read_bytes(), 0o644)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as zipped:
+        for name, (content, mode) in entries.items():
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3  # Unix, so that the modes count even if this is Windows
+            member.external_attr = (0o100000 | mode) << 16
+            zipped.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _requirements(course: Course, files: Iterable[Path]) -> bytes:
+    """The grader's libraries, and the course's: those in its requirements.txt, else those that it imports."""
+    own = course.root / "requirements.txt"
+    names = set(_NEEDED)
+    if not own.is_file():
+        code = [path for path in files if path.suffix == ".py"]
+        imported = {name for path in code for name in imported_paths(path.name, path.read_bytes())}
+        modules = {name.removesuffix(".py") for name in imported} - {path.stem for path in code} - {"grader"}
+        providers = metadata.packages_distributions()
+        names |= {name.lower() for module in modules for name in providers.get(module, ())}
+    pinned = "".join(f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in sorted(names))
+    return (pinned + (own.read_text("utf-8-sig") if own.is_file() else "")).encode()

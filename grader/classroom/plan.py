@@ -1,0 +1,120 @@
+"""Turns one hand-in into tasks: the files or the answer for each exercise, in that student's version."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from grader.classroom.handins import Handin
+from grader.classroom.task import Part, Task
+from grader.classroom.tree import Contents
+from grader.course.course import Course
+from grader.course.model import Exercise
+from grader.judge import answers, handin
+from grader.judge.folder import Refused
+from grader.judge.submission import Submission
+from grader.report.text import safe, shorten
+
+
+class Intake(Struct, frozen=True, kw_only=True):
+    """What was found for one id, apart from the work itself."""
+
+    source: str | None = None
+    notes: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why there was nothing to grade."""
+    refused: bool = False
+
+
+class Planned(Struct, frozen=True):
+    claimed: str
+    """The id in `answers.yaml`."""
+    tasks: list[tuple[Task, Intake]]
+
+
+class Planner:
+    def __init__(self, course: Course, ids: Sequence[str]) -> None:
+        self._course = course
+        self._kinds = {id: course.lookup(id) for id in ids}
+        self.personal = {id for id in ids if course.needs_student(id)}
+        exercises = [exercise for id in ids for exercise in self._exercises(id, "")]
+        self._needs_answers = bool(self.personal) or any(e.kind != "code" for e in exercises)
+
+    def plan(self, handed: Handin) -> Planned:
+        student = handed.student.id
+        attempts: list[Contents] = []
+        typed, problem, unreadable = answers.Answers(), "", ""
+        try:
+            attempts = handed.open()
+        except Refused as error:
+            problem = str(error)
+        try:
+            typed = _answers(attempts) if self._needs_answers else typed
+        except Refused as error:
+            unreadable = str(error)
+        tasks = []
+        for id in self._kinds:
+            version = (typed.student or student) if id in self.personal else ""
+            parts, source = [], None
+            notes: list[str] = []
+            for exercise in self._exercises(id, version):
+                # Without the id in it, a damaged answers.yaml leaves the student's version unknown.
+                refusal = problem or (unreadable if exercise.kind != "code" or version else "")
+                submission = Submission(student=student, answer=typed.typed.get(exercise.id))
+                if exercise.kind == "code" and not refusal:
+                    try:
+                        picked = self._pick(exercise, attempts)
+                    except Refused as error:
+                        picked, refusal = handin.Picked(), str(error)
+                    submission = Submission(student=student, files=picked.files)
+                    notes += picked.notes
+                    source = picked.source
+                parts.append(Part(exercise=exercise.id, submission=submission, problem=refusal))
+            if version and not typed.student and not all(part.absent for part in parts):
+                notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
+            task = Task(student=student, id=id, version=version, parts=tuple(parts))
+            tasks.append((task, _intake(parts, attempts, notes, source)))
+        return Planned(typed.student if self.personal else "", tasks)
+
+    def _exercises(self, id: str, version: str) -> Sequence[Exercise]:
+        if self._kinds[id] == "quiz":
+            return self._course.quiz(id, version).questions
+        return (self._course.exercise(id, version),)
+
+    def _pick(self, exercise: Exercise, attempts: list[Contents]) -> handin.Picked:
+        sole = list(self._kinds) == [exercise.id]
+        for files in attempts:
+            picked = handin.choose(exercise, files, guess=True, sole=sole)
+            if picked.files:
+                older = ("The latest attempt that holds this work was graded.",) * (len(attempts) > 1)
+                return handin.Picked(files=picked.files, source=picked.source, notes=picked.notes + older)
+        return handin.Picked()
+
+
+def _answers(attempts: list[Contents]) -> answers.Answers:
+    for files in attempts:
+        if name := handin.answers_file(files):
+            return answers.parse(files[name], name)
+    return answers.Answers()
+
+
+def _intake(parts: list[Part], attempts: list[Contents], notes: list[str], source: str | None) -> Intake:
+    notes = notes + [note for files in attempts for note in files.notes][:3]
+    trouble = next((part.problem for part in parts if part.problem), "")
+    refused = bool(trouble)
+    if not trouble and all(part.absent for part in parts):
+        trouble, notes = " ".join([_holds(attempts), *notes]), []
+    return Intake(source=source, notes=tuple(map(_fit, notes)), trouble=_fit(trouble), refused=refused)
+
+
+def _holds(attempts: list[Contents]) -> str:
+    try:
+        names = [name for files in attempts for name in files]
+    except Refused as error:
+        return str(error)
+    if not names:
+        return "Missing: the hand-in holds no file."
+    return f"Missing: no work on this in {', '.join(names[:4])}{', ...' if names[4:] else '.'}"
+
+
+def _fit(text: str) -> str:
+    return shorten(safe(" ".join(text.split())), 400)

@@ -1,0 +1,136 @@
+"""`grade batch`: grade a class."""
+
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.classroom import pool
+from grader.classroom.batch import Batch, Request, Runner, Summary
+from grader.cli import ci
+from grader.cli.common import course_option, open_course, say, warn
+from grader.course import needed
+from grader.course.course import Course
+from grader.errors import GradeError
+from grader.report.text import number, plural, safe
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_MOST_LISTED = 20
+_INTERRUPTED = 130
+
+
+@click.command("batch")
+@click.argument("handins", type=click.Path(exists=True, path_type=Path))
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results. Name it again to grade only what changed.",
+)
+@click.option(
+    "--jobs", metavar="N", type=click.IntRange(1, 256), help="How many to grade at once. [one a core]"
+)
+@click.option("--gradebook", type=_FILE, help="Fill in a copy of this Canvas gradebook or Moodle worksheet.")
+@click.option(
+    "--column", metavar="NAME", help="The gradebook's column for the total, where that is not clear."
+)
+@click.option("--overrides", type=_FILE, help="Your own scores and comments. [DIR/overrides.csv]")
+@click.option("--diagnose", is_flag=True, help="Also look for the one line to change. It is slower.")
+@click.option("--unconfined", is_flag=True, help="Grade even where students' code cannot be confined.")
+@click.option("--cluster", metavar="ADDRESS", help="Grade on the Dask cluster whose scheduler is there.")
+@ci.options
+@course_option
+def command(
+    named: Path | None,
+    jobs: int | None,
+    cluster: str | None,
+    junit: Path | None,
+    min_score: ci.MinScore | None,
+    **asked: Any,
+) -> None:
+    """Grade a class. HANDINS is a folder or a zip, such as an LMS's download.
+
+    With no ID, every exercise and quiz of the course is graded.
+    """
+    started = time.monotonic()
+    request = Request(**asked)
+    if request.column and not request.gradebook:
+        raise click.UsageError("--column names a column of the --gradebook, and none was given.")
+    course = open_course(named, avoid=[request.handins])
+    with Batch(course, request) as batch:
+        run = (
+            _on_cluster(cluster, course, batch.titles)
+            if cluster
+            else partial(pool.run, jobs=jobs or pool.processors())
+        )
+        count = batch.plan()
+        if count:
+            _follow(batch.grade(run), count)
+        summary = batch.finish()
+        _say_summary(summary, batch.titles, count, time.monotonic() - started)
+        say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")
+        ci.publish(batch, junit=junit, paths=batch.paths() if ci.on_github() else None)
+    # A fault's own words may quote a hidden check, and a CI log may be handed back.
+    secret = ci.active() and not request.reveal
+    faults = [*batch.unloadable, *dict.fromkeys(summary.faults)]
+    if faults:
+        details = ["See report.html, or run `grade verify`."] if secret else faults[:5]
+        raise GradeError(
+            "\n".join(["Not everything was graded. The same command tries the rest again.", *details])
+        )
+    if min_score:
+        below = [who for who, total, most in summary.totals if not min_score.met(total or 0, most)]
+        _say_list(f"Below {min_score}", below)
+        sys.exit(1 if below else 0)
+
+
+def _on_cluster(address: str, course: Course, ids: Iterable[str]) -> Runner:
+    if not find_spec("distributed"):
+        raise GradeError("--cluster needs Dask. Install the grader with its extra: pip install '.[cluster]'.")
+    from grader.classroom import cluster
+
+    return partial(cluster.run, address=address, files=needed.files(course, ids), say=warn)
+
+
+def _follow(steps: Iterable[None], count: int) -> None:
+    done = 0
+    try:
+        with click.progressbar(
+            length=count, label="Grading", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+        ) as bar:
+            for _ in steps:
+                done += 1
+                bar.update(1)
+    except KeyboardInterrupt:
+        warn(f"Stopped after {done} of {count}. They are kept, and the same command grades the rest.")
+        sys.exit(_INTERRUPTED)
+
+
+def _say_summary(summary: Summary, ids: Iterable[str], graded: int, seconds: float) -> None:
+    students = len(summary.totals)
+    unchanged = students * len(summary.passed) - graded
+    kept = f", {unchanged} unchanged" if unchanged else ""
+    say(f"{plural(students, 'student')}: {plural(graded, 'submission')} graded{kept}, in {seconds:.1f} s.")
+    width = max(map(len, ids))
+    for id in ids:
+        say(f"  {id:{width}}  {summary.passed[id]} of {students} passed")
+    moves = [f"{who}: {id} {number(old)} -> {number(new)}" for who, id, old, new in summary.moved]
+    _say_list("Scores that moved", moves, most=len(moves))  # no file holds this list
+    _say_list("Needs your attention", summary.troubles)
+    for remark in summary.remarks:
+        say(f"\n{safe(remark)}")
+
+
+def _say_list(title: str, lines: Sequence[str], most: int = _MOST_LISTED) -> None:
+    if lines:
+        say(f"\n{title} ({len(lines)}):")
+        say("\n".join(f"  {safe(' '.join(line.split()))}" for line in lines[:most]))
+    if len(lines) > most:
+        say(f"  ... and {len(lines) - most} more, in report.html")
