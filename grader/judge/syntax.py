@@ -33,10 +33,13 @@ def parse(source: str | bytes) -> ast.Module | None:
 
 
 def compiles(source: str) -> bool:
+    """Stricter than `parse`, which lets a `break` outside a loop through."""
     try:
-        return parse(source) is not None
-    except TooComplex:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "<edited>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
+    return True
 
 
 class Program:

@@ -32,13 +32,16 @@ def apply(exercise: Exercise, mistake: Mistake) -> Files:
 def _replace(text: str, mistake: Mistake) -> str | None:
     old, new = mistake.replace, mistake.with_
     text += "" if text.endswith("\n") else "\n"
-    # A YAML block loses the indentation that its lines share, so each depth in the file is tried.
-    indents = sorted({line[: -len(line.lstrip())] for line in text.splitlines() if line.strip()} | {""})
-    results = []
-    for indent in indents:
-        before, after = (textwrap.indent(part, indent) for part in (old, new))
-        if old.strip() and before in text:
-            results.append(text.replace(before, after))
+    if not old.strip():
+        return None
+    verbatim = [text.replace(old, new)] if old in text else []
+    # A YAML block loses the indentation that its lines share, so it is tried at each depth of the file.
+    indented = []
+    for indent in sorted({line[: -len(line.lstrip())] for line in text.splitlines() if line.strip()}):
+        before, after = ("\n" + textwrap.indent(part, indent) for part in (old, new))
+        if before in "\n" + text:
+            indented.append(("\n" + text).replace(before, after)[1:])
+    results = indented + verbatim if old.endswith("\n") else verbatim + indented
     return next((result for result in results if syntax.compiles(result)), results[0] if results else None)
 
 
