@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=quiz.schema.json
 title: Linear regression quiz
 questions:
   - id: intercept

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Head size and brain weight
 points: 2
 prompt: |

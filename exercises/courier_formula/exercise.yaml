@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: The best line, by formula
 prompt: |
   Line A was the best of three guesses. Now find the best line of all.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: The courier's price, by another loss
 prompt: |
   The same eight parcels and the same three lines. Does line A still win if big errors get no extra weight?

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: The courier's price
 prompt: |
   A courier has charged you for eight parcels. `KG` holds their weights and `EUR` their prices. The price

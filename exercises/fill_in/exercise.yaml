@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Complete the MSE
 kind: fill_in
 prompt: |

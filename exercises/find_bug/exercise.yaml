@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Why does the flat line win?
 kind: find_bug
 prompt: |

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: A slope of zero
 kind: find_bug
 prompt: |

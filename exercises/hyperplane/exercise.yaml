@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Several features at once
 prompt: |
   A delivery now has three features: its distance in km, its weight in kg, and the number of parcels in the

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Put the MSE together
 kind: order_lines
 prompt: |

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: Be the computer
 kind: predict_output
 prompt: |

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../exercise.schema.json
 title: A line of your own
 kind: number
 variables:

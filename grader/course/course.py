@@ -93,7 +93,8 @@ class Course:
             chance.shuffled([s.id for s in sources], chance.student_key(student), id) if spec.draw else None
         )
         asked = sources if drawn is None else [sources[n] for n in sorted(drawn[: spec.draw])]
-        questions, problems = [], []
+        questions = []
+        problems: list[Problem] = []
         for source in asked:
             try:
                 questions.append(self._version(source, student))

@@ -24,7 +24,7 @@ def parse(text: str) -> object:
         tree = syntax(text.strip(), "eval")
         if "inf" in text or "nan" in text or "frozenset" in text:
             tree = _Constants().visit(tree)
-        return ast.literal_eval(tree)  # type: ignore[arg-type]
+        return ast.literal_eval(tree)
     except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise ValueError(str(error)) from None
 

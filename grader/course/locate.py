@@ -28,7 +28,7 @@ def find_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Itera
         return Found(_named(named, hand_ins))
 
     here = Path.cwd().resolve()
-    passed_over = []
+    passed_over: list[Path] = []
     for folder in (here, *here.parents):
         if not is_course(folder):
             continue

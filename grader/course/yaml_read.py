@@ -124,7 +124,7 @@ class Document:
             item_type = get_args(base)[0]
             items = [self._value(item, item_type, f"An item of {_lower(name)}") for item in node.items]
             return tuple(None if item is _FAULTY else item for item in items)
-        if get_origin(base) is dict:
+        if not isinstance(base, type):  # a dict[str, ...]
             values = {k.text: self._value(v, get_args(base)[1], quoted(k.text)) for k, v in self._pairs(node)}
             return {key: value for key, value in values.items() if value is not _FAULTY}
         return self._struct(node, base, name)

@@ -17,6 +17,7 @@ MOST_REPEATED = 32_000_000
 """How many characters aliases may stand for. Each value counts as `_NODE_SIZE` more."""
 _NODE_SIZE = 100
 _MOST_REPAIRS = 20
+_TOO_DEEP = f"Values are nested more than {MOST_DEPTH} deep."
 
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
@@ -80,6 +81,8 @@ def _compose(text: str) -> Node | None:
     except yaml.MarkedYAMLError as error:
         lines = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
         what = error.problem or ""
+        if "nesting depth" in what:  # libyaml looks ahead, and may meet its own limit first
+            raise _Fault(_TOO_DEEP, *lines, final=True) from None
         if "end of stream" in what or "expected ':'" in what or "expected ','" in what:
             lines.reverse()  # the fault is where the quote, key or bracket began
         raise _Fault(f"This is not valid YAML: {what}. {_remedy(what)}", *lines) from None
@@ -116,7 +119,7 @@ def _build(loader: Any) -> Node | None:
             shape: Literal["list", "map"] = "list" if kind is yaml.SequenceStartEvent else "map"
             node = Node(shape, event, "", "[" if event.flow_style else "")
             if len(open_nodes) >= MOST_DEPTH:
-                raise _Fault(f"Values are nested more than {MOST_DEPTH} deep.", node.line, final=True)
+                raise _Fault(_TOO_DEEP, node.line, final=True)
             open_nodes.append((node, event.anchor))
             continue
         elif kind is yaml.SequenceEndEvent or kind is yaml.MappingEndEvent:
@@ -186,6 +189,8 @@ def _how_to_quote(value: str) -> str:
     block = "or in a block (`|`, then the text on the next line, indented)"
     if value[0] == '"' and "\\" in value:
         return f"In double quotes a backslash starts an escape. Put the text in single quotes, {block}."
+    if value.startswith("{{"):
+        return f"A text that starts with a template must be in quotes, {block}."
     if value[0] in "[{\"'":
         return f"The {quoted(value[0])} must close at the value's end. Put the whole text in quotes, {block}."
     if value[0] in "`@%*&!|>,]}?-":

@@ -1,0 +1,63 @@
+"""Files that a teacher meant to be part of the course, but that it would pass over in silence."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.authoring.outcome import Remark
+from grader.course.course import Course
+from grader.course.files import is_litter
+from grader.course.model import Entry
+from grader.course.problems import Problem, did_you_mean, quoted, shown
+
+
+def remarks(course: Course) -> Iterator[Remark]:
+    contents = course.contents()
+    exercises = {entry.id for entry in contents if entry.kind == "exercise"}
+    first: dict[str, Entry] = {}
+    for entry in contents:
+        twin = entry if entry.kind == "lesson" else first.setdefault(entry.id.casefold(), entry)
+        if twin != entry:
+            path = course.quiz_path(entry.id) if entry.kind == "quiz" else course.spec_path(entry.id)
+            yield _remark(path, f"The {twin.kind} {quoted(twin.id)} has the same id. Rename one of them.")
+    for folder in _inside(course.root / "exercises"):
+        if folder.is_dir() and folder.name not in exercises:
+            yield _remark(folder, "This folder has no exercise.yaml, spelt just so. Add or rename it.")
+        elif folder.name in exercises:
+            yield from _exercise(folder)
+    for path in [*_inside(course.root / "quizzes"), course.root / "course.yml"]:
+        if (
+            path.name.lower().endswith((".yml", ".yaml", ".yaml.txt"))
+            and path.suffix != ".yaml"
+            and path.exists()
+        ):
+            yield _remark(path, "This file is not read. End its name in .yaml.")
+    for path in _inside(course.root / "solutions"):
+        id = path.name.removesuffix(".py")
+        if id not in exercises and (path.is_dir() or path.suffix == ".py"):
+            remedy = did_you_mean(id, exercises) or " Rename or remove it."
+            yield _remark(path, f"This solution belongs to no exercise.{remedy}", warning=True)
+        elif path.suffix == ".py" and path.with_suffix("").is_dir():
+            yield _remark(
+                path, f"The folder solutions/{id} is the solution, so this file is not read. Keep one."
+            )
+
+
+def _exercise(folder: Path) -> Iterator[Remark]:
+    main, unchecked = f"{folder.name}.py", not (folder / "checks.py").exists()
+    for path in _inside(folder):
+        if path.name == main or path.name == "starter.py":
+            yield _remark(path, f"Students do not get this file. A starter is starter/{main}.", warning=True)
+        elif unchecked and path.suffix == ".py" and path.name.lower().startswith(("test", "check")):
+            yield _remark(path, "These checks are not run. Rename the file to checks.py.")
+    code = [path for path in _inside(folder / "starter") if path.suffix == ".py"]
+    if code and main not in [path.name for path in code]:
+        message = f"The starter has no {quoted(main)}, the file that is graded. Add it, or rename this one."
+        yield _remark(code[0], message, warning=True)
+
+
+def _inside(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if not is_litter(path.name))
+
+
+def _remark(path: Path, message: str, warning: bool = False) -> Remark:
+    return Remark(Problem(shown(path), 1, message), warning)

@@ -1,0 +1,93 @@
+"""Starting an exercise or a quiz, and the course around it."""
+
+import keyword
+import sys
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.authoring.adopt import adopt
+from grader.authoring.schema import schema
+from grader.course import locate, rules
+from grader.course.course import Course
+from grader.course.problems import quoted, shown
+from grader.course.spec import ExerciseSpec, QuizSpec
+from grader.course.yaml_read import Document
+from grader.course.yaml_write import dump
+from grader.errors import GradeError
+
+_SCAFFOLDS = Path(__file__).parent / "scaffolds"
+_SCHEMAS: dict[str, tuple[str, type[Struct]]] = {
+    "exercise": ("exercises/exercise.schema.json", ExerciseSpec),
+    "quiz": ("quizzes/quiz.schema.json", QuizSpec),
+}
+
+
+def home(named: Path | None) -> Path:
+    """The course to add to: the named one, the nearest one, or a new one in the current folder."""
+    if named:
+        root = named.resolve()
+    else:
+        found = locate.find_course(None)
+        root = Path.cwd().resolve() if found.bundled else found.root
+    if root.is_relative_to(locate.PACKAGE):
+        raise GradeError("That is the bundled course, which an upgrade replaces. Use a folder of your own.")
+    if Course(root).released:
+        raise GradeError(f"{root} is a students' copy. Add to the course that it came from.")
+    return root
+
+
+def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path | None) -> list[Path]:
+    """Write the files, and return those that the teacher will edit. None of them existed before."""
+    _check_id(root, kind, id)
+    adopting = solution or checks
+    if adopting and kind != "code":
+        raise GradeError("--solution and --checks are for the kind `code`.")
+    files = _scaffold("adopted" if adopting else kind, id)
+    if adopting:
+        files |= adopt(id, solution, checks)
+    if not locate.is_course(root) and not (root / "course.yaml").exists():
+        files = {"course.yaml": dump({"title": _title(root.name)}).encode(), **files}
+    in_place = [path.resolve() for path in (solution, checks) if path]
+    for path in (root / name for name in files):
+        if path.exists() and path not in in_place:
+            raise GradeError(f"{shown(path)} already exists. Move it away, or choose another id.")
+
+    schema_path, spec = _SCHEMAS["quiz" if kind == "quiz" else "exercise"]
+    for name, content in {**files, schema_path: schema(spec).encode()}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        if root / name not in in_place:
+            (root / name).write_bytes(content)
+    return [root / name for name in files]
+
+
+def _check_id(root: Path, kind: str, id: str) -> None:
+    if fault := rules.id_fault(id):
+        raise GradeError(fault)
+    if kind not in ("quiz", "choice", "number"):
+        if not id.isidentifier() or keyword.iskeyword(id):
+            raise GradeError(
+                f"{quoted(id)} is no name that Python can import. Use one such as `mean_of_list`."
+            )
+        if id in sys.stdlib_module_names or id in ("checks", "pytest", "conftest"):
+            raise GradeError(
+                f"A file called {id}.py would hide Python's own `{id}`. Choose another id, such as `my_{id}`."
+            )
+    for entry in Course(root).contents():
+        if entry.kind != "lesson" and entry.id.casefold() == id.casefold():
+            raise GradeError(
+                f"The course already has the {entry.kind} {quoted(entry.id)}. Choose another id."
+            )
+
+
+def _scaffold(name: str, id: str) -> dict[str, bytes]:
+    written = Document.open(_SCAFFOLDS / f"{name}.yaml").read(dict[str, str])
+    return {
+        path.replace("__ID__", id): text.replace("__ID__", id).replace("__TITLE__", _title(id)).encode()
+        for path, text in written.items()
+    }
+
+
+def _title(name: str) -> str:
+    words = " ".join(name.replace("_", " ").replace("-", " ").split()) or "Untitled"
+    return words[0].upper() + words[1:]

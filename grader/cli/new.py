@@ -1,0 +1,40 @@
+"""grade new: start an exercise or a quiz."""
+
+import shlex
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from grader.authoring import new
+from grader.cli.common import course_option, say
+from grader.course.model import Kind
+from grader.course.problems import shown
+from grader.report.text import safe
+
+_KINDS = (*get_args(Kind), "quiz")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("new", epilog=f"KIND is one of: {', '.join(_KINDS)}.")
+@click.argument("kind", type=click.Choice(_KINDS), metavar="KIND")
+@click.argument("id")
+@click.option("--solution", type=_FILE, help="A solution that you already have. The starter is its outline.")
+@click.option("--checks", "--tests", type=_FILE, help="A pytest or unittest file that you already have.")
+@course_option
+def command(kind: str, id: str, solution: Path | None, checks: Path | None, named: Path | None) -> None:
+    """Write a small working exercise or quiz to edit. Where there is no course yet, start one."""
+    root = new.home(named)
+    written = new.create(root, kind, id, solution, checks)
+    if written[0].name == "course.yaml":
+        say(f"Started a course in {safe(str(root))}")
+    for path in written:
+        say(f"  {safe(shown(path))}")
+    where = f" --course {shlex.quote(str(named))}" if named else ""
+    if solution and not checks:
+        todo = "Nothing checks it yet: add `cases` to exercise.yaml"
+    elif checks:
+        todo = "Write the task into exercise.yaml, and check that the starter gives nothing away"
+    else:
+        todo = "Make it your own"
+    say(safe(f"{todo}. Then prove it with `grade verify {id}{where}`."))

@@ -1,0 +1,41 @@
+"""grade release: write the students' copy of the course."""
+
+from pathlib import Path
+
+import click
+
+from grader.authoring import destination, release
+from grader.cli.common import course_option, open_course, say
+from grader.report.text import plural, safe
+
+
+@click.command("release")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("ids", nargs=-1, metavar="[ID...]")
+@click.option("--practice", is_flag=True, help="Include solutions, hidden checks and keys, for self-study.")
+@click.option("--gradescope", is_flag=True, help="Write a Gradescope autograder instead, for all or the IDs.")
+@course_option
+def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool, named: Path | None) -> None:
+    """Write the students' copy of the course to DIR: tasks, starters, visible cases and hints.
+
+    It holds no solution, hidden check, key or explanation. DIR must be new, empty or an earlier release.
+    """
+    if practice and gradescope:
+        raise click.UsageError("--practice and --gradescope make different things. Give one of them.")
+    if ids and not gradescope:
+        raise click.UsageError("A release holds the whole course. Ids go with --gradescope.")
+    course = open_course(named)
+    destination.check(folder, course.root)
+    if gradescope:
+        destination.write(folder, release.for_gradescope(course, ids))
+        say(f"Wrote {safe(str(folder / destination.AUTOGRADER))}. Upload it as the assignment's autograder.")
+        say("It holds the solutions and the hidden checks, so keep it from students.")
+        return
+    destination.write(folder, release.for_practice(course) if practice else release.for_students(course))
+    kinds = [entry.kind for entry in course.contents()]
+    counts = [plural(kinds.count(kind), kind) for kind in ("lesson", "exercise", "quiz") if kind in kinds]
+    say(f"Wrote {', '.join(counts).replace('quizs', 'quizzes')} to {safe(str(folder))}.")
+    if practice:
+        say("This copy is for practice: it holds every solution, hidden check and key.")
+    else:
+        say("It holds no solution, hidden check, key or explanation. Students run `grade` in that folder.")

@@ -1,0 +1,37 @@
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import REPOSITORY, write
+
+from grader.course.course import Course
+from grader.course.yaml_read import Document
+from grader.course.yaml_write import dump
+from grader.errors import GradeError
+
+quick = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+texts = st.text() | st.text(" \n\t\r#:-|>'\"\\aé\x85")
+
+
+@quick
+@given(st.dictionaries(st.text(max_size=20).filter("<<".__ne__), st.lists(texts).map(tuple), min_size=1))
+def test_what_is_written_reads_back_exactly(data):
+    assert Document(dump(data).encode(), "file").read(dict[str, tuple[str, ...]]) == data
+
+
+SPECS = [path.read_text(encoding="utf-8") for path in sorted(REPOSITORY.glob("exercises/*/exercise.yaml"))]
+QUIZ = (REPOSITORY / "quizzes/linear_regression.yaml").read_text(encoding="utf-8")
+SLIPS = ["", "\t", ": ", "\n", "- ", "[", "]", "{{", "'", "#", "*a", "&a ", " []\n#", " {}\n#", "\n  - \n"]
+
+
+@quick
+@given(st.sampled_from([*SPECS, QUIZ]), st.randoms(use_true_random=False))
+def test_a_damaged_spec_loads_or_gets_a_message(tmp_path_factory, spec, random):
+    name = "quizzes/x.yaml" if spec is QUIZ else "exercises/x/exercise.yaml"
+    for _ in range(3):
+        at = random.choice([n + 1 for n, c in enumerate(spec) if c in ":-\n"])
+        spec = spec[:at] + random.choice(SLIPS) + spec[at + random.randrange(4) :]
+    course = Course(write(tmp_path_factory.mktemp("damaged"), {name: spec.encode()}))
+    with suppress(GradeError):
+        loaded = course.quiz("x", "ada") if name.startswith("quiz") else course.exercise("x", "ada")
+        assert loaded.title
