@@ -1,6 +1,7 @@
 """The autograder zip for Gradescope: the course with its secrets, this grader, and two scripts."""
 
 import io
+import re
 import shlex
 import sys
 import zipfile
@@ -65,7 +66,7 @@ PYTHONPATH=$source/lib exec "$python" -P -m grader.classroom.gradescope "$root" 
 """
 
 
-def archive(course: Course, ids: Sequence[str] = ()) -> bytes:
+def build(course: Course, ids: Sequence[str] = ()) -> bytes:
     """The zip that grades these exercises and quizzes, or the whole course."""
     if course.released:
         raise GradeError(
@@ -97,14 +98,18 @@ def archive(course: Course, ids: Sequence[str] = ()) -> bytes:
 
 
 def _requirements(course: Course, files: Iterable[Path]) -> bytes:
-    """The grader's libraries, and the course's: those in its requirements.txt, else those that it imports."""
-    own = course.root / "requirements.txt"
-    names = set(_NEEDED)
-    if not own.is_file():
-        code = [path for path in files if path.suffix == ".py"]
-        imported = {name for path in code for name in imported_paths(path.name, path.read_bytes())}
-        modules = {name.removesuffix(".py") for name in imported} - {path.stem for path in code} - {"grader"}
-        providers = metadata.packages_distributions()
-        names |= {name.lower() for module in modules for name in providers.get(module, ())}
-    pinned = "".join(f"{name}=={metadata.version(name).partition('+')[0]}\n" for name in sorted(names))
-    return (pinned + (own.read_text("utf-8-sig") if own.is_file() else "")).encode()
+    """The grader's libraries and those that the course imports or lists, in the versions installed here."""
+    code = [path for path in files if path.suffix == ".py"]
+    imported = {name for path in code for name in imported_paths(path.name, path.read_bytes())}
+    modules = {name.removesuffix(".py") for name in imported} - {path.stem for path in code}
+    providers = metadata.packages_distributions()
+    names = {*_NEEDED, *(name for module in modules for name in providers.get(module, ()))}
+    listed = course.root / "requirements.txt"
+    if listed.is_file():
+        names |= set(re.findall(r"^\w[\w.-]*(?=\s*(?:[\[<>=~!;@#]|$))", listed.read_text("utf-8-sig"), re.M))
+    try:
+        # The grader itself is in the zip, and another package of its name must not be fetched.
+        pinned = {f"{n.lower()}=={metadata.version(n).partition('+')[0]}" for n in names if n != "grader"}
+    except metadata.PackageNotFoundError as error:
+        raise GradeError(f"{listed} names {error.name}, which is not installed. Install it.") from error
+    return "".join(f"{line}\n" for line in sorted(pinned)).encode()
