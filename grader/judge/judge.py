@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from grader.judge.diagnosis.diagnose import Diagnoser
     from grader.judge.engine import Engine
 
-# Diagnoses that already say what to change, so that the search for a repair would add nothing.
-_FINAL = ("forbidden", "mistake", "edit")
-
 
 class Judge:
     """Grades one submission at a time, and keeps its processes warm until it is closed."""
@@ -75,9 +72,10 @@ class Judge:
 
     @staticmethod
     def can_repair(exercise: Exercise, verdict: Verdict) -> bool:
-        settled = verdict.passed or verdict.broken or (verdict.finding and verdict.finding.kind in _FINAL)
-        missing = any(seen.cause == "no_file" for seen in verdict.observations)
-        return exercise.kind == "code" and not settled and not missing
+        found = verdict.finding
+        placed = found is not None and found.kind in ("mistake", "edit") and found.line is not None
+        unrun = any(seen.cause in ("no_file", "forbidden") for seen in verdict.observations)
+        return exercise.kind == "code" and not (verdict.passed or verdict.broken or placed or unrun)
 
     def run(self, exercise: Exercise, files: Files) -> Verdict:
         """Grade code, whether it is a student's file or was put together from an answer."""
@@ -86,8 +84,7 @@ class Judge:
         verdict = self.engine.run(exercise, files)
         if verdict.passed or verdict.broken:
             return verdict
-        finding = self._diagnoser.diagnose(exercise, files, verdict)
-        return replace(verdict, finding=finding and _placed(finding, {**exercise.starter, **files}))
+        return replace(verdict, finding=self._diagnoser.diagnose(exercise, files, verdict))
 
     def output(self, exercise: Exercise, files: Files) -> Observation:
         """Run the teacher's program for a key. A class shares few programs, so each runs once."""
@@ -117,11 +114,3 @@ def _offence(exercise: Exercise, files: Files) -> Finding | None:
 def _ungraded(exercise: Exercise, status: Status, cause: Cause) -> Verdict:
     seen = Observation(name=exercise.title, hidden=False, status=status, cause=cause)
     return Verdict(student="", exercise=exercise.id, points=exercise.points, observations=(seen,))
-
-
-def _placed(finding: Finding, files: Files) -> Finding:
-    """A place comes from the student's process, so it counts only if the files really have it."""
-    sources = [content for name, content in files.items() if finding.file in (name, None)]
-    if any(1 <= (finding.line or 1) <= len(source.splitlines()) + 1 for source in sources):
-        return finding
-    return replace(finding, file=None, line=None)

@@ -47,7 +47,7 @@ def describe(
         score=0 if unproven else float(verdict.score),
         max_score=verdict.points,
         checks=checks,
-        diagnosis=verdict.finding and _diagnosis(course, exercise, verdict.finding, reveal),
+        diagnosis=_diagnosis(course, exercise, verdict.finding, reveal) if verdict.finding else None,
         title=safe(exercise.title),
         kind=exercise.kind,
         hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
@@ -90,7 +90,9 @@ def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool
     withheld = not reveal and (seen.hidden or seen.status == "broken")
     if withheld:
         cause = seen.cause if seen.cause in _HARMLESS else ""
-        seen = Observation(name=seen.name, hidden=seen.hidden, status=seen.status, cause=cause)
+        seen = Observation(
+            name=seen.name, hidden=seen.hidden, status=seen.status, cause=cause, credit=seen.credit
+        )
     rows = _diff(course, seen)
     facts: dict[str, Any] = {"check": seen, "exercise": exercise, "hidden": withheld, "diff": rows}
     facts["call"] = call = shorten(seen.call or "", 200)
@@ -132,8 +134,15 @@ def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
 
 def _diagnosis(course: "Course", exercise: Exercise, finding: Finding, reveal: bool) -> Diagnosis:
     hidden = finding.secret and not reveal
-    facts = {} if hidden else dict(finding.facts)
-    facts |= {"line": finding.line, "file": finding.file, "exercise": exercise, "hidden": hidden}
+    if hidden:
+        # The line goes too: a program can choose where it raises, and so spell out an argument.
+        finding = Finding(kind=finding.kind)
+    facts = dict(finding.facts) | {
+        "line": finding.line,
+        "file": finding.file,
+        "exercise": exercise,
+        "hidden": hidden,
+    }
     message = _words(course, f"diagnosis/{finding.kind}.txt", **facts)
     return Diagnosis(
         kind=finding.kind,

@@ -29,6 +29,9 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "empty": ("░", "."),
 }
 _INKS = {"passed": "good", "recorded": "good", "failed": "bad", "tried": "warn", "next": "code"}
+# What starts a line of its own: code, a list's item, a table's row, a choice's reason, an error's name.
+_OWN_LINE = re.compile(r"    |\s*(?:$|```|[-*+>|#]+ |\d+\. |\w\) |\w+(?:Error|Exception)\b)")
+_SPAN = re.compile(r"`[^`]+`|(?<!\S)\*\*(\w[^*`]{0,40})\*\*")
 
 
 class Pen(Struct, frozen=True, kw_only=True):
@@ -125,21 +128,18 @@ class Pen(Struct, frozen=True, kw_only=True):
         fenced = flowing = False
         for line in text.split("\n"):
             fenced ^= line.lstrip().startswith("```")
-            plain = not fenced and not re.match(
-                r"\s|$|```|[-*+>|#]+ |\d+[.)] |\w\) |\w+(Error|Exception)\b", line
-            )
-            if self.width and flowing and plain:
-                lines[-1] += " " + line
+            if self.width and flowing and not fenced and not _OWN_LINE.match(line):
+                lines[-1] += " " + line.lstrip()
             else:
                 lines.append(line)
-            flowing = plain and len(line) > 60
+            flowing = not fenced and len(line) > 60 and not line.startswith(("    ", "|"))
         return lines
 
     def _wrapped(self, line: str, used: int) -> list[str]:
         if not self.width or len(line) + used <= self.width:
             return [line]
-        # Code between backticks stays on one line. NUL cannot be in safe text, so it holds the spaces.
-        held = re.sub("`[^`]+`", lambda found: found[0].replace(" ", "\0"), line)
+        # Code or bold text stays on one line. NUL cannot be in safe text, so it holds the spaces.
+        held = _SPAN.sub(lambda found: found[0].replace(" ", "\0"), line)
         bullet = re.match(r" *(?:[-*+] |\d+\. )?", line)
         rows = textwrap.wrap(
             held,
@@ -154,7 +154,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         def styled(found: re.Match[str]) -> str:
             return self.paint(found[1], "bold") if found[1] else self.paint(found[0], "code")
 
-        return re.sub(r"`[^`]+`|(?<!\S)\*\*(\w[\w ]*)\*\*", styled, line) if self.colour else line
+        return _SPAN.sub(styled, line) if self.colour else line
 
 
 def page(course: "Course", pen: Pen, name: str, /, **facts: Any) -> str:

@@ -140,7 +140,12 @@ class Desk:
 
     def _answers(self) -> answers.Answers:
         path = self._answers_path()
-        return answers.parse(read_file(path, path.name), path.name) if path.exists() else answers.Answers()
+        if not path.exists():
+            return answers.Answers()
+        try:
+            return answers.parse(read_file(path, path.name), path.name)
+        except Refused as error:
+            raise Refused(f"{error}\nMend {path.name}, or move it away to answer afresh.") from error
 
     def _store(self, stored: answers.Answers) -> None:
         path = self._answers_path()

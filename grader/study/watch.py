@@ -34,18 +34,20 @@ def snapshot(desk: Desk, exercise: Exercise) -> Snapshot:
     return Snapshot(Picked())
 
 
+def saved(desk: Desk, exercise: Exercise, last: Snapshot) -> Snapshot | None:
+    """A finished save since `last`. While an editor has moved the file away, nothing has been saved."""
+    seen = snapshot(desk, exercise)
+    if seen == last or not (seen.work.files or seen.refusal):
+        return None
+    emptied = any(not content and last.work.files.get(name) for name, content in seen.work.files.items())
+    time.sleep(_SETTLE_EMPTY if emptied or seen.refusal else _SETTLE)
+    return seen if snapshot(desk, exercise) == seen else None
+
+
 def next_save(desk: Desk, exercise: Exercise, last: Snapshot) -> Snapshot:
-    """Wait for a save to finish. While an editor has moved the file away, nothing has been saved."""
     while True:
         began = time.process_time()
-        seen = snapshot(desk, exercise)
-        if seen != last and (seen.work.files or seen.refusal):
-            doubtful = seen.refusal or any(
-                not content and last.work.files.get(name) for name, content in seen.work.files.items()
-            )
-            time.sleep(_SETTLE_EMPTY if doubtful else _SETTLE)
-            if snapshot(desk, exercise) == seen:
-                return seen
-        else:
-            # A crowded folder is read less often, so that watching never takes much of a core.
-            time.sleep(min(max(_POLL, 20 * (time.process_time() - began)), 0.5))
+        if seen := saved(desk, exercise, last):
+            return seen
+        # A crowded folder is read less often, so that watching never takes much of a core.
+        time.sleep(min(max(_POLL, 20 * (time.process_time() - began)), 0.5))

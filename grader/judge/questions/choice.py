@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def present(exercise: Exercise) -> Question:
-    options = tuple(Option(_label(index), choice.text) for index, choice in enumerate(exercise.choices))
+    options = tuple(map(Option, ascii_lowercase, (choice.text for choice in exercise.choices)))
     return Question(code=code(exercise), options=options, several=exercise.several)
 
 
@@ -27,14 +27,9 @@ def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
 
 
 def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
-    right = {_label(index) for index, choice in enumerate(exercise.choices) if choice.right}
+    right = {ascii_lowercase[index] for index, choice in enumerate(exercise.choices) if choice.right}
     hits, misses = len(right.intersection(answer)), len(set(answer) - right)
     # The wrong choices together cost what the right ones earn, so picking them all earns nothing.
     credit = Fraction(hits, len(right) or 1) - Fraction(misses, len(exercise.choices) - len(right) or 1)
     note = "" if not hits else "mixed" if misses else "some"
     return marked(exercise, answer, set(answer) == right, note=note, credit=max(credit, Fraction(0)))
-
-
-def _label(index: int) -> str:
-    rounds, letter = divmod(index, 26)
-    return ascii_lowercase[letter] + str(rounds or "")

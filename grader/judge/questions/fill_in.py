@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from grader.course.model import Exercise, Files
-from grader.judge.questions.question import Answer, Question, Unreadable, code, quoted
+from grader.course.problems import quoted
+from grader.judge.questions.question import Answer, Question, Unreadable, code
 from grader.judge.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -37,22 +38,14 @@ def program(exercise: Exercise, answer: Answer) -> Files:
 
 
 def from_code(exercise: Exercise, text: str) -> Sequence[str]:
-    lines = [line.rstrip() for line in text.rstrip().split("\n")]
     gapped = [line.rstrip() for line in code(exercise).split("\n")]
+    own = (line for line in map(str.rstrip, text.split("\n")) if line not in gapped and len(line) < 200)
     typed: list[str] = []
-    for line in (line for line in gapped if _BLANK.search(line)):
+    for line in filter(_BLANK.search, gapped):
         pattern = re.compile("(.+?)".join(map(re.escape, _BLANK.split(line))))
-        found = next(
-            (
-                match
-                for own in lines
-                if len(own) < 300 and own not in gapped and (match := pattern.fullmatch(own))
-            ),
-            None,
-        )
+        found = next(filter(None, map(pattern.fullmatch, own)), None)
         if not found:
             raise Unreadable(f"The file does not fill in the line {quoted(line.strip())}.")
-        lines = lines[lines.index(found.string) + 1 :]
         typed += found.groups()
     return typed
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grader.judge.judge import Judge
 
 LONGEST = 100_000
+MOST_PARTS = 500
 
 
 def present(exercise: Exercise) -> Question:
@@ -21,8 +22,8 @@ def present(exercise: Exercise) -> Question:
 
 def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
     """What was typed or stored, in its plainest form: options become their labels. Raises Unreadable."""
-    if sum(map(len, typed)) + len(typed) > LONGEST:
-        raise Unreadable(f"An answer can have at most {LONGEST:,} characters.")
+    if sum(map(len, typed)) > LONGEST or len(typed) > MOST_PARTS:
+        raise Unreadable(f"An answer can have at most {LONGEST:,} characters and {MOST_PARTS} parts.")
     # A console that is set to the wrong encoding yields lone surrogates, which no file can hold.
     texts = [text.encode(errors="replace").decode() for text in typed]
     if not any(text.strip() for text in texts) and exercise.kind != "predict_output":

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from grader.course.model import Exercise
-from grader.judge.questions.question import Answer, Question, Unreadable, broken, code, marked, only, quoted
+from grader.course.problems import quoted
+from grader.judge.questions.question import Answer, Question, Unreadable, broken, code, marked, only
 from grader.judge.verdict import Verdict
 
 if TYPE_CHECKING:

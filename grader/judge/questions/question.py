@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from msgspec import Struct
 
 from grader.course.model import Exercise
+from grader.course.problems import quoted
 from grader.errors import GradeError
 from grader.judge.verdict import Observation, Value, Verdict
 
@@ -66,46 +67,42 @@ def only(typed: Sequence[str], what: str) -> str:
     return typed[0].strip()
 
 
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
 def pick(options: Sequence[Option], typed: Sequence[str], what: str) -> Answer:
-    """The labels meant by `b`, `B)`, `a, c`, an option's own text, or the stored form `b) its text`."""
+    """The labels meant by `b`, `B)`, `a, c`, `ac`, an option's own text, or the stored form `b) its text`."""
     labels = {option.label for option in options}
     picked: list[str] = []
-
-    def by_text(text: str) -> list[str]:
-        for plain in (str.rstrip, str.strip, lambda words: " ".join(words.casefold().split())):
-            if found := [option.label for option in options if plain(option.text) == plain(text)]:
-                return [label for label in found if label not in picked] or found
-        return []
-
     for text in typed:
         words = re.findall(r"[^\s,;().]+", text.lower())
         label, stored, rest = text.partition(") ")
-        if stored and (found := by_text(rest)):
+        named = _with_text(options, text, picked)
+        if stored and (found := _with_text(options, rest, picked)):
             # The text wins over the label, so an answer outlives a change of the options' order.
             picked.append(label if label in found else found[0])
         elif len(words) == 1 and words[0] in labels:
+            if text.isupper() and any(o.text == text and o.label != words[0] for o in options):
+                raise Unreadable(f"{text} could mean {words[0]}) or {named[0]}). Type the small letter.")
             picked += words
-        elif found := by_text(text):
-            picked.append(found[0])
+        elif named:
+            picked.append(named[0])
         elif words and labels.issuperset(words):
             picked += words
         elif stored and label in labels:
             picked.append(label)
-        elif (
-            len(words) == 1
-            and labels.issuperset(words[0])
-            and len(set(words[0])) == len(words[0])
-            and (words[0].isalpha())
-        ):
+        elif len(words) == 1 and words[0].isalpha() and list(words[0]) == sorted(labels & set(words[0])):
             picked += words[0]
         else:
             span = f"{options[0].label} to {options[-1].label}"
             raise Unreadable(f"{quoted(text)} is not one of the {what}, which go from {span}.")
     return tuple(picked)
+
+
+def _with_text(options: Sequence[Option], text: str, picked: Sequence[str]) -> list[str]:
+    """The labels of the options that match best. Of twins, those not yet picked."""
+    for plain in (str.rstrip, str.strip, lambda words: " ".join(words.replace("`", "").casefold().split())):
+        wanted = plain(text)
+        if found := [option.label for option in options if plain(option.text) == wanted]:
+            return [label for label in found if label not in picked] or found
+    return []
 
 
 def verdict(exercise: Exercise, seen: Observation) -> Verdict:
