@@ -6,16 +6,18 @@
 A lesson's own files (figures, pictures, data for its examples) lie in the folder of the same name.
 """
 
-import difflib
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from msgspec import Struct
 
+from grader.course.problems import did_you_mean, quoted
 from grader.errors import GradeError
 
 EMBED_KINDS = ("exercise", "quiz", "figure")
@@ -47,7 +49,6 @@ class Fault(Struct, frozen=True):
 
 class Lesson(Struct, frozen=True, kw_only=True):
     path: Path
-    title: str
     text: str
     embeds: tuple[Embed, ...]
     examples: tuple[Example, ...]
@@ -73,11 +74,9 @@ def read(path: Path) -> Lesson:
         raise GradeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise GradeError(f"Cannot read the lesson {path}: {error.strerror}.") from error
-    tokens = markdown().parse(text)
-    found = list(_parts(tokens, path.with_suffix("")))
+    found = list(_parts(markdown().parse(text), path.with_suffix("")))
     return Lesson(
         path=path,
-        title=_title(tokens) or path.stem.replace("_", " ").capitalize(),
         text=text,
         embeds=tuple(part for part in found if isinstance(part, Embed)),
         examples=tuple(part for part in found if isinstance(part, Example)),
@@ -101,12 +100,6 @@ def _embed(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     return True
 
 
-def _title(tokens: list[Token]) -> str:
-    if not tokens or tokens[0].tag != "h1":
-        return ""
-    return "".join(child.content for child in tokens[1].children or ())
-
-
 def _parts(tokens: list[Token], folder: Path) -> Iterator[Embed | Example | Fault]:
     first_lines: dict[tuple[str, str], int] = {}
     earlier: Example | None = None
@@ -121,13 +114,28 @@ def _parts(tokens: list[Token], folder: Path) -> Iterator[Embed | Example | Faul
         elif token.type == "fence" and (part := _example(token, earlier)):
             earlier = part if isinstance(part, Example) else earlier
             yield part
+        elif token.type == "inline":
+            yield from _missing_pictures(token, folder.parent)
+
+
+def _missing_pictures(text: Token, lessons: Path) -> Iterator[Fault]:
+    line = line_of(text)
+    for token in text.children or ():
+        line += token.type in ("softbreak", "hardbreak")
+        name = unquote(str(token.attrs.get("src", "")))
+        if token.type != "image" or name.startswith("data:"):
+            continue
+        path = os.path.realpath(lessons / name)
+        if not (os.path.isfile(path) and Path(path).is_relative_to(lessons.resolve())):
+            yield Fault(
+                line, f"The picture {quoted(name)} is not in lessons/. Pages load nothing from elsewhere."
+            )
 
 
 def _embed_complaint(embed: Embed, folder: Path) -> str | None:
     if embed.kind not in EMBED_KINDS:
-        nearest = difflib.get_close_matches(embed.kind, EMBED_KINDS, n=1)
-        remedy = f"Did you mean ::{nearest[0]}?" if nearest else "Use ::exercise, ::quiz or ::figure."
-        return f"A lesson cannot hold ::{embed.kind}. {remedy}"
+        remedy = did_you_mean(embed.kind, EMBED_KINDS) or " Use ::exercise, ::quiz or ::figure."
+        return f"A lesson cannot hold ::{embed.kind}.{remedy}"
     if not _NAME.fullmatch(embed.id):
         return f"Write one name after ::{embed.kind}, with no path, quotes or extension."
     if embed.kind != "figure":

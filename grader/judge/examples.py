@@ -1,13 +1,16 @@
 """Run a lesson's examples in the sandbox, so that the output a reader sees cannot go stale."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from grader.course.lessons import Example, Lesson
 from grader.course.model import Exercise, Limits
-from grader.judge.engine import Engine
 from grader.judge.verdict import Observation
+
+if TYPE_CHECKING:
+    from grader.judge.engine import Engine
 
 # Examples that continue one another run as one program, and this line is printed between them.
 _DIVIDER = "\x1enext example\x1e"
@@ -25,7 +28,7 @@ class Shown(Struct, frozen=True, kw_only=True):
     """The lesson's line at which it broke."""
 
 
-def run(engine: Engine, lesson: Lesson) -> list[Shown]:
+def run(engine: "Engine", lesson: Lesson) -> list[Shown]:
     """What each example shows, in the lesson's order. They can import and read the lesson's own files."""
     if not lesson.examples:
         return []
@@ -44,7 +47,7 @@ def run(engine: Engine, lesson: Lesson) -> list[Shown]:
         program = {"lesson_example.py": _program(chain).encode()}
         exercise = Exercise(
             id="lesson_example",
-            title=lesson.title,
+            title="Example",
             folder=lesson.folder,
             starter=files | program,
             limits=_LIMITS,

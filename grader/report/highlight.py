@@ -5,7 +5,7 @@ from functools import cache
 from markupsafe import Markup, escape
 from pygments import token
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, get_lexer_by_name
+from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 _CLASSES = (
@@ -27,7 +27,7 @@ def lines(source: str, language: str = "python") -> list[Markup]:
     lexer = _lexer(language if len(source) <= _LONGEST_COLOURED else "text")
     rows: list[list[str]] = [[]]
     for kind, text in lexer.get_tokens(source):
-        name = next((name for parent, name in _CLASSES if kind in parent), None)
+        name = next((name for parent, name in _CLASSES if token.is_token_subtype(kind, parent)), None)
         for index, piece in enumerate(text.split("\n")):
             if index:
                 rows.append([])
@@ -41,4 +41,4 @@ def _lexer(language: str) -> Lexer:
     try:
         return get_lexer_by_name(language, stripnl=False)
     except ClassNotFound:
-        return TextLexer(stripnl=False)
+        return get_lexer_by_name("text", stripnl=False)

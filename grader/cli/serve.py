@@ -1,0 +1,47 @@
+"""`grade serve`."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from grader.cli.common import course_option, open_course, say, student_option
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the first free one from 8000 up."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@student_option
+@course_option
+def command(port: int | None, no_browser: bool, student: str | None, named: Path | None) -> None:
+    """Open the lessons and exercises in the browser. Your work is kept in the current folder."""
+    import webbrowser
+    from threading import Thread
+
+    from grader.judge.judge import Judge
+    from grader.report.templating import render
+    from grader.study.desk import Desk
+    from grader.web import app, server
+    from grader.web.worker import Worker
+
+    course, folder, worker = open_course(named), Path.cwd(), Worker()
+    if student is not None:
+        Desk(course, folder).set_student(student)
+    listening = server.listen(app.create(course.root, folder, worker), port)
+    address = f"http://{server.HOST}:{listening.socket.getsockname()[1]}/"
+    with suppress(KeyboardInterrupt), Judge(course) as judge:
+        Thread(target=listening.serve_forever, daemon=True).start()
+        say(render(course, "web/serving.txt", title=course.title, address=address, folder=str(folder)))
+        if not no_browser and _at_a_desktop():
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        worker.work(judge)
+
+
+def _at_a_desktop() -> bool:
+    """Elsewhere, opening a page would start a text browser over this terminal, or disturb a script."""
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return sys.stdout.isatty() and (sys.platform in ("win32", "darwin") or bool(display))

@@ -1,0 +1,58 @@
+"""The site: a course in the browser, for the student whose folder it is."""
+
+import mimetypes
+import os
+from pathlib import Path
+
+from flask import Flask, Response, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from grader.errors import GradeError
+from grader.report import html
+from grader.web import cards, guard
+from grader.web.actions import actions
+from grader.web.pages import pages
+from grader.web.site import Site, desk, render
+from grader.web.worker import Worker
+
+LARGEST_REQUEST = 2**21  # bytes; room for the longest answer, in any script
+
+
+def create(root: Path, folder: Path, worker: Worker) -> Flask:
+    # Windows takes these from its registry, where they can be wrong, and a browser then ignores the file.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app = Flask(__name__)
+    app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST)
+    app.extensions["site"] = Site(root, folder, worker)
+    guard.protect(app)
+    app.register_blueprint(pages)
+    app.register_blueprint(actions)
+    app.add_url_rule("/result.css", view_func=_result_style, endpoint="result_style")
+    app.register_error_handler(Exception, _trouble)
+    return app
+
+
+def _result_style() -> Response:
+    """A result looks the same here as on the feedback page that a teacher hands back."""
+    return Response(html.assets(desk().course, "result.css"), mimetype="text/css")
+
+
+def _trouble(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        status, obstacle = error.code or 500, cards.obstacle("", GradeError(error.description))
+    elif isinstance(error, GradeError):
+        status, obstacle = 422, cards.obstacle((request.view_args or {}).get("id", ""), error)
+    elif os.environ.get("GRADE_DEBUG"):
+        raise error
+    else:
+        words = (
+            f"The grader itself failed ({type(error).__name__}). To see why, serve with GRADE_DEBUG=1 set."
+        )
+        status, obstacle = 500, cards.obstacle("", GradeError(words))
+    try:
+        page = "web/problem.html" if request.method == "POST" else "web/trouble.html"
+        return render(page, card=obstacle, status=status), status
+    except GradeError as unrendered:  # the course's own templates are at fault
+        return Response(str(unrendered), status, mimetype="text/plain")

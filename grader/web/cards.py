@@ -1,0 +1,147 @@
+"""What a page shows of an exercise or a quiz. Its templates are in `report/templates/web/`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course.model import Case, Exercise, Quiz
+from grader.course.problems import SpecError
+from grader.errors import GradeError
+from grader.judge.questions import kinds
+from grader.judge.questions.question import Answer, Question, Unreadable
+from grader.report import html
+from grader.report.result import Result
+from grader.study import progress
+from grader.study.desk import Desk, Graded
+from grader.study.progress import Standing
+from grader.web.worker import Worker
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """The part of an exercise that a student may see, so that no template can show a key by mistake."""
+
+    id: str
+    title: str
+    kind: str
+    prompt: str
+    points: float
+    cases: tuple[Case, ...]
+    forbid: tuple[str, ...]
+    hint_count: int
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    task: Task
+    standing: Standing
+    hints: tuple[str, ...]
+    """Those that the student has asked for."""
+    question: Question | None = None
+    """None for code, which is written in the student's editor."""
+    answer: Answer = ()
+    result: Result | None = None
+    listings: tuple[html.Code, ...] = ()
+    """The code that was graded, with the diagnosed line."""
+    pictures: Sequence[str] = ()
+    path: Path | None = None
+    """Where the student's code is, or will be."""
+    template: str = "web/card.html"
+
+
+class Tally(Struct, frozen=True, kw_only=True):
+    standing: Standing
+    answered: int
+    questions: int
+
+
+class QuizCard(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    cards: tuple[Card, ...]
+    tally: Tally
+    template: str = "web/quiz_card.html"
+
+
+class Obstacle(Struct, frozen=True, kw_only=True):
+    """Stands in for an exercise or a quiz that cannot be shown yet."""
+
+    id: str
+    template: str
+    message: str = ""
+    places: tuple[str, ...] = ()
+    """Where the course's files are at fault. What is wrong there is left out, since it may quote a key."""
+
+
+def show(desk: Desk, worker: Worker, id: str) -> Card | QuizCard | Obstacle:
+    """One broken exercise takes nothing else on its page with it."""
+    try:
+        if desk.lacks_student(id):
+            return Obstacle(id=id, template="web/student.html")
+        if desk.course.lookup(id) == "quiz":
+            return _quiz(desk, worker, desk.quiz(id))
+        exercise = desk.exercise(id)
+        if exercise.kind == "code" or not desk.submission(exercise).answer:
+            return card(desk, exercise)
+        return card(desk, exercise, worker.do(lambda judge: desk.grade(judge, exercise)))
+    except GradeError as error:
+        return obstacle(id, error)
+
+
+def obstacle(id: str, error: GradeError) -> Obstacle:
+    if not isinstance(error, SpecError):
+        return Obstacle(id=id, template="web/broken.html", message=str(error))
+    places = dict.fromkeys(f"{problem.file}:{problem.line}" for problem in error.problems[:5])
+    return Obstacle(id=id, template="web/broken.html", places=tuple(places))
+
+
+def card(desk: Desk, exercise: Exercise, graded: Graded | None = None) -> Card:
+    is_code = exercise.kind == "code"
+    task = Task(
+        id=exercise.id,
+        title=exercise.title,
+        kind=exercise.kind,
+        prompt=exercise.prompt,
+        points=exercise.points,
+        cases=exercise.cases if is_code else (),
+        forbid=exercise.forbid,
+        hint_count=len(exercise.hints),
+    )
+    blank = Card(
+        task=task,
+        standing=desk.progress().of(exercise.id),
+        hints=desk.hints(exercise),
+        question=None if is_code else kinds.present(exercise),
+        path=desk.folder / exercise.main if is_code else None,
+    )
+    return _with_verdict(blank, graded) if graded and graded.attempted else blank
+
+
+def tally(desk: Desk, quiz: Quiz) -> Tally:
+    noted = desk.progress()
+    answered = sum(noted.of(question.id).state != "new" for question in quiz.questions)
+    return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions))
+
+
+def _quiz(desk: Desk, worker: Worker, quiz: Quiz) -> QuizCard:
+    parts = worker.do(lambda judge: desk.grade_quiz(judge, quiz))
+    cards = tuple(card(desk, part.exercise, part) for part in parts)
+    return QuizCard(id=quiz.id, title=quiz.title, cards=cards, tally=tally(desk, quiz))
+
+
+def _with_verdict(blank: Card, graded: Graded) -> Card:
+    exercise, result = graded.exercise, graded.result
+    files, answer = graded.submission.files, Answer()
+    if graded.submission.answer:
+        with suppress(Unreadable):
+            answer = kinds.read(exercise, graded.submission.answer)
+            files = kinds.program(exercise, answer)
+    return replace(
+        blank,
+        standing=blank.standing if result.broken else progress.standing(result),
+        answer=answer,
+        result=result,
+        listings=html.listings(files, exercise.main, result.diagnosis),
+        pictures=html.pictures(result.figures),
+    )

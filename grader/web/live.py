@@ -1,0 +1,115 @@
+"""Feedback on code at each save.
+
+A page holds a stamp for each file that it shows, and asks to be told when one is out of date. It then
+asks for the verdict, and after that for the slow search for a line to look at.
+"""
+
+import hashlib
+import threading
+import time
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course.model import Exercise
+from grader.judge.handin import Picked
+from grader.judge.judge import Judge
+from grader.judge.submission import Submission
+from grader.study import watch
+from grader.study.desk import Desk, Graded
+from grader.study.watch import Snapshot
+from grader.web.worker import Worker
+
+_LONGEST_WAIT = 15  # seconds; a page that has been closed is watched no longer than this
+_POLL = 0.025
+_GONE = 0.3  # an editor that saves by renaming has put the file back by then
+
+
+class Save(Struct, frozen=True):
+    """A student's file as it was last seen, and what came of it."""
+
+    exercise: Exercise
+    seen: Snapshot
+    graded: Graded | None = None
+    """None while there is no file, or only the untouched starter."""
+    searched: bool = False
+
+    @property
+    def stamp(self) -> str:
+        return _stamp(self.seen)
+
+    @property
+    def searching(self) -> bool:
+        """Whether the slow search is still to come."""
+        return bool(
+            self.graded and not self.searched and Judge.can_repair(self.exercise, self.graded.verdict)
+        )
+
+
+class Saves:
+    """Remembers the last verdict on each file, so that turning a page runs no endless loop again."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._last: dict[str, Save] = {}
+        self._one_search = threading.Lock()
+
+    def wait(self, desk: Desk, exercises: Sequence[Exercise], stamps: Mapping[str, str]) -> list[str]:
+        """The ids whose stamps are out of date, as soon as there is one. None, if no save comes in time."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while time.monotonic() < deadline:
+            began = time.thread_time()
+            if changed := [each.id for each in exercises if self._changed(desk, each, stamps[each.id])]:
+                return changed
+            time.sleep(min(max(_POLL, 20 * (time.thread_time() - began)), 1))
+        return []
+
+    def grade(self, desk: Desk, exercise: Exercise) -> Save:
+        seen = watch.snapshot(desk, exercise)
+        last = self._last.get(exercise.id)
+        if last and (last.exercise, last.seen) == (exercise, seen):
+            return last
+        save = Save(exercise, seen)
+        untouched = all(exercise.starter.get(name, b"") == text for name, text in seen.work.files.items())
+        if not untouched or (seen.work.files and desk.progress().of(exercise.id).state != "new"):
+            submission = Submission(student=desk.student, files=seen.work.files)
+            save = replace(
+                save, graded=self._worker.do(lambda judge: desk.grade(judge, exercise, submission))
+            )
+        if not (save.graded and save.graded.result.broken):
+            self._last[exercise.id] = save
+        return save
+
+    def search(self, desk: Desk, exercise: Exercise) -> Save:
+        """Look for a line to point at. Every other job goes first, and the search then starts again."""
+        gave_way = False
+
+        def abandon() -> bool:
+            nonlocal gave_way
+            gave_way = gave_way or self._worker.wanted
+            return gave_way
+
+        with self._one_search:
+            while (save := self.grade(desk, exercise)).searching and (graded := save.graded):
+                gave_way = False
+                found = self._worker.do(lambda judge: desk.repair(judge, graded, abandon))
+                if not gave_way and self._last.get(exercise.id) is save:
+                    self._last[exercise.id] = replace(save, graded=found, searched=True)
+        return save
+
+    def _changed(self, desk: Desk, exercise: Exercise, stamp: str) -> bool:
+        seen = watch.snapshot(desk, exercise)
+        if _stamp(seen) == stamp:
+            return False
+        if seen == (nothing := Snapshot(Picked())):
+            time.sleep(_GONE)
+            return watch.snapshot(desk, exercise) == nothing
+        last = self._last.get(exercise.id)
+        before = last.seen if last else nothing
+        return seen == before or watch.saved(desk, exercise, before) is not None
+
+
+def _stamp(seen: Snapshot) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(seen)).hexdigest()[:16]

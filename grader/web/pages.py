@@ -1,0 +1,125 @@
+"""The pages: the overview, a lesson, an exercise and a quiz."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from flask import Blueprint, abort, redirect, send_from_directory, url_for
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+from msgspec import Struct
+
+from grader.course import lessons
+from grader.course.lessons import Embed, Lesson
+from grader.course.model import Entry
+from grader.errors import GradeError
+from grader.judge import examples
+from grader.study.progress import Standing
+from grader.web import cards, prose
+from grader.web.site import desk, order, render, site
+
+pages = Blueprint("pages", __name__)
+
+
+class Row(Struct, frozen=True):
+    entry: Entry
+    title: str | None
+    """None where its file cannot be read."""
+    standing: Standing
+
+
+@pages.get("/")
+def overview() -> str:
+    course, noted = desk().course, desk().progress()
+    rows = [Row(entry, course.title_of(entry), noted.of(entry.id)) for entry in order()]
+    waiting = next((row for row in rows if row.entry.kind != "lesson" and not row.standing.done), None)
+    return render(
+        "web/overview.html", rows=rows, waiting=waiting, folder=desk().folder, student=desk().student
+    )
+
+
+@pages.get("/exercises/<id>", endpoint="exercise", defaults={"kind": "exercise"})
+@pages.get("/quizzes/<id>", endpoint="quiz", defaults={"kind": "quiz"})
+def task(kind: str, id: str) -> str:
+    entry = _entry(kind, id)
+    card = cards.show(desk(), site().worker, id)
+    return render("web/task.html", card=card, title=_title(entry), **_around(entry))
+
+
+@pages.get("/lessons/<path:id>")
+def lesson(id: str) -> ResponseReturnValue:
+    """A lesson, or one of the files beside it, so that its relative links work as they do on disk."""
+    if id.endswith(".md") and Entry("lesson", id[:-3]) in order():
+        return redirect(url_for(".lesson", id=id[:-3]))
+    if (entry := Entry("lesson", id)) not in order():
+        return _lesson_file(id)
+    read = lessons.read(desk().course.lesson_path(id))
+    body, headings = prose.lesson(read.text, dict(_insets(read)))
+    inside = {(embed.kind, embed.id) for embed in read.embeds}
+    around = _around(entry, skip=inside)
+    return render("web/lesson.html", title=_title(entry), body=body, headings=headings, **around)
+
+
+def _entry(kind: str, id: str) -> Entry:
+    return next((entry for entry in order() if (entry.kind, entry.id) == (kind, id)), None) or abort(404)
+
+
+def _around(entry: Entry, skip: Collection[tuple[str, str]] = ()) -> dict[str, tuple[Entry, str]]:
+    """The pages before and after this one. A lesson leads on past the exercises that it holds."""
+    place = order().index(entry)
+    onward = (other for other in order()[place + 1 :] if (other.kind, other.id) not in skip)
+    near = {"previous": order()[place - 1] if place else None, "following": next(onward, None)}
+    return {side: (other, _title(other)) for side, other in near.items() if other}
+
+
+def _title(entry: Entry) -> str:
+    return desk().course.title_of(entry) or entry.id
+
+
+def _lesson_file(name: str) -> ResponseReturnValue:
+    folder = (site().root / "lessons").resolve()
+    with suppress(OSError, ValueError):
+        path = (folder / name).resolve()  # through any link, which could lead to a solution
+        if path.is_relative_to(folder) and not any(part[0] == "." for part in path.relative_to(folder).parts):
+            return send_from_directory(folder, name)
+    abort(404)
+
+
+def _insets(read: Lesson) -> Iterator[tuple[int, Markup]]:
+    for embed in read.embeds:
+        yield embed.line, _figure(read, embed) if embed.kind == "figure" else _card(embed)
+    for shown in _examples(read):
+        yield shown.example.line, render("web/example.html", shown=shown)
+    for fault in read.faults:
+        yield fault.line, render("web/fault.html", fault=fault, file=read.path.name)
+
+
+def _card(embed: Embed) -> Markup:
+    card = cards.show(desk(), site().worker, embed.id)
+    return render(card.template, card=card, level=3)
+
+
+def _figure(read: Lesson, embed: Embed) -> Markup:
+    def address(suffix: str) -> str | None:
+        name = f"{read.folder.name}/{embed.id}{suffix}"
+        return url_for(".lesson", id=name) if (read.path.parent / name).is_file() else None
+
+    # A figure is the teacher's own HTML, and as trusted as the course's checks.
+    html = Markup((read.folder / f"{embed.id}.html").read_text(encoding="utf-8-sig"))
+    return render("web/figure.html", html=html, script=address(".js"), style=address(".css"))
+
+
+def _examples(read: Lesson) -> list[examples.Shown]:
+    state = (read.examples, _changed_at(read.folder))
+    known, shown = site().examples.get(read.path, (None, []))
+    if read.examples and known != state:
+        try:
+            shown = site().worker.do(lambda judge: examples.run(judge.engine, read))
+        except GradeError as error:
+            return [examples.Shown(example=example, fault=str(error)) for example in read.examples]
+        site().examples[read.path] = (state, shown)
+    return shown if read.examples else []
+
+
+def _changed_at(folder: Path) -> dict[Path, int]:
+    return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
