@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from grader.course import chance, rules
 from grader.course.model import Choice, Exercise, Files, Mistake, main_file
-from grader.course.problems import Place, Problem, SpecError, shown
+from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import Task, rewrite
 from grader.course.yaml_read import Document
 
@@ -108,6 +108,8 @@ class Source(Struct, frozen=True, kw_only=True):
         )
         # A key that could not be read is absent, and what follows from that is no second problem.
         earlier = self.document.problems + filler.problems
+        if len(earlier) > MOST_SHOWN:
+            raise SpecError(earlier)
         problems = earlier + [
             self.problem(place, message)
             for place, message in rules.faults(task, exercise)

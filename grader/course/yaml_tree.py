@@ -17,6 +17,7 @@ MOST_REPEATED = 32_000_000
 """How many characters aliases may stand for. Each value counts as `_NODE_SIZE` more."""
 _NODE_SIZE = 100
 _MOST_REPAIRS = 20
+_PASTED_SPACE = "The line has a no-break space, as pasted text often does. Type an ordinary space."
 _TOO_DEEP = f"Values are nested more than {MOST_DEPTH} deep."
 
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
@@ -155,8 +156,13 @@ _LINE = re.compile(r"(?P<lead> *(?:- +)*)(?:(?P<key>[\w.-]+): +)?(?P<value>\S.*)
 def _repair(lines: list[str], fault: _Fault) -> tuple[int, str, str] | None:
     """The number of the line to blame, a line that can stand in for it, and what to tell its author."""
     numbers = [number for number in fault.lines if number <= len(lines)]
+    for number in (*numbers, *(number - 1 for number in numbers if number > 1)):
+        if re.match(r"[ -]*(\w+:)?\xa0", line := lines[number - 1]):
+            return number, line.replace("\xa0", " "), _PASTED_SPACE
     for number in numbers:
         line = lines[number - 1]
+        if line.startswith("```"):
+            return number, "", "This line is Markdown, not YAML. Remove it."
         if "\t" in line[: len(line) - len(line.lstrip())]:
             mended = " " * _likely_indent(lines[: number - 1], line.lstrip()) + line.lstrip()
             return number, mended, "The line is indented with a tab. YAML needs spaces."

@@ -61,8 +61,8 @@ def test_an_id_that_would_cause_trouble_is_refused_and_nothing_is_written(tmp_pa
     [("from hw import root", "root"), ("import os, hw", "hw.root"), ("import hw as h", "h.root")],
 )
 def test_a_solution_and_its_tests_are_adopted(tmp_path, imports, call):
-    tests = f"{imports}\nfrom table import PAIRS\ndef test_it():\n    assert all({call}(x) == y for x, y in PAIRS)\n"
-    write(tmp_path, {"old/hw.py": SOLUTION, "old/test_hw.py": tests, "old/table.py": "PAIRS = [(9, 3)]"})
+    tests = f"{imports}\nfrom table import NINE\ndef test_it():\n    assert {call}(NINE) == 3\n"
+    write(tmp_path, {"old/hw.py": SOLUTION, "old/test_hw.py": tests, "old/table.py": "NINE = 9"})
     new.create(tmp_path, "code", "roots", tmp_path / "old/hw.py", tmp_path / "old/test_hw.py")
     starter = (tmp_path / "exercises/roots/starter/roots.py").read_text()
     assert [text in starter for text in ("RATE = 2", "The root of x.", "sqrt", "secret")] == [

@@ -26,7 +26,7 @@ def hand_in(tmp_path):
         {
             "initials.py": "def initials(name):\n    return ''.join(w[0] for w in name.upper().split())\n",
             "echo.py": "word = input('Word 1? ')\nprint((word + '\\n') * int(input()))\n",
-            "longest.py": "import pandas as pd\ndef longest(b):\n    return dict(b.groupby('author').pages.max())\n",
+            "longest.py": "import pandas as pd\nlongest = lambda b: dict(b.groupby('author').pages.max())",
         },
     )
     write(bob, {"initials.py": "def initials(name):\n    return ''.join(w[0] for w in name.split())\n"})

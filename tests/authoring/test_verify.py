@@ -61,7 +61,8 @@ UNSOUND = {
         "version with n = 2",
     ),
     "rare_failure": (
-        "title: t\nvariables: {n: {min: 0, max: 30}}\nsolution: print({{ n }} // {{ n }})\ncases: [{prints: 1}]\n",
+        "title: t\nvariables: {n: {min: 0, max: 30}}\nsolution: print({{ n }} // {{ n }})\n"
+        "cases: [{prints: 1}]\n",
         3,
         "version with n = 0",
     ),

@@ -77,7 +77,7 @@ def test_a_commands_name_is_no_id(tmp_path):
 
 
 def test_a_quiz_mixes_exercises_and_questions_in_place(tmp_path):
-    quiz = "title: Q\nquestions:\n  - one\n  - {choices: [a, b], answer: a}\n  - {id: n, kind: number, answer: 2}\n"
+    quiz = "title: Q\nquestions: [one, {choices: [a, b], answer: a}, {id: n, kind: number, answer: 2}]"
     course = Course(write(tmp_path, {**ONE, "quizzes/q.yaml": quiz}))
     assert [(q.id, q.kind) for q in course.quiz("q").questions] == [
         ("one", "number"),

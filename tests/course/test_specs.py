@@ -104,6 +104,8 @@ def test_only_literals_are_read(text):
         ("title: t\ncases:\n  - call: f()\n", 3, "checks nothing"),
         ("title: t\ncases:\n  - {call: f(1, 2), returns: 3}\n", 3, "comma"),
         ("title: t\ncases:\n  - returns: 3\n", 3, "needs a `call`"),
+        (f"title:\xa0t\n{CASE}", 1, "no-break space"),
+        (f"```yaml\ntitle: t\n{CASE}", 1, "Markdown"),
         ("title: t\n", 1, "Nothing checks this exercise"),
         ("", 1, "needs `title`"),
         (f"title: t\n{CASE}---\ntitle: u\n", 6, "second document"),
@@ -122,7 +124,7 @@ def test_a_fault_gets_one_message_with_its_line_and_remedy(tmp_path, spec, line,
 
 
 def test_every_fault_is_reported_at_once(tmp_path):
-    spec = "title: a: b\npoints: two\ncases:\n  - call: f()\n\treturns: 1\n  - call: g(\n    prints: a\nhnts: []\n"
+    spec = "title: a: b\npoints: x\ncases:\n  - call: f()\n\treturns: 1\n  - call: g(\n    prints: a\nx: y\n"
     assert [line for line, _ in problems(tmp_path, spec)] == [1, 2, 5, 6, 8]
 
 
