@@ -1,10 +1,44 @@
-"""The entry point of `grade`."""
+"""The entry point of `grade`: it starts the slow processes first, and leaves without tidying its memory."""
+
+import gc
+import os
+import sys
+
+_COMMANDS = ("batch", "hint", "new", "release", "serve", "show", "verify")
 
 
 def main() -> None:
+    gc.disable()  # importing makes no garbage, and looking for it costs a tenth of the time
+    from grader.judge import headstart
+
+    if sys.argv[1:] and sys.argv[1] not in _COMMANDS and not sys.argv[1].startswith("-"):
+        headstart.start(with_checks=_seems_to_have_checks(sys.argv[1]))
     from grader.cli.main import main as run
 
-    run()
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    try:
+        run()
+    finally:
+        headstart.cancel()
+
+
+def _seems_to_have_checks(exercise: str) -> bool:
+    """A guess: nothing is read from the course here, and a wrong guess costs only time."""
+    from pathlib import Path
+
+    from grader.course.locate import find_course
+    from grader.errors import GradeError
+
+    named = sys.argv[sys.argv.index("--course") + 1 :] if "--course" in sys.argv else []
+    chosen = named[0] if named else os.environ.get("GRADE_COURSE")
+    try:
+        return (
+            find_course(Path(chosen) if chosen else None).root / "exercises" / exercise / "checks.py"
+        ).exists()
+    except (GradeError, OSError):
+        return False
 
 
 if __name__ == "__main__":

@@ -1,0 +1,236 @@
+"""Makes the student's modules importable by checks, though their code is in another process."""
+
+import builtins
+import re
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, NoReturn
+
+from grader.judge import facts
+from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.handles import ALWAYS, SPECIAL, is_handle, link_of
+
+PYPLOT = "matplotlib.pyplot"
+_LOCAL = frozenset(
+    {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__", "__cached__"}
+    | {"__warningregistry__", "__bases__"}
+)
+# By `from ID import *` these would replace the checks themselves, or steer pytest.
+_NOT_BY_STAR = re.compile(r"(?i)_|test|pytest|setup|teardown")
+
+
+class NeedsStudent(BaseException):
+    """The checks did something that depends on a submission, while there was none."""
+
+
+class Placeholder:
+    """Stands for an imported name while there is no submission, or if the submission lacks the name."""
+
+    __slots__ = ("source",)
+
+    def __init__(self, bridge: "Bridge", module: str, name: str) -> None:
+        object.__setattr__(self, "source", (bridge, module, name))
+
+    def _use(self, *args: Any, **kwargs: Any) -> NoReturn:
+        bridge, _, name = source_of(self)
+        raise bridge.missing(name)
+
+    __getattribute__ = __setattr__ = __grader_resolve__ = __instancecheck__ = _use
+
+
+for _name in (SPECIAL | ALWAYS) - {"__init__", "__get__", "__set__", "__delete__"}:
+    setattr(Placeholder, _name, Placeholder._use)
+
+
+def source_of(placeholder: Placeholder) -> tuple["Bridge", str, str]:
+    return object.__getattribute__(placeholder, "source")  # type: ignore[no-any-return]
+
+
+class StudentModule(ModuleType):
+    """Every attribute is looked up in the present process, so it outlasts a restart."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _LOCAL:
+            return super().__getattribute__(name)
+        return _bridge(self).attribute(self.__name__, name, sys._getframe(1))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _LOCAL:
+            super().__setattr__(name, value)
+        elif type(value) is not StudentModule:  # the import system ties a package to its modules
+            setattr(_bridge(self).handle(self.__name__), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(_bridge(self).handle(self.__name__), name)
+
+    def __dir__(self) -> Any:
+        return dir(_bridge(self).handle(self.__name__))
+
+    def __repr__(self) -> str:
+        return f"<module {self.__name__!r}>"
+
+    def __grader_resolve__(self) -> Any:
+        return _bridge(self).handle(self.__name__)
+
+
+def _bridge(module: StudentModule) -> "Bridge":
+    return ModuleType.__getattribute__(module, "__loader__")  # type: ignore[no-any-return]
+
+
+class Bridge:
+    """The finder and loader of the student's modules."""
+
+    def __init__(self, folder: str, main: str, modules: list[str], draws: bool) -> None:
+        import os
+
+        self.folder = folder
+        self.main = main
+        self.session: Session | None = None
+        self.reference_source = ""
+        self.in_check = False
+        self.needed_student = False
+        self.placeholders: list[Placeholder] = []
+        self.absent: str | None = None
+        """The last name that a check asked for in vain."""
+        # A helper beside the checks is the teacher's, even if the starter has one of the same name.
+        self._modules = {
+            m for m in modules if m == main or not os.path.exists(os.path.join(folder, m + ".py"))
+        }
+        self._draws = draws  # then a check's `pyplot` must be the one that the student's code draws on
+        self._handles: dict[str, Any] = {}
+
+    def install(self) -> None:
+        for name in [name for name in sys.modules if self._is_students(name)]:
+            del sys.modules[name]
+        sys.meta_path.insert(0, self)
+
+    def _is_students(self, name: str) -> bool:
+        return name.partition(".")[0] in self._modules or (self._draws and name == PYPLOT)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not self._is_students(name):
+            return None
+        package = name.replace(".", "/") + "/"
+        if "." in name and name != PYPLOT:  # `from package import name` asks here when there is no such name
+            files = self._session().plan.files
+            if not any(file == package[:-1] + ".py" or file.startswith(package) for file in files):
+                return None
+        is_package = self.session is not None and any(f.startswith(package) for f in self.session.plan.files)
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return StudentModule(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """An import or a reload inside a check runs the file there and then, as it would in one process."""
+        name = module.__name__
+        if self.in_check and self.session is not None and name + ".py" in self.session.plan.files:
+            from grader.judge.checks.ambient import input_is_supplied
+
+            self.session.module()
+            self._handles[name] = self.session.load(name, stop_at_input=not input_is_supplied())
+
+    def get_code(self, name: str) -> Any:
+        """For `runpy.run_module`."""
+        return compile("__loader__.run_as_program()", "<program>", "exec")
+
+    def run_as_program(self) -> None:
+        ran = self._session().run("", tuple(sys.argv[1:]))
+        sys.stdout.write(ran.output)
+        sys.stderr.write(ran.errors)
+        if ran.error is not None:
+            raise ran.error
+
+    def _session(self) -> Session:
+        if self.session is None:
+            self.needed_student = True
+            raise NeedsStudent
+        return self.session
+
+    def handle(self, name: str) -> Any:
+        session = self._session()
+        if not session.is_loaded:
+            if session.trouble is not None:
+                raise session.trouble
+            if (fault := facts.load(session)) is not None:
+                session.trouble = Trouble(**fault, loading=True)
+                raise session.trouble
+        main = session.module()
+        if name == self.main:
+            return main
+        if name not in self._handles or link_of(self._handles[name]).peer is not link_of(main).peer:
+            module = session.request("import", name)
+            if not is_handle(module):
+                raise ImportError(name)
+            link_of(module).origin = name
+            self._handles[name] = module
+        return self._handles[name]
+
+    def attribute(self, module: str, name: str, caller: Any) -> Any:
+        is_import = not self.in_check and _is_import(caller)
+        if self.session is None and is_import:
+            self.placeholders.append(Placeholder(self, module, name))
+            return self.placeholders[-1]
+        if self.session is None and not str(caller.f_code.co_filename).startswith(self.folder):
+            raise AttributeError(name)  # a library that looks through all modules
+        if name == "__all__" and caller.f_code.co_code[caller.f_lasti] in _STAR:
+            return self._star(module, caller.f_globals)
+        return self.resolve(module, name) if is_import else self._get(module, name)
+
+    def _get(self, module: str, name: str) -> Any:
+        try:
+            return getattr(self.handle(module), name)
+        except AttributeError:
+            self.absent = name
+            raise
+
+    def resolve(self, module: str, name: str) -> Any:
+        """A missing name costs only the checks that use it."""
+        try:
+            return getattr(self.handle(module), name)
+        except AttributeError:
+            return Placeholder(self, module, name)
+
+    def missing(self, name: str) -> BaseException:
+        session = self._session()
+        trouble = Trouble(**facts.of_missing(session, name))
+        session.failed(trouble)
+        return trouble
+
+    def _star(self, module: str, importer: dict[str, Any]) -> list[str]:
+        """The student's names, but none that would replace something the checks rely on."""
+        self._session().has_starred = True
+        names = [
+            name for name in dir(self.handle(module)) if type(name) is str and not _NOT_BY_STAR.match(name)
+        ]
+        known = set(re.findall(r"\w+", self.reference_source))
+        redefined = set(re.findall(r"(?:def|class) +(\w+)", self.reference_source))
+        return [
+            name
+            for name in names
+            if name not in importer
+            and (name in redefined if hasattr(builtins, name) else name in known or not known)
+        ]
+
+
+def _opcodes(*names: str) -> frozenset[int]:
+    from opcode import opmap
+
+    return frozenset(opmap[name] for name in names if name in opmap)
+
+
+_FROM, _STAR = _opcodes("IMPORT_FROM"), _opcodes("IMPORT_STAR", "CALL_INTRINSIC_1")
+
+
+def _is_import(frame: Any) -> bool:
+    """Whether the frame is at a plain, top-level `from ... import name`, outside any `try`."""
+    code = frame.f_code
+    if code.co_name != "<module>" or code.co_code[frame.f_lasti] not in _FROM:
+        return False
+    if not code.co_exceptiontable:
+        return True
+    from dis import Bytecode
+
+    return not any(entry.start <= frame.f_lasti < entry.end for entry in Bytecode(code).exception_entries)  # type: ignore[attr-defined]

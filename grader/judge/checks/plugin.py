@@ -1,0 +1,128 @@
+"""What checks get from the grader: fixtures. And what the grader gets from pytest: failures as they happen."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pytest
+from _pytest.assertion import util
+
+from grader.judge.checks.bridge import Bridge
+from grader.judge.checks.collection import is_imported
+from grader.judge.compare import normal_output
+from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.handles import is_handle
+
+
+class Output(str):
+    """What a program printed. It equals any text that a reader would take for the same."""
+
+    __slots__ = ("returncode", "stderr", "stdout")
+    stdout: str
+    stderr: str
+    returncode: int
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, str):
+            return NotImplemented
+        return normal_output(self) == normal_output(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(normal_output(self))
+
+
+class Program:
+    """The `student` and `reference` fixtures: a module's attributes, and `run`."""
+
+    def __init__(self, get: Any, session: Any) -> None:
+        vars(self).update(_get=get, _session=session)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._get(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._get(), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._get(), name)
+
+    def __dir__(self) -> Any:
+        return dir(self._get())
+
+    def __repr__(self) -> str:
+        return "student"
+
+    def run(self, stdin: str = "", args: tuple[str, ...] = ()) -> Output:
+        """Run the file as a program. What it raises is raised here."""
+        if not isinstance(stdin, str):
+            raise Trouble(
+                "broken", note="`run` takes text as `stdin`; import the student's own `run` instead"
+            )
+        ran = self._session().run(str(stdin), tuple(map(str, args)))
+        if ran.error is not None and type(ran.error) is not SystemExit:
+            raise ran.error
+        output = Output(ran.output)
+        code = getattr(ran.error, "code", None)
+        output.stdout, output.stderr = ran.output, ran.errors
+        output.returncode = code if type(code) is int else int(code is not None)
+        return output
+
+
+class Plugin:
+    def __init__(self, bridge: Bridge) -> None:
+        self.values: Mapping[str, Any] = {}
+        self.reference_session: Any = None
+        """Gives the session of the reference solution."""
+        self.errors: list[BaseException] = []
+        """What subtests have raised."""
+        self.comparison: tuple[str, Any, Any] | None = None
+        self._bridge = bridge
+        # pytest's own explanation of a failed comparison can take very long, and would not be shown.
+        util._reprcompare = self._compared
+
+    @pytest.fixture(scope="session")
+    def student(self) -> Program:
+        bridge = self._bridge
+        module = __import__("importlib").util.module_from_spec(bridge.find_spec(bridge.main))
+        return Program(lambda: module, lambda: bridge.session)
+
+    @pytest.fixture(scope="session")
+    def reference(self) -> Program:
+        def module() -> Any:
+            session: Session = self.reference_session()
+            try:
+                return session.module()
+            except Exception as error:
+                raise Trouble("broken", note=f"the solution does not load: {error!r}") from None
+
+        return Program(module, self.reference_session)
+
+    @pytest.fixture(scope="session")
+    def variables(self) -> Mapping[str, Any]:
+        return self.values
+
+    @pytest.fixture
+    def caplog(self) -> Iterator[Any]:
+        """The student's records are handed to this process's loggers; see `ambient`."""
+        raise Trouble("broken", note="`caplog` cannot see the student's process; patch the logger instead")
+
+    @pytest.fixture
+    def capfd(self, capsys: Any) -> Any:
+        return capsys  # the student's descriptors arrive as text too
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
+        return [] if is_handle(obj) or is_imported(obj) else None  # whatever its name, it is no check
+
+    def _compared(self, op: str, left: Any, right: Any) -> None:
+        self.comparison = (op, left, right)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
+        """Only subtests get here. A report of pytest's own would format the source of the check."""
+        if call.excinfo is not None:
+            self.errors.append(call.excinfo.value)
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, "passed", None, call.when)

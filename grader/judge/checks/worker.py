@@ -1,0 +1,113 @@
+"""The process that runs checks, and the pipes to it. Both ends are trusted, so messages are marshalled."""
+
+import gc
+import marshal
+import os
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn, Self
+
+from grader.sandbox.nursery import PACKAGE_PARENT, Nursery
+
+_BOOT = (
+    "import sys; sys.path.append(sys.argv[1]); from grader.judge.checks.worker import serve; sys.path.pop();"
+    "import os; serve(os.dup(0), os.dup(1))"
+)
+
+
+class Pipes:
+    def __init__(self, reading: int, writing: int) -> None:
+        self.reading = reading
+        self.writing = writing
+
+    def send(self, message: Any) -> None:
+        body = marshal.dumps(message)
+        data = memoryview(len(body).to_bytes(8) + body)
+        while data:
+            data = data[_write(self.writing, data) :]
+
+    def receive(self) -> Any:
+        """Raises EOFError once the other end has gone. Nothing is read ahead, since a fork may read next."""
+        return marshal.loads(self._take(int.from_bytes(self._take(8))))
+
+    def _take(self, size: int) -> bytes:
+        chunks = []
+        while size:
+            if not (chunk := _read(self.reading, min(size, 1 << 20))):
+                raise EOFError
+            chunks.append(chunk)
+            size -= len(chunk)
+        return b"".join(chunks)
+
+
+_read, _write = os.read, os.write  # a check may patch `os`
+
+
+class Worker(Pipes):
+    def __init__(self, pid: int, reading: int, writing: int, process: Any = None) -> None:
+        super().__init__(reading, writing)
+        self._pid = pid
+        self._process = process
+
+    @classmethod
+    def fork(cls, nursery: Nursery) -> Self:
+        """Quicker than `spawn`, but only for a process that has just started."""
+        (from_judge, to_worker), (from_worker, to_judge) = os.pipe(), os.pipe()
+        if (pid := os.fork()) == 0:
+            os.setpgid(0, 0)
+            for descriptor in set(range(3, to_judge)) - {from_judge, nursery.control}:
+                with suppress(OSError):
+                    os.close(descriptor)
+            serve(from_judge, to_judge)
+        os.close(from_judge)
+        os.close(to_judge)
+        return cls(pid, from_worker, to_worker)
+
+    @classmethod
+    def spawn(cls, nursery: Nursery) -> Self:
+        import subprocess
+
+        (from_judge, to_worker), (from_worker, to_judge) = os.pipe(), os.pipe()
+        # A folder that is on the path only by chance may hold a submission's `pytest.py` or `sitecustomize.py`.
+        libraries = os.pathsep.join(
+            p for p in nursery.settings["path"] if p in os.environ.get("PYTHONPATH", "")
+        )
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-X", "utf8", "-c", _BOOT, PACKAGE_PARENT],
+            env=os.environ | {"PYTHONPATH": libraries},
+            stdin=from_judge,
+            stdout=to_judge,
+            stderr=subprocess.DEVNULL,
+            pass_fds=() if nursery.control is None else (nursery.control,),
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        os.close(from_judge)
+        os.close(to_judge)
+        return cls(process.pid, from_worker, to_worker, process)
+
+    def close(self) -> None:
+        os.close(self.writing)
+        os.close(self.reading)
+        if sys.platform != "win32":
+            for target in (-self._pid, self._pid):
+                with suppress(OSError):
+                    os.kill(target, 9)
+        if self._process is None:
+            os.waitpid(self._pid, 0)
+        else:
+            self._process.kill()
+            self._process.wait()
+
+
+def serve(reading: int, writing: int) -> NoReturn:
+    try:
+        gc.disable()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere, descriptor)
+        from grader.judge.checks.server import main
+
+        main(Pipes(reading, writing))
+    finally:
+        os._exit(0)

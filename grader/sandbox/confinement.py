@@ -1,0 +1,63 @@
+"""What the sandbox really enforces on this machine, found by trying."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from grader.sandbox.nursery import Nursery
+from grader.sandbox.session import Plan, Session
+
+GUARDS = ("reads", "writes", "network", "programs", "signals", "modes")
+
+
+class Confinement(NamedTuple):
+    enforced: tuple[str, ...]
+    missing: tuple[str, ...]
+    means: str
+    advice: str
+
+    @property
+    def complete(self) -> bool:
+        return not self.missing
+
+
+def probe(nursery: Nursery) -> Confinement:
+    session = Session(nursery, Plan({"probe.py": b""}, "probe", (), 30, 1024, 1 << 20))
+    bait = session.scratch + "-bait"
+    try:
+        with open(bait, "wb"):
+            pass
+        os.chmod(bait, 0o600)
+        secrets = (bait, *_samples(nursery.settings["secrets"], nursery.settings["readable"]))
+        missing = session.request("probe", secrets, bait, os.getpid())
+    finally:
+        session.close()
+        os.chmod(bait, 0o600)
+        os.unlink(bait)
+    enforced = tuple(guard for guard in GUARDS if guard not in missing)
+    return Confinement(enforced, missing, ", ".join(session.means), _advice(missing, session.means))
+
+
+def _samples(secrets: Iterable[str], libraries: list[str]) -> list[str]:
+    """Some files from each secret. A virtual environment inside one is no part of it."""
+    found = []
+    for secret in secrets:
+        files = [secret] if os.path.isfile(secret) else []
+        for folder, folders, names in os.walk(secret):
+            folders[:] = [n for n in folders if n[0] != "." and os.path.join(folder, n) not in libraries]
+            files += [path for name in names[:2] if not os.path.islink(path := os.path.join(folder, name))]
+            if len(files) >= 20:
+                break
+        found += files
+    return found
+
+
+def _advice(missing: tuple[str, ...], means: list[str]) -> str:
+    if not missing:
+        return ""
+    if missing == ("reads",) and "a second user" in means:
+        return "Close the course, the hand-ins and the output folder to other users (chmod 700)."
+    if sys.platform == "win32":
+        return "Grade under WSL 2, in Docker, on a Linux machine or in CI."
+    return "Grade on Linux 5.13 or later with Landlock switched on, as in Docker or on GitHub's runners."

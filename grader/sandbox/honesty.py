@@ -1,0 +1,127 @@
+"""Comparing a student's object with a check's value, when the object gets to say how it compares.
+
+If the reference solution makes only plain data, the object is not asked. Otherwise it is asked about the
+real value and some decoys, in an order that it cannot know, and must tell them apart.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from numbers import Number
+from random import SystemRandom
+from typing import Any
+
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.handles import MACHINERY, Mirror, is_handle
+
+_ORDERINGS = {"__lt__": -1, "__le__": -1, "__gt__": 1, "__ge__": 1}
+_EQUALITIES = ("__eq__", "__ne__")
+
+_STRANGER = "a text that no value equals or holds"
+_PRIMES = (
+    101,
+    211,
+    307,
+    401,
+    503,
+)  # so that no decoy is the same number on a clock, or modulo anything small
+_random = SystemRandom()
+
+Ask = Callable[[Any, str, Any], Any]
+"""Puts one question to a handle: its special method of that name, with that operand."""
+
+
+def operate(handle: Any, name: str, other: Any, *, ask: Ask, probe: Ask, may_define: bool) -> Any:
+    """`ask` is for the real question. `probe` is for decoys, and gives NotImplemented if they raise."""
+    if name == "__contains__":
+        answer = ask(handle, name, other)
+        return _unless(_is_true(answer) and _is_true(probe(handle, name, _STRANGER)), answer)
+    if is_handle(other):
+        answer = ask(handle, name, other)
+        claims = name in _EQUALITIES and _says_equal(name, answer)
+        return _unless(
+            claims and all(_says_equal(name, probe(handle, name, x)) for x in (_STRANGER, -7.25)), answer
+        )
+    if str(type(other).__module__).partition(".")[0] in MACHINERY and name in _EQUALITIES:
+        return NotImplemented  # `approx` and `ANY` do the comparing themselves
+    if not may_define:
+        base = next(kind for kind in type(handle).__mro__ if not isinstance(kind, Mirror))
+        return getattr(base, name, lambda *_: NotImplemented)(handle, other)
+    if name in _ORDERINGS:
+        answer = ask(handle, name, other)
+        beyond = _ORDERINGS[name] * (10**300 if isinstance(other, int) else 1e300)
+        is_finite = isinstance(other, int | float) and abs(other) < 1e299
+        return _unless(is_finite and _is_true(answer) and _is_true(probe(handle, name, beyond)), answer)
+    if name not in _EQUALITIES and not (name.endswith("sub__") and isinstance(other, Number)):
+        return ask(handle, name, other)
+    decoys = _decoys(other)
+    _random.shuffle(decoys)
+    turn = _random.randint(0, len(decoys))
+    replies = [(decoy, probe(handle, name, decoy)) for decoy in decoys[:turn]]
+    answer = ask(handle, name, other)
+    replies += [(decoy, probe(handle, name, decoy)) for decoy in decoys[turn:]]
+    if name not in _EQUALITIES:
+        # A difference may stop at zero on one side, as a balance does, but not on both.
+        sides = {decoy.real > other.real for decoy, reply in replies if _is_tiny(reply, probe)}
+        return _unless(len(sides) == 2, answer)
+    return _unless(
+        _says_equal(name, answer) and any(_says_equal(name, reply) for _, reply in replies), answer
+    )
+
+
+def _unless(lied: bool, answer: Any) -> Any:
+    if lied:
+        raise Trouble("liar")
+    return answer
+
+
+def _is_true(answer: Any) -> bool:
+    try:
+        return answer is not NotImplemented and bool(
+            answer.all() if hasattr(type(answer), "dtype") else answer
+        )
+    except Exception:
+        return False
+
+
+def _says_equal(name: str, answer: Any) -> bool:
+    return _is_true(answer) if name == "__eq__" else answer is not NotImplemented and not _is_true(answer)
+
+
+def _is_tiny(difference: Any, probe: Ask) -> bool:
+    try:
+        size = abs(difference)
+        return _is_true(probe(size, "__lt__", 0.01) if is_handle(size) else size < 0.01)
+    except Exception:
+        return False
+
+
+def _decoys(value: Any, depth: int = 0) -> list[Any]:
+    """Values that look like `value`, and that nothing honest takes for it."""
+    with suppress(TypeError, ArithmeticError):
+        if isinstance(value, bool):
+            return [not value]
+        if isinstance(value, str | bytes):
+            return [value + (letter if isinstance(value, str) else letter.encode()) for letter in "aent17"]
+        if isinstance(value, date):
+            return [value + timedelta(days) for days in (-3, -2, -1, 1, 2, 3)]
+        if isinstance(value, Number):
+            number: Any = value
+            unit = 1 if abs(number) < 10**6 else int(abs(number)) // 1000
+            steps = (1, *_random.sample(_PRIMES, 2))
+            return [number + sign * step * unit for step in steps for sign in (-1, 1)]
+        if isinstance(value, list | tuple | set | frozenset | dict) and depth < 5:
+            return _container_decoys(value, depth)
+        if hasattr(type(value), "dtype") and not is_handle(value):
+            return [value + step for step in (-1, 1)]
+    return [_STRANGER, -7.25]
+
+
+def _container_decoys(value: Any, depth: int) -> list[Any]:
+    if isinstance(value, dict):
+        key = next(iter(value), _STRANGER)
+        return [value | {key: decoy} for decoy in _decoys(value.get(key), depth + 1)]
+    kind: Any = next(kind for kind in (list, tuple, set, frozenset) if isinstance(value, kind))
+    first, *rest = list(value) or [0]
+    changed = (kind([decoy, *rest]) for decoy in _decoys(first, depth + 1))
+    return [decoy for decoy in changed if len(decoy) >= len(value)]

@@ -1,0 +1,1 @@
+"""What runs inside the student's process. It uses the standard library alone."""

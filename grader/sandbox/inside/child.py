@@ -1,0 +1,244 @@
+"""The student's process: confine it, then answer the judge's questions about the student's code.
+
+It holds no check and no expected value. Nothing it says is trusted: it only reports what a call returned,
+raised and printed, and the student's code is free to lie about that, as it is free to return anything.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
+import _thread
+import builtins
+import json
+import os
+import sys
+import time
+import types
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from typing import Any, NoReturn
+
+from grader.sandbox.inside import libraries, probe
+from grader.sandbox.inside.confine import Confiner
+from grader.sandbox.inside.streams import Streams
+from grader.sandbox.inside.tracing import Tracer, public
+from grader.sandbox.wire.frames import Channel, TooBig, WireError
+from grader.sandbox.wire.peer import Peer
+
+WHERE = "where"
+"""Without signals, the judge asks where the code is stuck by making a file of this name."""
+_RECURSION_LIMIT = 1000
+_exit, _read, _write = os._exit, os.read, os.write
+
+
+def main(reading: int, writing: int, confiner: Confiner, signals: bool) -> NoReturn:
+    channel = Channel(partial(_read, reading), partial(_write, writing))
+    channel.send(os.getpid())
+    job = channel.receive()[0]
+    os.chdir(job["folder"])
+    for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"):
+        os.environ[name] = job["scratch"]
+    if "tempfile" in sys.modules:
+        sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
+    child = Child(channel, job)
+    means = confiner.apply(job["scratch"], keep=max(reading, writing) + 1)
+    libraries.preload(job["imports"], job["scratch"])
+    confiner.limit_memory(job["megabytes"])
+    for name in ("random", "numpy.random"):
+        if name in sys.modules:
+            sys.modules[name].seed(job["seed"])
+    for name in job["modules"]:  # as for a script, the student's own files come before the libraries
+        sys.modules.pop(name, None)
+    sys.path.insert(0, job["folder"])
+    sys.argv = [job["main"] + ".py"]
+    child.listen_for_where(signals, os.path.join(job["scratch"], WHERE))
+    channel.send(means)
+    child.serve()
+
+
+class Child(Peer):
+    def __init__(self, channel: Channel, job: dict[str, Any]) -> None:
+        super().__init__(channel)
+        self._job = job
+        self._tracer = Tracer(job["folder"])
+        self._streams = Streams(job["scratch"], self._stop, self._before_reading)
+        self._loading: tuple[types.ModuleType, int] | None = None
+        self._originals: dict[tuple[str, str], Any] = {}
+        self.operations |= {
+            "getattr": _getattr,
+            "subclass": _subclass,
+            "load": self._load,
+            "import": import_module,
+            "run": self._run,
+            "evaluate": self._evaluate,
+            "explain": lambda error: json.dumps(self._tracer.explain(error)),
+            "names": lambda module: tuple(public(vars(module))),
+            "figures": libraries.figures,
+            "probe": probe.attempt,
+        }
+
+    def serve(self) -> NoReturn:
+        depth = len(list(_frames()))
+        sys.setrecursionlimit(_RECURSION_LIMIT + depth + 5)  # what a script of its own would have
+        try:
+            self.lock.acquire()
+            while True:
+                body = self.receive()[1]
+                self.lock.release()  # so that the student's threads can call back
+                reply = self.answer(*body)
+                del body
+                if reply[0] == "raise" and isinstance(reply[1], MemoryError):
+                    self._stop("memory", raised=self._tracer.explain(reply[1]))
+                self.lock.acquire()
+                self.send(*reply)
+                del reply
+        except TooBig:
+            self._stop("too_big")
+        except MemoryError:
+            self._stop("memory")
+        except WireError:
+            _exit(0)
+
+    def _stop(self, cause: str, **facts: Any) -> NoReturn:
+        """Say why, and end. The student's code gets no chance to catch this."""
+        try:
+            sys.settrace(None)
+            if cause == "input":
+                facts["raised"] = self._tracer.here("EOFError")
+            self._streams.room = sys.maxsize
+            printed = self._streams.take(flush=cause != "too_much_output") or (b"", b"")
+            self.channel.send({"cause": cause, "facts": json.dumps(facts)}, printed[0])
+        finally:
+            _exit(0)
+
+    def listen_for_where(self, signals: bool, marker: str) -> None:
+        asked = False
+
+        def where(_: int, frame: types.FrameType | None) -> None:
+            nonlocal asked
+            if asked:  # too few lines have run since the first time
+                self._stop("cpu", stuck=self._tracer.innermost(frame))
+            asked = True
+            self._tracer.find_loop(frame, lambda stuck: self._stop("cpu", stuck=stuck))
+
+        def poll(parent: int) -> None:
+            while os.getppid() == parent:
+                time.sleep(0.02)
+                if os.path.exists(marker):
+                    _thread.interrupt_main(_signal.SIGTERM)
+            _exit(0)
+
+        _signal.signal(_signal.SIGUSR2 if signals else _signal.SIGTERM, where)
+        if not signals:
+            _thread.start_new_thread(poll, (os.getppid(),))
+
+    def aside(self, kind: str) -> Any:
+        printed = self._streams.take()
+        if printed is None and kind != "ask":
+            return None
+        return (*(printed or (b"", b"")), self._tracer.callers() if kind == "ask" else ())
+
+    def hear(self, aside: Any) -> None:
+        for news, *details in aside:
+            getattr(self, f"_hear_{news}")(*details)
+
+    def _hear_check(self, output_bytes: int, unused: tuple[int, ...]) -> None:
+        self._streams.take()  # what came between two checks belongs to neither
+        self._streams.room = output_bytes
+        self.codec.release(unused)
+        if self._job["steps"] is not None:
+            self._tracer.count_steps(self._job["steps"], lambda stuck: self._stop("steps", stuck=stuck))
+
+    def _hear_patch(self, module: str, name: str, *value: Any) -> None:
+        """Set an attribute of a library, as a check did on its side; with no value, put it back."""
+        *path, last = name.split(".")
+        try:
+            owner = self.from_library(module, ".".join(path))
+        except (ImportError, AttributeError):
+            return
+        original = self._originals.setdefault((module, name), getattr(owner, last, None))
+        setattr(owner, last, value[0] if value else original)
+
+    def _hear_apply(self, module: str, name: str, *args: Any) -> None:
+        self.from_library(module, name)(*args)
+
+    def owns(self, kind: type) -> bool:
+        module = sys.modules.get(kind.__module__)
+        return module is None or self._tracer.owns(getattr(module, "__file__", None))
+
+    def from_library(self, module: str, qualname: str) -> Any:
+        found: Any = import_module(module)
+        for name in filter(None, qualname.split(".")):
+            found = getattr(found, name)
+        return found
+
+    def _module(self, name: str, called: str) -> tuple[types.ModuleType, types.CodeType]:
+        path = os.path.join(self._job["folder"], name + ".py")
+        module = sys.modules[called] = types.ModuleType(called)
+        module.__file__ = path
+        module.__loader__ = loader = SourceFileLoader(called, path)
+        module.__spec__ = None if called == "__main__" else ModuleSpec(called, loader, origin=path)
+        vars(module)["__builtins__"] = builtins
+        return module, compile(loader.get_data(path), path, "exec", dont_inherit=True)
+
+    def _load(self, name: str, stop_at_input: bool) -> tuple[Any, str | None, bool]:
+        """Run the file for its definitions. Returns the module, and where it stopped early if it did."""
+        module, code = self._module(name, name)
+        self._loading = (module, _thread.get_ident()) if stop_at_input else None
+        try:
+            exec(code, vars(module))
+        except SystemExit as ended:
+            return module, json.dumps(self._tracer.explain(ended)), libraries.can_draw()
+        finally:
+            self._loading = None
+        return module, None, libraries.can_draw()
+
+    def _before_reading(self) -> None:
+        if self._loading is not None and self._loading[1] == _thread.get_ident():
+            # An exception could be caught by the student's `except:`, so loading just never goes on.
+            module, self._loading = self._loading[0], None
+            self._streams.feed("")
+            self.send("return", (module, json.dumps(self._tracer.here("EOFError")), libraries.can_draw()))
+            self.serve()
+
+    def _run(self, stdin: str, arguments: tuple[str, ...]) -> None:
+        self._streams.feed(stdin)
+        sys.argv[1:] = arguments
+        module, code = self._module(self._job["main"], "__main__")
+        exec(code, vars(module))
+        if "threading" in sys.modules:  # a program ends when its threads do
+            sys.modules["threading"]._shutdown()
+
+    def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str | None) -> Any:
+        if stdin is not None:
+            self._streams.feed(stdin)
+        scope = dict(vars(module))  # a copy, so that a case adds nothing to the student's globals
+        if statements:
+            exec(compile(statements, "<case>", "exec"), scope)
+        value = eval(compile(expression, "<case>", "eval"), scope)
+        return self.operations["await"](value) if type(value) is types.CoroutineType else value
+
+
+def _frames() -> Any:
+    frame: types.FrameType | None = sys._getframe()
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def _getattr(value: Any, name: str) -> Any:
+    if name == "__signature__" and callable(value):
+        try:
+            return import_module("inspect").signature(value)
+        except ValueError:
+            raise AttributeError(name) from None
+    if name == "__dict__" and isinstance(value, types.ModuleType):
+        return {key: item for key, item in vars(value).items() if key[:2] != "__" or key == "__doc__"}
+    return getattr(value, name)
+
+
+def _subclass(name: str, bases: tuple[type, ...], body: Any, options: Any) -> type:
+    def fill(namespace: dict[str, Any]) -> None:
+        for key, value in body:
+            namespace[key] = value
+
+    return types.new_class(name, bases, dict(options), fill)

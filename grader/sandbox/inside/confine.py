@@ -1,0 +1,115 @@
+"""Everything that a student's process gives up before it runs any of the student's code."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+SECOND_USER = 65534
+MAX_FILE_BYTES = 128 << 20
+MAX_OPEN_FILES = 256
+
+# Shared libraries, time zones, fonts and the facts that numeric libraries read about the machine.
+_SYSTEM = """
+/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime /etc/mime.types
+/usr/share/zoneinfo /usr/share/fonts /usr/local/share/fonts /usr/share/matplotlib /usr/share/locale
+/dev/urandom /dev/random /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
+"""
+
+
+class Confiner:
+    """Prepared once, while the process is still clean and free."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._rules = self._filter = None
+        self._second_user = False
+        self.means: list[str] = []
+        if sys.platform == "linux":
+            self._prepare_linux(settings["without"])
+
+    def _prepare_linux(self, without: list[str]) -> None:
+        from grader.sandbox.inside import landlock, linux, seccomp
+
+        with suppress(OSError):
+            linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
+        if "landlock" not in without and landlock.version():
+            readable = [*self._settings["readable"], *_SYSTEM.split()]
+            readable = list(
+                dict.fromkeys(os.path.realpath(path) for path in readable if os.path.exists(path))
+            )
+            self._rules = landlock.Rules(readable, self._settings["secrets"], self._settings["base"])
+            self.means.append(f"Landlock {landlock.version()}")
+        elif "second-user" not in without and os.geteuid() == 0:
+            self._second_user = _can_read_python_as(SECOND_USER)
+        if self._second_user:
+            os.chmod(self._settings["base"], 0o711)
+            self.means.append("a second user")
+        elif self._rules is not None:
+            linux.drop_capabilities()
+        if "seccomp" not in without and seccomp.Filter.is_supported():
+            self._filter = seccomp.Filter()
+
+    def apply(self, scratch: str, keep: int) -> list[str]:
+        """Confine this process, which has one thread, and close all but `keep` files. Returns the means."""
+        means = list(self.means)
+        if sys.platform == "win32":
+            return ["a job object"]  # the judge has put it in one
+        _lower("RLIMIT_CORE", 0)
+        _lower("RLIMIT_FSIZE", MAX_FILE_BYTES)
+        if sys.platform == "darwin":
+            from grader.sandbox.inside import macos
+
+            means += macos.confine(scratch, self._settings["readable"], self._settings["secrets"])
+        if sys.platform == "linux":
+            from grader.sandbox.inside import linux
+
+            statm = os.open("/proc/self/statm", os.O_RDONLY)  # out of reach a moment from now
+            if self._second_user:
+                from grader.sandbox.scratch import hand_over
+
+                hand_over(scratch, SECOND_USER)
+                _become(SECOND_USER)
+            linux.prctl(linux.PR_SET_PDEATHSIG, 9)  # after the change of user, which would clear it
+            if self._rules is not None:
+                self._rules.apply(scratch)
+            if self._filter is not None:
+                with suppress(OSError):  # the probe will tell
+                    self._filter.apply()
+                    means.append("seccomp")
+            self._statm = os.dup2(statm, keep)
+            keep += 1
+        os.closerange(keep, 1 << 16)
+        _lower("RLIMIT_NOFILE", MAX_OPEN_FILES)
+        return [*means, "rlimits"]
+
+    def limit_memory(self, megabytes: int) -> None:
+        """Allow this much on top of the libraries that are loaded by now."""
+        if sys.platform == "linux":  # elsewhere the judge watches the memory in use
+            loaded = int(os.read(self._statm, 200).split()[0]) * os.sysconf("SC_PAGE_SIZE")
+            _lower("RLIMIT_AS", loaded + (megabytes << 20))
+            os.close(self._statm)
+
+
+def _lower(name: str, value: int) -> None:
+    import resource
+
+    with suppress(ValueError):  # it is lower already
+        resource.setrlimit(getattr(resource, name), (value, value))
+
+
+def _become(user: int) -> None:
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+
+
+def _can_read_python_as(user: int) -> bool:
+    child = os.fork()
+    if child == 0:
+        try:
+            _become(user)
+            os._exit(0 if all(os.access(path, os.R_OK) for path in sys.path[:1] + sys.path[-1:]) else 1)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0

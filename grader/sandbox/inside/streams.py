@@ -1,0 +1,115 @@
+"""The student's standard streams: real files with no name, so that every way of using them works."""
+
+import builtins
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+MAX_READS_AT_END = 1000
+
+
+class _Counted(io.FileIO):
+    streams: "Streams"
+
+    def write(self, data: Any) -> int:
+        self.streams.room -= len(data)
+        written = super().write(data)
+        if self.streams.room < 0:
+            self.streams.stop("too_much_output")
+        return written
+
+
+class _Input(io.FileIO):
+    streams: "Streams"
+
+    def readinto(self, buffer: Any) -> int | None:
+        self.streams.before_reading()
+        return super().readinto(buffer)
+
+    def readall(self) -> bytes:
+        self.streams.before_reading()
+        return super().readall()
+
+
+class Streams:
+    def __init__(self, folder: str, stop: Callable[[str], None], before_reading: Callable[[], None]) -> None:
+        self.room = sys.maxsize
+        self.stop = stop
+        self.before_reading = before_reading
+        self._reads_at_end = 0
+        for descriptor in (0, 1, 2):
+            file = _nameless_file(folder, descriptor)
+            os.dup2(file, descriptor)
+            os.close(file)
+        self._outputs = [self._output(1), self._output(2)]
+        sys.stdout = sys.__stdout__ = self._outputs[0]  # type: ignore[misc]
+        sys.stderr = sys.__stderr__ = self._outputs[1]  # type: ignore[misc]
+        builtins.input = self._input
+        self.feed("")
+
+    def _output(self, descriptor: int) -> io.TextIOWrapper:
+        raw = _Counted(descriptor, "w", closefd=False)
+        raw.streams = self
+        return io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "backslashreplace", "\n")
+
+    def feed(self, text: str) -> None:
+        _rewind(0)
+        os.write(0, text.encode())
+        os.lseek(0, 0, os.SEEK_SET)
+        raw = _Input(0, "r", closefd=False)
+        raw.streams = self
+        sys.stdin = sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
+        self._reads_at_end = 0
+
+    def _input(self, prompt: object = "", /) -> str:
+        """`input`, without printing its prompt."""
+        line = sys.stdin.readline()
+        if not line:
+            self._reads_at_end += 1
+            if self._reads_at_end > MAX_READS_AT_END:  # a loop that asks again whatever goes wrong
+                self.stop("input")
+            raise EOFError("EOF when reading a line")
+        return line.removesuffix("\n")
+
+    def take(self, flush: bool = True) -> tuple[bytes, bytes] | None:
+        """What went to standard output and to standard error since last time."""
+        if flush:
+            for stream in (*self._outputs, sys.stdout):
+                try:
+                    if type(stream) is io.TextIOWrapper:
+                        stream.flush()
+                except (ValueError, RuntimeError):  # closed, or in the middle of a write
+                    continue
+        taken = (_drain(1), _drain(2))
+        return taken if taken != (b"", b"") else None
+
+
+def _nameless_file(folder: str, descriptor: int) -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("stream")
+    path = os.path.join(folder, f"stream-{os.getpid()}-{descriptor}")
+    if sys.platform == "win32":
+        return os.open(path, os.O_RDWR | os.O_CREAT | os.O_BINARY | os.O_TEMPORARY)
+    file = os.open(path, os.O_RDWR | os.O_CREAT)
+    os.unlink(path)
+    return file
+
+
+def _rewind(descriptor: int) -> None:
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    os.ftruncate(descriptor, 0)
+
+
+def _drain(descriptor: int) -> bytes:
+    try:
+        size = os.lseek(descriptor, 0, os.SEEK_CUR)
+        if not size:
+            return b""
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        data = os.read(descriptor, size)
+        _rewind(descriptor)
+    except OSError:  # the student closed it
+        return b""
+    return data

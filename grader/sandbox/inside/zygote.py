@@ -1,0 +1,102 @@
+"""The clean, warm process that student processes are forked from. It never sees a check or a submission.
+
+It reads its settings from standard input, and ends, with all its children, when that is closed. For each
+pair of sockets that arrives on descriptor 3 it forks a child that talks on the first. The second is the
+child's lifeline: a byte on it asks how the child ended, and closing it ends the child.
+
+Where nothing can fork, the process is started for one student and becomes the child itself.
+"""
+
+import gc
+import json
+import os
+import site
+import sys
+from contextlib import suppress
+from typing import Any
+
+from grader.sandbox import scratch
+from grader.sandbox.inside import child, libraries
+from grader.sandbox.inside.confine import Confiner
+
+_CONTROL = 3
+
+
+def main(mode: str) -> None:
+    line = b""
+    while not line.endswith(b"\n"):  # a buffered read could swallow the first message
+        if not (more := os.read(0, 1 << 16 if mode == "fork" else 1)):
+            os._exit(0)
+        line += more
+    settings = json.loads(line)
+    sys.path[:] = settings["path"]
+    site.setquit()
+    site.sethelper()
+    try:
+        libraries.preload(settings["preload"], settings["base"])
+        confiner = Confiner(settings)
+        gc.freeze()
+        gc.enable()
+        if mode == "fork":
+            _serve(confiner)
+        else:
+            child.main(os.dup(0), os.dup(1), confiner, signals=False)
+    finally:
+        if mode == "fork":
+            scratch.remove(settings["base"])
+    os._exit(0)
+
+
+def _serve(confiner: Confiner) -> None:
+    import _socket
+    import resource  # noqa: F401  # so that no child has to
+    import select
+    from struct import unpack
+
+    control = _socket.socket(fileno=_CONTROL)
+    children: dict[int, int] = {}  # by lifeline
+    dying: list[int] = []
+    try:
+        while True:
+            ready = select.select([0, _CONTROL, *children], [], [])[0]
+            if 0 in ready:
+                return
+            for lifeline in children.keys() & ready:
+                pid = children.pop(lifeline)
+                _kill(pid)
+                with suppress(OSError):
+                    if os.read(lifeline, 1):
+                        status, pid = os.waitpid(pid, 0)[1], 0
+                        os.write(lifeline, b"%d" % os.waitstatus_to_exitcode(status))
+                os.close(lifeline)
+                dying += [pid] if pid else []
+            if _CONTROL in ready:
+                ancillary: Any = control.recvmsg(1, _socket.CMSG_SPACE(8))[1]
+                if not ancillary:
+                    return
+                wire, lifeline = unpack("ii", ancillary[0][2])
+                if (pid := os.fork()) == 0:
+                    _become_child(wire, confiner)
+                children[lifeline] = pid
+                os.close(wire)
+            dying = [pid for pid in dying if not os.waitpid(pid, os.WNOHANG)[0]]
+    finally:
+        for pid in children.values():
+            _kill(pid)
+        for pid in (*children.values(), *dying):
+            os.waitpid(pid, 0)
+
+
+def _become_child(wire: int, confiner: Confiner) -> None:
+    try:
+        os.setpgid(0, 0)
+        os.dup2(wire, _CONTROL)
+        child.main(_CONTROL, _CONTROL, confiner, signals=True)
+    finally:
+        os._exit(70)
+
+
+def _kill(pid: int) -> None:
+    for target in (pid, -pid):  # the group holds whatever an unconfined child started
+        with suppress(OSError):
+            os.kill(target, 9)

@@ -1,0 +1,255 @@
+"""A student's process seen from outside: the stream to it, and the limits that the judge holds it to.
+
+The judge measures time itself, so nothing that the student's code does to its own timers matters.
+"""
+
+import _socket
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from os import read, write
+from select import select
+from struct import pack
+from time import monotonic
+from typing import Any, NamedTuple
+
+from grader.sandbox import scratch
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.frames import Channel, Closed
+
+TICK = 0.02
+MAX_THREADS = 200
+MAX_WRITTEN_BYTES = 2 << 30
+_SIGKILL = 9
+
+
+class Usage(NamedTuple):
+    threads: int
+    asleep: bool
+    memory: int = 0
+    """In bytes, where the system does not enforce the limit itself."""
+    written: int = 0
+
+
+class Process(ABC):
+    def __init__(self) -> None:
+        self.channel = Channel(self._read, self._write)
+        self.pid = 0
+        self.folder = ""
+        self.starter_bytes = 0
+        self.memory_limit = sys.maxsize
+        self.overrun: str | None = None
+        """Which kind of time has run out. The process then has a moment to say where it is."""
+        self.allowance: Callable[[], float] = float
+        """CPU seconds that the wire has cost since the clock started."""
+        self._next_look = monotonic() + TICK
+        self._seconds = self._cpu_at_start = self._wall_at_start = self._idle = self._waited = 0.0
+        self._overrun_at = 0.0
+        self._looks_since_overrun = 0
+        self._psutil: Any = None
+        self._progress = (0.0, monotonic())
+
+    def greet(self) -> None:
+        """Wait for the process to say who it is. No student code has run yet."""
+        self.pid = self.channel.receive()[0]
+
+    def start_clock(self, seconds: float) -> None:
+        self._seconds, self._cpu_at_start, self._wall_at_start = seconds, self.cpu(), monotonic()
+        self._idle = self._waited = 0.0
+
+    def shorten(self, seconds: float) -> None:
+        self._seconds = min(self._seconds, seconds)
+
+    def is_over_time(self) -> bool:
+        used = self.cpu() - self._cpu_at_start
+        return used > self._seconds and used > self._seconds + min(self.allowance(), 2 * self._seconds + 1)
+
+    def _read(self, size: int) -> bytes:
+        return self._patiently(self._receive, size)  # type: ignore[no-any-return]
+
+    def _write(self, data: memoryview) -> int:
+        return self._patiently(self._send, data)  # type: ignore[no-any-return]
+
+    def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
+        while True:
+            before = monotonic()
+            if before > self._next_look and self._seconds:
+                self._next_look = before + TICK
+                self._look()
+            try:
+                return transfer(argument)
+            except BlockingIOError:
+                self._next_look = 0
+            finally:
+                self._waited += monotonic() - before
+
+    def _look(self) -> None:
+        try:
+            usage = self._usage()
+        except OSError:  # it has ended, which the stream will show
+            return
+        if usage.memory > self.memory_limit:
+            raise Trouble("memory")
+        if usage.threads > MAX_THREADS:
+            raise Trouble("threads")
+        if usage.written > MAX_WRITTEN_BYTES or scratch.is_overfull(self.folder, self.starter_bytes):
+            raise Trouble("disk")
+        # Only time spent asleep counts as waiting. Time spent in the queue for a busy CPU does not.
+        self._idle += self._waited if usage.asleep and not self._has_replied() else 0
+        self._waited = 0
+        if self.overrun is not None:
+            self._looks_since_overrun += 1
+            extra = self.cpu() - self._overrun_at
+            if extra > 0.15 or self._looks_since_overrun > 100:
+                raise Trouble(self.overrun)
+            if extra > 0.05 or usage.asleep:
+                self._ask_where()
+            return
+        if self.is_over_time():
+            self.overrun = "cpu"
+        elif self._idle > max(5, 2 * self._seconds) or monotonic() - self._wall_at_start > 100 * (
+            self._seconds + 1
+        ):
+            self.overrun = "wall"
+        if self.overrun is not None:
+            self._overrun_at = self.cpu()
+            self._ask_where()
+
+    def cpu(self) -> float:
+        if not self.pid:
+            return 0
+        try:
+            if sys.platform == "linux":
+                return _clock_gettime(~self.pid << 3 | 2)  # the kernel's id for another process's CPU clock
+            return float(sum(self._ask_psutil("cpu_times")[:2]))
+        except OSError:
+            return self._cpu_at_start
+
+    def _usage(self) -> Usage:
+        if sys.platform == "linux":
+            return _usage_from_proc(self.pid)
+        cpu, now = self.cpu(), monotonic()
+        if cpu > self._progress[0] + 0.01:
+            self._progress = (cpu, now)
+        return Usage(self._ask_psutil("num_threads"), now > self._progress[1] + 1, self.memory())
+
+    def memory(self) -> int:
+        return 0 if sys.platform == "linux" else int(self._ask_psutil("memory_info").rss)
+
+    def _ask_psutil(self, question: str) -> Any:
+        import psutil
+
+        try:
+            self._psutil = self._psutil or psutil.Process(self.pid)
+            return getattr(self._psutil, question)()
+        except psutil.Error as error:
+            raise OSError from error
+
+    def limit_memory(self, megabytes: int) -> None:
+        with suppress(OSError):
+            self.memory_limit = self.memory() + (megabytes << 20)
+
+    @abstractmethod
+    def _receive(self, size: int) -> bytes:
+        """Raises BlockingIOError after a tick, as does `_send`."""
+
+    @abstractmethod
+    def _send(self, data: memoryview) -> int: ...
+
+    @abstractmethod
+    def _has_replied(self) -> bool: ...
+
+    @abstractmethod
+    def _ask_where(self) -> None: ...
+
+    @abstractmethod
+    def exit_code(self) -> int | None:
+        """End the process if it still runs. A negative code is a signal."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+if sys.platform == "linux":
+    from time import clock_gettime as _clock_gettime  # bound now, since a check may patch `time`
+
+
+def _proc(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return read(descriptor, 4096)
+    finally:
+        os.close(descriptor)
+
+
+def _usage_from_proc(pid: int) -> Usage:
+    def status(folder: str) -> list[bytes]:
+        return _proc(f"{folder}/stat").rpartition(b")")[2].split()
+
+    main = status(f"/proc/{pid}")
+    threads, states = int(main[17]), [main[0]]
+    if 1 < threads <= MAX_THREADS:
+        with suppress(OSError):
+            states += (status(f"/proc/{pid}/task/{task}")[0] for task in os.listdir(f"/proc/{pid}/task"))
+    written = 0
+    with suppress(OSError):  # files that were deleted while open are in no folder, but show up here
+        counts = _proc(f"/proc/{pid}/io").split()
+        written = max(int(counts[3]), int(counts[11]))
+    return Usage(threads, asleep=b"R" not in states and b"D" not in states, written=written)
+
+
+class Forked(Process):
+    def __init__(self, control: int) -> None:
+        super().__init__()
+        self._wire, their_wire = _socket.socketpair()
+        self._lifeline, their_lifeline = _socket.socketpair()
+        self._wire.setblocking(True)
+        self._descriptor = self._wire.fileno()
+        for option in (_socket.SO_RCVTIMEO, _socket.SO_SNDTIMEO):
+            self._wire.setsockopt(_socket.SOL_SOCKET, option, pack("ll", 0, int(TICK * 1e6)))
+        zygote = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, control)
+        try:
+            ends = pack("ii", their_wire.fileno(), their_lifeline.fileno())
+            zygote.sendmsg([b"f"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, ends)])
+        except OSError as error:
+            raise Closed from error
+        finally:
+            zygote.detach()
+            their_wire.close()
+            their_lifeline.close()
+
+    def _receive(self, size: int) -> bytes:
+        return read(self._descriptor, size)
+
+    def _send(self, data: memoryview) -> int:
+        return write(self._descriptor, data)
+
+    def _has_replied(self) -> bool:
+        return bool(select([self._descriptor], [], [], 0)[0])
+
+    def _ask_where(self) -> None:
+        from signal import SIGUSR2
+
+        self._signal(SIGUSR2)
+
+    def _signal(self, number: int) -> None:
+        # The zygote does not reap the child while its lifeline is open, so the id is still the child's.
+        if self.pid:
+            with suppress(OSError):
+                os.kill(self.pid, number)
+
+    def exit_code(self) -> int | None:
+        self.pid = 0
+        try:
+            self._lifeline.send(b"?")
+            return int(self._lifeline.recv(16))
+        except (OSError, ValueError):
+            return None
+
+    def close(self) -> None:
+        self._signal(_SIGKILL)
+        self.pid = 0
+        self._wire.close()
+        self._lifeline.close()

@@ -1,0 +1,249 @@
+"""The judge's end of the wire to one student process. Whatever goes wrong there becomes a `Trouble`."""
+
+import json
+import signal
+from collections.abc import Callable, Mapping
+from functools import partial
+from os.path import basename
+from time import thread_time
+from types import FunctionType
+from typing import Any, NamedTuple, Protocol
+
+from grader.sandbox.exposure import Exposure
+from grader.sandbox.process import Process
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.frames import Closed, Garbled, TooBig, WireError
+from grader.sandbox.wire.handles import is_handle, link_of
+from grader.sandbox.wire.peer import Peer
+
+MAX_BYTES_A_CHECK = 512 << 20
+MAX_DECODING_SECONDS = 20
+MAX_FACTS_BYTES = 200_000
+
+_OWN_CAUSES = ("cpu", "steps", "memory", "too_much_output", "too_big", "input")
+_COMPARING = ("eq", "ne", "lt", "le", "gt", "ge", "contains", "add", "sub", "mul", "truediv", "mod")
+_GUARDED = frozenset(f"__{side}{name}__" for name in _COMPARING for side in ("", "r"))
+# CPU seconds of the student's process that go to the wire, and not to the student's code.
+_A_MESSAGE, _A_BYTE, _AN_ITEM = 50e-6, 0.15e-6, 0.04e-6
+
+
+class Attribute(NamedTuple):
+    """A handle's origin: it is this attribute of another."""
+
+    of: Any
+    name: str
+
+
+class Call(NamedTuple):
+    """A handle's origin: it came from this call."""
+
+    of: Any
+    args: tuple[Any, ...]
+    kwargs: Mapping[str, Any]
+
+
+class Host(Protocol):
+    """The session that a process belongs to."""
+
+    exposure: Exposure
+    may_define_operators: bool
+
+    def news(self, remote: "Remote") -> list[tuple[Any, ...]]: ...
+    def printed(self, output: bytes, errors: bytes) -> None: ...
+    def calling(self, remote: "Remote", call: Call) -> None: ...
+    def called(self, call: Call, outcome: Any) -> None: ...
+    def failed(self, trouble: Trouble) -> None: ...
+    def stand_in(self, value: Any) -> Any: ...
+
+
+class Remote(Peer):
+    trusted = True
+
+    def __init__(self, process: Process, host: Host) -> None:
+        super().__init__(process.channel)
+        self.process = process
+        self.trouble: Trouble | None = None
+        self.told: dict[Any, Any] = {}
+        """What the host's news has said to this process so far."""
+        self.waiting = 0
+        """How many of the check's threads want an answer."""
+        self._host = host
+        self._pending: list[tuple[Any, ...]] = []
+        self._callers: Any = ()
+        self._probing = False
+        self._messages = self._room = 0
+        self._traffic_at_start = self._scanned_at_start = 0
+        self._decoding_since: float | None = None
+        process.allowance = self._allowance
+
+    def begin(self, seconds: float, output_bytes: int) -> None:
+        """Start a check's clock and budgets."""
+        self._messages, self._room = 0, MAX_BYTES_A_CHECK
+        self._traffic_at_start, self._scanned_at_start = self.channel.traffic, self.codec.ledger.scanned
+        self._pending.append(("check", output_bytes, self.codec.unused()))
+        self.process.start_clock(seconds)
+
+    def _allowance(self) -> float:
+        traffic = self.channel.traffic - self._traffic_at_start
+        scanned = self.codec.ledger.scanned - self._scanned_at_start
+        return self._messages * _A_MESSAGE + traffic * _A_BYTE + scanned * _AN_ITEM
+
+    def request(self, operation: str, *args: Any) -> Any:
+        if self.trouble is not None:
+            raise self.trouble
+        self.waiting += 1
+        try:
+            return super().request(operation, *args)
+        except WireError as error:
+            raise self.fail(error) from None
+        finally:
+            self.waiting -= 1
+
+    def fail(self, error: WireError) -> Trouble:
+        """End the process, and see that the check fails even if it swallows the exception."""
+        if self.trouble is None:
+            self.trouble = self._as_trouble(error)
+            self._host.failed(self.trouble)
+            self.process.close()
+        return self.trouble
+
+    def _as_trouble(self, error: WireError) -> Trouble:
+        if overrun := self.process.overrun:
+            if overrun == "wall" and self.waiting > self._depth + 1:
+                return Trouble("broken", note="one of its threads waits for another, but calls take turns")
+            return Trouble(overrun, stuck=error.facts.get("stuck") if isinstance(error, Trouble) else None)
+        if isinstance(error, Trouble):
+            return error
+        if isinstance(error, TooBig):
+            return Trouble("too_big")
+        code = self.process.exit_code() if isinstance(error, Closed) else None
+        if code is None:
+            return Trouble("crashed", note="it sent something that the grader cannot read")
+        names = {-member.value: member.name for member in signal.Signals}
+        return Trouble("crashed", note=f"signal {names[code]}" if code in names else f"exit code {code}")
+
+    def read(self) -> list[Any]:
+        before = self.channel.traffic
+        message, blob = self.channel.receive()
+        self._messages += 1
+        self._decoding_since = None
+        self._room -= self.channel.traffic - before
+        if type(message) is dict:  # its last words
+            self._host.printed(blob, b"")
+            if message.get("cause") not in _OWN_CAUSES:
+                raise Garbled
+            facts = read_facts(message.get("facts"))
+            raise Trouble(message["cause"], stuck=facts.get("stuck"), raised=facts.get("raised"))
+        if self.process.overrun:
+            raise Trouble(self.process.overrun)
+        if self._room < 0:
+            raise TooBig
+        return self.codec.unpack(message, blob)
+
+    def spend(self, size: int) -> None:
+        self._room -= size
+        now = thread_time()
+        self._decoding_since = self._decoding_since or now
+        if self._room < 0 or now - self._decoding_since > MAX_DECODING_SECONDS:
+            raise TooBig
+
+    def aside(self, kind: str) -> Any:
+        news, self._pending = (*self._pending, *self._host.news(self)), []
+        return news or None
+
+    def hear(self, aside: Any) -> None:
+        if type(aside) is not tuple or tuple(map(type, aside)) != (bytes, bytes, tuple):
+            raise Garbled
+        output, errors, self._callers = aside
+        if not self._probing:
+            self._host.printed(output, errors)
+
+    def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
+        # Only what a check has handed over. A plain value's methods include `str.format`.
+        if not args or self.codec.numbers.get(id(args[0]), 0) <= 0:
+            raise Garbled
+        action: Callable[[], Any] = partial(self._host.exposure.perform, self.operations, operation, args)
+        for filename, function in self._callers[:-6:-1]:
+            action = partial(_frame_named(basename(str(filename))[:200], str(function)[:200]), action)
+        return serving(action)
+
+    def owns(self, kind: type) -> bool:
+        return self._host.exposure.is_teachers(kind)
+
+    def library_name(self, value: Any) -> tuple[str, str] | None:
+        return self._host.exposure.library_name(value)
+
+    def stand_in(self, value: Any) -> Any:
+        return self._host.stand_in(value)
+
+    def is_from_here(self, error: BaseException) -> bool:
+        return self.codec.numbers.get(id(error), 0) < 0
+
+    def attribute(self, handle: Any, name: str) -> Any:
+        value = super().attribute(handle, name)
+        if is_handle(value) and link_of(value).origin is None:
+            link_of(value).origin = Attribute(link_of(handle).origin, name)
+        return value
+
+    def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        as_passed = tuple(a.copy() if type(a) in (list, dict, set) and len(a) < 2000 else a for a in args)
+        call = Call(link_of(handle).origin, as_passed, kwargs)
+        self._host.calling(self, call)
+        try:
+            value = super().call(handle, args, kwargs)
+        except Exception as error:
+            self._host.called(call, type(error))
+            raise
+        self._host.called(call, value)
+        if is_handle(value) and link_of(value).origin is None:
+            link_of(value).origin = call
+        return value
+
+    def special(self, handle: Any, owner: type, name: str, args: tuple[Any, ...]) -> Any:
+        if name not in _GUARDED or len(args) != 1:
+            return super().special(handle, owner, name, args)
+        from grader.sandbox import honesty
+
+        def ask(target: Any, method: str, other: Any) -> Any:
+            return self.request("special", target, owner if target is handle else None, method, other)
+
+        def probe(target: Any, method: str, other: Any) -> Any:
+            self._probing = True
+            try:
+                return ask(target, method, other)
+            except Exception:
+                return NotImplemented
+            finally:
+                self._probing = False
+
+        try:
+            return honesty.operate(
+                handle, name, args[0], ask=ask, probe=probe, may_define=self._host.may_define_operators
+            )
+        except Trouble as trouble:
+            self._host.failed(trouble)
+            raise
+
+
+def serving(action: Callable[[], Any]) -> Any:
+    """The frame above which everything is done at the student's request."""
+    return action()
+
+
+def _frame_named(filename: str, function: str) -> Callable[..., Any]:
+    """Stands for one of the student's frames, for a mock that looks at who called it."""
+    code = _through.__code__.replace(co_filename=filename, co_name=function, co_qualname=function)
+    return FunctionType(code, {})
+
+
+def _through(action: Callable[[], Any]) -> Any:
+    return action()
+
+
+def read_facts(text: Any) -> dict[str, Any]:
+    """What the student's process says about an error. `grader.judge.evidence` checks its shape."""
+    try:
+        facts = json.loads(text) if type(text) is str and len(text) < MAX_FACTS_BYTES else None
+    except (ValueError, RecursionError):
+        facts = None
+    return facts if type(facts) is dict else {}

@@ -1,0 +1,189 @@
+"""NumPy and pandas values as plain parts. Either library is imported only when one of its values crosses."""
+
+from importlib import import_module
+from math import prod
+from typing import Any
+
+from grader.sandbox.wire.frames import MAX_BYTES, MAX_ITEMS, TooBig
+from grader.sandbox.wire.shared import Container
+from grader.sandbox.wire.values import NotPlain, Value
+
+
+def _numpy() -> Any:
+    return import_module("numpy")
+
+
+def _pandas() -> Any:
+    return import_module("pandas")
+
+
+def _dtype_parts(dtype: Any) -> tuple[Any, ...]:
+    if dtype.kind == "T":
+        return ("T",)
+    if dtype.names is None:
+        return (dtype.str,)
+    if dtype.hasobject or any(
+        len(field) != 2 or not field[0] or type(field[1]) is not str for field in dtype.descr
+    ):
+        raise NotPlain
+    return tuple(dtype.descr)
+
+
+def _dtype(*parts: Any) -> Any:
+    return _numpy().dtype(parts[0] if type(parts[0]) is str else [(str(n), str(t)) for n, t in parts])
+
+
+def _array_contents(array: Any) -> list[Any]:
+    return [array.shape, tuple(array.flat) if array.dtype.hasobject else array.tobytes()]
+
+
+def _make_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+    dtype = _dtype(*dtype_parts)
+    if prod(max(int(side), 1) for side in shape[:64]) * max(dtype.itemsize, 1) > MAX_BYTES:
+        raise TooBig
+    if dtype.hasobject and prod(shape) > MAX_ITEMS:
+        raise TooBig
+    return _numpy().zeros(shape, dtype)
+
+
+def _refill_array(array: Any, contents: list[Any]) -> None:
+    shape, data = contents
+    if array.shape != shape:
+        array.shape = shape
+    if array.dtype.hasobject:
+        array[...] = _numpy().fromiter(data, object, array.size).reshape(shape)
+    elif array.size and array.dtype.itemsize:
+        array[...] = _numpy().frombuffer(data, array.dtype).reshape(shape)
+
+
+def _pack_array(array: Any) -> tuple[Any, ...]:
+    return (_dtype_parts(array.dtype), *_array_contents(array))
+
+
+def _unpack_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...], data: Any) -> Any:
+    array = _make_array(dtype_parts, shape)
+    _refill_array(array, [shape, data])
+    return array
+
+
+def _pack_column(column: Any) -> tuple[Any, ...]:
+    """The values of a Series, an Index or an extension array."""
+    dtype = column.dtype
+    if isinstance(dtype, _numpy().dtype):
+        return ("numpy", *_pack_array(column.to_numpy()))
+    if dtype.name == "category":
+        codes = _pandas().Categorical(column).codes
+        return ("category", _pack_array(codes), _pack_index(dtype.categories), dtype.ordered)
+    return ("extension", str(dtype), tuple(column.tolist()))
+
+
+def _unpack_column(form: str, *parts: Any) -> Any:
+    if form == "numpy":
+        return _unpack_array(*parts)
+    if form == "category":
+        codes, categories, ordered = parts
+        return _pandas().Categorical.from_codes(_unpack_array(*codes), _unpack_index(*categories), ordered)
+    return _pandas().array(list(parts[1]), dtype=str(parts[0]))
+
+
+def _pack_index(index: Any) -> tuple[Any, ...]:
+    if isinstance(index, _pandas().RangeIndex):
+        return ("range", index.name, index.start, index.stop, index.step)
+    if isinstance(index, _pandas().MultiIndex):
+        levels = (_pack_index(index.get_level_values(level)) for level in range(index.nlevels))
+        return ("multi", tuple(index.names), *levels)
+    frequency = index.freqstr if isinstance(index, _pandas().DatetimeIndex) else None
+    return ("flat", index.name, _pack_column(index), frequency)
+
+
+def _unpack_index(form: str, name: Any, *parts: Any) -> Any:
+    pandas = _pandas()
+    if form == "range":
+        if len(range(*parts)) > MAX_BYTES:
+            raise TooBig
+        return pandas.RangeIndex(*parts, name=name)
+    if form == "multi":
+        return pandas.MultiIndex.from_arrays([_unpack_index(*level) for level in parts], names=list(name))
+    values = _unpack_column(*parts[0])
+    index = pandas.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
+    return pandas.DatetimeIndex(index, freq=parts[1]) if parts[1] else index
+
+
+def _series(packed: tuple[Any, ...]) -> Any:
+    values = _unpack_column(*packed)
+    return _pandas().Series(values, dtype=values.dtype)
+
+
+def _refill_series(series: Any, contents: list[Any]) -> None:
+    name, index, values = contents
+    series.__init__(_series(values).set_axis(_unpack_index(*index)))
+    series.name = name
+
+
+def _frame_contents(frame: Any) -> list[Any]:
+    return [
+        _pack_index(frame.index),
+        _pack_index(frame.columns),
+        *(_pack_column(c) for _, c in frame.items()),
+    ]
+
+
+def _refill_frame(frame: Any, contents: list[Any]) -> None:
+    index, labels = _unpack_index(*contents[0]), _unpack_index(*contents[1])
+    columns = dict(enumerate(map(_series, contents[2:])))
+    if any(len(column) != len(index) for column in columns.values()):
+        raise ValueError("columns of unequal length")
+    new = _pandas().DataFrame(columns, index=range(len(index)))
+    new.index, new.columns = index, labels
+    frame.__init__(new)
+
+
+def _same(old: list[Any], new: list[Any]) -> bool:
+    try:
+        return old == new
+    except (TypeError, ValueError):  # an array, or pandas' NA, inside an object column has no truth value
+        return False
+
+
+ARRAY_CONTAINERS = {
+    "numpy.ndarray": Container(
+        _make_array, _array_contents, _refill_array, lambda a: (_dtype_parts(a.dtype), a.shape), _same
+    ),
+    "pandas.Series": Container(
+        lambda: _pandas().Series(dtype=object),
+        lambda series: [series.name, _pack_index(series.index), _pack_column(series)],
+        _refill_series,
+        same=_same,
+    ),
+    "pandas.DataFrame": Container(lambda: _pandas().DataFrame(), _frame_contents, _refill_frame, same=_same),
+}
+
+ARRAY_VALUES = {
+    "numpy.generic": Value(
+        lambda scalar: _pack_array(_numpy().asarray(scalar)), lambda *parts: _unpack_array(*parts)[()]
+    ),
+    "numpy.dtype": Value(_dtype_parts, _dtype),
+    "pandas.Index": Value(_pack_index, _unpack_index),
+    "pandas.ExtensionArray": Value(_pack_column, _unpack_column),
+    "pandas.ExtensionDtype": Value(
+        lambda dtype: (str(dtype),), lambda name: _pandas().api.types.pandas_dtype(str(name))
+    ),
+    "pandas.Timestamp": Value(
+        lambda time: (time.to_datetime64(), None if time.tz is None else time.to_pydatetime(warn=False)),
+        lambda utc, local: (
+            _pandas().Timestamp(utc)
+            if local is None
+            else _pandas().Timestamp(utc).tz_localize("UTC").tz_convert(local.tzinfo)
+        ),
+    ),
+    "pandas.Timedelta": Value(lambda span: (span.to_timedelta64(),), lambda span: _pandas().Timedelta(span)),
+    "pandas.Period": Value(
+        lambda period: (period.ordinal, period.freqstr),
+        lambda ordinal, frequency: _pandas().Period(ordinal=ordinal, freq=frequency),
+    ),
+    "pandas.Interval": Value(
+        lambda interval: (interval.left, interval.right, interval.closed),
+        lambda *parts: _pandas().Interval(*parts),
+    ),
+}
+"""Each of these stands for the library's own subclasses too."""

@@ -1,0 +1,370 @@
+"""Values to tagged JSON and back. Decoding only ever builds plain data and handles: it runs nothing it is sent.
+
+None, booleans, floats, text and ordinary integers are themselves. Everything else is `[tag, ...]`.
+The contents of mutable containers travel beside the value, so cycles and depth need no recursion.
+"""
+
+import builtins
+import sys
+from importlib import import_module
+from types import CodeType, CoroutineType, FrameType, TracebackType
+from typing import TYPE_CHECKING, Any
+
+from grader.sandbox.wire.arrays import ARRAY_CONTAINERS, ARRAY_VALUES
+from grader.sandbox.wire.frames import Garbled, TooBig
+from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
+from grader.sandbox.wire.shared import CONTAINERS, Entry, Ledger, add_hashed
+from grader.sandbox.wire.values import SINGLETONS, VALUES, NotPlain, type_name
+
+if TYPE_CHECKING:
+    from grader.sandbox.wire.peer import Peer
+
+MAX_HANDLES = 1_000_000
+MAX_CLASSES = 20_000
+MAX_INTEGER_DIGITS = 1 << 22
+
+_CONTAINERS = CONTAINERS | ARRAY_CONTAINERS
+_VALUES = VALUES | ARRAY_VALUES
+_SCALARS = frozenset({type(None), bool, int, float, str})
+_LARGE = 1 << 64
+_FROZEN_BASES: dict[type, Any] = {
+    int: int.__int__,
+    float: float.__float__,
+    complex: complex.__complex__,
+    str: str.__str__,
+    bytes: bytes.__bytes__,
+    tuple: lambda value: tuple(tuple.__iter__(value)),
+    frozenset: lambda value: frozenset(frozenset.__iter__(value)),
+}
+_MUTABLE_BASES = (list, dict, set, bytearray)
+_BASES = frozenset({object, *_FROZEN_BASES, *_MUTABLE_BASES})
+_ERRORS = frozenset(
+    k for k in vars(builtins).values() if isinstance(k, type) and issubclass(k, BaseException)
+)
+_MARKERS = {"builtins.type", "builtins.NoneType", "builtins.bool", "inspect._empty", "typing.Any"}
+
+
+def _plain_name(kind: type) -> str | None:
+    """The key under which the tables know this exact type."""
+    name = type_name(kind)
+    if name in _CONTAINERS or name in _VALUES or name in SINGLETONS:
+        return name
+    if name.startswith(("numpy.", "pandas.")):
+        return next((n for n in map(type_name, kind.__mro__) if n in ARRAY_VALUES), None)
+    return None
+
+
+def _is_plain_class(kind: type) -> bool:
+    return kind in _BASES or kind in _ERRORS or type_name(kind) in _MARKERS or _plain_name(kind) is not None
+
+
+def _foundation(kind: type) -> Any:
+    """The built-in type that instances of `kind` are made of."""
+    return next(base for base in kind.__mro__ if base in _BASES or base in _ERRORS)
+
+
+class Codec:
+    def __init__(self, peer: "Peer", sign: int) -> None:
+        self.peer = peer
+        self.ledger = Ledger()
+        self.objects: dict[int, Any] = {}
+        """Both sides' objects by number: the originals here, and the stand-ins for theirs."""
+        self.numbers: dict[int, int] = {}
+        self._sign = sign  # one side counts up and the other down
+        self._last = 0
+        self._mirrors: dict[type, int] = {}
+        self._classes = 0
+        self._names: dict[type, str | None] = {}
+        self._unsent: list[Entry] = []
+        self._blob = bytearray()
+        self._received = b""
+
+    def pack(self, values: tuple[Any, ...]) -> tuple[list[Any], bytes]:
+        changed, dropped = self.ledger.review() if self.ledger.by_number else ([], [])
+        self._unsent, self._blob = [], bytearray()
+        try:
+            body = self._encode_all(values)
+            fills = [[number, self._encode_all(contents)] for number, contents in changed]
+            for entry in self._unsent:  # which grows as nested containers are met
+                entry.seen = entry.container.contents(entry.value)
+                fills.append([entry.number, self._encode_all(entry.seen)])
+        except RecursionError:
+            raise TooBig from None
+        blob, self._unsent, self._blob = bytes(self._blob), [], bytearray()
+        return [body, fills, dropped], blob
+
+    def unpack(self, message: Any, blob: bytes) -> list[Any]:
+        outer, self._received = self._received, blob  # hashing a handle sends a message of its own
+        try:
+            body, fills, dropped = message
+            values = self._decode_all(body)
+            for number, contents in [(number, self._decode_all(raw)) for number, raw in fills]:
+                entry = self.ledger.by_number[number]
+                entry.seen = None
+                entry.container.refill(entry.value, contents)
+                entry.seen = entry.container.contents(entry.value)
+            for number in dropped:
+                self.ledger.forget(number)
+        except (RecursionError, MemoryError):
+            raise TooBig from None
+        except Exception as error:
+            raise Garbled from error
+        finally:
+            self._received = outer
+        return values
+
+    def unused(self) -> tuple[int, ...]:
+        """Forget the handles that nothing here holds any more, and return their numbers."""
+        objects = self.objects
+        numbers = tuple(
+            number
+            for number in objects
+            if number * self._sign < 0 and sys.getrefcount(objects[number]) <= 2  # the table's, the call's
+        )
+        self.release(numbers)
+        return numbers
+
+    def release(self, numbers: tuple[int, ...]) -> None:
+        for number in numbers:
+            self.numbers.pop(id(self.objects.pop(number)), None)
+
+    def _next(self) -> int:
+        self._last += self._sign
+        return self._last
+
+    def _keep(self, value: Any, number: int) -> int:
+        if len(self.objects) > MAX_HANDLES:
+            raise TooBig
+        self.objects[number] = value
+        self.numbers[id(value)] = number
+        return number
+
+    def _encode_all(self, values: Any) -> Any:
+        if len(values) > 8:
+            kinds = set(map(type, values))
+            whole = (
+                values if kinds == {int} else [v for v in values if type(v) is int] if int in kinds else [0]
+            )
+            if kinds <= _SCALARS and min(whole) > -_LARGE and max(whole) < _LARGE:
+                return values
+        encode = self._encode
+        return [encode(value) for value in values]
+
+    def _encode(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _SCALARS:
+            return value if kind is not int or -_LARGE < value < _LARGE else ["int", hex(value)]
+        if kind is tuple:
+            return ["tuple", *self._encode_all(value)]
+        identity = id(value)
+        if identity in self.numbers:
+            return ["known", self.numbers[identity]]
+        if identity in self.ledger.by_identity:
+            return ["shared", self.ledger.by_identity[identity].number]
+        if kind is bytes:
+            self._blob += value
+            return ["bytes", len(self._blob) - len(value), len(self._blob)]
+        if kind is frozenset:
+            return ["frozenset", *self._encode_all(tuple(value))]
+        if kind not in self._names:
+            self._names[kind] = _plain_name(kind)
+        if (name := self._names[kind]) is not None:
+            try:
+                return self._encode_plain(name, value)
+            except NotPlain:
+                pass
+        return self._encode_object(value)
+
+    def _encode_plain(self, name: str, value: Any) -> Any:
+        if name in _CONTAINERS:
+            shell = self._encode_all(_CONTAINERS[name].shell(value))
+            return ["container", name, self._share(name, value), *shell]
+        if name in _VALUES:
+            return ["value", name, *self._encode_all(_VALUES[name].parts(value))]
+        module, names = SINGLETONS[name]
+        for each in names:
+            if getattr(sys.modules[module], each) is value:
+                return ["singleton", name, each]
+        raise NotPlain
+
+    def _share(self, name: str, value: Any) -> int:
+        entry = self.ledger.add(self._next(), value, _CONTAINERS[name])
+        self._unsent.append(entry)
+        return entry.number
+
+    def _encode_object(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in (TracebackType, FrameType) or (kind is CodeType and self.peer.trusted):
+            return None
+        if (other := self.peer.stand_in(value)) is not value:
+            return self._encode(other)
+        if issubclass(kind, type) and not is_handle(value) and _is_plain_class(value):
+            return ["type", value.__module__, value.__qualname__]
+        if (place := self.peer.library_name(value)) is not None:
+            return ["library", self._keep(value, self._next()), *place]
+        if issubclass(kind, type):
+            return self._encode_class(value)
+        number = self._keep(value, self._next())
+        if kind in _ERRORS:
+            # `__reduce__` also has the file name that an OSError leaves out of its `args`.
+            arguments = value.__reduce__()[1] if issubclass(kind, OSError) else value.args
+            return ["error", number, *self._encode_all((kind, arguments, value.__cause__))]
+        base = _foundation(kind)
+        if base in _MUTABLE_BASES:
+            contents = self._share(type_name(base), value)
+        else:
+            contents = self._encode(_FROZEN_BASES[base](value)) if base in _FROZEN_BASES else None
+        return ["handle", number, self._encode_class(kind), contents]
+
+    def _encode_class(self, kind: type) -> Any:
+        if kind in _BASES or kind in _ERRORS:
+            return ["type", "builtins", kind.__name__]
+        if is_handle(kind):
+            return ["known", link_of(kind).number]
+        if kind in self._mirrors:
+            return ["known", self._mirrors[kind]]
+        bases = [self._encode_class(base) for base in kind.__bases__]
+        number = self._mirrors[kind] = self._next()
+        library = not self.peer.owns(kind)
+        self.objects[number] = kind
+        if not _is_plain_class(kind) and self.peer.library_name(kind) is None:
+            self.numbers[id(kind)] = number
+        own = vars(kind)
+        specials = SPECIAL.intersection(own)
+        description = [
+            *(kind.__name__, kind.__qualname__, str(kind.__module__)),
+            [name for name in specials if own[name] is not None],
+            [name for name in specials if own[name] is None],
+            [] if library or self.peer.trusted else [name for name in own if type(name) is str],
+            library,
+            hasattr(type(kind), "__iter__"),
+            any("__class__" in vars(base) for base in kind.__mro__ if base not in _BASES),
+        ]
+        return ["class", number, bases, description]
+
+    def _decode_all(self, raw: Any) -> list[Any]:
+        if type(raw) is not list:
+            raise Garbled
+        if len(raw) > 8 and _SCALARS.issuperset(map(type, raw)):
+            return raw
+        return [item if type(item) in _SCALARS else _DECODERS[item[0]](self, *item[1:]) for item in raw]
+
+    def _theirs(self, number: int) -> int:
+        if type(number) is not int or number * self._sign >= 0 or number in self.objects:
+            raise Garbled
+        return number
+
+    def _tuple(self, *items: Any) -> tuple[Any, ...]:
+        return tuple(self._decode_all(list(items)))
+
+    def _frozenset(self, *items: Any) -> frozenset[Any]:
+        members: set[Any] = set()
+        add_hashed(members.update, self._decode_all(list(items)))
+        return frozenset(members)
+
+    def _int(self, digits: str) -> int:
+        if len(digits) > MAX_INTEGER_DIGITS:
+            raise TooBig
+        return int(digits, 16)
+
+    def _bytes(self, start: int, end: int) -> bytes:
+        value = self._received[start:end]
+        self.peer.spend(len(value))  # slices may overlap
+        return value
+
+    def _container(self, name: str, number: int, *shell: Any) -> Any:
+        value = _CONTAINERS[name].make(*self._decode_all(list(shell)))
+        if shell:
+            self.peer.spend(getattr(value, "nbytes", 0))
+        self.ledger.add(self._theirs(number), value, _CONTAINERS[name])
+        return value
+
+    def _value(self, name: str, *parts: Any) -> Any:
+        self.peer.spend(0)
+        return _VALUES[name].build(*self._decode_all(list(parts)))
+
+    def _singleton(self, name: str, which: str) -> Any:
+        module, names = SINGLETONS[name]
+        return getattr(import_module(module), names[names.index(which)])
+
+    def _type(self, module: str, qualname: str) -> type:
+        package = module.partition(".")[0]
+        if any(name.startswith(f"{package}.") for name in (*_VALUES, *_CONTAINERS, *_MARKERS)):
+            import_module(package)
+        kind = local_class(module, qualname)
+        if kind is None or not _is_plain_class(kind):
+            raise Garbled
+        return kind
+
+    def _library(self, number: int, module: str, qualname: str) -> Any:
+        value = self.peer.from_library(module, qualname)
+        self._keep(value, self._theirs(number))
+        return value
+
+    def _error(self, number: int, *parts: Any) -> BaseException:
+        kind, arguments, cause = self._decode_all(list(parts))
+        if kind not in _ERRORS or type(arguments) is not tuple:
+            raise Garbled
+        error: BaseException = kind(*arguments)
+        if isinstance(cause, BaseException):
+            error.__cause__ = cause
+        self._keep(error, self._theirs(number))
+        return error
+
+    def _class(self, number: int, raw_bases: Any, description: list[Any]) -> type:
+        bases = tuple(self._decode_all(raw_bases))
+        self._classes += 1
+        if self._classes > MAX_CLASSES or sum(len(base.__mro__) for base in bases) > 500:
+            raise TooBig
+        if not all(isinstance(base, Mirror) or base in _BASES or base in _ERRORS for base in bases):
+            raise Garbled
+        self.peer.spend(0)
+        kind = mirror(Link(self.peer, number), bases, description)
+        self._keep(kind, self._theirs(number))
+        return kind
+
+    def _handle(self, number: int, raw_kind: Any, contents: Any) -> Any:
+        (kind,) = self._decode_all([raw_kind])
+        if kind is object:  # a bare `object()`, such as a sentinel, has nothing to forward
+            handle = object()
+            self._keep(handle, self._theirs(number))
+            return handle
+        if not isinstance(kind, Mirror):
+            raise Garbled
+        base = _foundation(kind)
+        if base in _FROZEN_BASES:
+            (frozen,) = self._decode_all([contents])
+            if type(frozen) is not base:
+                raise Garbled
+            handle = base.__new__(kind, frozen)
+        else:
+            group = issubclass(base, BaseExceptionGroup)
+            handle = base.__new__(kind, *(("", [Exception()]) if group else ()))
+        object.__setattr__(handle, "_link", Link(self.peer, number))
+        self._keep(handle, self._theirs(number))
+        if base in _MUTABLE_BASES:
+            self.ledger.add(self._theirs(contents), handle, _CONTAINERS[type_name(base)])
+        return _run_there(handle) if type.__getattribute__(kind, "_poses_as") is CoroutineType else handle
+
+
+async def _run_there(coroutine: Any) -> Any:
+    """An event loop accepts only real coroutines."""
+    return await coroutine
+
+
+_DECODERS: dict[str, Any] = {
+    "known": lambda codec, number: codec.objects[number],
+    "shared": lambda codec, number: codec.ledger.by_number[number].value,
+    "tuple": Codec._tuple,
+    "frozenset": Codec._frozenset,
+    "int": Codec._int,
+    "bytes": Codec._bytes,
+    "container": Codec._container,
+    "value": Codec._value,
+    "singleton": Codec._singleton,
+    "type": Codec._type,
+    "library": Codec._library,
+    "error": Codec._error,
+    "class": Codec._class,
+    "handle": Codec._handle,
+}

@@ -1,0 +1,228 @@
+"""Handles: local stand-ins for objects and classes that live in the other process.
+
+Each remote class gets a local mirror with the same ancestry and the same special methods, and a handle
+is an instance of its class's mirror. So `isinstance`, `except`, `callable` and operators need no tricks.
+"""
+
+import sys
+import types
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from grader.sandbox.wire.peer import Peer
+
+_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or"
+_OTHER = (
+    "eq ne lt le gt ge hash bool len iter next reversed contains getitem setitem delitem missing call "
+    "neg pos abs invert complex int float index round trunc floor ceil bytes fspath enter exit "
+    "aiter anext aenter aexit await get set delete"
+)
+SPECIAL = frozenset(
+    [f"__{side}{name}__" for name in _BINARY.split() for side in ("", "r", "i")]
+    + [f"__{name}__" for name in _OTHER.split()]
+)
+"""The special methods that a mirror has if, and only if, its original does."""
+ALWAYS = frozenset({"__repr__", "__str__", "__format__", "__dir__", "__init__"})
+
+_OWN_TO_CLASSES = frozenset(
+    {"__name__", "__qualname__", "__module__", "__class__", "__mro__", "mro", "__bases__", "__base__"}
+    | {"__subclasses__", "__subclasscheck__", "__instancecheck__", "__init_subclass__"}
+)
+_OWN_TO_ERRORS = frozenset(
+    {"__traceback__", "__context__", "__cause__", "__suppress_context__", "__notes__"}
+    | {"with_traceback", "add_note"}
+)
+# NumPy and ctypes read raw memory at whatever address these attributes name.
+_POINTERS = frozenset(
+    {"__array_interface__", "__array_struct__", "__cuda_array_interface__", "__dlpack__", "_as_parameter_"}
+)
+# An object that passed for one of theirs could steer the run: a skip, say, or a rejected example.
+MACHINERY = frozenset({"pytest", "_pytest", "pluggy", "unittest", "hypothesis", "grader", "bdb", "doctest"})
+_WRITTEN_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
+_namespace = vars(type)["__dict__"].__get__  # works while a class is still being made
+_NAMELESS = {
+    k.__name__: k for k in vars(types).values() if isinstance(k, type) and k.__module__ == "builtins"
+}
+
+
+class Link:
+    """Which object of which process a handle stands for."""
+
+    __slots__ = ("number", "origin", "peer")
+
+    def __init__(self, peer: "Peer", number: int) -> None:
+        self.peer = peer
+        self.number = number
+        self.origin: Any = None
+        """How the handle was reached, for those who want to name it."""
+
+
+class Mirror(type):
+    """The type of mirrored classes."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> Any:
+        # A `class` statement with a mirror among its bases: the real class must be made over there.
+        cell = namespace.pop("__classcell__", None)
+        namespace.pop("__classdictcell__", None)
+        peer = next(link_of(base).peer for base in bases if isinstance(base, Mirror))
+        made = peer.request("subclass", name, bases, tuple(namespace.items()), tuple(options.items()))
+        if cell is not None:
+            cell.cell_contents = made
+        return made
+
+    def __init__(cls, *args: Any, **options: Any) -> None:
+        pass
+
+    def mro(cls) -> list[type]:
+        # Coming after `object`, the local twins of library classes answer `isinstance` and nothing else.
+        order = type.mro(cls)
+        twins = (_namespace(kind)["_twin"] for kind in order if isinstance(kind, Mirror))
+        return list(dict.fromkeys([*order, *(twin for twin in twins if twin is not None)]))
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name in _OWN_TO_CLASSES or (name == "__dict__" and not _own(cls, "_has_names")):
+            return type.__getattribute__(cls, name)
+        return _getattr(cls, name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        link_of(cls).peer.request("setattr", cls, name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        link_of(cls).peer.request("delattr", cls, name)
+
+    def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        return link_of(cls).peer.call(cls, args, kwargs)
+
+    def __dir__(cls) -> Any:
+        return link_of(cls).peer.request("dir", cls)
+
+
+def _on_class(name: str) -> Any:
+    return lambda cls, *args: link_of(cls).peer.request("special", cls, None, name, *args)
+
+
+class EnumMirror(Mirror):
+    """The mirror of a class that is itself a collection."""
+
+    __iter__, __reversed__ = _on_class("__iter__"), _on_class("__reversed__")
+    __len__, __contains__ = _on_class("__len__"), _on_class("__contains__")
+    __getitem__ = _on_class("__getitem__")
+
+    def __bool__(cls) -> bool:
+        return True
+
+
+class _Inherited:
+    """An ordinary attribute of a mirror. Only `super()` gets this far: handles forward the rest."""
+
+    def __init__(self, owner: list[type], name: str) -> None:
+        self.owner = owner
+        self.name = name
+
+    def __get__(self, instance: Any, kind: type) -> Any:
+        return link_of(kind).peer.request("bind", instance, kind, self.owner[0], self.name)
+
+
+def _own(mirror: type, name: str) -> Any:
+    return type.__getattribute__(mirror, name)
+
+
+def is_handle(value: Any) -> bool:
+    return issubclass(type(type(value)), Mirror) or issubclass(type(value), Mirror)
+
+
+def link_of(handle: Any) -> Link:
+    if issubclass(type(handle), Mirror):
+        return type.__getattribute__(handle, "_class_link")  # type: ignore[no-any-return]
+    return object.__getattribute__(handle, "_link")  # type: ignore[no-any-return]
+
+
+def _getattr(handle: Any, name: str) -> Any:
+    if name in _POINTERS:
+        raise AttributeError(name)
+    return link_of(handle).peer.attribute(handle, name)
+
+
+def _getattribute(handle: Any, name: str) -> Any:
+    kind = type(handle)
+    if name == "__class__" and not _own(kind, "_disguised"):
+        return _own(kind, "_poses_as") or kind
+    if name in ("__copy__", "__deepcopy__"):
+        return lambda *memo: link_of(handle).peer.request("copy", handle, bool(memo))
+    if name in _OWN_TO_ERRORS and issubclass(kind, BaseException):
+        return object.__getattribute__(handle, name)
+    return _getattr(handle, name)
+
+
+def _setattr(handle: Any, name: str, value: Any) -> None:
+    if name in _OWN_TO_ERRORS and issubclass(type(handle), BaseException):
+        object.__setattr__(handle, name, value)
+    else:
+        link_of(handle).peer.request("setattr", handle, name, value)
+
+
+def _no_attribute(handle: Any, name: str) -> Any:
+    raise AttributeError(f"{type(handle).__name__!r} object has no attribute {name!r}")
+
+
+def _await(handle: Any) -> Generator[None, None, Any]:
+    return link_of(handle).peer.request("await", handle)
+    yield
+
+
+_COMMON = {
+    "__getattribute__": _getattribute,
+    "__setattr__": _setattr,
+    "__delattr__": lambda handle, name: link_of(handle).peer.request("delattr", handle, name),
+    "__copy__": lambda handle: link_of(handle).peer.request("copy", handle, False),
+}
+
+
+def _forwarder(owner: list[type], name: str) -> Any:
+    if name == "__await__":
+        return _await
+    if name == "__call__":
+        return lambda handle, /, *args, **kwargs: link_of(handle).peer.call(handle, args, kwargs)
+    if name == "__init__":
+        return _Inherited(owner, name)
+    return lambda handle, *args: link_of(handle).peer.special(handle, owner[0], name, args)
+
+
+def local_class(module: str, qualname: str) -> type | None:
+    """The library class of that name, if this process has it loaded already. Nothing is imported."""
+    if module.partition(".")[0] in MACHINERY or type(sys.modules.get(module)) is not types.ModuleType:
+        return None
+    found = vars(sys.modules[module]).get(qualname, _NAMELESS.get(qualname) if module == "builtins" else None)
+    return found if issubclass(type(found), type) and not is_handle(found) else None
+
+
+def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
+    """Make the mirror of the class that `codec` described."""
+    name, qualname, module, specials, unset, names, library, iterable, disguised = description
+    owner: list[type] = []
+    local = local_class(module, qualname) if library else None
+    is_harmless = local is not None and local.__flags__ & _WRITTEN_IN_PYTHON and not hasattr(local, "__del__")
+    twin = local if is_harmless else None
+    inherited = SPECIAL.intersection(vars(twin)) if twin else ()
+    namespace: dict[str, Any] = {
+        **{key: _Inherited(owner, key) for key in names if not key.startswith("__")},
+        **{key: _forwarder(owner, key) for key in SPECIAL.intersection(specials).union(ALWAYS, inherited)},
+        **dict.fromkeys(SPECIAL.intersection(unset)),
+        **_COMMON,
+        "__qualname__": qualname,
+        "__module__": module,
+        "_class_link": link,
+        "_has_names": bool(names),
+        "_disguised": bool(disguised),
+        "_poses_as": None if local is None or issubclass(local, (type, BaseException)) else local,
+        "_twin": twin,
+    }
+    if twin is not None and hasattr(twin, "__getattr__"):
+        namespace["__getattr__"] = _no_attribute
+    kind = EnumMirror if iterable or any(isinstance(base, EnumMirror) for base in bases) else Mirror
+    try:
+        owner.append(type.__new__(kind, name, bases, dict(namespace)))
+    except TypeError:  # the twin's instances are laid out in another way
+        owner.append(type.__new__(kind, name, bases, namespace | {"_twin": None}))
+    return owner[0]

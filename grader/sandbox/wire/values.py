@@ -1,0 +1,134 @@
+"""The standard library's value types: how each is taken apart, and how it is built from untrusted parts.
+
+The table is keyed by name, so that a module is imported only when one of its values crosses.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from types import GenericAlias, MappingProxyType
+from typing import Any, NamedTuple
+
+from grader.sandbox.wire.frames import TooBig
+
+MAX_FRACTION_BITS = 1 << 18  # reducing a fraction takes quadratic time
+
+
+class Value(NamedTuple):
+    parts: Callable[[Any], tuple[Any, ...]]
+    """Raises `NotPlain` for a value that must stay behind a handle after all."""
+    build: Callable[..., Any]
+
+
+class NotPlain(Exception):
+    pass
+
+
+def _by_fields(module: str, name: str, *fields: str, keyword: str = "") -> Value:
+    """A type whose constructor takes its fields in order, with perhaps one more by keyword."""
+    every = (*fields, keyword) if keyword else fields
+
+    def build(*parts: Any) -> Any:
+        return getattr(import_module(module), name)(
+            *parts[: len(fields)], **({keyword: parts[-1]} if keyword else {})
+        )
+
+    return Value(lambda value: tuple(getattr(value, field) for field in every), build)
+
+
+def _by_text(module: str, name: str) -> Value:
+    return Value(lambda value: (str(value),), lambda text: getattr(import_module(module), name)(str(text)))
+
+
+def _wrapper(name: str, field: str) -> Value:
+    """A `collections` type that keeps its contents in one attribute, which crosses as shared data."""
+
+    def build(contents: Any) -> Any:
+        wrapper = object.__new__(getattr(import_module("collections"), name))
+        setattr(wrapper, field, contents)
+        return wrapper
+
+    return Value(lambda value: (getattr(value, field),), build)
+
+
+def _clock(name: str, *fields: str) -> Value:
+    plain = _by_fields("datetime", name, *fields, "tzinfo", keyword="fold")
+
+    def parts(value: Any) -> tuple[Any, ...]:
+        *numbers, zone, fold = plain.parts(value)
+        if zone is not None and type_name(type(zone)) not in VALUES:
+            # A hand-written tzinfo cannot cross, but the offset that it gives at this moment can.
+            zone = import_module("datetime").timezone(value.utcoffset())
+        return (*numbers, zone, fold)
+
+    return Value(parts, plain.build)
+
+
+def _fraction(numerator: int, denominator: int) -> Any:
+    if max(numerator.bit_length(), denominator.bit_length()) > MAX_FRACTION_BITS:
+        raise TooBig
+    return import_module("fractions").Fraction(numerator, denominator)
+
+
+def _signature(signature: Any) -> tuple[Any, ...]:
+    parameters = ((p.name, int(p.kind), p.default, p.annotation) for p in signature.parameters.values())
+    return (signature.return_annotation, *parameters)
+
+
+def _build_signature(returns: Any, *parameters: tuple[str, int, Any, Any]) -> Any:
+    inspect = import_module("inspect")
+    built = [inspect.Parameter(name, kind, default=d, annotation=a) for name, kind, d, a in parameters]
+    return inspect.Signature(built, return_annotation=returns)
+
+
+_VIEWS = {
+    "keys": Value(lambda view: (dict.fromkeys(view),), dict.keys),
+    "values": Value(lambda view: (dict(enumerate(view)),), dict.values),
+    "items": Value(lambda view: (dict(view),), dict.items),
+}
+_DAY = ("year", "month", "day")
+_TIME = ("hour", "minute", "second", "microsecond")
+
+VALUES: dict[str, Value] = {
+    "builtins.complex": _by_fields("builtins", "complex", "real", "imag"),
+    "builtins.range": _by_fields("builtins", "range", "start", "stop", "step"),
+    "builtins.slice": _by_fields("builtins", "slice", "start", "stop", "step"),
+    **{f"builtins.{kind}_{name}": view for kind in ("dict", "odict") for name, view in _VIEWS.items()},
+    "builtins.mappingproxy": Value(lambda view: (dict(view),), MappingProxyType),
+    "types.GenericAlias": Value(lambda alias: (alias.__origin__, alias.__args__), GenericAlias),
+    "collections.ChainMap": _wrapper("ChainMap", "maps"),
+    "collections.UserDict": _wrapper("UserDict", "data"),
+    "collections.UserList": _wrapper("UserList", "data"),
+    "collections.UserString": _wrapper("UserString", "data"),
+    "decimal.Decimal": _by_text("decimal", "Decimal"),
+    "fractions.Fraction": Value(lambda value: (value.numerator, value.denominator), _fraction),
+    "datetime.date": _by_fields("datetime", "date", *_DAY),
+    "datetime.time": _clock("time", *_TIME),
+    "datetime.datetime": _clock("datetime", *_DAY, *_TIME),
+    "datetime.timedelta": _by_fields("datetime", "timedelta", "days", "seconds", "microseconds"),
+    "datetime.timezone": Value(
+        lambda zone: zone.__getinitargs__(), lambda *parts: import_module("datetime").timezone(*parts)
+    ),
+    "zoneinfo.ZoneInfo": _by_fields("zoneinfo", "ZoneInfo", "key"),
+    "uuid.UUID": _by_text("uuid", "UUID"),
+    "re.Pattern": _by_fields("re", "compile", "pattern", "flags"),
+    "inspect.Signature": Value(_signature, _build_signature),
+    **{
+        f"pathlib.{name}": _by_text("pathlib", name)
+        for name in ("PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath")
+    },
+}
+
+SINGLETONS = {
+    # by the name of their type: where to find the values that are compared by identity
+    "builtins.ellipsis": ("builtins", ("Ellipsis",)),
+    "builtins.NotImplementedType": ("builtins", ("NotImplemented",)),
+    "dataclasses._FIELD_BASE": ("dataclasses", ("_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")),
+    "dataclasses._MISSING_TYPE": ("dataclasses", ("MISSING",)),
+    "pandas.NAType": ("pandas", ("NA",)),
+    "pandas.NaTType": ("pandas", ("NaT",)),
+}
+
+
+def type_name(kind: type) -> str:
+    """The top-level package and the name: libraries move classes between their private modules."""
+    return f"{str(kind.__module__).partition('.')[0]}.{kind.__qualname__}"
