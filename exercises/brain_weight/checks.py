@@ -18,4 +18,4 @@ def test_a_perfect_line_has_no_error():
 
 
 def test_errors_of_both_signs():
-    assert rmse(0.5, 10, [2, 4, 6, 8], [12, 9, 18, 13]) == approx(3)
+    assert rmse(0.5, 10, [2, 4, 6, 8], [12, 10, 14, 12]) == approx(2.5**0.5)

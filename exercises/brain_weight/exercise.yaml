@@ -55,3 +55,11 @@ mistakes:
   - replace: return w, y_mean - w * x_mean
     with: return y_mean - w * x_mean, w
     say: You return the right two numbers in the wrong order. The slope comes first.
+equivalent:  # the lists are equally long; the distances from a mean add up to zero; only the last w counts
+  - x_mean = sum(xs) / len(ys)
+  - y_mean = sum(ys) / len(xs)
+  - top += (x + x_mean) * (y - y_mean)
+  - top += (x - x_mean) * (y + y_mean)
+  - top += (x - y_mean) * (y - y_mean)
+  - top += (x - x_mean) * (y - x_mean)
+  - w = top / bottom (indented)

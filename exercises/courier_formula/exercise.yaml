@@ -54,3 +54,12 @@ mistakes:
       bottom += (x - x_mean) ** 2
       return top / bottom, y_mean - top / bottom * x_mean
     say: Your `return` is inside the loop, so only the first point counts.
+equivalent:  # the lists are equally long; the distances from a mean add up to zero; only the last w counts
+  - x_mean = sum(xs) / len(ys)
+  - y_mean = sum(ys) / len(xs)
+  - top += (x + x_mean) * (y - y_mean)
+  - top += (x - x_mean) * (y + y_mean)
+  - top += (x - y_mean) * (y - y_mean)
+  - top += (x - x_mean) * (y - x_mean)
+  - w = top / bottom (indented)
+  - return sum((w * kg + b - eur) ** 2 for kg, eur in zip(KG, EUR)) / len(EUR)

@@ -15,4 +15,4 @@ def test_a_perfect_model_has_no_error():
 
 
 def test_errors_of_both_signs():
-    assert rmse([1, 2], 5, [[1, 1], [2, 0], [0, 3], [4, 4]], [9, 4, 16, 16]) == approx(3)
+    assert rmse([1, 2], 5, [[1, 1], [2, 0], [0, 3], [4, 4]], [9, 5, 12, 15]) == approx(2.5**0.5)

@@ -39,3 +39,5 @@ mistakes:
   - replace: (total / len(rows)) ** 0.5
     with: total**0.5 / len(rows)
     say: You take the root of the sum, and then divide. The RMSE is the root of the mean.
+equivalent:  # there is one fact for each row
+  - return (total / len(facts)) ** 0.5

@@ -29,7 +29,9 @@ class Mutant(Struct, frozen=True):
 
 
 def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
-    """The solution is known to pass."""
+    """The solution, if there is one, is known to pass."""
+    if not (exercise.solution and (exercise.cases or exercise.checks)) or exercise.kind == "find_bug":
+        return Outcome(name=source.id)
     mutants = list(islice(_mutants(exercise), 20 * MOST_MUTANTS))
     mutants = mutants[:: -(-len(mutants) // MOST_MUTANTS) or 1]
     steps = _budget(engine, exercise) if mutants else None
@@ -100,9 +102,9 @@ def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, 
     ]
     old, new = before[changes[0][1] : changes[-1][2]], after[changes[0][3] : changes[-1][4]]
     was, now = (" ".join(" ".join(lines).split()) for lines in (old, new))
+    name = now or f"{was} (removed)"
     if was == now:
-        now = "(indented)" if len("".join(new)) > len("".join(old)) else "(dedented)"
-    name = f"{was} -> {now or '(removed)'}".strip()
+        name += " (indented)" if len("".join(new)) > len("".join(old)) else " (dedented)"
     marking = dump({"equivalent": [name]}).split("\n")[1].strip()
     detail = (
         *(f"- {line}" for line in old),

@@ -23,8 +23,6 @@ from grader.report.describe import describe
 
 Remarks = Iterator[Remark]
 
-_SEEDS = 8  # a program that tosses one coin prints the same this often in under one try of a hundred
-
 
 class Proof:
     def __init__(self, course: Course, judge: Judge, source: Source, exercise: Exercise) -> None:
@@ -43,7 +41,7 @@ class Proof:
     def whole(self) -> Remarks:
         exercise = self.exercise
         if exercise.kind == "predict_output":
-            yield from self._output(seeds=_SEEDS)
+            yield from self._output(seeds=_seeds(exercise))
         if exercise.kind not in CHECKED:
             return
         if not exercise.solution:
@@ -52,7 +50,6 @@ class Proof:
         elif unsolved := list(self._solution()):
             yield from unsolved
         else:
-            yield from self._second_run()
             for n, mistake in enumerate(exercise.mistakes):
                 yield from self._mistake(n, mistake)
         yield from self._starter()
@@ -67,12 +64,14 @@ class Proof:
                 self.source.problem((), f"The solution has no {exercise.main}. Rename its main file.")
             )
         elif not (exercise.cases or exercise.checks):  # lines to order, whose key is the solution's output
-            yield from self._output(seeds=_SEEDS)
+            yield from self._output(seeds=_seeds(exercise))
         elif not (verdict := self.judge.run(exercise, exercise.solution)).passed:
             yield from self._failures(verdict, "The solution does not pass")
 
-    def _second_run(self) -> Remarks:
+    def again(self) -> Remarks:
         """A slower machine, a clumsier program and other random numbers must not change the grade."""
+        if self.exercise.kind not in CHECKED or not self.exercise.solution:
+            return
         limits = self.exercise.limits
         tighter = replace(
             limits,
@@ -264,3 +263,9 @@ def blanks_filled(exercise: Exercise, program: str) -> tuple[str, ...] | None:
             return None
         answer += filled.groups()
     return tuple(answer)
+
+
+def _seeds(exercise: Exercise) -> int:
+    """How often to run a program. One that tosses a coin prints the same eight times in 1 try of 128."""
+    code = b"".join(content for files in (exercise.starter, exercise.solution) for content in files.values())
+    return 8 if re.search(rb"random|hash|set\(|(?<![\"'])\{[^{}:]*(,| for )", code) else 2

@@ -1,6 +1,7 @@
 """Proving a course sound, an entry at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -9,12 +10,13 @@ from grader.authoring.outcome import Outcome, Remark, errors
 from grader.authoring.shifts import in_shifts
 from grader.authoring.soundness import Proof
 from grader.course.course import Course
-from grader.course.model import Entry, Exercise
+from grader.course.model import Entry
 from grader.course.problems import Problem, SpecError, did_you_mean, quoted, shown
 from grader.course.source import Source
 from grader.course.yaml_read import Document
 from grader.errors import GradeError
 from grader.judge.judge import Judge
+from grader.report.text import shorten
 
 _PROVED_WHOLLY = 5  # of an exercise's versions; of the others, only that they can be solved
 
@@ -65,41 +67,48 @@ def _entry(course: Course, judge: Judge, entry: Entry) -> Outcome:
 
 
 def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
-    remarks: dict[tuple[str, int], list[Remark]] = {}
-
-    def keep(found: Iterable[Remark], values: object) -> None:
-        """What is said of a line in one version is not said again for the next two hundred."""
-        earlier = set(remarks)
-        for remark in found:
-            place = remark.problem.file, remark.problem.line
-            if place not in earlier:
-                detail = (*remark.detail, f"In the version with {values}.") if values else remark.detail
-                remarks.setdefault(place, []).append(replace(remark, detail=detail))
-
-    versions: dict[str, Exercise] = {}
+    notes = _Notes()
+    proofs: dict[str, Proof] = {}
     for number in range(source.versions):
         values = ""
         try:
             values = ", ".join(f"{name} = {value!r}" for name, value in source.values(number).items())
-            if values not in versions:
-                exercise = versions[values] = source.version(number)
-                proof = Proof(course, judge, source, exercise)
-                whole = len(versions) <= _PROVED_WHOLLY
-                keep([*keys.remarks(source, exercise), *(proof.whole() if whole else proof.quick())], values)
+            if values not in proofs:
+                proof = proofs[values] = Proof(course, judge, source, source.version(number))
+                notes.add(keys.remarks(source, proof.exercise), values)
+                notes.add(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
         except SpecError as error:
-            keep(errors(error.problems), values)
-            if not versions:
-                break
-        if any(not remark.warning for found in remarks.values() for remark in found) and len(versions) >= 20:
-            break
+            notes.add(errors(error.problems), values)
+        if notes.unsound and number >= _PROVED_WHOLLY:
+            break  # the other versions would fail slowly, and most likely in the same way
 
-    found = tuple(remark for place in remarks.values() for remark in place)
     outcome = Outcome(name=source.id)
-    if all(remark.warning for remark in found):
-        first = next(iter(versions.values()))
-        if first.solution and (first.cases or first.checks) and first.kind != "find_bug":
-            outcome = mutation.measure(judge.engine, source, first)
-    return replace(outcome, remarks=found + outcome.remarks, versions=len(versions))
+    if not notes.unsound:
+        outcome = mutation.measure(judge.engine, source, next(iter(proofs.values())).exercise)
+        # Last, because other random numbers need other processes.
+        for values, proof in islice(proofs.items(), _PROVED_WHOLLY):
+            notes.add(proof.again(), values)
+    return replace(outcome, remarks=(*notes.remarks, *outcome.remarks), versions=len(proofs))
+
+
+class _Notes:
+    """The remarks on an exercise. What one version shows of a line is not said again for the next."""
+
+    def __init__(self) -> None:
+        self.remarks: list[Remark] = []
+        self._first_seen_in: dict[tuple[str, int, bool], str] = {}
+
+    @property
+    def unsound(self) -> bool:
+        return not all(remark.warning for remark in self.remarks)
+
+    def add(self, remarks: Iterable[Remark], values: str) -> None:
+        version = [f"In the version with {shorten(values, 200)}."] if values else []
+        for remark in remarks:
+            place = remark.problem.file, remark.problem.line, remark.warning
+            noted = replace(remark, detail=(*remark.detail, *version))
+            if self._first_seen_in.setdefault(place, values) == values and noted not in self.remarks:
+                self.remarks.append(noted)
 
 
 def _quiz(course: Course, judge: Judge, id: str, name: str) -> Outcome:

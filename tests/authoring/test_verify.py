@@ -120,9 +120,7 @@ def test_survivors_warn_until_a_check_catches_them_or_they_are_marked(tmp_path):
     assert "only replays" in done.stdout
     assert grade("verify", "--strict", cwd=tmp_path).returncode == 1
 
-    marks = "equivalent:\n  - replay\n" + "".join(
-        f"  {m}\n" for m in re.findall(r'- ".* -> .*"', done.stdout)
-    )
+    marks = "equivalent:\n  - replay\n" + "".join(f"  {m}\n" for m in re.findall(r'- ".*"', done.stdout))
     write(tmp_path, {"exercises/adult/exercise.yaml": ADULT + CASES + marks})
     assert grade("verify", "--strict", cwd=tmp_path).returncode == 0
 
