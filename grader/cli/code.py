@@ -84,7 +84,7 @@ def _graded(
             warn(note)
     repaired = desk.repair(judge, graded, outdated)
     if repaired is not graded:
-        session.show_graded("repair", repaired)
+        session.show_graded("repair", repaired, earlier=graded.result.diagnosis)
         session.gap()
     session.show_onward(repaired.result)
     return repaired.result

@@ -30,8 +30,8 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
 }
 _INKS = {"passed": "good", "recorded": "good", "failed": "bad", "tried": "warn", "next": "code"}
 # What starts a line of its own: code, a list's item, a table's row, a choice's reason, an error's name.
-_OWN_LINE = re.compile(r"    |\s*(?:$|```|[-*+>|#]+ |\d+\. |\w\) |\w+(?:Error|Exception)\b)")
-_SPAN = re.compile(r"`[^`]+`|(?<!\S)\*\*(\w[^*`]{0,40})\*\*")
+_OWN_LINE = r"    |\s*(?:$|```|[-*+>|#]+ |\d+\. |\w\) |\w+(?:Error|Exception)\b)"
+_SPAN = r"`[^`]+`|(?<!\S)\*\*(\w[^*`]{0,40})\*\*"
 
 
 class Pen(Struct, frozen=True, kw_only=True):
@@ -128,7 +128,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         fenced = flowing = False
         for line in text.split("\n"):
             fenced ^= line.lstrip().startswith("```")
-            if self.width and flowing and not fenced and not _OWN_LINE.match(line):
+            if self.width and flowing and not fenced and not re.match(_OWN_LINE, line):
                 lines[-1] += " " + line.lstrip()
             else:
                 lines.append(line)
@@ -139,7 +139,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         if not self.width or len(line) + used <= self.width:
             return [line]
         # Code or bold text stays on one line. NUL cannot be in safe text, so it holds the spaces.
-        held = _SPAN.sub(lambda found: found[0].replace(" ", "\0"), line)
+        held = re.sub(_SPAN, lambda found: found[0].replace(" ", "\0"), line)
         bullet = re.match(r" *(?:[-*+] |\d+\. )?", line)
         rows = textwrap.wrap(
             held,
@@ -154,7 +154,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         def styled(found: re.Match[str]) -> str:
             return self.paint(found[1], "bold") if found[1] else self.paint(found[0], "code")
 
-        return _SPAN.sub(styled, line) if self.colour else line
+        return re.sub(_SPAN, styled, line) if self.colour else line
 
 
 def page(course: "Course", pen: Pen, name: str, /, **facts: Any) -> str:

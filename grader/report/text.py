@@ -3,7 +3,7 @@
 import re
 
 # Controls, line and direction overrides, lone surrogates, and the two code points that XML refuses.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def escape(character: str) -> str:
@@ -12,9 +12,9 @@ def escape(character: str) -> str:
 
 def safe(text: str) -> str:
     """Spell out what could drive a terminal or spoil a file."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
-    return _UNSAFE.sub(lambda found: escape(found[0]), text.replace("\r\n", "\n")).expandtabs(4)
+    return re.sub(_UNSAFE, lambda found: escape(found[0]), text.replace("\r\n", "\n")).expandtabs(4)
 
 
 def shorten(text: str, width: int) -> str:

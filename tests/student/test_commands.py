@@ -219,5 +219,6 @@ def test_the_students_copy_records_answers_and_runs_the_visible_cases(
     assert "Your file loads. It is graded after you hand it in." in run("area", course=copy).stdout
     write(tmp_path, {"area.py": "def area(:\n"})
     assert run("area", course=copy).returncode == 1
+    assert "NameError" in run("steps", "--answer", "4 3 1", course=copy).stdout
     run("steps", "--answer", "3 4 5 1", course=copy)
     assert [run(id, "--json").returncode for id in ("colour", "steps")] == [1, 0]

@@ -53,7 +53,9 @@ def mark(exercise: Exercise, typed: Sequence[str] | None, judge: "Judge") -> Ver
     except Unreadable:
         return question.marked(exercise, tuple(typed), False, note="unreadable")
     if exercise.released and not exercise.cases:
-        return question.recorded(exercise)
+        # Code that is forbidden, or cannot even load, should not come to light only after the hand-in.
+        tried = judge.run(exercise, files) if (files := program(exercise, answer)) else None
+        return tried if tried and not tried.passed else question.recorded(exercise)
     return _marker(exercise).mark(exercise, answer, judge)
 
 
