@@ -30,6 +30,7 @@ class Proof:
         self.judge = judge
         self.source = source
         self.exercise = exercise
+        self._says: dict[object, str] = {}
 
     def quick(self) -> Remarks:
         """That it can be solved at all."""
@@ -126,6 +127,10 @@ class Proof:
         verdict = self.judge.run(self.exercise, files)
         found = verdict.finding
         said = found.facts.get("say") if found and found.kind == "mistake" else None
+        # The diagnosis knows this very text, but of a student's own code it may know only the behaviour.
+        behaviour = tuple((seen.status, seen.behaviour) for seen in verdict.observations)
+        if said == mistake.say:
+            said = self._says.setdefault(behaviour, said)
         if verdict.passed:
             yield remark("", "The solution still passes with this mistake in it. Add a check that notices.")
         elif said is None:

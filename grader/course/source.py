@@ -52,8 +52,10 @@ class Source(Struct, frozen=True, kw_only=True):
         folder = self.folder / "starter" if part == "starter" else self.solution_folder
         if folder and (folder / name).is_file():
             return Problem(shown(folder / name), line, message)
-        key_line, written = self.document.find((*self.place, part))
-        return Problem(self.document.file, key_line + line if written else key_line, message)
+        key_line, node = self.document.find((*self.place, part))
+        return Problem(
+            self.document.file, key_line + line if node and node.style == "|" else key_line, message
+        )
 
     def shown_starter(self) -> Files:
         """The starter as it is handed out. Lines to order are shuffled, the same way for everyone."""

@@ -69,10 +69,10 @@ class Document:
         if self.problems:
             raise SpecError(self.problems)
 
-    def find(self, place: Place) -> tuple[int, bool]:
-        """The line of a value, and whether it is there. Failing that, the line of what would hold it."""
-        line, _, there = self._follow(place)
-        return line, there
+    def find(self, place: Place) -> tuple[int, Node | None]:
+        """A value and its line. If it is not there, the line of what would hold it."""
+        line, node, there = self._follow(place)
+        return line, node if there else None
 
     def explains(self, place: Place, problems: list[Problem]) -> bool:
         """Whether one of the problems lies in the value at `place`, or in what would hold it."""
