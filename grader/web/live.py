@@ -8,6 +8,8 @@ import hashlib
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -32,6 +34,7 @@ class Save(Struct, frozen=True):
 
     exercise: Exercise
     seen: Snapshot
+    checks: dict[Path, int]
     graded: Graded | None = None
     """None while there is no file, or only the untouched starter."""
     searched: bool = False
@@ -57,7 +60,7 @@ class Saves:
         self._one_search = threading.Lock()
 
     def wait(self, desk: Desk, exercises: Sequence[Exercise], stamps: Mapping[str, str]) -> list[str]:
-        """The ids whose stamps are out of date, as soon as there is one. None, if no save comes in time."""
+        """The ids whose stamps are out of date, as soon as there is one. Empty, if no save comes in time."""
         deadline = time.monotonic() + _LONGEST_WAIT
         while time.monotonic() < deadline:
             began = time.thread_time()
@@ -68,16 +71,18 @@ class Saves:
 
     def grade(self, desk: Desk, exercise: Exercise) -> Save:
         seen = watch.snapshot(desk, exercise)
+        save = Save(exercise, seen, edits(exercise.folder))
         last = self._last.get(exercise.id)
-        if last and (last.exercise, last.seen) == (exercise, seen):
+        if last and replace(last, graded=None, searched=False) == save:
             return last
-        save = Save(exercise, seen)
         untouched = all(exercise.starter.get(name, b"") == text for name, text in seen.work.files.items())
         if not untouched or (seen.work.files and desk.progress().of(exercise.id).state != "new"):
             submission = Submission(student=desk.student, files=seen.work.files)
             save = replace(
                 save, graded=self._worker.do(lambda judge: desk.grade(judge, exercise, submission))
             )
+        elif seen.work.files:
+            self._worker.do(lambda judge: judge.engine.warm(exercise))  # while the student types
         if not (save.graded and save.graded.result.broken):
             self._last[exercise.id] = save
         return save
@@ -109,6 +114,16 @@ class Saves:
         last = self._last.get(exercise.id)
         before = last.seen if last else nothing
         return seen == before or watch.saved(desk, exercise, before) is not None
+
+
+def edits(folder: Path) -> dict[Path, int]:
+    """When each of a teacher's files was last changed."""
+    found = {}
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # an editor's temporary file may be gone already
+            if path.is_file() and "__pycache__" not in path.parts:
+                found[path] = path.stat().st_mtime_ns
+    return found
 
 
 def _stamp(seen: Snapshot) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from flask import Blueprint, abort, redirect, send_from_directory, url_for
 from flask.typing import ResponseReturnValue
@@ -14,8 +13,10 @@ from grader.course.lessons import Embed, Lesson
 from grader.course.model import Entry
 from grader.errors import GradeError
 from grader.judge import examples
+from grader.report.html import pictures
 from grader.study.progress import Standing
 from grader.web import cards, prose
+from grader.web.live import edits
 from grader.web.site import desk, order, render, site
 
 pages = Blueprint("pages", __name__)
@@ -34,7 +35,12 @@ def overview() -> str:
     rows = [Row(entry, course.title_of(entry), noted.of(entry.id)) for entry in order()]
     waiting = next((row for row in rows if row.entry.kind != "lesson" and not row.standing.done), None)
     return render(
-        "web/overview.html", rows=rows, waiting=waiting, folder=desk().folder, student=desk().student
+        "web/overview.html",
+        rows=rows,
+        waiting=waiting,
+        resume=waiting and _place_of(waiting.entry),
+        folder=desk().folder,
+        student=desk().student,
     )
 
 
@@ -72,6 +78,18 @@ def _around(entry: Entry, skip: Collection[tuple[str, str]] = ()) -> dict[str, t
     return {side: (other, _title(other)) for side, other in near.items() if other}
 
 
+def _place_of(entry: Entry) -> str:
+    """The address of an exercise or a quiz within the lesson before it, or else of its own page."""
+    for other in reversed(order()[: order().index(entry)]):
+        if other.kind == "lesson":
+            with suppress(GradeError):
+                embeds = lessons.read(desk().course.lesson_path(other.id)).embeds
+                if any((embed.kind, embed.id) == (entry.kind, entry.id) for embed in embeds):
+                    return url_for(".lesson", id=other.id, _anchor=f"{entry.kind}:{entry.id}")
+            break
+    return url_for(f".{entry.kind}", id=entry.id)
+
+
 def _title(entry: Entry) -> str:
     return desk().course.title_of(entry) or entry.id
 
@@ -89,14 +107,14 @@ def _insets(read: Lesson) -> Iterator[tuple[int, Markup]]:
     for embed in read.embeds:
         yield embed.line, _figure(read, embed) if embed.kind == "figure" else _card(embed)
     for shown in _examples(read):
-        yield shown.example.line, render("web/example.html", shown=shown)
+        yield shown.example.line, render("web/example.html", shown=shown, pictures=pictures(shown.figures))
     for fault in read.faults:
         yield fault.line, render("web/fault.html", fault=fault, file=read.path.name)
 
 
 def _card(embed: Embed) -> Markup:
     card = cards.show(desk(), site().worker, embed.id)
-    return render(card.template, card=card, level=3)
+    return render("web/inset.html", card=card, anchor=f"{embed.kind}:{embed.id}")
 
 
 def _figure(read: Lesson, embed: Embed) -> Markup:
@@ -110,7 +128,7 @@ def _figure(read: Lesson, embed: Embed) -> Markup:
 
 
 def _examples(read: Lesson) -> list[examples.Shown]:
-    state = (read.examples, _changed_at(read.folder))
+    state = (read.examples, edits(read.folder))
     known, shown = site().examples.get(read.path, (None, []))
     if read.examples and known != state:
         try:
@@ -119,7 +137,3 @@ def _examples(read: Lesson) -> list[examples.Shown]:
             return [examples.Shown(example=example, fault=str(error)) for example in read.examples]
         site().examples[read.path] = (state, shown)
     return shown if read.examples else []
-
-
-def _changed_at(folder: Path) -> dict[Path, int]:
-    return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}

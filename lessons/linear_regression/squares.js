@@ -53,7 +53,8 @@ function add(parent, tag, attributes, text = "") {
 // One unit of the drawing is one pixel, so squares stay square and labels stay legible at any width.
 function draw() {
   const width = plot.clientWidth;
-  const height = Math.max(290, Math.round(width * 0.56));
+  const controls = root.querySelector(".panel").offsetHeight; // on a projector, they must be in view too
+  const height = Math.max(280, Math.round(Math.min(width * 0.58, innerHeight - controls - 110)));
   const box = { left: 30, right: width - 4, top: 26, bottom: height - 42 };
   const X = (km) => box.left + (km / MAX.x) * (box.right - box.left);
   const Y = (hours) => box.bottom - (hours / MAX.y) * (box.bottom - box.top);
@@ -133,7 +134,7 @@ function update() {
   plot.setAttribute("aria-label", `The deliveries and the line. Its errors in hours: ${errors.join(", ")}.`);
 
   cancelAnimationFrame(frame);
-  if (preset && !matchMedia("(prefers-reduced-motion: reduce)").matches) return glide();
+  if (preset && line !== drawn && !matchMedia("(prefers-reduced-motion: reduce)").matches) return glide();
   drawn = line;
   draw();
 }

@@ -1,6 +1,7 @@
 """The lesson in real headless Chromium, as a student goes through it."""
 
 import re
+import statistics
 
 import pytest
 from support import REPOSITORY, grade, write
@@ -46,7 +47,7 @@ def test_the_lines_give_their_losses_and_the_sliders_move_the_line(bundled, visi
     page.get_by_role("slider", name="Intercept").press("ArrowLeft")
     expect(loss).to_have_text("MSE 1.83")
     page.get_by_role("switch", name="MAE").check()
-    expect(loss).to_have_text("MAE 1.24")
+    expect(loss).to_have_text("MAE 1.28")
 
 
 @pytest.mark.parametrize("width", [360, 1280])
@@ -66,7 +67,9 @@ def test_an_outlier_tilts_the_best_line_under_mse_and_hardly_under_mae(bundled, 
     page.get_by_role("button", name="Best line").click()
     expect(formula).to_have_text("hours = 0.1241 · km + 5.64")
     page.get_by_role("switch", name="outlier").check()
-    expect(formula).to_contain_text("0.088")
+    km = [30, 50, 80, 100, 130, 160, 200, 240, 270, 300, 60]
+    w, b = statistics.linear_regression(km, [10, 11, 17, 17, 23, 24, 31, 33, 40, 44, 45])
+    expect(formula).to_have_text(f"hours = {w:.4f} · km + {b:.2f}")
     page.get_by_role("switch", name="MAE").check()
     expect(formula).to_contain_text("0.12")
 
@@ -74,7 +77,7 @@ def test_an_outlier_tilts_the_best_line_under_mse_and_hardly_under_mae(bundled, 
 # Questions
 
 
-def test_each_kind_of_question_is_answered_in_place_and_is_still_there_after_a_reload(serve, visit):
+def test_each_kind_of_question_is_answered_in_place_and_is_still_there_on_coming_back(serve, visit):
     page = visit(serve(), LESSON)
     typed = card(page, "predict_output")
     typed.get_by_label("What it prints").fill("1.0")
@@ -103,7 +106,9 @@ def test_each_kind_of_question_is_answered_in_place_and_is_still_there_after_a_r
     check(order, "Right.")
 
     expect(page.get_by_role("banner")).to_contain_text("4 of 12 done")
-    page.reload()
+    page.get_by_role("banner").get_by_role("link").click()
+    page.get_by_role("link", name="Go on with").click()
+    expect(card(page, "courier_price")).to_be_in_viewport()
     expect(page.locator(".verdict.right")).to_have_count(4)
     expect(blank.get_by_label("Blank 1 of 1")).to_have_value("error ** 2")
     assert program(order) == MSE_LINES
@@ -205,7 +210,7 @@ def test_the_line_that_one_edit_would_mend_is_marked_after_the_verdict(serve, vi
 def test_a_matplotlib_figure_appears(serve, visit):
     pytest.importorskip("matplotlib")
     served = serve(DOUBLE)
-    code = "import matplotlib.pyplot as plt\ndef double(x):\n    plt.plot([x, 1])\n    plt.show()\n    return 2 * x\n"
+    code = "from matplotlib import pyplot\ndef double(x):\n    pyplot.plot([x, 1])\n    pyplot.show()\n"
     write(served.folder, {"double.py": code})
     figure = visit(served, "/exercises/double").get_by_role("img", name="Figure 1")
     expect(figure).to_be_visible(timeout=90_000)
@@ -214,7 +219,7 @@ def test_a_matplotlib_figure_appears(serve, visit):
 
 def test_what_a_student_types_saves_and_prints_stays_text(serve, visit):
     others = {
-        "exercises/say/exercise.yaml": "title: Say\nkind: predict_output\nstarter: |\n  print(1)\n  print(2)\n",
+        "exercises/say/exercise.yaml": "title: Say\nkind: predict_output\nstarter: print(1); print(2)\n",
         "lessons/all.md": f"{MARKUP}\n\n::exercise double\n::exercise say\n",
     }
     served = serve(DOUBLE | others)

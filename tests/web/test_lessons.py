@@ -102,7 +102,10 @@ def test_an_example_reads_and_imports_the_lessons_own_files(read, engine):
     assert shown.printed == "3 a,b\n"
 
 
-@pytest.mark.parametrize(("code", "words"), [("1 / 0", "ZeroDivisionError"), ("def (", "SyntaxError")])
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [("1 / 0", "ZeroDivisionError"), ("def (", "SyntaxError"), ("input()", "nobody can type")],
+)
 def test_a_broken_example_is_blamed_at_its_line_and_spares_those_before_it(read, engine, code, words):
     text = fences(("run", "print(1)"), ("continue", f"y = 1\n{code}"), ("continue", "print(3)"))
     first, second, third = examples.run(engine, read(text))
@@ -129,3 +132,10 @@ def test_the_bundled_lesson_holds_every_exercise_and_its_examples_give_the_state
     printed = "".join(each.printed for each in shown)
     for figure in ("17.35", "1.83", "124.00", "-0.52", "-0.28", "w = 0.1241, b = 5.64, MSE 1.62", "66 hours"):
         assert figure in printed
+
+
+def test_a_figure_belongs_to_the_example_that_shows_it(read, engine):
+    pytest.importorskip("matplotlib")
+    plots = [("continue", f"plt.plot([0, {n}])\nplt.show()") for n in (1, 2)]
+    shown = examples.run(engine, read(fences(("run", "import matplotlib.pyplot as plt"), *plots)))
+    assert [[png[:4] for png in each.figures] for each in shown] == [[], [b"\x89PNG"], [b"\x89PNG"]]

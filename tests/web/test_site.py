@@ -148,6 +148,17 @@ def test_creating_the_file_never_overwrites_work(serve):
     assert (served.folder / "courier_price.py").read_text() == "# mine\n"
 
 
+def test_a_teachers_edit_of_the_checks_changes_the_verdict_on_an_unchanged_file(serve, tmp_path):
+    def checks(wanted):
+        return {"exercises/one/checks.py": f"def test_it(student):\n    assert student.one() == {wanted}\n"}
+
+    served = serve({"exercises/one/exercise.yaml": "title: One\n", **checks(1)})
+    write(served.folder, {"one.py": "def one():\n    return 1\n"})
+    assert "Passed." in served.post("/exercises/one/feedback").text
+    write(tmp_path / "course", checks(22))
+    assert "Not passed yet." in served.post("/exercises/one/feedback").text
+
+
 def test_what_is_no_answer_is_refused_and_replaces_nothing(serve):
     served = serve({"exercises/sum/exercise.yaml": NUMBER})
     served.post("/exercises/sum/answer", answer="424242")
@@ -170,7 +181,7 @@ def test_a_broken_exercise_shows_its_place_and_spares_the_rest(serve, tmp_path):
             "course.yaml": "order: [unclosed",
             "exercises/bad/exercise.yaml": "title: Bad\nkind: number\nanswer: about 424242\n",
             "exercises/double/exercise.yaml": DOUBLE,
-            "lessons/one.md": "::exercise bad\n::exercise absent\n::exercise double\n```python run\n1 / 0\n```\n",
+            "lessons/one.md": "::exercise bad\n::exercise absent\n::exercise double\n```py run\n1/0\n```",
         }
     )
     page = served.get("/lessons/one").text
