@@ -35,7 +35,8 @@ SAMPLE = 40
 PROGRAMS = (
     "def place(x, row):\n    for i, {0} in enumerate(row):\n        if x <= {0}:\n            return i\n"
     "    return len(row)\n",
-    "def place(x, row):\n    {0} = 0\n    while {0} < len(row) and row[{0}] < x:\n        {0} += 1\n    return {0}\n",
+    "def place(x, row):\n    {0} = 0\n    while {0} < len(row) and row[{0}] < x:\n"
+    "        {0} += 1\n    return {0}\n",
     "def place(x, row):\n    return sum(1 for {0} in row if {0} < x)\n",
 )
 

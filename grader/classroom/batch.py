@@ -96,6 +96,10 @@ class Batch:
             entry = self.register.entries[handed.student.id]
             planned = self._planner.plan(handed)
             entry.claimed = planned.claimed
+            if planned.unplaced:
+                entry.flags.append(
+                    f"Not graded, as its name fits no exercise: {', '.join(planned.unplaced[:4])}."
+                )
             for turn, (task, intake) in enumerate(planned.tasks):
                 entry.intakes[task.id] = intake
                 encoded = msgspec.msgpack.encode(task)

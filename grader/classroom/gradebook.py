@@ -1,5 +1,6 @@
 """The teacher's exported Canvas gradebook or Moodle worksheet: who is in it, and a copy with the scores."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -46,6 +47,13 @@ class Gradebook:
                 self._enrol(n, row)
         self._most: int | None = None
         self._columns = self._canvas_columns(titles, column) if self.canvas else self._moodle_column(column)
+        for n, filled in itertools.product(self.people, self._columns.values()):
+            most = self._maximum(n, filled)
+            if sheet.number(most) is None and (most or self._most):
+                raise GradeError(
+                    f'{path}: the most points for "{self._rows[0][filled]}" should be a number, '
+                    f"and is {most!r}. Export the file again."
+                )
 
     def _enrol(self, n: int, row: list[str]) -> None:
         if self.canvas:
@@ -154,9 +162,8 @@ class Gradebook:
                 scaled = bool(theirs and most and theirs != most)
                 cell = sheet.points(score * theirs / most if theirs and scaled else score, 2)
                 rows[n][column] = cell.replace(".", ",") if "," in sample else cell
-                said[column] = f'Filled in "{rows[0][column]}"' + (
-                    f", scaled to {sample} points." * scaled or "."
-                )
+                scale = f"scaled to {sample}" if scaled else f"out of {sheet.points(most)}"
+                said[column] = f'Filled in "{rows[0][column]}", {scale} points.'
             if mark.comment and not self.canvas and "feedback comments" in self._header:
                 rows[n][self._header.index("feedback comments")] = sheet.text(mark.comment)
         return sheet.encode(rows, delimiter=self._sheet.delimiter, bom=self._sheet.bom), list(said.values())

@@ -124,7 +124,7 @@ class Overview:
 
     def add(self, standing: Standing) -> None:
         entry = standing.entry
-        member = Member(len(self._rows), safe(entry.student.name or entry.student.id))
+        member = Member(len(self._rows), entry.who)
         for work in standing.works:
             self._topics[work.record.id].add(member, work)
             if work.record.guards:

@@ -29,6 +29,8 @@ class Planned(Struct, frozen=True):
     claimed: str
     """The id in `answers.yaml`."""
     tasks: list[tuple[Task, Intake]]
+    unplaced: list[str]
+    """Programs that were not graded although an exercise lacks its file. They may be misnamed work."""
 
 
 class Planner:
@@ -52,6 +54,8 @@ class Planner:
         except Refused as error:
             unreadable = str(error)
         tasks = []
+        used: set[str] = set()
+        lacking = []
         for id in self._kinds:
             version = (typed.student or student) if id in self.personal else ""
             parts, source = [], None
@@ -68,12 +72,15 @@ class Planner:
                     submission = Submission(student=student, files=picked.files)
                     notes += picked.notes
                     source = picked.source
+                    used |= {source or "", *picked.files}
+                    lacking += [exercise] * (not picked.files and not refusal)
                 parts.append(Part(exercise=exercise.id, submission=submission, problem=refusal))
             if version and not typed.student and not all(part.absent for part in parts):
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
             task = Task(student=student, id=id, version=version, parts=tuple(parts))
             tasks.append((task, _intake(parts, attempts, notes, source)))
-        return Planned(typed.student if self.personal else "", tasks)
+        unplaced = handin.unplaced(lacking[0], attempts[0], used) if lacking and used != {""} else []
+        return Planned(typed.student if self.personal else "", tasks, unplaced)
 
     def _exercises(self, id: str, version: str) -> Sequence[Exercise]:
         if self._kinds[id] == "quiz":
@@ -113,7 +120,9 @@ def _holds(attempts: list[Contents]) -> str:
         return str(error)
     if not names:
         return "Missing: the hand-in holds no file."
-    return f"Missing: no work on this in {', '.join(names[:4])}{', ...' if names[4:] else '.'}"
+    return (
+        f"Missing: no work was found. The hand-in holds {', '.join(names[:4])}{', ...' if names[4:] else '.'}"
+    )
 
 
 def _fit(text: str) -> str:

@@ -32,7 +32,7 @@ class Entry(Struct, kw_only=True):
     overrides: dict[str, Override] = {}
     intakes: dict[str, Intake] = {}
     flags: list[str] = []
-    """Doubts about who this is. They are for the teacher alone."""
+    """Doubts about who this is, or which work is theirs. They are for the teacher alone."""
 
     @property
     def who(self) -> str:
@@ -117,9 +117,7 @@ class Standing(Struct, frozen=True):
         troubles = self.troubles
         several = len(self.works) > 1
         return troubles + [
-            f"{work.record.id}: {note.partition(':')[0] if note == work.intake.trouble else note}"
-            if several
-            else note
+            f"{work.record.id}: {'missing.' if note == work.intake.trouble else note}" if several else note
             for work in self.works
             for note in work.notes
             if note not in troubles

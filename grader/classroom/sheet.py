@@ -14,7 +14,7 @@ from grader.judge.folder import MEGABYTE
 from grader.report.text import safe
 
 LARGEST = 50 * MEGABYTE
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
+_NUMBER = re.compile(r"[-+]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?")
 
 
 class Sheet(Struct, frozen=True):
@@ -70,11 +70,12 @@ def points(value: float, places: int = 4) -> str:
 
 def number(cell: str) -> float | None:
     """With a decimal point or a decimal comma."""
-    cell = cell.strip()
+    cell = unicodedata.normalize("NFKC", cell).strip()
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
 def key(id: str) -> str:
     """What is left of an id after a person or a spreadsheet has typed it again."""
     id = unicodedata.normalize("NFKC", id).strip().removeprefix("'").casefold()
-    return (id.lstrip("0") or "0") if id.isdecimal() else id
+    digits = re.fullmatch(r"(\d+)(?:\.0+)?", id)
+    return (digits[1].lstrip("0") or "0") if digits else id

@@ -159,7 +159,8 @@ def _slip(
     else:
         gist = diagnosis if verdict.finding and verdict.finding.kind in ("mistake", "forbidden") else first
         gist = shorten(" ".join(gist.split()), 300)
-        traits = [_trait(seen, bool(exercise.values)) for seen in verdict.observations]
+        known = verdict.finding and verdict.finding.kind == "mistake"
+        traits = gist if known else [_trait(seen, bool(exercise.values)) for seen in verdict.observations]
     return Slip(
         behaviour=blake2b(ascii((exercise.id, traits)).encode(), digest_size=8).hexdigest(),
         gist=f"{result.title}: {gist}" if in_quiz else gist,

@@ -76,6 +76,13 @@ def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked
     return Picked()
 
 
+def unplaced(exercise: Exercise, files: Files, used: Iterable[str]) -> list[str]:
+    """The programs that are named neither like any of `used` nor for any exercise of this one's course."""
+    known = {*map(_original, used), *_other_ids(exercise)}
+    programs = (name for name in _students_own(files) if is_code(name))
+    return [n for n in programs if _original(n) not in known and not _NOT_WORK.fullmatch(_original(n))]
+
+
 def answers_file(files: Files) -> str | None:
     """The name under which `answers.yaml` was handed in."""
     ranks = _ranks("answers.yaml", _students_own(files), _ANSWERS)

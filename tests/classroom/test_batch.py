@@ -5,9 +5,7 @@ import sys
 import pytest
 from support import grade, write
 
-from grader.classroom.task import Job, Part, Task
-from grader.classroom.worker import NotConfined, Worker
-from grader.judge.submission import Submission
+from grader.course.course import Course
 
 LEAKS = "def triple(x):\n    print(x)\n    raise ValueError(x)\n"
 VERSIONS = {
@@ -23,7 +21,7 @@ VERSIONS = {
 
 def test_a_class_gets_the_verdicts_of_grade_id_and_every_output(room):
     room.hand_in({"ada/hw.py": room.RIGHT, "bob/hw.py": room.HALF, "cy/essay.txt": ""})
-    said = room.batch("hw").stdout
+    said = room.batch("hw", "--diagnose").stdout
     assert room.scores() == {"ada": 2, "bob": 1, "cy": 0}
     assert [(row["student"], row["total"]) for row in room.table()] == [
         ("ada", "2"),
@@ -108,24 +106,15 @@ def test_a_student_cannot_read_a_classmate_or_the_results(room):
     assert room.results()[0]["confinement"]["complete"]
 
 
-def test_without_confinement_batch_refuses_unless_told(room, monkeypatch):
-    from types import SimpleNamespace
-
-    from grader.judge.engine import Engine
-
-    weak = SimpleNamespace(
-        complete=False, means="limits", enforced=(), missing=("network",), advice="Use Linux."
-    )
-    monkeypatch.setattr(Engine, "confinement", lambda self: weak)
-    part = Part(exercise="hw", submission=Submission(files={"hw.py": room.RIGHT.encode()}))
-    task = Task(student="ada", id="hw", parts=(part,))
-    with (
-        Worker(Job(course=room.course)) as worker,
-        pytest.raises(NotConfined, match=r"(?s)Linux.*--unconfined"),
-    ):
-        worker.grade(task)
-    with Worker(Job(course=room.course, unconfined=True)) as worker:
-        assert worker.grade(task).guards.missing == ("network",)
+def test_without_confinement_batch_refuses_unless_told(room):
+    weak = {"GRADE_WITHOUT": "landlock,seccomp,second-user"}
+    room.hand_in({"ada.py": room.RIGHT})
+    assert "--unconfined" in room.batch("hw", code=2, env=weak).stderr
+    assert not (room.out / "results.jsonl").exists()
+    assert "ran unconfined" in room.batch("hw", "--unconfined", env=weak).stdout
+    assert "network" in room.results()[0]["confinement"]["missing"]
+    assert "1 submission graded" in room.batch("hw").stdout
+    assert room.results()[0]["confinement"]["complete"]
 
 
 def test_a_course_among_the_hand_ins_is_passed_over(room):
@@ -146,9 +135,14 @@ def test_the_whole_course_is_graded_with_answers_and_notebooks(room):
     assert "answers.yaml" in bob["notes"]
 
 
-def test_each_student_is_marked_on_their_version_and_a_shared_id_is_flagged(room):
-    from grader.course.course import Course
+def test_a_misnamed_program_is_pointed_out_when_an_exercise_lacks_its_file(room):
+    room.hand_in({"ada/hw.py": room.RIGHT, "ada/task2.py": "", "bob/hw.py": room.RIGHT})
+    said = room.batch("hw", "secret").stdout
+    assert "ada: Not graded, as its name fits no exercise: task2.py" in said
+    assert "bob" not in said
 
+
+def test_each_student_is_marked_on_their_version_and_a_shared_id_is_flagged(room):
     key = Course(write(room.course, VERSIONS)).exercise("mine", "AB12").answer
     for folder, claimed in (("ada", "ab12"), ("bob", "AB12"), ("cy", "cd34")):
         room.hand_in({f"{folder}/answers.yaml": f"student: {claimed}\nanswers: {{mine: {key}}}\n"})

@@ -79,7 +79,14 @@ def test_a_gradebook_saved_again_reads_the_same(book, change):
     assert "7.5" in fill(book(change(CANVAS)), Student(id="cd34"))
 
 
-@pytest.mark.parametrize(("text", "words"), [("a,b\n1,2\n", "neither"), (CANVAS.encode("cp1252"), "UTF-8")])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b\n1,2\n", "neither"),
+        (CANVAS.replace("10.00", "ten"), "should be a number"),
+        (CANVAS.encode("cp1252"), "UTF-8"),
+    ],
+)
 def test_another_file_is_refused_with_the_way_out(book, text, words):
     with pytest.raises(GradeError, match=words):
         book(text)

@@ -24,7 +24,7 @@ def test_the_report_groups_sorts_and_leads_to_each_students_code(room):
 
         assert page.locator(".group .size").all_inner_texts() == ["2 students", "1 student"]
         assert "x * x" in page.locator(".group .listing").first.inner_text()
-        assert page.locator(".rate .amount").all_inner_texts() == ["75% 3", "25% 1"]
+        assert page.locator(".rate .amount").all_inner_texts() == ["75% (3)", "25% (1)"]
         page.get_by_role("button", name="hw").click()
         assert page.locator("tbody a").all_inner_texts() == ["s3", "s2", "s10", "s1"]
         page.locator("tbody a").first.click()

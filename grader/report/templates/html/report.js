@@ -95,6 +95,12 @@ document.addEventListener("click", (event) => {
     byId("students").scrollIntoView();
   }
 });
+for (const details of document.querySelectorAll(".group")) {
+  details.addEventListener("toggle", () => {
+    const line = details.querySelector(".marked");
+    if (line) line.parentElement.scrollTop = line.offsetTop - line.parentElement.clientHeight / 2;
+  });
+}
 byId("search").addEventListener("input", filter);
 byId("previous").addEventListener("click", () => step(-1));
 byId("next").addEventListener("click", () => step(1));
