@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from grader.judge.syntax import Function, Program, Scope
 
 IMPORTERS = frozenset({"builtins.__import__", "importlib.__import__", "importlib.import_module"})
-_HOPS = 12  # aliases of aliases that are followed
+_HOPS = 8  # aliases of aliases that are followed
+_LONGEST = 2000  # characters in a string that is put together from parts
 _MEANINGS = 16  # kept for one variable
 _DATA = (
     ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.SetComp
@@ -18,8 +19,8 @@ class Names:
     def __init__(self, program: Program, starred: Callable[[str], Collection[str] | None]) -> None:
         """`starred` gives the names in one of the student's own modules, and None for a library."""
         self.program = program
-        self._meanings: dict[ast.AST, frozenset[str]] = {}
-        self._variables: dict[tuple[Scope, str], frozenset[str]] = {}
+        self._meanings: dict[tuple[ast.AST, int], frozenset[str]] = {}
+        self._variables: dict[tuple[Scope, str, int], frozenset[str]] = {}
         self._shadows: dict[tuple[Scope, str, bool], dict[ast.AST, tuple[int, int]]] = {}
         self._libraries: list[str] = []
         self._imported: set[str] = set()
@@ -33,11 +34,11 @@ class Names:
 
     def meanings(self, node: ast.AST, hops: int = _HOPS) -> frozenset[str]:
         """The dotted names that an expression may stand for; none for the student's own values."""
-        if node not in self._meanings:
+        if (node, hops) not in self._meanings:
             if not hops:
                 return frozenset()
-            self._meanings[node] = frozenset(sorted(self._resolve(node, hops - 1))[: 2 * _MEANINGS])
-        return self._meanings[node]
+            self._meanings[node, hops] = frozenset(sorted(self._resolve(node, hops - 1))[: 2 * _MEANINGS])
+        return self._meanings[node, hops]
 
     def _resolve(self, node: ast.AST, hops: int) -> Collection[str]:
         match node:
@@ -51,7 +52,11 @@ class Names:
                     return [f"{statement.module}.{node.name}" if statement.module else node.name]
                 return [node.name if node.asname else node.name.partition(".")[0]]
             case ast.Call(args=[first, *_]) if self.meanings(node.func, hops) & IMPORTERS:
-                return [module, module.partition(".")[0]] if (module := self.text(first)) else []
+                return (
+                    [module, module.partition(".")[0]]
+                    if (module := (self.text(first) or "")[:_LONGEST])
+                    else []
+                )
             case ast.Call(func=ast.Name(id="vars"), args=[holder]) | ast.Attribute(holder, "__dict__"):
                 return self.meanings(holder, hops)
         if not (member := self.member(node, hops)):
@@ -79,7 +84,7 @@ class Names:
                 holder = key
             case _:
                 return None
-        return (holder, text) if (text := self.text(key)) else None
+        return (holder, text) if (text := self.text(key)) and len(text) < _LONGEST else None
 
     def _is_namespace(self, node: ast.expr, hops: int) -> bool:
         match node:
@@ -90,9 +95,8 @@ class Names:
     def _name(self, node: ast.Name, hops: int) -> Collection[str]:
         program, found = self.program, frozenset[str]()
         if home := program.home(node.id, node):
-            key = home, node.id
+            key = home, node.id, hops
             if key not in self._variables:
-                self._variables[key] = found  # ends `a = b; b = a`
                 values = (program.assigned(binder) or binder for binder in program.binders(node))
                 self._variables[key] = frozenset(
                     sorted({name for value in values for name in self.meanings(value, hops)})[:_MEANINGS]
@@ -113,7 +117,8 @@ class Names:
         if key not in self._shadows:
             self._shadows[key] = self._first_bindings(program.binders(node), home, called)
         first = self._shadows[key]
-        later = isinstance(program.scope[node], Function | ast.Lambda) or program.function(node) is not None
+        scope = program.scope[node]
+        later = any(isinstance(outer, Function | ast.Lambda) for outer in (scope, *program.around(scope)))
         return any(
             block in first and (later or first[block] <= (node.lineno, node.col_offset))
             for block in program.around(node)
@@ -166,4 +171,6 @@ class Names:
             if (piece := self.text(part, hops - 1)) is None:
                 return None
             texts.append(piece)
+        if len(texts) > 1 and sum(len(text) + len(glue or "") for text in texts) > _LONGEST:
+            return None
         return (glue or "").join(texts)

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Iterator
 from typing import TypeVar
 
-MAX_BYTES = 500_000
-"""About 15,000 lines. A tree can take several hundred times the memory of its source."""
+MAX_BYTES = 250_000
+"""About 7,000 lines. A tree can take several hundred times the memory of its source."""
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.For | ast.While

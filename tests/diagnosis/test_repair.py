@@ -1,0 +1,81 @@
+import json
+import re
+
+import pytest
+from support import REPOSITORY, grade, source, write
+
+from grader.judge.diagnosis import repair
+from grader.judge.submission import Submission
+
+CASES = """
+    cases:
+      - {call: "total(3)", returns: 6}
+      - {call: "total(4)", returns: 10}
+    """
+SHORT = "def total(n):\n    return sum(range(n))\n"
+
+
+def test_an_edit_must_pass_the_hidden_checks_too(exercise, graded):
+    checks = "def test_it(student):\n    assert student.total(4) == 10\n"
+    work = exercise("cases: [{call: total(3), returns: 6}]", checks=checks)
+    assert graded(work, "def total(n):\n    return n * 3\n", repair=True).finding is None
+    assert graded(work, SHORT, repair=True).finding.facts == {"edit": "off_by_one"}
+
+
+def test_an_edit_may_not_use_what_is_forbidden(exercise, graded):
+    spec, code = "cases: [{call: 'best([1, 5, 2])', returns: 5}]\n", "def best(xs):\n    return min(xs)\n"
+    assert graded(exercise(spec), code, repair=True).finding.kind == "edit"
+    assert graded(exercise(spec + "forbid: [max]"), code, repair=True).finding is None
+
+
+def test_the_edit_may_be_in_a_helper_module(exercise, graded):
+    found = graded(
+        exercise(CASES), "from tools import total\n", tools="\n# mine\n" + SHORT, repair=True
+    ).finding
+    assert (found.kind, found.file, found.line) == ("edit", "tools.py", 3)
+
+
+def test_the_budget_is_fixed_however_long_the_file(exercise, graded, runs, monkeypatch):
+    monkeypatch.setattr(repair, "BUDGET", 30)
+    code = "def total(n):\n" + "    n = n * 7 - 100\n" * 500 + "    return str(n)\n"
+    work = exercise(CASES)
+    graded(work, code, repair=True)
+    first = list(runs)
+    runs.clear()
+    graded(work, code, repair=True)
+    assert len(first) == 31
+    assert runs == first
+
+
+def test_edits_that_loop_for_ever_do_not_use_up_the_budget(exercise, graded):
+    code = """
+        def total(n):
+            result = 0
+            while n > 0:
+                result += n
+            n -= 1
+            return result
+        """
+    found = graded(exercise("    limits: {seconds: 0.1}" + CASES), code, repair=True).finding
+    assert (found.line, found.facts["edit"]) == (5, "depth")
+
+
+def test_a_new_save_ends_the_search(exercise, judge, runs):
+    work, submission = exercise(CASES), Submission(files={"work.py": source(SHORT)})
+    verdict = judge.grade(work, submission)
+    assert judge.repair(work, submission, verdict, lambda: True) == verdict
+    assert len(runs) == 1
+
+
+def test_the_example_in_the_docs_is_real(tmp_path):
+    page = (REPOSITORY / "docs" / "feedback.md").read_text(encoding="utf-8")
+    spec, code, message = re.findall(r"(?ms)^```\w+\n(.*?)^```", page)
+    write(tmp_path, {"exercises/count/exercise.yaml": spec, "count.py": code})
+    result = json.loads(grade("count", "--json", cwd=tmp_path).stdout)
+    assert result["diagnosis"].items() >= {"kind": "edit", "line": 2, "message": message.strip()}.items()
+
+
+@pytest.mark.parametrize("spelling", [b"\xef\xbb\xbf" + SHORT.encode(), SHORT.replace("\n", "\r\n").encode()])
+def test_how_a_file_was_saved_does_not_change_the_hint(exercise, graded, spelling):
+    work = exercise(CASES)
+    assert graded(work, spelling, repair=True).finding == graded(work, SHORT, repair=True).finding
