@@ -16,8 +16,8 @@ prompt: |
 
   Your `mae` will be tried on other lines too.
 cases:
-  - call: mae(1, 3.5)
-    returns: 0.0875
+  - call: mae(1, 3.4)
+    returns: 0.1125
   - name: the program prints the comparison
     prints: |
       line A (€0.90/kg + €3.80): MAE 0.1000

@@ -4,8 +4,8 @@ kind: fill_in
 prompt: |
   This function should return the mean squared error of some guesses. What belongs in the blank?
 cases:
-  - call: mse([5, 1], [2, 2])
-    returns: 5
+  - call: mse([5, 1], [2, 6])
+    returns: 17
 hints:
   - The last line takes the mean. What is it the mean of?
   - An error of -3 should add just as much to `total` as an error of 3, and both should add 9.

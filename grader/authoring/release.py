@@ -72,6 +72,13 @@ def for_students(course: Course) -> Files:
     return release
 
 
+def fewer_mistakes(course: Course, copy: Course) -> list[str]:
+    """The exercises with a known mistake that the students' copy cannot recognise."""
+    sources = (course.source(entry.id) for entry in course.contents() if entry.kind == "exercise")
+    with_mistakes = (source for source in sources if source.task.mistakes)
+    return [s.id for s in with_mistakes if len(copy.source(s.id).task.mistakes) < len(s.task.mistakes)]
+
+
 def _settings(course: Course, entries: list[Entry], released: bool) -> bytes:
     order = [{entry.kind: entry.id} for entry in entries]
     return dump({"title": course.title, **({"released": True} if released else {}), "order": order}).encode()

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from grader.authoring import failures
 from grader.authoring.outcome import Remark
 from grader.course.course import Course
 from grader.course.model import BLANK, Exercise, Mistake
-from grader.course.problems import Problem, quoted, shown
+from grader.course.problems import quoted
 from grader.course.rules import CHECKED
 from grader.course.source import Source, lines_of
 from grader.errors import GradeError
@@ -19,9 +20,11 @@ from grader.judge.judge import Judge
 from grader.judge.questions import fill_in, find_bug, kinds
 from grader.judge.submission import Submission
 from grader.judge.verdict import Verdict
-from grader.report.describe import describe
 
 Remarks = Iterator[Remark]
+
+_SEEDS = 8  # a program that tosses one coin prints the same this often in 1 try of 128
+_CHANCE = re.compile(rb"random|sample|hash|set\(|keys\(\) *[-&|^]|\{[^{}:\n]*(,| for |\n)")
 
 
 class Proof:
@@ -42,7 +45,7 @@ class Proof:
     def whole(self) -> Remarks:
         exercise = self.exercise
         if exercise.kind == "predict_output":
-            yield from self._output(seeds=_seeds(exercise))
+            yield from self._output(seeds=_SEEDS if _uses_chance(exercise) else 2)
         if exercise.kind not in CHECKED:
             return
         if not exercise.solution:
@@ -65,7 +68,7 @@ class Proof:
                 self.source.problem((), f"The solution has no {exercise.main}. Rename its main file.")
             )
         elif not (exercise.cases or exercise.checks):  # lines to order, whose key is the solution's output
-            yield from self._output(seeds=_seeds(exercise))
+            yield from self._output(seeds=_SEEDS if _uses_chance(exercise) else 2)
         elif not (verdict := self.judge.run(exercise, exercise.solution)).passed:
             yield from self._failures(verdict, "The solution does not pass")
 
@@ -80,14 +83,15 @@ class Proof:
             megabytes=limits.megabytes * 3 // 4,
             output_megabytes=limits.output_megabytes / 2,
         )
+        seed = int(self.exercise.checks is None or _uses_chance(self.exercise))
         verdict = self.judge.engine.run(
-            replace(self.exercise, limits=tighter), self.exercise.solution, seed=1
+            replace(self.exercise, limits=tighter), self.exercise.solution, seed=seed
         )
         if verdict.passed:
             return
         short = next((seen for seen in verdict.observations if seen.status in ("timeout", "limit")), None)
         if short is None:
-            yield from self._failures(verdict, "The solution passed once, but with other random numbers not")
+            yield from self._failures(verdict, "Run again, with other luck, the solution fails")
             return
         key = {"memory": "megabytes", "too_much_output": "output_megabytes"}.get(short.cause, "seconds")
         message = (
@@ -211,48 +215,7 @@ class Proof:
             )
 
     def _failures(self, verdict: Verdict, lead: str, part: str = "solution") -> Remarks:
-        exercise = self.exercise
-        result = describe(self.course, exercise, verdict, reveal=True)
-        found = verdict.finding
-        if found and result.diagnosis and found.kind == "forbidden":
-            message = f"{lead}. {result.diagnosis.message}"
-            yield Remark(
-                self.source.code_problem(part, found.file or exercise.main, found.line or 1, message)
-            )
-            return
-        if not verdict.counted:
-            yield Remark(self._check_problem("", f"{lead}, because every check is skipped."))
-        wanted = ("broken",) if verdict.broken else ("failed", "error", "timeout", "limit", "broken")
-        failed = [(n, check) for n, check in enumerate(result.checks) if check.status in wanted]
-        for n, check in failed[:10]:
-            raised = verdict.observations[n].raised
-            message = (
-                f"{lead} {quoted(check.name)}." if check.status != "broken" else "The checks are broken."
-            )
-            if raised and raised.frames:
-                problem = self.source.code_problem(
-                    part, raised.frames[-1].file, raised.frames[-1].line, message
-                )
-            elif check.hidden:
-                problem = self._check_problem(check.name, message)
-            else:
-                problem = self.source.problem(("cases", n), message)
-            rows = [
-                f"{row.side}: {row.before}{row.marked}{row.after}" for row in check.diff if row.side != "same"
-            ]
-            yield Remark(problem, detail=(*check.message.splitlines(), *rows[:6]))
-
-    def _check_problem(self, title: str, message: str) -> Problem:
-        """At the line of checks.py that holds the check's title: its docstring, or its name in words."""
-        if self.exercise.checks is None:
-            return self.source.problem((), message)
-        words = re.findall(r"[^\W_]+", re.split(r" ?[\[(]", title)[0].lower())
-        lines = self.exercise.checks.read_text(encoding="utf-8", errors="replace").lower().split("\n")
-        pattern = re.compile(
-            r"(def test|\"|')[\W_]*" + r"[\W_]*".join(map(re.escape, words)) + r" ?[(\[\"'.]"
-        )
-        line = next((n for n, text in enumerate(lines, 1) if words and pattern.search(text)), 1)
-        return Problem(shown(self.exercise.checks), line, message)
+        return failures.explain(self.course, self.source, self.exercise, verdict, lead, part)
 
 
 def blanks_filled(exercise: Exercise, program: str) -> tuple[str, ...] | None:
@@ -270,7 +233,9 @@ def blanks_filled(exercise: Exercise, program: str) -> tuple[str, ...] | None:
     return tuple(answer)
 
 
-def _seeds(exercise: Exercise) -> int:
-    """How often to run a program. One that tosses a coin prints the same eight times in 1 try of 128."""
-    code = b"".join(content for files in (exercise.starter, exercise.solution) for content in files.values())
-    return 8 if re.search(rb"random|hash|set\(|(?<![\"'])\{[^{}:]*(,| for )", code) else 2
+def _uses_chance(exercise: Exercise) -> bool:
+    """Whether it may depend on random numbers or a set's order. Each other seed costs new processes."""
+    files = [*exercise.starter.items(), *exercise.solution.items()]
+    code = [content for name, content in files if name.endswith(".py")]
+    code += [exercise.checks.read_bytes()] if exercise.checks else []
+    return any(_CHANCE.search(content) for content in code)

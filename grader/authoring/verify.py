@@ -1,7 +1,7 @@
 """Proving a course sound, an entry at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -35,9 +35,9 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
         entries = _named(course, entries, ids)
     elif not entries:
         raise GradeError("The course is empty. Add an exercise with `grade new code ID`.")
-    elif remarks := (*errors(problems), *layout.remarks(course)):
-        yield Outcome(name="the course", remarks=remarks)
-    yield from in_shifts(course, _entry, entries, jobs)
+    remarks = () if ids else (*errors(problems), *layout.remarks(course))
+    whole = [Outcome(name="the course", remarks=remarks)] if remarks else []
+    return chain(whole, in_shifts(course, _entry, entries, jobs))
 
 
 def _named(course: Course, entries: list[Entry], ids: Sequence[str]) -> list[Entry]:

@@ -6,7 +6,8 @@ import click
 
 from grader.authoring import destination, release
 from grader.cli.common import course_option, open_course, say
-from grader.report.text import plural, safe
+from grader.course.course import Course
+from grader.report.text import plural, safe, shorten
 
 
 @click.command("release")
@@ -39,3 +40,5 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
         say("This copy is for practice: it holds every solution, hidden check and key.")
     else:
         say("It holds no solution, hidden check, key or explanation. Students run `grade` in that folder.")
+        if short := ", ".join(release.fewer_mistakes(course, Course(folder))):
+            say(f"Known mistakes that no visible case tells apart are left out of: {shorten(short, 200)}")

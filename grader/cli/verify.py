@@ -23,10 +23,11 @@ def command(ids: tuple[str, ...], strict: bool, jobs: int | None, named: Path | 
     the solution is changed in many small ways, and the changes that no check notices are shown.
     """
     course = open_course(named)
+    outcomes = verify(course, ids, jobs)
     say(f"Verifying {safe(course.title)} in {safe(str(course.root))}")
     told: set[Remark] = set()  # a faulty exercise is a fault of each quiz that names it, too
     mutants = caught = 0
-    for outcome in verify(course, ids, jobs):
+    for outcome in outcomes:
         say(_heading(outcome))
         for remark in outcome.remarks:
             if remark not in told:

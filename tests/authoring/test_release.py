@@ -62,7 +62,7 @@ COURSE = {
 def copies(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     done = grade("release", "../students", cwd=write(folder / "course", COURSE))
-    assert done.returncode == 0, done.stderr
+    assert "left out of: double" in done.stdout, done.stderr
     return Course(folder / "course"), Course(folder / "students")
 
 

@@ -13,6 +13,12 @@ PREDICT = "title: t\nkind: predict_output\nstarter: "
 UNSOUND = {
     "fails": (ADULT + "cases:\n  - {call: f(1), returns: True}\n", 6, "solution does not pass"),
     "crashes": (ADULT + "cases:\n  - {call: f(None), returns: True}\n", 4, "solution does not pass"),
+    "renamed": (ADULT + "cases:\n  - {call: g(1), returns: True}\n", 6, "`g`, which the solution does not"),
+    "lucky": (
+        "title: t\nsolution: import random; print(random.randrange(100))\ncases: [{prints: 49}]\n",
+        3,
+        "with other luck",
+    ),
     "solved": (ADULT + CASES + "starter: 'f = lambda age: age > 9'\n", 8, "starter already passes"),
     "forbids": (ADULT.replace("age >=", "abs(age) >=") + CASES + "forbid: [abs]\n", 4, "abs"),
     "tight": (

@@ -1,0 +1,68 @@
+"""Telling a teacher why their own code did not pass, at the line that they will want to open."""
+
+import re
+from collections.abc import Iterator
+
+from grader.authoring.outcome import Remark
+from grader.course.course import Course
+from grader.course.model import Exercise
+from grader.course.problems import Problem, quoted, shown
+from grader.course.source import Source
+from grader.judge.verdict import Verdict
+from grader.report.describe import describe
+
+MOST_FAILURES = 10
+
+
+def explain(
+    course: Course, source: Source, exercise: Exercise, verdict: Verdict, lead: str, part: str
+) -> Iterator[Remark]:
+    """`part` is what was graded, the `solution` or the `starter`. `lead` starts each message."""
+
+    def at_check(n: int, message: str) -> Problem:
+        seen = verdict.observations[n]
+        if not seen.hidden or exercise.checks is None:
+            return source.problem(("cases", n), message)
+        code = exercise.checks.read_text(encoding="utf-8", errors="replace")
+        return Problem(shown(exercise.checks), _line_of(seen.name, code), message)
+
+    if verdict.broken:
+        notes = {seen.note: n for n, seen in enumerate(verdict.observations) if seen.status == "broken"}
+        for note, n in list(notes.items())[:MOST_FAILURES]:
+            yield Remark(at_check(n, f"The checks cannot grade the {part}."), detail=tuple(note.splitlines()))
+        return
+    result = describe(course, exercise, verdict, reveal=True)
+    if (found := verdict.finding) and found.kind == "forbidden" and result.diagnosis:
+        problem = source.code_problem(part, found.file or exercise.main, found.line or 1, f"{lead}.")
+        yield Remark(problem, detail=(result.diagnosis.message,))
+        return
+    if not verdict.counted:
+        yield Remark(source.problem((), f"{lead}, because every check is skipped."))
+
+    failed = [n for n, seen in enumerate(verdict.observations) if seen.status not in ("passed", "skipped")]
+    for n in failed[:MOST_FAILURES]:
+        seen, check = verdict.observations[n], result.checks[n]
+        message = f"{lead} {quoted(check.name)}."
+        rows = [
+            f"{row.side}: {row.before}{row.marked}{row.after}" for row in check.diff if row.side != "same"
+        ]
+        detail = (*check.message.splitlines(), *rows[:6])
+        frame = seen.raised.frames[-1] if seen.raised and seen.raised.frames else None
+        if seen.missing:
+            before = f" before it stops on line {frame.line}" if frame else ""
+            yield Remark(
+                at_check(n, f"This uses {quoted(seen.missing)}, which the {part} does not define{before}.")
+            )
+        elif frame:
+            yield Remark(source.code_problem(part, frame.file, frame.line, message), detail=detail)
+        else:
+            yield Remark(at_check(n, message), detail=detail)
+
+
+def _line_of(title: str, code: str) -> int:
+    """The line of checks.py that holds a check's title: its docstring, or its name in words."""
+    words = re.findall(r"[^\W_]+", re.split(r" ?[\[(]", title)[0].lower())
+    pattern = re.compile(r"""(def test|"|')[\W_]*""" + r"[\W_]*".join(words) + r""" ?[(\["'.]""")
+    return next(
+        (n for n, text in enumerate(code.lower().split("\n"), 1) if words and pattern.search(text)), 1
+    )
