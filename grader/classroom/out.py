@@ -94,6 +94,7 @@ def feedback(course: Course, standing: Standing, reveal: bool) -> bytes:
         works.append(
             {
                 "result": result,
+                "outcome": html.outcome(course, result),
                 "score": score_text(work.score, result.max_score),
                 "notes": [
                     note for note in work.notes if not (work.intake.refused and note == work.intake.trouble)

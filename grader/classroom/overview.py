@@ -16,7 +16,6 @@ from grader.classroom.register import Standing, Work
 from grader.classroom.task import Guards, Slip
 from grader.course.course import Course
 from grader.report import html
-from grader.report.result import Result
 from grader.report.templating import render
 from grader.report.text import number, safe
 
@@ -116,7 +115,6 @@ class Overview:
         self._rows: list[dict[str, Any]] = []
         self._students: list[msgspec.Raw] = []
         self._outcomes: dict[str, int] = {}
-        self._seen: dict[object, int] = {}
         self._attention: list[tuple[Member, str]] = []
         self._shares: list[float] = []
         self._guards: dict[Guards, None] = {}
@@ -159,20 +157,11 @@ class Overview:
             "score": score_text(work.score, result.max_score),
             "passed": result.passed,
             "notes": [*work.notes, *filter(None, [work.comment])],
-            "outcome": self._outcome(result),
+            "outcome": self._outcomes.setdefault(
+                str(html.outcome(self._course, result)), len(self._outcomes)
+            ),
             "code": work.record.code,
         }
-
-    def _outcome(self, result: Result) -> int:
-        """Most of a class shares a few outcomes, so each is drawn and stored once."""
-        key = (result.kind, result.checks, result.diagnosis)
-        if key in self._seen:
-            return self._seen[key]
-        drawn = render(self._course, "html/outcome.html", result=result)
-        place = self._outcomes.setdefault(drawn, len(self._outcomes))
-        if len(self._seen) < 1000:
-            self._seen[key] = place
-        return place
 
     def page(self, remarks: Sequence[str]) -> bytes:
         named = any(row["name"] for row in self._rows)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,7 +40,7 @@ class Entry(Struct, kw_only=True):
         return safe(f"{self.student.name} ({self.student.id})" if self.student.name else self.student.id)
 
 
-class Work(Struct, frozen=True):
+class Work(Struct, frozen=True, dict=True):
     """A graded task, with the teacher's word on it."""
 
     record: Record
@@ -50,7 +51,7 @@ class Work(Struct, frozen=True):
     def overridden(self) -> bool:
         return self.override is not None and self.override.score is not None
 
-    @property
+    @cached_property
     def score(self) -> float | None:
         """None where the grader failed, since that must not pass for a zero."""
         return None if self.record.result.broken and not self.overridden else self.result(False).score
@@ -59,7 +60,7 @@ class Work(Struct, frozen=True):
     def comment(self) -> str:
         return safe(self.override.comment) if self.override else ""
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         notes = [self.intake.trouble] * bool(self.intake.trouble) + list(self.intake.notes)
         if self.overridden:
@@ -73,13 +74,13 @@ class Work(Struct, frozen=True):
         return replace(result, score=self.override.score, passed=self.override.score >= result.max_score)
 
 
-class Standing(Struct, frozen=True):
+class Standing(Struct, frozen=True, dict=True):
     """All of one student's work."""
 
     entry: Entry
     works: tuple[Work, ...]
 
-    @property
+    @cached_property
     def total(self) -> float | None:
         own = self.entry.overrides.get("")
         if own and own.score is not None:
@@ -87,7 +88,7 @@ class Standing(Struct, frozen=True):
         scores = [work.score for work in self.works]
         return None if None in scores else round(sum(filter(None, scores)), 9)
 
-    @property
+    @cached_property
     def most(self) -> float:
         return round(sum(work.record.result.max_score for work in self.works), 9)
 
@@ -100,7 +101,7 @@ class Standing(Struct, frozen=True):
     def comments(self) -> str:
         return " ".join(filter(None, [self.comment, *(work.comment for work in self.works)]))
 
-    @property
+    @cached_property
     def troubles(self) -> list[str]:
         """What the teacher should look into. One exercise left undone among several is just a zero."""
         found = list(self.entry.flags)
@@ -112,7 +113,7 @@ class Standing(Struct, frozen=True):
                 found.append(work.intake.trouble)
         return list(dict.fromkeys(found))
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         troubles = self.troubles
         several = len(self.works) > 1

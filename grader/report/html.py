@@ -3,17 +3,18 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.course.model import Files
 from grader.report import text
-from grader.report.result import Diagnosis
-from grader.report.templating import environment
+from grader.report.result import Diagnosis, Result
+from grader.report.templating import environment, render
 
 if TYPE_CHECKING:
     from grader.course.course import Course
@@ -38,6 +39,16 @@ def listings(files: Files, main: str, diagnosis: Diagnosis | None) -> tuple[Code
         marked = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
         found.append(Code(text.safe(name), text.safe(source), marked))
     return tuple(found)
+
+
+def outcome(course: "Course", result: Result) -> Markup:
+    """The diagnosis and the checks. Much of a class shares a few outcomes, so those are drawn once."""
+    return _outcome(course, replace(result, student="", figures=()))
+
+
+@lru_cache(maxsize=64)
+def _outcome(course: "Course", result: Result) -> Markup:
+    return Markup(render(course, "html/outcome.html", result=result))
 
 
 def pictures(pngs: Iterable[bytes]) -> list[str]:
