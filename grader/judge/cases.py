@@ -77,9 +77,9 @@ def _judge(session: Session, case: Case, value: Any, error: BaseException | None
         has_ended = case.call is None and type(error) is SystemExit and bool(case.prints) and prints_well
         if not (is_expected or (has_ended and not case.raises)):
             return _of_error(session, case, error)
-        if is_expected and (found := _of_error(session, case, error) if wanted in _BROAD else {}):
-            if found["cause"] == "missing":  # a function that is not there raises NameError too
-                return found
+        # A function that is not there raises NameError too.
+        if wanted in _BROAD and (found := _of_error(session, case, error))["cause"] == "missing":
+            return found
     elif case.raises is not None:
         return {"cause": "no_raise", "actual": showing.shown(value), "behaviour": showing.behaviour(value)}
     elif case.returns is not None:

@@ -141,12 +141,12 @@ class Engine:
                 figures[0].extend(session.figures)
         if checker is not None:
             skip = fault is not None and _stops_all(fault)
-            for name, weight, found in checker.run(exercise, plan, skip, figures and figures[1]):
+            for name, share, found in checker.run(exercise, plan, skip, figures[1] if figures else None):
                 if found.get("cause") == "earlier" and fault is not None and not told:
                     found, told = fault, True
                 elif found.pop("loading", False):
                     found, told = _EARLIER if told else found, True
-                yield name, True, weight, found
+                yield name, True, share, found
 
     def _nursery(self, exercise: Exercise, seed: int) -> Nursery:
         libraries = plans.libraries(exercise.starter, exercise.solution)

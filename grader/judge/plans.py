@@ -15,9 +15,11 @@ _IMPORT = re.compile(
 )
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
 # Modules that give only plain data, so a solution that uses them makes no objects of its own.
-_PLAIN = frozenset(
-    ["math", "cmath", "random", "statistics", "csv", "json", "re", "string", "sys", "os", "io", "time", "datetime", "decimal", "fractions", "itertools", "functools", "operator", "collections", "typing", "heapq", "bisect", "copy", "pathlib", "numpy", "pandas"]
-)
+_PLAIN = {
+    *("math", "cmath", "random", "statistics", "csv", "json", "re", "string", "sys", "os", "io", "time"),
+    *("datetime", "decimal", "fractions", "itertools", "functools", "operator", "collections", "typing"),
+    *("heapq", "bisect", "copy", "pathlib", "numpy", "pandas"),
+}
 
 
 def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
@@ -54,7 +56,7 @@ def libraries(*groups: Files) -> tuple[str, ...]:
 
 @lru_cache(maxsize=64)
 def _imports(source: bytes) -> list[str]:
-    found = []
+    found: list[str] = []
     for package, listed in _IMPORT.findall(source):
         names = [words[0] for part in listed.decode().lstrip("(").split(",") if (words := part.split())]
         prefix = package.decode()

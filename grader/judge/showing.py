@@ -1,4 +1,4 @@
-"""Short, true texts for values and calls. A value may be huge, cyclic or a handle that answers as it likes."""
+"""Short, true texts for values and calls. A value may be huge, cyclic or a handle that lies."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from grader.sandbox.wire.handles import is_handle
 
 MAX_TEXT = 2000
 _LITERALS = (type(None), bool, int, float, complex, str, bytes)
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 

@@ -108,7 +108,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     expected: Value | None = None
     actual: Value | None = None
     difference: tuple[str, str, str] | None = None
-    """Where two containers or long texts first differ, such as `[512]`, then what is expected and is there."""
+    """Where two containers or long texts first differ, such as `[512]`, then the two parts."""
     expected_error: str | None = None
     expected_output: str | None = None
     printed: str = ""

@@ -102,7 +102,8 @@ def _decoys(value: Any, depth: int = 0) -> list[Any]:
         if isinstance(value, bool):
             return [not value]
         if isinstance(value, str | bytes):
-            return [value + (letter if isinstance(value, str) else letter.encode()) for letter in "aent17"]
+            letters: Any = "aent17" if isinstance(value, str) else b"aent17"
+            return [value + letters[at : at + 1] for at in range(len(letters))]
         if isinstance(value, date):
             return [value + timedelta(days) for days in (-3, -2, -1, 1, 2, 3)]
         if isinstance(value, Number):

@@ -85,7 +85,7 @@ class Nursery:
         return {"settings": self.settings, "control": self.control}
 
     def is_alive(self) -> bool:
-        if self._zygote is None:
+        if self.control is None:
             return True
         import select
 

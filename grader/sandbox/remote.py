@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any, NamedTuple, Protocol
 
 from grader.sandbox.exposure import Exposure
+from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import Closed, Garbled, TooBig, WireError
@@ -53,6 +54,8 @@ class Host(Protocol):
     def calling(self, remote: "Remote", call: Call) -> None: ...
     def called(self, call: Call, outcome: Any) -> None: ...
     def failed(self, trouble: Trouble) -> None: ...
+    def noticed(self, notices: list[Any]) -> None: ...
+    def lend(self, value: Any) -> Any: ...
     def stand_in(self, value: Any) -> Any: ...
 
 
@@ -70,6 +73,7 @@ class Remote(Peer):
         self._host = host
         self._pending: list[tuple[Any, ...]] = []
         self._callers: Any = ()
+        self._notices: list[Any] = []
         self._probing = False
         self._messages = self._room = 0
         self._traffic_at_start = self._scanned_at_start = 0
@@ -93,11 +97,14 @@ class Remote(Peer):
             raise self.trouble
         self.waiting += 1
         try:
-            return super().request(operation, *args)
+            return super().request(operation, *map(self._host.lend, args))
         except WireError as error:
             raise self.fail(error) from None
         finally:
             self.waiting -= 1
+            if self._notices:  # only now, since a warning may be turned into an exception
+                notices, self._notices = self._notices[:MAX_NOTICES], []
+                self._host.noticed(notices)
 
     def fail(self, error: WireError) -> Trouble:
         """End the process, and see that the check fails even if it swallows the exception."""
@@ -152,9 +159,9 @@ class Remote(Peer):
         return news or None
 
     def hear(self, aside: Any) -> None:
-        if type(aside) is not tuple or tuple(map(type, aside)) != (bytes, bytes, tuple):
+        if type(aside) is not tuple or tuple(map(type, aside)) != (bytes, bytes, tuple, tuple):
             raise Garbled
-        output, errors, self._callers = aside
+        output, errors, self._notices[len(self._notices) :], self._callers = aside
         if not self._probing:
             self._host.printed(output, errors)
 
@@ -163,8 +170,10 @@ class Remote(Peer):
         if not args or self.codec.numbers.get(id(args[0]), 0) <= 0:
             raise Garbled
         action: Callable[[], Any] = partial(self._host.exposure.perform, self.operations, operation, args)
-        for filename, function in self._callers[:-6:-1]:
-            action = partial(_frame_named(basename(str(filename))[:200], str(function)[:200]), action)
+        for caller in self._callers[:-6:-1]:
+            match caller:
+                case (str(filename), str(function)):
+                    action = partial(_frame_named(basename(filename)[:200], function[:200]), action)
         return serving(action)
 
     def owns(self, kind: type) -> bool:

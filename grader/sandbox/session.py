@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from grader.sandbox import scratch
 from grader.sandbox.exposure import Exposure
 from grader.sandbox.inside.confine import SECOND_USER
+from grader.sandbox.lending import Lender
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.remote import Attribute, Call, Remote, read_facts
 from grader.sandbox.trouble import Trouble
@@ -52,6 +53,8 @@ class Session:
         self.means: list[str] = []
         self.ambient: Callable[[Remote], list[tuple[Any, ...]]] | None = None
         self.echo: Callable[[str, str], None] | None = None
+        self.repeat: Callable[[Any], None] | None = None
+        self.lender: Lender | None = None
         self.stopped: dict[str, Any] | None = None
         """Where loading the file stopped early, if it did."""
         self._nursery = nursery
@@ -175,7 +178,7 @@ class Session:
         self.last_call, self.stdin, self._output, self._errors = None, stdin, [], []
         echo, self.echo = self.echo, None
         try:
-            remote.request("run", stdin, arguments)
+            remote.request("run", stdin, tuple(map(self.lend, arguments)))
             error = None
         except WireError:
             raise
@@ -303,6 +306,15 @@ class Session:
     def called(self, call: Call, outcome: Any) -> None:
         self.last_call = None if call.of == "__main__" else call
         self.calls[20:] = [(call, outcome)]
+        if self.lender is not None and not is_handle(outcome):
+            self.lender.heard(outcome)
+
+    def noticed(self, notices: list[Any]) -> None:
+        for notice in notices if self.repeat is not None else ():
+            self.repeat(notice)  # type: ignore[misc]
+
+    def lend(self, value: Any) -> Any:
+        return value if self.lender is None else self.lender.lend(value)
 
     def failed(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble

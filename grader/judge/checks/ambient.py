@@ -3,6 +3,7 @@ current folder and the environment. Before each message, the student's process i
 """
 
 import builtins
+import logging
 import os
 import random
 import sys
@@ -22,6 +23,7 @@ _watched: dict[tuple[str, str], tuple[Any, str, Any]] = {}
 _seeded: dict[str, int] = {}
 """How often each generator has been seeded."""
 _environment: dict[str, str | None] = {}
+_levels: dict[str, int] = {}
 _wrapped: set[str] = set()
 
 
@@ -30,6 +32,13 @@ def install() -> None:
     for name in ("stdin", "argv"):
         _watch(sys, name)
     _count_seeds(random, "seed", "setstate")
+    set_level = logging.Logger.setLevel
+
+    def noting_level(logger: logging.Logger, level: Any) -> None:
+        set_level(logger, level)
+        _levels[logger.name] = logger.level
+
+    logging.Logger.setLevel = noting_level  # type: ignore[method-assign,assignment]
     setattr_ = pytest.MonkeyPatch.setattr
 
     @wraps(setattr_)
@@ -37,12 +46,13 @@ def install() -> None:
         if type(target) is str:
             from _pytest.monkeypatch import derive_importpath
 
-            _watch(*reversed(derive_importpath(target, raising=False)))
+            attribute, owner = derive_importpath(target, raising=False)
+            _watch(owner, attribute)
         else:
             _watch(target, name)
         setattr_(self, target, name, *args, **kwargs)
 
-    pytest.MonkeyPatch.setattr = watching  # type: ignore[method-assign,assignment]
+    pytest.MonkeyPatch.setattr = watching  # type: ignore[method-assign]
 
 
 def watch_libraries() -> None:
@@ -119,11 +129,19 @@ def input_is_supplied() -> bool:
 
 def news(remote: Remote) -> list[tuple[Any, ...]]:
     told, found = remote.told, list[tuple[Any, ...]]()
+    if not told.get("listens"):
+        told["listens"] = True
+        found.append(("listen",))
+    for name, level in _levels.items():
+        if told.get(("level", name)) != level:
+            told["level", name] = level
+            found.append(("level", name, level))
     for key, (owner, name, plain) in _watched.items():
         now = vars(owner).get(name, _ABSENT)
         if now is not told.get(key, plain):
             told[key] = now
             found.append(("patch", *key) if now is plain or now is _ABSENT else ("patch", *key, now))
+    # One way only: if its draws came back, the student's code could choose a check's random inputs.
     for module, times in _seeded.items():
         if told.get(module) != times:
             told[module] = times

@@ -1,4 +1,4 @@
-"""Turns what a check raised into facts: whose fault it was, and the values involved. Never the check's source."""
+"""Turns what a check raised into facts: whose fault it was and the values involved, never its source."""
 
 import re
 import sys

@@ -1,6 +1,8 @@
-"""What checks get from the grader: fixtures. And what the grader gets from pytest: failures as they happen."""
+"""The pytest plugin: fixtures for the checks, and their failures for the grader."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from typing import Any
 
 import pytest
@@ -86,7 +88,7 @@ class Plugin:
     @pytest.fixture(scope="session")
     def student(self) -> Program:
         bridge = self._bridge
-        module = __import__("importlib").util.module_from_spec(bridge.find_spec(bridge.main))
+        module = module_from_spec(ModuleSpec(bridge.main, bridge))  # type: ignore[arg-type]
         return Program(lambda: module, lambda: bridge.session)
 
     @pytest.fixture(scope="session")
@@ -103,15 +105,6 @@ class Plugin:
     @pytest.fixture(scope="session")
     def variables(self) -> Mapping[str, Any]:
         return self.values
-
-    @pytest.fixture
-    def caplog(self) -> Iterator[Any]:
-        """The student's records are handed to this process's loggers; see `ambient`."""
-        raise Trouble("broken", note="`caplog` cannot see the student's process; patch the logger instead")
-
-    @pytest.fixture
-    def capfd(self, capsys: Any) -> Any:
-        return capsys  # the student's descriptors arrive as text too
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:

@@ -5,13 +5,17 @@ import os
 import signal
 import sys
 import tempfile
-from contextlib import suppress
+import warnings
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import Any
 
 import pytest
+from _pytest.config import parse_warning_filter
+from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
+from _pytest.tmpdir import tmppath_result_key
 
 from grader.judge import facts, showing
-from grader.judge.checks import ambient, failures
+from grader.judge.checks import ambient, capturing, failures
 from grader.judge.checks.bridge import Bridge
 from grader.judge.checks.collection import Collection
 from grader.judge.checks.plugin import Plugin
@@ -19,6 +23,7 @@ from grader.judge.checks.worker import Pipes
 from grader.judge.facts import Facts
 from grader.sandbox import scratch
 from grader.sandbox.exposure import Exposure
+from grader.sandbox.lending import Lender
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
@@ -58,7 +63,8 @@ class Runner:
         """Work in the student's folders, so that files which a check makes are within their reach."""
         os.chdir(session.folder)
         tempfile.tempdir = session.scratch
-        session.ambient, session.echo = ambient.news, _echo
+        session.ambient, session.echo, session.repeat = ambient.news, capturing.echo, capturing.repeat
+        session.lender = Lender(self._bridge.folder, session.scratch)
         self._plugin.values = job["variables"]
         if job["reference"] is not None:
             sources = (text for name, text in job["reference"][0].items() if name.endswith(".py"))
@@ -140,11 +146,13 @@ class Runner:
             each.begin()
         plugin.errors, plugin.comparison, self._bridge.absent, self._bridge.in_check = [], None, None, True
         errors, hooks = plugin.errors, item.ihook
+        item.stash[tmppath_result_key] = {}  # pytest would set this as it made its reports
         try:
             if item.get_closest_marker("xfail") and _is_set_aside(item):
                 pytest.skip()
             hooks.pytest_runtest_setup(item=item)
-            item.runtest()
+            with _warning_filters(item):
+                item.runtest()
         except BaseException as error:
             errors.append(error)
         errors += [
@@ -164,7 +172,7 @@ class Runner:
         self._is_bound = not session.has_lost_process
         if found.get("cause") == "disk":
             os.chdir(session.folder)
-            vars(item.config._tmp_path_factory)["_basetemp"] = None  # type: ignore[attr-defined]
+            item.config._tmp_path_factory._basetemp = None  # type: ignore[attr-defined]
         return found
 
     def _judge(self, errors: list[BaseException]) -> Facts:
@@ -207,17 +215,18 @@ class Runner:
         raise trouble
 
 
+def _warning_filters(item: pytest.Item) -> AbstractContextManager[object]:
+    if item.get_closest_marker("filterwarnings") is None:
+        return nullcontext()
+    stack = ExitStack()
+    stack.enter_context(warnings.catch_warnings())
+    for marker in item.iter_markers("filterwarnings"):
+        for text in marker.args:
+            warnings.filterwarnings(*parse_warning_filter(text, escape=False))
+    return stack
+
+
 def _is_set_aside(item: pytest.Item) -> bool:
     """Whether the teacher's marks skip the check, or expect it to fail."""
-    from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
-
     skipped = any(getattr(each, "__unittest_skip__", False) for each in (vars(item).get("_obj"), item.cls))  # type: ignore[attr-defined]
     return skipped or bool(evaluate_skip_marks(item) or evaluate_xfail_marks(item))
-
-
-def _echo(output: str, errors: str) -> None:
-    """So that `capsys`, `redirect_stdout` and a patched `sys.stdout` see what the student's code prints."""
-    if output:
-        sys.stdout.write(output)
-    if errors:
-        sys.stderr.write(errors)

@@ -8,11 +8,13 @@ import io
 import os
 import select
 import sys
+import warnings
 from typing import Any
 
 import pytest
 from _pytest.config import default_plugins
 
+from grader.judge.checks import capturing
 from grader.judge.checks.bridge import Bridge
 from grader.judge.checks.collection import Collection
 from grader.judge.checks.plugin import Plugin
@@ -21,7 +23,7 @@ from grader.judge.checks.worker import Pipes
 from grader.sandbox.nursery import Nursery
 
 _NEEDED = {
-    *("mark", "main", "runner", "fixtures", "helpconfig", "python", "unittest", "capture", "skipping"),
+    *("mark", "main", "runner", "fixtures", "helpconfig", "python", "unittest", "skipping"),
     *("legacypath", "tmpdir", "monkeypatch", "recwarn", "assertion", "subtests"),
 }
 
@@ -51,10 +53,11 @@ def main(pipes: Pipes) -> None:
     unneeded = [name for name in default_plugins if name not in _NEEDED]
     arguments = [
         *(f"-pno:{name}" for name in unneeded),
-        *("-c", os.devnull, "--rootdir", folder, "--noconftest", "--capture=no"),
+        *("-c", os.devnull, "--rootdir", folder, "--noconftest"),
         *("-o", "empty_parameter_set_mark=fail_at_collect", "-o", "python_files=*.py"),
     ]
-    pytest.main(arguments, plugins=[server, server.plugin])
+    warnings.simplefilter("ignore")  # as pytest keeps them off the captured streams
+    pytest.main(arguments, plugins=[server, server.plugin, capturing])
 
 
 class _Server:
@@ -67,6 +70,7 @@ class _Server:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
+        session.config.option.trace = session.config.option.usepdb = False  # for the absent debugger
         collection = Collection(session, self._checks, self._bridge)
         runner = Runner(self._pipes, self._nursery, self._bridge, self.plugin, collection)
         gc.freeze()

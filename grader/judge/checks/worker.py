@@ -68,7 +68,7 @@ class Worker(Pipes):
         import subprocess
 
         (from_judge, to_worker), (from_worker, to_judge) = os.pipe(), os.pipe()
-        # A folder that is on the path only by chance may hold a submission's `pytest.py` or `sitecustomize.py`.
+        # Any other folder on the path may hold a submission's `pytest.py` or `sitecustomize.py`.
         libraries = os.pathsep.join(
             p for p in nursery.settings["path"] if p in os.environ.get("PYTHONPATH", "")
         )

@@ -17,7 +17,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any, NoReturn
 
-from grader.sandbox.inside import libraries, probe
+from grader.sandbox.inside import libraries, notices, probe
 from grader.sandbox.inside.confine import Confiner
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
@@ -132,10 +132,10 @@ class Child(Peer):
             _thread.start_new_thread(poll, (os.getppid(),))
 
     def aside(self, kind: str) -> Any:
-        printed = self._streams.take()
-        if printed is None and kind != "ask":
+        printed, noticed = self._streams.take(), notices.take()
+        if printed is None and not noticed and kind != "ask":
             return None
-        return (*(printed or (b"", b"")), self._tracer.callers() if kind == "ask" else ())
+        return (*(printed or (b"", b"")), noticed, self._tracer.callers() if kind == "ask" else ())
 
     def hear(self, aside: Any) -> None:
         for news, *details in aside:
@@ -157,6 +157,9 @@ class Child(Peer):
             return
         original = self._originals.setdefault((module, name), getattr(owner, last, None))
         setattr(owner, last, value[0] if value else original)
+
+    _hear_listen = staticmethod(notices.listen)
+    _hear_level = staticmethod(notices.set_level)
 
     def _hear_apply(self, module: str, name: str, *args: Any) -> None:
         self.from_library(module, name)(*args)

@@ -22,7 +22,8 @@ class Confiner:
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
-        self._rules = self._filter = None
+        self._rules: Any = None
+        self._filter: Any = None
         self._second_user = False
         self.means: list[str] = []
         if sys.platform == "linux":

@@ -35,7 +35,8 @@ getgroups:115:158 getpgrp:111: uname:63:160 sysinfo:99:179 getrandom:318:278 exi
 """
 # Landlock does not cover modes and times. `shutil.copy` sets them, so these report success and do nothing.
 _IGNORED = """
-chmod:90: fchmod:91:52 fchmodat:268:53 fchmodat2:452:452 utime:132: utimes:235: utimensat:280:88 futimesat:261:
+chmod:90: fchmod:91:52 fchmodat:268:53 fchmodat2:452:452 utime:132: utimes:235: utimensat:280:88
+futimesat:261:
 """
 # Callers take "not implemented" as the cue to use an older call, or to do without.
 _ABSENT = "clone3:435:435 renameat2:316:276 openat2:437:437 copy_file_range:326:285"
@@ -89,10 +90,10 @@ class Filter:
     def __init__(self) -> None:
         architecture, column = _ARCHITECTURES[os.uname().machine]
         by_number = {
-            int(number): action
+            int(digits): action
             for calls, action in _actions().items()
             for call in calls.split()
-            if (number := call.split(":")[column])
+            if (digits := call.split(":")[column])
         }
         refuse = _step(_RETURN, _REFUSE)
         ranges: list[tuple[int, bytes]] = []

@@ -1,4 +1,4 @@
-"""Values to tagged JSON and back. Decoding only ever builds plain data and handles: it runs nothing it is sent.
+"""Values to tagged JSON and back. Decoding builds plain data and handles, and runs nothing it is sent.
 
 None, booleans, floats, text and ordinary integers are themselves. Everything else is `[tag, ...]`.
 The contents of mutable containers travel beside the value, so cycles and depth need no recursion.
@@ -211,7 +211,7 @@ class Codec:
             return ["error", number, *self._encode_all((kind, arguments, value.__cause__))]
         base = _foundation(kind)
         if base in _MUTABLE_BASES:
-            contents = self._share(type_name(base), value)
+            contents: Any = self._share(type_name(base), value)
         else:
             contents = self._encode(_FROZEN_BASES[base](value)) if base in _FROZEN_BASES else None
         return ["handle", number, self._encode_class(kind), contents]
@@ -334,7 +334,7 @@ class Codec:
         base = _foundation(kind)
         if base in _FROZEN_BASES:
             (frozen,) = self._decode_all([contents])
-            if type(frozen) is not base:
+            if type(frozen) not in (base,):
                 raise Garbled
             handle = base.__new__(kind, frozen)
         else:

@@ -1,0 +1,37 @@
+"""A check may name a data file that lies beside it. The student's code gets a copy, since it cannot go there."""
+
+import os
+from pathlib import PurePath
+from typing import Any
+
+_NEVER = ("*.py", "*.pyc", "exercise.yaml", "__pycache__")
+
+
+class Lender:
+    def __init__(self, folder: str, scratch: str) -> None:
+        self._folder = folder
+        self._copies = os.path.join(scratch, "lent")
+        self._is_open = True
+
+    def heard(self, value: Any) -> None:
+        """A path that the student's code has come up with itself must not come back as a file."""
+        if isinstance(value, str | PurePath) and self._folder in str(value):
+            self._is_open = False
+
+    def lend(self, value: Any) -> Any:
+        if type(value) is not str and not issubclass(type(value), PurePath):
+            return value
+        if not (self._is_open and str(value).startswith(self._folder)):
+            return value
+        import shutil
+
+        path = os.path.realpath(value)
+        if not (path + os.sep).startswith(self._folder + os.sep):
+            return value
+        copy, hidden = self._copies + path.removeprefix(self._folder), shutil.ignore_patterns(*_NEVER)
+        os.makedirs(os.path.dirname(copy), exist_ok=True)
+        if os.path.isdir(path):
+            shutil.copytree(path, copy, ignore=hidden, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        elif os.path.isfile(path) and not os.path.exists(copy) and not hidden("", [os.path.basename(path)]):
+            shutil.copyfile(path, copy)
+        return type(value)(copy)
