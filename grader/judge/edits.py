@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from grader.judge import syntax
-from grader.judge.changes import expressions, statements
+from grader.judge.changes import conditions, expressions, moves, statements
 from grader.judge.changes.source import Change, Changes, Source
 
 Changer = Callable[[Source], Changes]
 
 # Each tuple has the likeliest slips first.
 SLIPS: tuple[Changer, ...] = (
-    expressions.comparison,
-    statements.depth,
+    conditions.comparison,
+    moves.depth,
     expressions.off_by_one,
     expressions.operator,
     statements.assignment,
@@ -33,8 +33,8 @@ TELLTALES: tuple[Changer, ...] = (
     expressions.brackets,
     statements.print_for_return,
     statements.unknown_name,
-    statements.early_else,
-    expressions.emptiness,
+    moves.early_else,
+    conditions.emptiness,
 )
 """Mend code that already looks wrong. Like the long shots, they would leave a right program right."""
 LONG_SHOTS: tuple[Changer, ...] = (
@@ -43,16 +43,19 @@ LONG_SHOTS: tuple[Changer, ...] = (
     statements.shared_list,
     expressions.result_off_by_one,
     expressions.argument_order,
-    statements.placement,
+    moves.placement,
+    moves.branch_order,
+    expressions.popped_end,
     expressions.position_or_item,
     expressions.container,
     expressions.conversion,
     statements.missing_break,
     statements.result,
     expressions.target,
-    expressions.rarer_comparison,
-    expressions.part_or_whole,
-    statements.condition,
+    conditions.rarer_comparison,
+    conditions.part_or_whole,
+    conditions.condition,
+    conditions.guard,
 )
 
 

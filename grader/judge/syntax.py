@@ -138,6 +138,13 @@ class Program:
             return node
         return next(outer for outer in self.around(node) if isinstance(outer, ast.stmt))
 
+    def following(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The rest of a statement's block."""
+        for _, block in ast.iter_fields(self.parent[statement]):
+            if isinstance(block, list) and statement in block:
+                return block[block.index(statement) + 1 :]
+        return []
+
     def function(self, node: ast.AST) -> Function | None:
         return next((outer for outer in self.around(node) if isinstance(outer, Function)), None)
 

@@ -21,6 +21,8 @@ TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 ENTRY = re.compile(
     r"=== (?P<title>[^\n]*)\n(?P<spec>.*?)--- work\.py\n(?P<code>.*?)--- feedback\n", re.DOTALL
 )
+# What changes with Python's version: the words of its errors, and how deep a recursion gets.
+PYTHONS_OWN = re.compile(r"(?m)(?<=Error): .*(?:\n.+)*|(?<=n = -)\d{3,}")
 
 
 def replay(judge, root, entry, *, search):
@@ -61,7 +63,7 @@ def test_the_feedback_reads(path, replayed):
     now = replayed[0][path]
     if os.environ.get("UPDATE_TRANSCRIPTS"):
         path.write_text(now, encoding="utf-8")
-    assert now == path.read_text(encoding="utf-8")
+    assert PYTHONS_OWN.sub("", now) == PYTHONS_OWN.sub("", path.read_text(encoding="utf-8"))
 
 
 def test_each_message_has_a_wrong_program(replayed):
@@ -72,4 +74,4 @@ def test_each_message_has_a_wrong_program(replayed):
         worded.update(re.findall(r'(?:problem|how) == "(\w+)"', text), re.findall(r'(?m)^  "(\w+)": ', text))
     assert len(worded) > 150
     # These need a file that is not text, or seconds of waiting, and have tests of their own.
-    assert worded - shown == {"encoding", "waiting"}
+    assert sorted(worded - shown) == ["encoding", "waiting"]

@@ -6,20 +6,6 @@ from itertools import pairwise
 from grader.judge.changes.source import Change, Changes, Source, is_call
 from grader.judge.syntax import Function
 
-_ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_COMPARISONS = {**_ORDER, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
-_OTHER_COMPARISONS = {
-    "<": ("<=", ">", ">="),
-    "<=": ("<", ">=", ">"),
-    ">": (">=", "<", "<="),
-    ">=": (">", "<=", "<"),
-    "==": ("!=",),
-    "!=": ("==",),
-    "in": ("not in",),
-    "not in": ("in",),
-    "is": ("is not",),
-    "is not": ("is",),
-}
 _OPERATORS = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
     ast.BitXor: "^",
@@ -40,28 +26,6 @@ _TWINS = {
     "keys": "values", "values": "keys", "pop": "remove", "remove": "pop", "startswith": "endswith",
     "endswith": "startswith",
 }  # fmt: skip
-
-
-def _comparisons(source: Source) -> list[tuple[ast.expr, ast.expr, str]]:
-    return [
-        (left, right, _COMPARISONS[type(op)])
-        for node in source.every(ast.Compare)
-        for op, (left, right) in zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
-    ]
-
-
-def comparison(source: Source) -> Changes:
-    for left, right, old in _comparisons(source):
-        for new in _OTHER_COMPARISONS[old]:
-            yield from source.symbol("comparison", left, right, old, new)
-
-
-def rarer_comparison(source: Source) -> Changes:
-    for left, right, old in _comparisons(source):
-        others = {"is": ["=="], "is not": ["!="], "in": ["=="], "not in": ["!="]}.get(old, _ORDER.values())
-        for new in others:
-            if new != old and new not in _OTHER_COMPARISONS[old]:
-                yield from source.symbol("comparison", left, right, old, new)
 
 
 def operator(source: Source) -> Changes:
@@ -182,6 +146,12 @@ def function(source: Source) -> Changes:
                 yield Change("function", node.lineno, end - len(name), end, _TWINS[name])
 
 
+def popped_end(source: Source) -> Changes:
+    for node in source.every(ast.Call):
+        if isinstance(node.func, ast.Attribute) and node.func.attr == "pop":
+            yield source.swap("function", node, source.text(node.func) + ("()" if node.args else "(0)"))
+
+
 def needless_call(source: Source) -> Changes:
     for node in source.every(ast.Call):
         if node.args and is_call(node, "abs", "round", "sorted", "reversed", "sqrt"):
@@ -259,27 +229,6 @@ _METHODS = frozenset(
 )
 
 
-def emptiness(source: Source) -> Changes:
-    """`items == []` is false for an empty tuple or string, and `items == None` for anything empty."""
-    for node in source.nodes:
-        test = node.values[0] if isinstance(node, ast.BoolOp) and is_empty(node.values[-1]) else node
-        match test:
-            case ast.Compare(left=left, ops=[op], comparators=[right]) if is_empty(right):
-                assert isinstance(node, ast.expr)
-                if isinstance(op, ast.Eq | ast.Is | ast.NotEq | ast.IsNot):
-                    sign = "==" if isinstance(op, ast.Eq | ast.Is) else "!="
-                    yield source.swap("emptiness", node, f"len({source.text(left)}) {sign} 0")
-
-
-def is_empty(node: ast.expr) -> bool:
-    match node:
-        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
-            return True
-        case ast.Call(func=ast.Name(id="list" | "tuple"), args=[]):
-            return True
-    return isinstance(node, ast.Constant) and (node.value is None or node.value is False or node.value == "")
-
-
 def container(source: Source) -> Changes:
     for node in source.nodes:
         match node:
@@ -318,24 +267,3 @@ def position_or_item(source: Source) -> Changes:
                         yield source.swap("loop_over", node.iter, wrapped)
                 case ast.Tuple():
                     yield source.swap("loop_over", node.iter, f"range(*{source.operand(node.iter)})")
-
-
-def part_or_whole(source: Source) -> Changes:
-    """Whole items compared where one part of each was meant, or the wrong part of both."""
-    for left, right, _ in _comparisons(source):
-        between = source.data[source.end(left) : source.start(right)].decode()
-        parts = [_without_index(source, side) for side in (left, right)]
-        for index in (0, 1):
-            one, other = (f"{part}[{index}]" for part in parts)
-            for text in (
-                one + between + other,
-                one + between + source.text(right),
-                source.text(left) + between + other,
-            ):
-                if not isinstance(right, ast.Constant):
-                    yield Change("compared", left.lineno, source.start(left), source.end(right), text)
-
-
-def _without_index(source: Source, node: ast.expr) -> str:
-    fixed = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
-    return source.operand(node.value if isinstance(node, ast.Subscript) and fixed else node)

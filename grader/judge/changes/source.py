@@ -121,3 +121,16 @@ def is_call(node: ast.AST | None, *names: str) -> bool:
 def is_filler(node: ast.stmt) -> bool:
     """`pass`, a docstring or `...`."""
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+
+
+def is_empty_literal(node: ast.expr) -> bool:
+    match node:
+        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
+            return True
+        case ast.Call(func=ast.Name(id="list" | "tuple"), args=[]):
+            return True
+    return isinstance(node, ast.Constant) and (node.value is None or node.value is False or node.value == "")
+
+
+def working(block: list[ast.stmt]) -> list[ast.stmt]:
+    return [statement for statement in block if not is_filler(statement)]

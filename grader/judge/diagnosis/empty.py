@@ -2,7 +2,7 @@
 
 import ast
 
-from grader.judge.changes import expressions
+from grader.judge.changes.source import is_call, is_empty_literal
 from grader.judge.diagnosis.attempt import (
     Attempt,
     arguments,
@@ -34,52 +34,43 @@ def only_empty(attempt: Attempt) -> bool:
 
 def guard(attempt: Attempt) -> Finding | None:
     """The student did think of empty input, but their test for it does not catch it."""
-    function, program = attempt.function, attempt.program()
+    function = attempt.function
     if not function:
         return None
-    given = zip(function.args.args, arguments(attempt.seen), strict=False)
-    for name, value in ((parameter.arg, value) for parameter, value in given if is_empty(value)):
-        if len(program.bindings[function][name]) > 1 and (value := _converted(attempt, name, value)) is ...:
+    for parameter, value in zip(function.args.args, arguments(attempt.seen), strict=False):
+        name = parameter.arg
+        if not is_empty(value) or (value := _converted(attempt, name, value)) is ...:
             continue
-        tests = {
-            node: caught
-            for node in own_nodes(function)
-            if (caught := _catches(node, name, value)) is not None
-        }
-        working = [node for node, caught in tests.items() if caught and isinstance(node, ast.expr)]
-        if tests and not working:
-            first = next(iter(tests))
-            assert isinstance(first, ast.expr)
-            if not _in_loop(attempt, first, name):
-                facts = {
-                    "test": code(first),
-                    "name": name,
-                    "value": repr(value),
-                    "type": type(value).__name__,
-                }
-                return attempt.observed("near_miss", "empty_other_kind", first.lineno, **facts)
-            working = [first]
-        if working and all(loops := [_in_loop(attempt, test, name) for test in working]):
-            return attempt.observed(
-                "near_miss", "empty_in_loop", working[0].lineno, name=name, source=loops[0]
-            )
-        raised = attempt.seen.raised
-        if working and raised and raised.frames and raised.type in ("IndexError", "ValueError"):
-            line = raised.frames[-1].line
-            early = [
-                node
-                for node in own_nodes(function)
-                if isinstance(node, ast.Subscript | ast.Call)
-                and node.lineno == line
-                and name in names_in(node)
-                and (node.lineno, node.col_offset) < (working[0].lineno, working[0].col_offset)
-            ]
-            if early:
-                facts = {"name": name, "code": code(early[-1]), "test": code(working[0])}
-                return attempt.observed(
-                    "near_miss", "empty_too_late", line, source=working[0].lineno, **facts
-                )
+        nodes = [node for node in own_nodes(function) if isinstance(node, ast.expr)]
+        tests = [node for node in nodes if _catches(node, name, value) is not None]
+        working = [test for test in tests if _catches(test, name, value)]
+        if not tests:
+            continue
+        test = (working or tests)[0]
+        facts = {"name": name, "test": code(test)}
+        if all(loops := [_in_loop(attempt, one, name) for one in working or tests]):
+            return attempt.observed("near_miss", "empty_in_loop", test.lineno, source=loops[0], **facts)
+        if early := _failed_before(attempt, test, [node for node in nodes if name in names_in(node)]):
+            facts |= {"code": code(early)}
+            return attempt.observed("near_miss", "empty_too_late", early.lineno, source=test.lineno, **facts)
+        if not working:
+            return attempt.observed("near_miss", "empty_other_kind", test.lineno, value=repr(value), **facts)
     return None
+
+
+def _failed_before(attempt: Attempt, test: ast.expr, uses: list[ast.expr]) -> ast.expr | None:
+    """The use of the empty value that raised, if it comes before the test."""
+    raised = attempt.seen.raised
+    if not raised or not raised.frames or raised.type not in ("IndexError", "ValueError"):
+        return None
+    early = [
+        node
+        for node in uses
+        if (isinstance(node, ast.Subscript) or is_call(node, "min", "max"))
+        and node.lineno == raised.frames[-1].line
+        and (node.lineno, node.col_offset) < (test.lineno, test.col_offset)
+    ]
+    return early[0] if early else None
 
 
 def _converted(attempt: Attempt, name: str, value: object) -> object:
@@ -87,6 +78,8 @@ def _converted(attempt: Attempt, name: str, value: object) -> object:
     program, function = attempt.program(), attempt.function
     assert function
     binders = program.bindings[function][name]
+    if len(binders) == 1:
+        return value
     if (
         len(binders) == 2
         and (source := program.assigned(binders[1]))
@@ -102,7 +95,7 @@ def _catches(node: ast.AST, name: str, value: object) -> bool | None:
         case ast.Compare(left=ast.Name(id=left), ops=[ast.Eq() | ast.Is()], comparators=[right]) if (
             left == name
         ):
-            if expressions.is_empty(right):
+            if is_empty_literal(right):
                 return bool({"list()": [], "tuple()": ()}.get(code(right), value_of(right)) == value)
         case ast.Compare(left=left, comparators=[ast.Constant(value=0 | 1)]) if code(left) == f"len({name})":
             return True

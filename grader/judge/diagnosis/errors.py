@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 
 from grader.judge.changes.source import is_call
-from grader.judge.changes.statements import resizes
 from grader.judge.diagnosis import name_errors, syntax_errors, type_errors
 from grader.judge.diagnosis.attempt import Attempt, code, names_in, nearest, own_nodes
 from grader.judge.diagnosis.scene import Explanation, Scene
+from grader.judge.idioms import resizes
 from grader.judge.syntax import Function, Loop
 from grader.judge.verdict import Finding, Raised
 
@@ -106,6 +106,10 @@ def _shrunk(scene: Scene, holder: ast.expr, position: ast.expr) -> int | None:
             for node in own_nodes(loop):
                 if resizes(node, code(holder)) == "shrinks" and isinstance(node, ast.expr | ast.stmt):
                     return node.lineno
+                match node:
+                    case ast.Assign([stored], ast.BinOp(left=ast.Subscript(slice=ast.Slice()) as part)):
+                        if code(stored) == code(part.value) == code(holder):
+                            return node.lineno
     return None
 
 

@@ -60,6 +60,7 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
         yield values.form(attempt)
         if empty.only_empty(attempt):
             yield attempt.observed("near_miss", "empty")
-        yield slips.find(attempt)
+        yield slips.find(attempt, only_order=values.only_order(attempt))
+        yield values.first_copy(attempt)
         yield values.pattern(attempt)
         yield values.symptom(attempt)

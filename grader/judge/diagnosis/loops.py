@@ -3,8 +3,8 @@
 import ast
 
 from grader.judge.changes.source import last_line
-from grader.judge.changes.statements import resizes
 from grader.judge.diagnosis.attempt import Attempt, code, names_in, own_nodes
+from grader.judge.idioms import resizes
 from grader.judge.syntax import Function, Loop, Program
 from grader.judge.verdict import Finding, Stuck
 
@@ -17,6 +17,10 @@ def explain(attempt: Attempt) -> Finding | None:
     if not stuck and seen.raised and seen.raised.frames:
         frame = seen.raised.frames[-1]
         stuck = Stuck(frame.file, frame.function, (frame.line,))
+    if not stuck:
+        # The process was stopped without saying where. A lone `while` is the place to look.
+        loops = [node for node in attempt.reached() if isinstance(node, ast.While)]
+        stuck = Stuck(attempt.exercise.main, "", (loops[0].lineno,)) if len(loops) == 1 else None
     if not stuck or not stuck.lines:
         return None
     program = attempt.program(stuck.file)
@@ -40,6 +44,16 @@ def explain(attempt: Attempt) -> Finding | None:
         return attempt.written("loop", "no_exit", loop.lineno, **facts)
     names = [name for name in names_in(loop.test) if name not in _PURE]
     changes = sorted({program.statement(node).lineno for node in inside if _may_change(program, node, names)})
+    unchanged = [name for name in names if not any(_may_change(program, node, [name]) for node in inside)]
+    match program.following(loop):
+        case [
+            ast.AugAssign(target=ast.Name(id=name)) | ast.Assign([ast.Name(id=name)], ast.BinOp()) as step,
+            *_,
+        ]:
+            if name in unchanged:
+                return attempt.written(
+                    "loop", "step_outside", loop.lineno, name=name, source=step.lineno, **facts
+                )
     if names and not changes:
         return attempt.written("loop", "unchanged", loop.lineno, names=names, **facts)
     # One line is a glimpse, and says nothing about which lines do not run.

@@ -4,9 +4,9 @@ import ast
 import builtins
 import re
 
-from grader.judge.changes.statements import HOMES, MODULES
 from grader.judge.diagnosis.attempt import Attempt, code, nearest, tree_of
 from grader.judge.diagnosis.scene import Explanation, Scene
+from grader.judge.idioms import HOMES, MODULES
 from grader.judge.syntax import Function, Loop, Program
 from grader.judge.verdict import Finding
 
@@ -26,7 +26,8 @@ def _quoted(scene: Scene) -> str:
 
 def unknown(scene: Scene) -> Explanation:
     program, name = scene.program, _quoted(scene)
-    use = next((node for node in scene.every(ast.Name) if node.id == name), None)
+    uses = [node for node in scene.every(ast.Name) if node.id == name]
+    use = min(uses, key=lambda node: isinstance(node.ctx, ast.Store), default=None)
     facts = {"name": name}
     if not use:
         return "undefined", facts

@@ -24,6 +24,20 @@ BUDGET = 400
 """Runs of a light exercise. Heavier runs cost more than one."""
 _LIMIT_COST = 80  # a run that used up its CPU time or memory
 _CHANGES = 5000  # that are weighed for one file
+# For a kind of edit, the quick diagnoses that already explain it, and better than a hint could.
+_SAYS_THE_SAME = {
+    "missing_return": ("no_return",),
+    "print_for_return": ("printed",),
+    "stored_none": ("in_place", "none_in_place"),
+    "changed_in_loop": ("resized",),
+    "emptiness": ("empty_other_kind",),
+    "too_late": ("empty_too_late",),
+    "depth": ("first_round", "reset", "step_outside", "empty_in_loop"),
+    "bracket_kind": ("square_call", "not_callable"),
+    "item_or_list": ("join",),
+    "variable": ("misspelt", "undefined"),
+    "import": ("not_imported",),
+}
 
 
 def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) -> Finding | None:
@@ -45,9 +59,18 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
 def _finding(quick: Finding | None, file: str, edit: Edit) -> Finding:
     if quick and quick.kind == "mistake":
         return replace(quick, file=file, line=edit.line)
-    facts = {"edit": edit.kind}
-    if quick and (quick.file, quick.line) == (file, edit.line) and names_a_cause(quick) and not quick.secret:
-        facts = {**quick.facts, **facts, "explained": quick.kind}
+    facts: dict[str, object] = {"edit": edit.kind}
+    if quick and quick.file == file and names_a_cause(quick) and not quick.secret:
+        said = _SAYS_THE_SAME.get(edit.kind, ())
+        same = quick.kind in said or quick.facts.get("problem") in said
+        if same or quick.line == edit.line:
+            facts = {
+                **quick.facts,
+                **facts,
+                "explained": quick.kind,
+                "explained_line": quick.line,
+                "same": same,
+            }
     return Finding(kind="edit", file=file, line=edit.line, facts=facts)
 
 

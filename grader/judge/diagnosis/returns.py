@@ -3,10 +3,10 @@
 import ast
 
 from grader.judge.changes.source import is_call, is_filler, last_line
-from grader.judge.changes.statements import changes_in_place
 from grader.judge.diagnosis.attempt import Attempt, arguments, code, literal, own_nodes, tree_of
 from grader.judge.diagnosis.empty import is_empty
 from grader.judge.diagnosis.scene import leaves, may_return_nothing
+from grader.judge.idioms import changes_in_place
 from grader.judge.syntax import Function, Loop
 from grader.judge.verdict import Finding
 

@@ -3,8 +3,8 @@
 import ast
 from typing import Any, TypeVar
 
-from grader.judge.changes.statements import changes_in_place
 from grader.judge.diagnosis.attempt import Attempt, code, expression, own_nodes, value_of
+from grader.judge.idioms import changes_in_place
 from grader.judge.syntax import Function
 from grader.judge.verdict import Frame, Raised
 

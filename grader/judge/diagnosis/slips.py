@@ -1,47 +1,47 @@
 """Code that cannot do what it was written to do, in a function that is known to be wrong."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from grader.judge.changes.source import is_call
-from grader.judge.changes.statements import changes_in_place, resized_in, resizes
 from grader.judge.diagnosis.attempt import Attempt, code, names_in, own_nodes
 from grader.judge.diagnosis.scene import Explanation, leaves
+from grader.judge.idioms import changes_in_place, resized_in, resizes
 from grader.judge.syntax import Function, Loop, Program
 from grader.judge.verdict import Finding
 
 Slip = tuple[int, Explanation] | None
-_NEW_VALUE = frozenset({"upper", "lower", "strip", "replace", "split", "title", "join", "copy", "capitalize"})
+_STARTS = ("0", "0.0", "1", "[]", "()", "''")
+_NEW_VALUE = frozenset({"upper", "lower", "strip", "split", "title", "capitalize"})
 
 
-def find(attempt: Attempt) -> Finding | None:
+def find(attempt: Attempt, *, only_order: bool = False) -> Finding | None:
     program, nodes = attempt.program(), attempt.reached()
     for spot in _SPOTTERS:
-        for node in nodes:
+        # A list that changes under its loop loses or keeps items, which is not what reorders them.
+        for node in () if spot is _resized and only_order else nodes:
             if isinstance(node, ast.stmt | ast.BoolOp | ast.BinOp) and (found := spot(program, node)):
                 line, (problem, facts) = found
                 return attempt.written("logic", problem, line, **facts)
     return None
 
 
-def _first_round(program: Program, node: ast.AST) -> Slip:
+def _first_round(program: Program, loop: ast.AST) -> Slip:
     """Every way through a loop's body returns."""
-    if (
-        isinstance(node, Loop)
-        and leaves(node.body)
-        and not isinstance(getattr(node, "test", None), ast.Constant)
+    if not isinstance(loop, Loop) or not leaves(loop.body):
+        return None
+    inside, function = (
+        [node for line in loop.body for node in (line, *own_nodes(line))],
+        program.function(loop),
+    )
+    returns = [node for node in inside if isinstance(node, ast.Return)]
+    # A loop may come round by `continue`, and a recursive function may use one as an `if`.
+    if not returns or any(
+        isinstance(n, ast.Continue) or (function and is_call(n, function.name)) for n in inside
     ):
-        inside = list(own_nodes(node))
-        returns = [
-            inner.lineno for inner in inside if isinstance(inner, ast.Return) and inner not in node.orelse
-        ]
-        if returns and not any(isinstance(inner, ast.Continue) for inner in inside):
-            # A recursive function may use `for` or `while` as an `if`.
-            function = program.function(node)
-            if not (function and any(is_call(inner, function.name) for inner in inside)):
-                branches = not any(isinstance(line, ast.Return) for line in node.body)
-                return returns[-1], ("first_round", {"source": node.lineno, "branches": branches})
-    return None
+        return None
+    direct = [node for node in returns if node in loop.body]
+    return (direct or returns)[-1].lineno, ("first_round", {"source": loop.lineno, "branches": not direct})
 
 
 def _no_effect(program: Program, node: ast.AST) -> Slip:
@@ -58,7 +58,7 @@ def _no_effect(program: Program, node: ast.AST) -> Slip:
             func=ast.Name(id="sorted" | "reversed" | "round" | "abs" | "list" | "int" | "float") as name
         ):
             return None if program.binders(name) else (node.lineno, ("dropped", {"code": code(value)}))
-        case ast.Call(func=ast.Attribute(attr=method)) if method in _NEW_VALUE - {"join", "replace", "copy"}:
+        case ast.Call(func=ast.Attribute(attr=method)) if method in _NEW_VALUE:
             return node.lineno, ("dropped", {"code": code(value)})
         case ast.Call(func=ast.Attribute(value=ast.Subscript(slice=ast.Slice()) as part)) if changes_in_place(
             value
@@ -79,7 +79,7 @@ def _always_true(program: Program, node: ast.AST) -> Slip:
     return None
 
 
-def _reads(nodes: Iterator[ast.AST] | list[ast.AST], name: str) -> list[ast.Name]:
+def _reads(nodes: list[ast.AST], name: str) -> list[ast.Name]:
     return [
         node
         for node in nodes
@@ -89,38 +89,52 @@ def _reads(nodes: Iterator[ast.AST] | list[ast.AST], name: str) -> list[ast.Name
 
 def _accumulator(program: Program, loop: ast.AST) -> Slip:
     """A total that starts again, or is overwritten, on every round."""
-    if not isinstance(loop, Loop):
+    inside = list(own_nodes(loop)) if isinstance(loop, Loop) else []
+    if not isinstance(loop, Loop) or any(isinstance(node, ast.Break | ast.Return) for node in inside):
         return None
     for line in loop.body[:20]:
         if not (isinstance(line, ast.Assign) and isinstance(target := line.targets[0], ast.Name)):
             continue
-        name, binders = target.id, program.binders(target)
-        inside = list(own_nodes(loop))
-        adds = [
-            n
-            for n in inside
-            if resizes(n, name) == "grows" or (isinstance(n, ast.AugAssign) and code(n.target) == name)
-        ]
-        if len(_reads(inside, name)) > sum(isinstance(node, ast.Call) for node in adds) + sum(
-            isinstance(n, ast.Compare) and name in names_in(n) and isinstance(n.ops[0], ast.NotIn)
-            for n in inside
+        name, facts = target.id, {"name": target.id, "source": loop.lineno}
+        uses = [program.parent[node] for node in _reads(inside, name)]
+        if not all(isinstance(use, ast.Compare) or resizes(program.parent[use], name) for use in uses):
+            continue  # each round makes use of its own value
+        adds = any(
+            resizes(node, name) or (isinstance(node, ast.AugAssign) and code(node.target) == name)
+            for node in inside
+        )
+        if adds and code(line.value) in _STARTS and not any(isinstance(use, ast.Compare) for use in uses):
+            return line.lineno, ("reset", facts)
+        starts = [value for binder in program.binders(target) if (value := program.assigned(binder))]
+        started = len(starts) == 2 and starts[0].lineno < loop.lineno and code(starts[0]) in _STARTS
+        if started and not adds and not uses and isinstance(line.value, ast.BinOp | ast.Call | ast.List):
+            return line.lineno, ("overwritten", facts)
+    return None
+
+
+def _leftover(program: Program, loop: ast.AST) -> Slip:
+    """A loop picks out an item, and the code after it uses the loop's variable, which is just the last."""
+    match loop:
+        case ast.For(
+            target=ast.Name(id=name), body=[ast.If(body=[ast.Assign([ast.Name(id=found)])], orelse=[])]
         ):
-            continue
-        if adds and code(line.value) in ("0", "0.0", "[]", "''", "1", "()"):
-            return line.lineno, ("reset", {"name": name, "source": loop.lineno})
-        first = program.assigned(binders[0])
-        if (
-            (
-                not adds
-                and len(binders) == 2
-                and first
-                and first.lineno < loop.lineno
-                and code(first) in ("0", "0.0", "[]", "''")
+            after = [node for line in program.following(loop)[:10] for node in ast.walk(line)]
+            rebound = any(isinstance(node, ast.For | ast.comprehension) for node in after)
+            if (uses := _reads(after, name)) and not _reads(after, found) and not rebound and name != found:
+                return uses[0].lineno, ("leftover", {"name": name, "other": found, "source": loop.lineno})
+    return None
+
+
+def _input_lost(program: Program, function: ast.AST) -> Slip:
+    """A parameter is replaced before anything has read it."""
+    if isinstance(function, Function):
+        for parameter in function.args.args[:10]:
+            first = next(
+                (n for n in own_nodes(function) if isinstance(n, ast.Name) and n.id == parameter.arg), None
             )
-            and not any(isinstance(node, ast.Break | ast.Return) for node in inside)
-            and isinstance(line.value, ast.BinOp | ast.Call | ast.List)
-        ):
-            return line.lineno, ("overwritten", {"name": name, "source": loop.lineno})
+            value = program.assigned(first) if first and isinstance(first.ctx, ast.Store) else None
+            if value and parameter.arg not in names_in(value) and program.statement(value) in function.body:
+                return value.lineno, ("input_lost", {"name": parameter.arg})
     return None
 
 
@@ -135,17 +149,12 @@ def _backwards(program: Program, loop: ast.AST) -> Slip:
 
 
 def _resized(program: Program, loop: ast.AST) -> Slip:
-    if isinstance(loop, ast.For) and (node := resized_in(loop)):
-        statement = program.statement(node)
-        holder = program.parent[statement]
-        block = next(
-            b
-            for b in (getattr(holder, "body", []), getattr(holder, "orelse", []), [statement])
-            if statement in b
-        )
-        if not isinstance(block[-1], ast.Break | ast.Return):
-            return node.lineno, ("resized", {"name": code(loop.iter), "source": loop.lineno})
-    return None
+    if not isinstance(loop, ast.For) or not (node := resized_in(loop)):
+        return None
+    statement = program.statement(node)
+    if any(isinstance(line, ast.Break | ast.Return) for line in (statement, *program.following(statement))):
+        return None
+    return node.lineno, ("resized", {"name": code(loop.iter), "source": loop.lineno})
 
 
 def _never_used(program: Program, function: ast.AST) -> Slip:
@@ -164,9 +173,11 @@ def _never_used(program: Program, function: ast.AST) -> Slip:
 
 _SPOTTERS: tuple[Callable[[Program, ast.AST], Slip], ...] = (
     _no_effect,
+    _input_lost,
     _first_round,
     _always_true,
     _backwards,
+    _leftover,
     _accumulator,
     _never_used,
     _resized,

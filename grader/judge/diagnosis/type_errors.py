@@ -23,7 +23,7 @@ _PATTERNS = {
     "immutable": r"'(?P<type>\w+)' object does(?: not|n't) support item",
     "unhashable": r"unhashable type: '(?P<type>\w+)'",
     "too_few": r"(?P<callee>\w+)\(\) missing \d+ required .*?: (?P<parameters>.*)",
-    "too_many": r"(?P<callee>\w+)\(\) takes (?P<takes>\d+) positional arguments? but (?P<given>\d+)",
+    "too_many": r"(?P<owner>\w\.)?(?P<callee>\w+)\(\) takes (?P<takes>\d+) positional \w+ but (?P<given>\d+)",
     "keyword": r"(?P<callee>\w+)\(\) got an unexpected keyword argument '(?P<name>\w+)'",
     "arguments": r"(?P<callee>\w+)(?:\(\))? (?:takes|expected|must have|missing required) .*argument",
     "join_text": r"sequence item \d+: expected str instance, (?P<type>\w+)",
