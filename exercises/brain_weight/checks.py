@@ -4,9 +4,11 @@ from pytest import approx
 
 def test_another_file_is_read(tmp_path):
     path = tmp_path / "heads.csv"
-    path.write_bytes(b"Gender,Age Range,Head Size(cm^3),BrainWeight\r\n1,2,4100,1420\r\n2,1,3300,1150\r\n")
+    path.write_bytes(
+        b"Gender,Age Range,Head Size(cm^3),BrainWeight\r\n1,2,4100.5,1420.5\r\n2,1,3300,1150\r\n"
+    )
     sizes, weights = read_heads(str(path))
-    assert [list(sizes), list(weights)] == [[4100, 3300], [1420, 1150]]
+    assert [list(sizes), list(weights)] == [[4100.5, 3300], [1420.5, 1150]]
 
 
 def test_the_best_line_through_scattered_points():

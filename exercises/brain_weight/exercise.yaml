@@ -7,7 +7,7 @@ prompt: |
   `BrainWeight`. **These people are made up**, but the columns are those of a real study, which R. J. Gladstone
   published in 1905.
 
-  1. `read_heads(path)` returns two lists of numbers: the sizes and the weights.
+  1. `read_heads(path)` returns two lists of floats: the sizes and the weights.
   2. `best_line(xs, ys)` returns `(w, b)`, as in `courier_formula`.
   3. `rmse(w, b, xs, ys)` returns the root of the line's mean squared error.
   4. `report(path)` is written for you. Once the other three work, the program prints:
@@ -19,6 +19,7 @@ prompt: |
   ```
 
   Your functions will be tried on other files and numbers too.
+limits: {seconds: 0.5}
 cases:
   - call: best_line([1, 2, 6], [5, 7, 15])
     returns: (2, 3)
@@ -63,3 +64,5 @@ equivalent:  # the lists are equally long; the distances from a mean add up to z
   - top += (x - y_mean) * (y - y_mean)
   - top += (x - x_mean) * (y - x_mean)
   - w = top / bottom (indented)
+  - return (total / len(ys)) ** 0.5
+  - print(len(weights), "people")

@@ -14,6 +14,7 @@ prompt: |
   ```
 
   Your `best_line` will be tried on other data too.
+limits: {seconds: 0.5}
 cases:
   - call: best_line([1, 2, 6], [5, 7, 15])
     returns: (2, 3)

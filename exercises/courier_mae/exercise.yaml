@@ -15,6 +15,7 @@ prompt: |
   ```
 
   Your `mae` will be tried on other lines too.
+limits: {seconds: 0.5}
 cases:
   - call: mae(1, 3.4)
     returns: 0.1125

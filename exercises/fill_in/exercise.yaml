@@ -3,6 +3,7 @@ title: Complete the MSE
 kind: fill_in
 prompt: |
   This function should return the mean squared error of some guesses. What belongs in the blank?
+limits: {seconds: 0.5}
 cases:
   - call: mse([5, 1], [2, 6])
     returns: 17

@@ -11,6 +11,7 @@ prompt: |
      holds the real times. It returns the root mean squared error.
 
   Both must work with any number of features.
+limits: {seconds: 0.5}
 cases:
   - call: predict([0.12, 0.5, 0.1], 3, [100, 4, 20])
     returns: 19

@@ -7,6 +7,7 @@ prompt: |
 spare:
   - "        total = error * error"
   - "        return total / len(facts)"
+limits: {seconds: 0.5}
 cases:
   - call: mse([3, 8], [4, 5])
     returns: 5

@@ -53,5 +53,7 @@ def _suits_a_block(text: str) -> bool:
 def _text(text: str) -> str:
     if _WORD.fullmatch(text) and text.lower() not in _GUESSED:
         return text
+    if '"' in text and "'" not in text and text.isprintable():
+        return f"'{text}'"
     in_quotes = json.dumps(_SURROGATE.sub("\ufffd", text), ensure_ascii=False)
     return _SPECIAL.sub(lambda found: f"\\u{ord(found[0]):04x}", in_quotes)

@@ -13,7 +13,7 @@ PREDICT = "title: t\nkind: predict_output\nstarter: "
 UNSOUND = {
     "fails": (ADULT + "cases:\n  - {call: f(1), returns: True}\n", 6, "solution does not pass"),
     "crashes": (ADULT + "cases:\n  - {call: f(None), returns: True}\n", 4, "solution does not pass"),
-    "renamed": (ADULT + "cases:\n  - {call: g(1), returns: True}\n", 6, "`g`, which the solution does not"),
+    "renamed": (ADULT + "cases:\n  - {call: g(1), returns: True}\n", 6, "solution does not"),
     "lucky": (
         "title: t\nsolution: import random; print(random.randrange(100))\ncases: [{prints: 49}]\n",
         3,

@@ -2,7 +2,7 @@ import csv
 
 
 def read_heads(path):
-    """Return two lists of numbers: the head sizes and the brain weights."""
+    """Return two lists of floats: the head sizes and the brain weights."""
     # Your code goes here.
 
 
