@@ -41,8 +41,6 @@ def watch(session: Session, judge: Judge, exercise: Exercise) -> Result:
         else:
             seen = snapshot(desk, exercise)
         while True:
-            if not session.quiet:
-                click.clear()
             if seen.refusal:
                 warn(seen.refusal)
             else:
@@ -54,6 +52,8 @@ def watch(session: Session, judge: Judge, exercise: Exercise) -> Result:
             if not sys.stdout.isatty():
                 session.gap()
             seen = next_save(desk, exercise, seen)
+            if sys.stdout.isatty():
+                session.show("grading")
     except KeyboardInterrupt:
         if result is None:
             raise
@@ -75,8 +75,11 @@ def _graded(
     work: Picked,
     outdated: Callable[[], bool] | None = None,
 ) -> Result:
+    """`outdated` is for watch mode, where each verdict replaces the last, and a save ends the repair."""
     desk = session.desk
     graded = desk.grade(judge, exercise, Submission(student=desk.student, files=work.files))
+    if outdated and not session.quiet:
+        click.clear()
     notes = () if desk.file else work.notes
     session.show_graded("result", graded, file=work.source, notes=notes)
     if session.quiet:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
-from grader.cli.common import course_option, warn
+from grader.cli.common import coloured, course_option, student_option, warn
 from grader.errors import GradeError
 
 if TYPE_CHECKING:
@@ -78,21 +78,24 @@ class Grade(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 passed, 1 not passed, 2 the call, the course or the grader is at fault.",
 )
+@student_option
 @course_option
 @click.version_option(package_name="grader", message="grade %(version)s")
 @click.pass_context
-def grade(context: click.Context, /, named: Path | None) -> None:
+def grade(context: click.Context, /, named: Path | None, student: str | None) -> None:
     """Python exercises and quizzes, graded at once and with feedback."""
     if context.invoked_subcommand is None:
         from grader.cli.overview import show_overview
 
-        show_overview(named)
+        show_overview(named, student)
 
 
 def main() -> None:
     _carry_any_text()
+    if sys.platform == "win32" and coloured():
+        os.system("")  # leaves the old console in the mode in which it obeys colour codes
     try:
-        sys.exit(grade.main(prog_name="grade", standalone_mode=False) or 0)
+        sys.exit(grade.main(_arguments(), prog_name="grade", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
     except click.Abort:
@@ -104,6 +107,15 @@ def main() -> None:
             raise
         warn(_unforeseen(error))
     sys.exit(GradeError.exit_code)
+
+
+def _arguments() -> list[str] | None:
+    """Where no locale is set, an answer such as `€5` still arrives as UTF-8. None leaves them to click."""
+    if sys.getfilesystemencoding() != "ascii":
+        return None
+    pairs = zip(sys.argv, sys.argv[1:], strict=False)
+    texts = ("--answer", "--student")
+    return [os.fsencode(word).decode(errors="replace") if last in texts else word for last, word in pairs]
 
 
 def _unforeseen(error: Exception) -> str:

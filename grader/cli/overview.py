@@ -18,13 +18,15 @@ class Row(Struct, frozen=True):
     standing: Standing
 
 
-def show_overview(named: Path | None) -> None:
+def show_overview(named: Path | None, student: str | None) -> None:
     course = open_course(named)
     desk = Desk(course, Path())
+    session = Session(desk)
+    session.identify(None, student)
     noted = desk.progress()
     rows = [Row(entry.kind, entry.id, course.title_of(entry), noted.of(entry.id)) for entry in course.order()]
     graded = [row for row in rows if row.kind != "lesson"]
-    Session(desk).show(
+    session.show(
         "overview",
         course=course,
         rows=rows,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from grader.cli.common import say
+from grader.cli.common import say, warn
 from grader.cli.session import Session
 from grader.course.model import Exercise
 from grader.judge import handin
@@ -23,8 +23,13 @@ def answer(session: Session, judge: Judge, exercise: Exercise, typed: Sequence[s
     if typed:
         submission = desk.record(exercise, typed)
     elif desk.file and not handin.is_answers(desk.file.name):
-        found = kinds.from_file(exercise, read_file(desk.file, str(desk.file)))
-        submission = desk.record(exercise, found)
+        try:
+            submission = desk.record(
+                exercise, kinds.from_file(exercise, read_file(desk.file, str(desk.file)))
+            )
+        except Unreadable as error:
+            warn(str(error))
+            submission = Submission(student=desk.student)
     elif session.can_ask and not desk.file:
         desk.submission(exercise)  # a damaged answers.yaml is reported before anything is typed
         session.show_task(exercise)

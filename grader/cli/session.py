@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from grader.cli import ci
-from grader.cli.common import coloured, say, warn
-from grader.course.model import Exercise
+from grader.cli.common import coloured, open_course, say, warn
+from grader.course.chance import student_key
+from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
 from grader.judge.questions import kinds
 from grader.judge.questions.question import source
@@ -52,7 +53,10 @@ class Session:
         if self.quiet:
             return
         onward = (result.passed or result.recorded) and self.desk.keep
-        following = self.desk.next(after=result.exercise) if onward else None
+        try:
+            following = self.desk.next(after=result.exercise) if onward else None
+        except GradeError:
+            onward, following = False, None  # a fault in the course's order takes nothing from a verdict
         self.show("onward", result=result, following=following, finished=onward and not following)
 
     def ask(self, words: str) -> str:
@@ -74,22 +78,31 @@ class Session:
             say(safe(line))
         return line
 
-    def identify(self, id: str, student: str | None) -> None:
+    def identify(self, id: str | None, student: str | None) -> None:
         """Settle whose version of `id` this is, asking once if need be."""
         if student is not None:
             before = self.desk.student
             self.desk.set_student(student)
-            if before and before != self.desk.student and self.desk.keep:
+            if before and student_key(before) != student_key(student) and self.desk.keep:
                 warn(
                     f"Your student id was {before} and is now {self.desk.student}. "
                     "Exercises that differ from student to student have changed, so check those again."
                 )
-        elif self.desk.lacks_student(id):
+        elif id and self.desk.lacks_student(id):
             with suppress(EOFError):
                 if self.can_ask and (typed := self.ask(self.words("ask")).strip()):
                     self.desk.set_student(typed)
                     return say()
             raise GradeError(f"{id} differs from student to student. Give your id with --student ID.")
+
+
+def reading(id: str, named: Path | None, student: str | None) -> tuple[Session, Exercise | Quiz]:
+    """A session in the current folder, and the student's version of `id`, for commands that grade nothing."""
+    desk = Desk(open_course(named), Path())
+    is_quiz = desk.course.lookup(id) == "quiz"
+    session = Session(desk)
+    session.identify(id, student)
+    return session, desk.quiz(id) if is_quiz else desk.exercise(id)
 
 
 def command(*words: str | Path) -> str:
@@ -105,6 +118,8 @@ def _pen() -> terminal.Pen:
     with suppress(OSError, ValueError):
         width = min(os.get_terminal_size(sys.stdout.fileno()).columns, 101) - 1
     unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    if sys.platform == "win32":  # the fonts of the old console lack most signs
+        unicode = unicode and ("WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ)
     return terminal.Pen(colour=coloured(), unicode=unicode, width=width if width and width > 0 else None)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from grader.cli.common import course_option, open_course, student_option
+from grader.cli.common import course_option, student_option
 from grader.cli.completion import ids
 
 
@@ -14,18 +14,14 @@ from grader.cli.completion import ids
 @course_option
 def command(id: str, student: str | None, named: Path | None) -> None:
     """Show the task of an exercise, or the questions of a quiz."""
-    from grader.cli.session import Session
-    from grader.study.desk import Desk
+    from grader.cli.session import reading
+    from grader.course.model import Quiz
 
-    course = open_course(named)
-    is_quiz = course.lookup(id) == "quiz"
-    session = Session(Desk(course, Path()))
-    session.identify(id, student)
-    if not is_quiz:
-        session.show_task(session.desk.exercise(id))
+    session, task = reading(id, named, student)
+    if not isinstance(task, Quiz):
+        session.show_task(task)
         return
-    quiz = session.desk.quiz(id)
-    session.show("quiz", quiz=quiz, mode="review")
-    for number, question in enumerate(quiz.questions, 1):
+    session.show("quiz", quiz=task, mode="review")
+    for number, question in enumerate(task.questions, 1):
         session.gap()
-        session.show_task(question, position=(number, len(quiz.questions)))
+        session.show_task(question, position=(number, len(task.questions)))

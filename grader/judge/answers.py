@@ -1,6 +1,7 @@
 """`answers.yaml`: the student's id, and what they answered to each question."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -28,6 +29,7 @@ class _Stored(Struct, frozen=True, kw_only=True):
     answers: dict[str, _Text | tuple[_Text, ...]] = {}
 
 
+@lru_cache(maxsize=1)  # a command asks several times
 def parse(content: bytes, name: str = NAME) -> Answers:
     """Raises `Refused`, with each line at fault, if the file is damaged."""
     try:

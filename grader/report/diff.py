@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, count, zip_longest
-from operator import ne
+from itertools import zip_longest
 from typing import Literal
 
 from grader.report.result import DiffLine
@@ -16,6 +15,7 @@ _CONTEXT = 2  # equal lines shown before the first difference
 _CHANGES = 4  # differing lines shown
 _WINDOW = 40  # lines that are aligned, which keeps the work the same for any length of output
 _WIDTH = 60
+_STRIDE = 1024
 
 
 def of_lines(expected: list[str], got: list[str], remark: Remark) -> tuple[DiffLine, ...]:
@@ -67,7 +67,11 @@ def _lone(side: Literal["expected", "got"], number: int, line: str, remark: Rema
 
 
 def _common_start(left: Sequence[str], right: Sequence[str]) -> int:
-    return next(compress(count(), map(ne, left, right)), min(len(left), len(right)))
+    start = 0
+    while start < len(left) and left[start : start + _STRIDE] == right[start : start + _STRIDE]:
+        start += _STRIDE
+    end = min(len(left), len(right))
+    return next((index for index in range(start, end) if left[index] != right[index]), end)
 
 
 def _common_ends(expected: str, got: str) -> tuple[int, int]:

@@ -83,7 +83,11 @@ class Pen(Struct, frozen=True, kw_only=True):
         lines = list(enumerate(source.split("\n"), 1))
         if around:
             near = lines[max(around - 2, 0) : around + 1]
-            lines = [(n, shorten(line, 160)) for n, line in near if line.strip() or n == around]
+            lines = [
+                (n, shorten(line, max((self.width or 160) - 12, 20)))
+                for n, line in near
+                if line.strip() or n == around
+            ]
         digits = len(str(lines[-1][0])) if lines else 0
         rows = []
         for number, line in lines:

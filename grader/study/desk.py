@@ -79,8 +79,8 @@ class Desk:
             raise GradeError("A student id is one short line of text, such as s1234567.")
         if not self.keep:
             self._student = student
-        elif student != (stored := self._answers()).student:
-            self._store(replace(stored, student=student))
+        elif student != self._answers().student:
+            self._store(student=student)
 
     def exercise(self, id: str) -> Exercise:
         return self.course.exercise(id, self.student)
@@ -127,8 +127,7 @@ class Desk:
     def record_all(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Submission]:
         new = {exercise.id: kinds.stored(exercise, kinds.read(exercise, typed)) for exercise, typed in given}
         if self.keep:
-            stored = self._answers()
-            self._store(replace(stored, typed={**stored.typed, **new}))
+            self._store(typed=new)
         student = self.student
         return {id: Submission(student=student, answer=answer) for id, answer in new.items()}
 
@@ -147,10 +146,13 @@ class Desk:
         except Refused as error:
             raise Refused(f"{error}\nMend {path.name}, or move it away to answer afresh.") from error
 
-    def _store(self, stored: answers.Answers) -> None:
+    def _store(self, *, student: str = "", typed: Mapping[str, Answer] | None = None) -> None:
         path = self._answers_path()
         try:
-            files.replace(path, answers.dump(stored), durable=True)
+            with files.turn(self.folder):
+                old = self._answers()
+                new = answers.Answers(student=student or old.student, typed={**old.typed, **(typed or {})})
+                files.replace(path, answers.dump(new), durable=True)
         except OSError as error:
             raise GradeError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
 
@@ -237,7 +239,11 @@ class Desk:
 
     @contextmanager
     def _progress(self) -> Iterator[Progress]:
-        noted = self.progress()
-        yield noted
-        if self.keep and noted != self.progress():
-            progress.save(self.folder, noted)
+        if not self.keep:
+            yield Progress()
+            return
+        with files.turn(self.folder):
+            noted = self.progress()
+            yield noted
+            if noted != self.progress():
+                progress.save(self.folder, noted)

@@ -1,7 +1,33 @@
 """Writes in the student's folder, where nothing may be lost."""
 
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_LONGEST_TURN = 3  # seconds
+
+
+@contextmanager
+def turn(folder: Path) -> Iterator[None]:
+    """Lets one process at a time read, change and write, so that neither undoes what the other stored."""
+    lock = folder / ".grade-lock"
+    deadline = time.monotonic() + _LONGEST_TURN
+    while time.monotonic() < deadline:  # past it, the lock was left by a process that was killed
+        try:
+            lock.touch(exist_ok=False)
+        except FileExistsError:
+            time.sleep(0.005)
+            continue
+        except OSError:
+            pass  # the write that follows will say why
+        break
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            lock.unlink()
 
 
 def replace(path: Path, content: bytes, *, durable: bool = False) -> None:

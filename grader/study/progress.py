@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from grader.judge.folder import Refused, read_file
 from grader.report.result import Result
 from grader.study import files
 
@@ -60,8 +61,8 @@ def standing(result: Result) -> Standing:
 
 def load(folder: Path) -> Progress:
     try:
-        return msgspec.json.decode((folder / NAME).read_text("utf-8-sig"), type=Progress)
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(read_file(folder / NAME, NAME).decode("utf-8-sig"), type=Progress)
+    except (Refused, ValueError, RecursionError, msgspec.DecodeError):
         return Progress()
 
 

@@ -2,9 +2,14 @@ import json
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 from support import command, environment, grade, write
+
+from grader.course.course import Course
+from grader.study.desk import Desk
 
 RIGHT = (
     "def mean(values):\n    if not values:\n        raise ValueError\n    return sum(values) / len(values)\n"
@@ -73,6 +78,35 @@ def test_a_broken_exercise_exits_with_2_and_blocks_no_other(run, own_course):
     assert (done.returncode, "not you" in done.stdout) == (2, True)
     listed = run(course=own_course)
     assert (listed.returncode, "(broken)" in listed.stdout, "A greeting" in listed.stdout) == (0, True, True)
+
+
+def test_a_faulty_course_order_takes_nothing_from_a_pass(run, own_course):
+    write(own_course, {"course.yaml": "order: [\n"})
+    done = run("half", "--answer", "0.5", course=own_course)
+    assert (done.returncode, "finished" in done.stdout) == (0, False)
+
+
+def test_a_program_can_stand_for_an_answer(run, course_folder, tmp_path):
+    starter = Course(course_folder).exercise("blanks").starter["blanks.py"].decode()
+    write(
+        tmp_path,
+        {"gapped.py": starter, "filled.py": starter.replace("____", "0", 1).replace("____", "value**2")},
+    )
+    assert [run("blanks", name).returncode for name in ("gapped.py", "filled.py")] == [1, 0]
+
+
+def test_answers_given_at_the_same_moment_are_all_kept(course_folder, tmp_path):
+    course = Course(course_folder)
+    questions = [replace(course.exercise("half"), id=f"question{number}") for number in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda question: Desk(course, tmp_path).record(question, ["1"]), questions))
+    assert [Desk(course, tmp_path).answer(question) for question in questions] == [("1",)] * 24
+    assert os.listdir(tmp_path) == ["answers.yaml"]
+
+
+def test_an_answer_keeps_its_euro_sign_where_no_locale_is_set(run, tmp_path):
+    run("total", "--answer", "€5", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "€5" in (tmp_path / "answers.yaml").read_text(encoding="utf-8")
 
 
 def test_what_is_no_answer_does_not_replace_one(run):
@@ -166,6 +200,14 @@ def test_a_students_text_drives_neither_the_terminal_nor_a_ci_log(run, tmp_path)
         assert shown.replace("\n", "").isprintable()
         assert "##[" not in shown
         assert not any(line.lstrip().startswith("::") for line in shown.splitlines())
+
+
+def test_under_ci_weak_confinement_is_reported_and_the_work_still_graded(run, tmp_path):
+    write(tmp_path, {"mean.py": RIGHT})
+    weak = {"GRADE_WITHOUT": "landlock,seccomp,second-user"}
+    done = run("mean", "--json", CI="true", **weak)
+    assert (json.loads(done.stdout)["passed"], "could not fully confine" in done.stderr) == (True, True)
+    assert run("mean", **weak).stderr == ""
 
 
 def test_min_score_decides_the_exit_code(run, tmp_path):

@@ -34,6 +34,8 @@ def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
 def from_file(exercise: Exercise, content: bytes) -> Sequence[str]:
     """The answer that a file stands for: the finished program, or else the text as it would be typed."""
     text = question.source(content)
+    if text.rstrip() == question.code(exercise):
+        raise Unreadable("The file is the starter, unchanged.")
     derive = getattr(_marker(exercise), "from_code", None)
     return derive(exercise, text) if derive else [text.strip("\n")]
 
