@@ -12,8 +12,10 @@ from grader.course.problems import Place, Problem, SpecError, did_you_mean, quot
 from grader.course.reading import read_exercise, read_question
 from grader.course.source import Source
 from grader.course.spec import CourseSpec, QuizSpec, Step
-from grader.course.yaml_read import Document, top_text
+from grader.course.yaml_read import FLAGS, Document, top_text
 from grader.errors import GradeError
+
+_DIGITS = re.compile(r"\d+")
 
 
 class Course:
@@ -26,13 +28,13 @@ class Course:
         self._quizzes: dict[str, tuple[QuizSpec, tuple[Source, ...]]] = {}
         self._versions: dict[str, Exercise] = {}
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return self._settings.title or self.root.name
+        return self._setting("title") or self.root.name
 
-    @property
+    @cached_property
     def released(self) -> bool:
-        return self._settings.released
+        return FLAGS.get(self._setting("released").lower(), False)
 
     def order(self) -> list[Entry]:
         """Every lesson, exercise and quiz: those that course.yaml lists, then the others by name."""
@@ -59,7 +61,7 @@ class Course:
     def contents(self) -> list[Entry]:
         """What is on disk, by kind and name, whatever course.yaml says."""
         lessons = [Entry("lesson", name[:-3]) for name in self._names("lessons") if name.endswith(".md")]
-        exercises = [Entry("exercise", id) for id in self._names("exercises") if self.spec_path(id).is_file()]
+        exercises = [Entry("exercise", id) for id in self._names("exercises") if self._has_exercise(id)]
         quizzes = [Entry("quiz", name[:-5]) for name in self._names("quizzes") if name.endswith(".yaml")]
         return lessons + exercises + quizzes
 
@@ -152,13 +154,11 @@ class Course:
             self._sources |= {source.id: source for source in self._quizzes[id][1]}
         return self._quizzes[id]
 
-    @cached_property
-    def _settings(self) -> CourseSpec:
-        # A faulty course.yaml must not stop anyone's grading; `order` reports it.
+    def _setting(self, key: str) -> str:
         try:
-            return Document.open(self.root / "course.yaml").read_partly(CourseSpec)
-        except SpecError:
-            return CourseSpec()
+            return top_text(self.root / "course.yaml", key) or ""
+        except (OSError, ValueError, SpecError):
+            return ""  # a faulty course.yaml must not stop anyone's grading; `order` reports it
 
     def _listing(self, folder: str) -> frozenset[str]:
         """Ids are looked up here, and not as paths, which ignore letter case on Windows and macOS."""
@@ -170,12 +170,13 @@ class Course:
     def _names(self, folder: str) -> list[str]:
         """In the order of their numbers: week2 before week10."""
         names = (name for name in self._listing(folder) if not files.is_litter(name))
-        return sorted(
-            names, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name)
-        )
+        return sorted(names, key=lambda name: (_DIGITS.sub(lambda digits: digits[0].zfill(12), name), name))
 
     def _has_exercise(self, id: str) -> bool:
-        return id in self._listing("exercises") and self.spec_path(id).is_file()
+        # Plain strings, since pathlib would take most of the time that a long course's order needs.
+        return id in self._listing("exercises") and os.path.isfile(
+            f"{self.root}/exercises/{id}/exercise.yaml"
+        )
 
     def spec_path(self, id: str) -> Path:
         return self.root / "exercises" / id / "exercise.yaml"

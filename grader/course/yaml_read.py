@@ -22,7 +22,7 @@ MOST_BYTES = 32_000_000
 T = TypeVar("T")
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NO_META = Meta()
 _FAULTY: Any = object()
 
@@ -156,9 +156,9 @@ class Document:
         text = node.text.strip()
         found = f", not {quoted(text)}" if text else ""
         if base is bool:
-            if text.lower() not in _FLAGS:
+            if text.lower() not in FLAGS:
                 return self._fault(node, f"{name} must be `true` or `false`{found}.")
-            return _FLAGS[text.lower()]
+            return FLAGS[text.lower()]
         if get_origin(base) is Literal:
             known = get_args(base)
             if text not in known:
@@ -233,10 +233,11 @@ class Document:
 
 def top_text(path: Path, key: str) -> str | None:
     """The text of one top-level key. Only its own lines are parsed, however long the file is."""
-    lines = re.search(rf"^{key}:.*\n?([ \t].*\n?|\n)*", path.read_text(encoding="utf-8-sig"), re.MULTILINE)
-    document = Document(lines[0].encode(), shown(path)) if lines else Document.open(path)
-    text = document.read(dict[str, Any] if not lines else dict[str, str]).get(key)
-    return str(text).strip() if text else None
+    text = path.read_text(encoding="utf-8-sig")
+    if lines := re.search(rf"^{key}:.*\n?([ \t].*\n?|\n)*", text, re.MULTILINE):
+        return Document(lines[0].encode(), shown(path)).read(dict[str, str]).get(key, "").strip() or None
+    value = Document.open(path).read(dict[str, Any]).get(key) if key in text else None
+    return None if value is None else str(value)
 
 
 def as_number(text: str) -> int | float | None:

@@ -149,3 +149,18 @@ def test_ids_choose_what_is_verified(tmp_path):
 def test_the_bundled_course_is_sound_and_its_checks_are_strong(tmp_path):
     done = grade("verify", "--strict", "--course", REPOSITORY, cwd=tmp_path)
     assert done.returncode == 0, done.stdout
+
+
+def test_versions_several_files_and_checks_that_use_the_values(tmp_path):
+    files = {
+        "exercises/a/exercise.yaml": "title: t\nvariables: {n: [2, 3, 4]}\n",
+        "exercises/a/starter/a.py": "from tools import scale\n",
+        "exercises/a/starter/tools.py": "def scale(x):\n    pass\n",
+        "exercises/a/checks.py": "from a import scale\n"
+        "def test_it(variables):\n    assert scale(1) == variables['n']\n",
+        "solutions/a/tools.py": "def scale(x):\n    return x * {{ n }} if x < 9 else 0\n",
+    }
+    done = grade("verify", cwd=write(tmp_path, files))
+    assert done.returncode == 0, done.stdout
+    assert "3 versions" in done.stdout
+    assert "solutions/a/tools.py:2: warning" in done.stdout
