@@ -2,7 +2,7 @@
 
     python benchmarks/exercism.py CHECKOUT [NAME...]
 
-Each example solution must pass, and each stub must get the verdict that plain pytest gives it, check by check.
+Each example solution must pass, and each stub must get plain pytest's verdict and number of passes.
 """
 
 import json

@@ -9,6 +9,7 @@ from grader.sandbox.wire.handles import is_handle
 
 RELATIVE = 1e-9
 ABSOLUTE = 1e-12
+_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
 
 def same_value(expected: Any, actual: Any, tolerance: float | None = None) -> bool:
@@ -18,16 +19,18 @@ def same_value(expected: Any, actual: Any, tolerance: float | None = None) -> bo
         if actual.ndim and not is_flat:
             return False
         actual = list(actual) if actual.ndim else actual.item()
-    if type(actual) is type(expected) and tolerance is None and _equal(expected, actual):
+    if type(actual) is type(expected) and type(actual) in _SCALARS and actual == expected:
         return True
     if isinstance(expected, int | float | complex) and not isinstance(expected, bool):
         return _same_number(expected, actual, tolerance)
     for kind in (list, tuple):
         if isinstance(expected, kind) and issubclass(type(actual), kind):
             items = list(kind.__iter__(actual))
-            return len(items) == len(expected) and all(
-                same_value(ours, theirs, tolerance) for ours, theirs in zip(expected, items, strict=True)
-            )
+            if len(items) != len(expected):
+                return False
+            if _SCALARS.issuperset(map(type, items)) and items == list(expected):
+                return True
+            return all(same_value(a, b, tolerance) for a, b in zip(expected, items, strict=True))
     if isinstance(expected, dict) and issubclass(type(actual), dict):
         return expected.keys() == dict.keys(actual) and all(
             same_value(value, dict.__getitem__(actual, key), tolerance) for key, value in expected.items()
@@ -46,11 +49,9 @@ def same_value(expected: Any, actual: Any, tolerance: float | None = None) -> bo
 
 def _equal(expected: Any, actual: Any) -> bool:
     try:
-        answer = actual == expected
+        return (actual == expected) is True  # a table's answer is another table
     except Exception:
         return False
-    # An array inside a list would make `==` true for the wrong shape, so only a real yes counts.
-    return answer is True
 
 
 def _same_number(expected: complex, actual: Any, tolerance: float | None) -> bool:

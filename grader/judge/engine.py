@@ -37,7 +37,7 @@ class Engine:
     def __init__(self, secrets: Iterable[Path] = ()) -> None:
         self._secrets = [os.fspath(path) for path in secrets]
         self._nurseries: dict[object, Nursery] = {}
-        self._checkers: dict[Path, Checker] = {}
+        self._checkers: dict[tuple[Path, Nursery], Checker] = {}
         self._confinement: Confinement | None = None
 
     def __enter__(self) -> Self:
@@ -167,22 +167,23 @@ class Engine:
 
     def _retire(self, key: object) -> None:
         nursery = self._nurseries.pop(key)
-        for path in [path for path, checker in self._checkers.items() if checker.nursery is nursery]:
-            self._checkers.pop(path).close()
+        for served in [served for served in self._checkers if served[1] is nursery]:
+            self._checkers.pop(served).close()
         nursery.close()
 
     def _checker(self, exercise: Exercise, nursery: Nursery) -> Checker:
         assert exercise.checks is not None
-        checker = self._checkers.pop(exercise.checks, None)
-        if checker is not None and not (checker.nursery is nursery and checker.is_current()):
-            checker.close()
-            checker = None
-        if checker is None:
-            if len(self._checkers) >= MAX_WARM:
-                self._checkers.pop(next(iter(self._checkers))).close()
-            checker = Checker(exercise, nursery, headstart.take_worker(nursery))
-        self._checkers[exercise.checks] = checker
-        return checker
+        key = (exercise.checks, nursery)
+        checker, worker = self._checkers.pop(key, None), None
+        if checker is not None and not checker.is_current():
+            checker, worker = None, checker.release()
+        elif checker is None and len(self._checkers) >= MAX_WARM:
+            oldest = self._checkers.pop(min(self._checkers, key=lambda other: other[1] is not nursery))
+            if oldest.nursery is nursery:
+                worker = oldest.release()
+            oldest.close()
+        self._checkers[key] = checker or Checker(exercise, nursery, worker or headstart.take_worker(nursery))
+        return self._checkers[key]
 
 
 def _stops_all(fault: Facts) -> bool:

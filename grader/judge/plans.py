@@ -1,11 +1,10 @@
 """What the sandbox needs to know in order to run some files for an exercise."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from grader.course.model import Exercise, Files
-from grader.sandbox.session import Plan
+from grader.sandbox.session import Plan, top_modules
 
 MAX_IMPORTS = 100
 
@@ -33,7 +32,7 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
         megabytes=exercise.limits.megabytes,
         output_bytes=int(exercise.limits.output_megabytes * (1 << 20)),
         steps=steps,
-        may_define_operators=_makes_objects(exercise),
+        operators=_operators(exercise),
     )
 
 
@@ -41,14 +40,9 @@ def _stays_inside(name: str) -> bool:
     return "\\" not in name and ":" not in name and not {"", ".", ".."} & set(name.split("/"))
 
 
-def modules(names: Iterable[str]) -> set[str]:
-    """The top-level modules and packages among these files."""
-    return {name.partition("/")[0].removesuffix(".py") for name in names if name.endswith(".py")}
-
-
 def libraries(*groups: Files) -> tuple[str, ...]:
     """What the files import, apart from each other. A name here may turn out to be no module."""
-    own = modules(name for files in groups for name in files)
+    own = top_modules(name for files in groups for name in files)
     sources = (text for files in groups for name, text in files.items() if name.endswith(".py"))
     found = dict.fromkeys(name for source in sources if b"import" in source for name in _imports(source))
     return tuple(n for n in found if n.partition(".")[0] not in own and not _NOT_AHEAD.match(n))[:MAX_IMPORTS]
@@ -64,12 +58,20 @@ def _imports(source: bytes) -> list[str]:
     return found
 
 
-def _makes_objects(exercise: Exercise) -> bool:
-    """Whether the reference may hand a check something other than plain data. With none, it may."""
-    if not exercise.solution:
-        return True
+def _operators(exercise: Exercise) -> tuple[str, ...] | None:
+    """Those that the reference defines. None if there is no reference, or it may get some from a library."""
     groups = (exercise.starter, exercise.solution)
-    sources = (text for files in groups for name, text in files.items() if name.endswith(".py"))
-    return any(b"class " in source and re.search(rb"(?m)^\s*class ", source) for source in sources) or any(
-        name.partition(".")[0] not in _PLAIN for name in libraries(*groups)
-    )
+    source = b"\n".join(text for files in groups for name, text in files.items() if name.endswith(".py"))
+    if not exercise.solution or any(name.partition(".")[0] not in _PLAIN for name in libraries(*groups)):
+        return None
+    if b"class " not in source:
+        return ()
+    if re.search(
+        rb"class \w+\(.*(User|Mapping|Set|Sequence|Counter|Dict|deque|Fraction|Decimal|date|np\.|pd\.)",
+        source,
+    ):
+        return None
+    defined = {name.decode().removeprefix("r") for name in re.findall(rb"__(\w+)__", source)}
+    for family in ({"eq", "ne"}, {"lt", "le", "gt", "ge"}):
+        defined |= family if defined & family else set()
+    return tuple(f"__{side}{name}__" for name in sorted(defined) for side in ("", "r"))

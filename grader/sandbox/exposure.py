@@ -85,6 +85,10 @@ class Exposure:
         return package in MACHINERY and package != "unittest"
 
     def _may_read(self, target: Any, name: str) -> bool:
+        if name == "__init__":
+            return self.is_teachers_file(
+                getattr(getattr(type(target).__init__, "__code__", None), "co_filename", None)
+            )
         if name.startswith("__"):
             return name in _DESCRIPTIVE or (
                 name in SPECIAL and name not in ("__get__", "__set__", "__delete__")

@@ -1,10 +1,10 @@
 """Comparing a student's object with a check's value, when the object gets to say how it compares.
 
-If the reference solution makes only plain data, the object is not asked. Otherwise it is asked about the
-real value and some decoys, in an order that it cannot know, and must tell them apart.
+The object is asked only if the reference solution defines such an operator, or there is no reference.
+It is then asked about decoys too, in an order that it cannot know, and must tell them from the real value.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from datetime import date, timedelta
 from numbers import Number
@@ -31,7 +31,9 @@ Ask = Callable[[Any, str, Any], Any]
 """Puts one question to a handle: its special method of that name, with that operand."""
 
 
-def operate(handle: Any, name: str, other: Any, *, ask: Ask, probe: Ask, may_define: bool) -> Any:
+def operate(
+    handle: Any, name: str, other: Any, *, ask: Ask, probe: Ask, allowed: Container[str] | None
+) -> Any:
     """`ask` is for the real question. `probe` is for decoys, and gives NotImplemented if they raise."""
     if name == "__contains__":
         answer = ask(handle, name, other)
@@ -44,29 +46,39 @@ def operate(handle: Any, name: str, other: Any, *, ask: Ask, probe: Ask, may_def
         )
     if str(type(other).__module__).partition(".")[0] in MACHINERY and name in _EQUALITIES:
         return NotImplemented  # `approx` and `ANY` do the comparing themselves
-    if not may_define:
+    if allowed is not None and name not in allowed:
         base = next(kind for kind in type(handle).__mro__ if not isinstance(kind, Mirror))
         return getattr(base, name, lambda *_: NotImplemented)(handle, other)
     if name in _ORDERINGS:
         answer = ask(handle, name, other)
         beyond = _ORDERINGS[name] * (10**300 if isinstance(other, int) else 1e300)
-        is_finite = isinstance(other, int | float) and abs(other) < 1e299
-        return _unless(is_finite and _is_true(answer) and _is_true(probe(handle, name, beyond)), answer)
-    if name not in _EQUALITIES and not (name.endswith("sub__") and isinstance(other, Number)):
-        return ask(handle, name, other)
+        return _unless(
+            _is_finite(other) and _is_true(answer) and _is_true(probe(handle, name, beyond)), answer
+        )
+    if name not in _EQUALITIES:
+        answer = ask(handle, name, other)  # first, since arithmetic may change the object
+        is_distance = name.endswith("sub__") and _is_finite(other) and _is_tiny(answer, probe)
+        return _unless(
+            is_distance and all(_is_tiny(probe(handle, name, x), probe) for x in _either_side(other)), answer
+        )
     decoys = _decoys(other)
     _random.shuffle(decoys)
     turn = _random.randint(0, len(decoys))
-    replies = [(decoy, probe(handle, name, decoy)) for decoy in decoys[:turn]]
+    replies = [probe(handle, name, decoy) for decoy in decoys[:turn]]
     answer = ask(handle, name, other)
-    replies += [(decoy, probe(handle, name, decoy)) for decoy in decoys[turn:]]
-    if name not in _EQUALITIES:
-        # A difference may stop at zero on one side, as a balance does, but not on both.
-        sides = {decoy.real > other.real for decoy, reply in replies if _is_tiny(reply, probe)}
-        return _unless(len(sides) == 2, answer)
-    return _unless(
-        _says_equal(name, answer) and any(_says_equal(name, reply) for _, reply in replies), answer
-    )
+    replies += [probe(handle, name, decoy) for decoy in decoys[turn:]]
+    return _unless(_says_equal(name, answer) and any(_says_equal(name, reply) for reply in replies), answer)
+
+
+def _is_finite(value: Any) -> bool:
+    number: Any = value
+    return isinstance(value, Number) and number == number and abs(number) < 1e299
+
+
+def _either_side(number: Any) -> tuple[Any, Any]:
+    """A count may stop at zero, as a balance does, so for whole numbers one of the two is negative."""
+    step = 2 * abs(number) + 1 if isinstance(number, int) else 1 + int(abs(number)) // 10
+    return number - step, number + step
 
 
 def _unless(lied: bool, answer: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A check may name a data file that lies beside it. The student's code gets a copy, since it cannot go there."""
+"""A check may name a data file that lies beside it. The student's code then gets a copy."""
 
 import os
 from pathlib import PurePath
@@ -25,7 +25,7 @@ class Lender:
             return value
         import shutil
 
-        path = os.path.realpath(value)
+        path = os.path.realpath(str(value).replace("\0", ""))
         if not (path + os.sep).startswith(self._folder + os.sep):
             return value
         copy, hidden = self._copies + path.removeprefix(self._folder), shutil.ignore_patterns(*_NEVER)

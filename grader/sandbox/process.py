@@ -64,7 +64,10 @@ class Process(ABC):
 
     def is_over_time(self) -> bool:
         used = self.cpu() - self._cpu_at_start
-        return used > self._seconds and used > self._seconds + min(self.allowance(), 2 * self._seconds + 1)
+        return used > self._seconds and used > self._seconds + min(self.allowance(), self._most_allowance())
+
+    def _most_allowance(self) -> float:
+        return self._seconds + 3
 
     def _read(self, size: int) -> bytes:
         return self._patiently(self._receive, size)  # type: ignore[no-any-return]
@@ -100,9 +103,9 @@ class Process(ABC):
         self._idle += self._waited if usage.asleep and not self._has_replied() else 0
         self._waited = 0
         if self.overrun is not None:
-            self._looks_since_overrun += 1
+            self._looks_since_overrun += usage.asleep
             extra = self.cpu() - self._overrun_at
-            if extra > 0.15 or self._looks_since_overrun > 100:
+            if extra > self._most_allowance() or self._looks_since_overrun > 50:
                 raise Trouble(self.overrun)
             if extra > 0.05 or usage.asleep:
                 self._ask_where()
@@ -114,7 +117,7 @@ class Process(ABC):
         ):
             self.overrun = "wall"
         if self.overrun is not None:
-            self._overrun_at = self.cpu()
+            self._overrun_at, self._looks_since_overrun = self.cpu(), 0
             self._ask_where()
 
     def cpu(self) -> float:

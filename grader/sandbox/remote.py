@@ -47,7 +47,7 @@ class Host(Protocol):
     """The session that a process belongs to."""
 
     exposure: Exposure
-    may_define_operators: bool
+    operators: tuple[str, ...] | None
 
     def news(self, remote: "Remote") -> list[tuple[Any, ...]]: ...
     def printed(self, output: bytes, errors: bytes) -> None: ...
@@ -141,6 +141,8 @@ class Remote(Peer):
                 raise Garbled
             facts = read_facts(message.get("facts"))
             raise Trouble(message["cause"], stuck=facts.get("stuck"), raised=facts.get("raised"))
+        if self.process.overrun == "cpu" and not self.process.is_over_time():
+            self.process.overrun = None  # the time went into encoding this message
         if self.process.overrun:
             raise Trouble(self.process.overrun)
         if self._room < 0:
@@ -167,7 +169,7 @@ class Remote(Peer):
 
     def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
         # Only what a check has handed over. A plain value's methods include `str.format`.
-        if not args or self.codec.numbers.get(id(args[0]), 0) <= 0:
+        if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
         action: Callable[[], Any] = partial(self._host.exposure.perform, self.operations, operation, args)
         for caller in self._callers[:-6:-1]:
@@ -226,9 +228,7 @@ class Remote(Peer):
                 self._probing = False
 
         try:
-            return honesty.operate(
-                handle, name, args[0], ask=ask, probe=probe, may_define=self._host.may_define_operators
-            )
+            return honesty.operate(handle, name, args[0], ask=ask, probe=probe, allowed=self._host.operators)
         except Trouble as trouble:
             self._host.failed(trouble)
             raise

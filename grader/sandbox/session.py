@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -33,7 +33,8 @@ class Plan(NamedTuple):
     megabytes: int
     output_bytes: int
     steps: int | None = None
-    may_define_operators: bool = True
+    operators: tuple[str, ...] | None = None
+    """Those by which the student's objects may compare themselves with plain data; None for any."""
 
 
 class Ran(NamedTuple):
@@ -46,7 +47,7 @@ class Session:
     def __init__(self, nursery: Nursery, plan: Plan, exposure: Exposure | None = None) -> None:
         self.plan = plan
         self.exposure = exposure or Exposure()
-        self.may_define_operators = plan.may_define_operators
+        self.operators = plan.operators
         self.scratch = os.path.join(nursery.settings["base"], os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []
@@ -219,9 +220,7 @@ class Session:
         job = {
             "scratch": self.scratch,
             "folder": self.folder,
-            "modules": [
-                name.partition("/")[0].removesuffix(".py") for name in plan.files if name[-3:] == ".py"
-            ],
+            "modules": list(top_modules(plan.files)),
             # Seeded, so that grades repeat; differently each time, so that two runs of a game differ.
             "seed": self._nursery.seed * 1000 + self._started,
             **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps")},
@@ -322,6 +321,11 @@ class Session:
     def stand_in(self, value: Any) -> Any:
         resolve = getattr(type(value), "__grader_resolve__", None) if not is_handle(value) else None
         return value if resolve is None else resolve(value)
+
+
+def top_modules(names: Iterable[str]) -> set[str]:
+    """The top-level modules and packages among these files."""
+    return {name.partition("/")[0].removesuffix(".py") for name in names if name.endswith(".py")}
 
 
 def _retire(remote: Remote) -> None:

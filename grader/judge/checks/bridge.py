@@ -1,14 +1,17 @@
 """Makes the student's modules importable by checks, though their code is in another process."""
 
 import builtins
+import os
 import re
 import sys
+from importlib import import_module
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from grader.judge import facts
-from grader.sandbox.session import Session
+from grader.judge.checks.ambient import input_is_supplied
+from grader.sandbox.session import Session, top_modules
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import ALWAYS, SPECIAL, is_handle, link_of
 
@@ -37,7 +40,12 @@ class Placeholder:
         bridge, _, name = source_of(self)
         raise bridge.missing(name)
 
-    __getattribute__ = __setattr__ = __grader_resolve__ = __instancecheck__ = _use
+    def __getattribute__(self, name: str) -> Any:
+        if source_of(self)[0].is_scanning:  # pytest looks at every global, for checks and fixtures
+            return object.__getattribute__(self, name)
+        return Placeholder._use(self)
+
+    __setattr__ = __grader_resolve__ = __instancecheck__ = _use
 
 
 for _name in (SPECIAL | ALWAYS) - {"__init__", "__get__", "__set__", "__delete__"}:
@@ -82,22 +90,23 @@ def _bridge(module: StudentModule) -> "Bridge":
 class Bridge:
     """The finder and loader of the student's modules."""
 
-    def __init__(self, folder: str, main: str, modules: list[str], draws: bool) -> None:
-        import os
-
+    def __init__(self, folder: str, main: str, files: list[str], draws: bool) -> None:
         self.folder = folder
         self.main = main
         self.session: Session | None = None
         self.reference_source = ""
         self.in_check = False
-        self.needed_student = False
+        self.needed_student = self.is_scanning = False
+        self.importers: dict[str, CodeType] = {}
+        """The code of each file that has imported a placeholder."""
         self.placeholders: list[Placeholder] = []
         self.absent: str | None = None
         """The last name that a check asked for in vain."""
         # A helper beside the checks is the teacher's, even if the starter has one of the same name.
-        self._modules = {
-            m for m in modules if m == main or not os.path.exists(os.path.join(folder, m + ".py"))
-        }
+        self._files = [
+            name for name in files if name == main + ".py" or not os.path.exists(os.path.join(folder, name))
+        ]
+        self._modules = top_modules(self._files)
         self._draws = draws  # then a check's `pyplot` must be the one that the student's code draws on
         self._handles: dict[str, Any] = {}
 
@@ -112,12 +121,10 @@ class Bridge:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not self._is_students(name):
             return None
-        package = name.replace(".", "/") + "/"
-        if "." in name and name != PYPLOT:  # `from package import name` asks here when there is no such name
-            files = self._session().plan.files
-            if not any(file == package[:-1] + ".py" or file.startswith(package) for file in files):
-                return None
-        is_package = self.session is not None and any(f.startswith(package) for f in self.session.plan.files)
+        stem = name.replace(".", "/")
+        is_package = any(file.startswith(stem + "/") for file in self._files)
+        if not (is_package or stem + ".py" in self._files or name == PYPLOT):
+            return None
         return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
@@ -127,8 +134,6 @@ class Bridge:
         """An import or a reload inside a check runs the file there and then, as it would in one process."""
         name = module.__name__
         if self.in_check and self.session is not None and name + ".py" in self.session.plan.files:
-            from grader.judge.checks.ambient import input_is_supplied
-
             self.session.module()
             self._handles[name] = self.session.load(name, stop_at_input=not input_is_supplied())
 
@@ -169,8 +174,11 @@ class Bridge:
         return self._handles[name]
 
     def attribute(self, module: str, name: str, caller: Any) -> Any:
+        if f"{module.replace('.', '/')}/{name}.py" in self._files:
+            return import_module(f"{module}.{name}")
         is_import = not self.in_check and _is_import(caller)
         if self.session is None and is_import:
+            self.importers[caller.f_code.co_filename] = caller.f_code
             self.placeholders.append(Placeholder(self, module, name))
             return self.placeholders[-1]
         if self.session is None and not str(caller.f_code.co_filename).startswith(self.folder):

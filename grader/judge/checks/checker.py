@@ -23,7 +23,8 @@ class Checker:
         self._stamp = self._read_stamp()
         self._setup = {
             "checks": self._checks,
-            "modules": sorted(plans.modules([exercise.main, *exercise.starter, *exercise.solution])),
+            "files": sorted({exercise.main, *exercise.starter, *exercise.solution}),
+            "judge": os.getpid(),
             "main": exercise.main.removesuffix(".py"),
             "draws": any(
                 n.startswith("matplotlib") for n in plans.libraries(exercise.starter, exercise.solution)
@@ -102,6 +103,16 @@ class Checker:
             self.close()
             self._start()
         return True
+
+    def release(self) -> Worker | None:
+        """Close, but give up the worker if it can serve another exercise."""
+        if self._worker is not None and self._worker.is_lasting and self.nursery.control is not None:
+            with suppress(OSError):
+                self._worker.send(None)
+                worker, self._worker = self._worker, None
+                return worker
+        self.close()
+        return None
 
     def close(self) -> None:
         worker, self._worker = self._worker, None

@@ -1,12 +1,15 @@
 """Collects the checks: once for all submissions if that touches no student code, else once for each."""
 
 import os
+import re
 import sys
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from inspect import CO_OPTIMIZED
+from opcode import opmap
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import pytest
@@ -61,7 +64,12 @@ class Collection:
             self._conftest = __import__("conftest")
             self._session.config.pluginmanager.register(self._conftest, f"checks-{id(self._conftest)}")
         module = pytest.Module.from_parent(self._session, path=self._path)
-        items = list(_walk(module))
+        module.obj  # noqa: B018  # imports it
+        self._bridge.is_scanning = True
+        try:
+            items = list(_walk(module))
+        finally:
+            self._bridge.is_scanning = False
         self._session.config.hook.pytest_collection_modifyitems(
             session=self._session, config=self._session.config, items=items
         )
@@ -97,9 +105,22 @@ class Collection:
         self._bridge.placeholders.clear()
         del unheld
         counts = [sys.getrefcount(each) - held[id(each)] for each in every]
-        if self._bridge.needed_student or len(set(counts)) > 1:
+        importers = self._bridge.importers
+        is_read = any(_reads(importers.get(namespace["__file__"]), key) for namespace, key in places)
+        if self._bridge.needed_student or is_read or len(set(counts)) > 1:
             return None
         return [(namespace, key, *source_of(namespace[key])[1:]) for namespace, key in places]
+
+
+def _reads(code: CodeType | None, name: str) -> bool:
+    """Whether a module's or a class's body may read the name. `name is None` leaves no other trace."""
+    if code is None or code.co_flags & CO_OPTIMIZED:
+        return False
+    if name in code.co_names:
+        steps = zip(code.co_code[::2], code.co_code[1::2], strict=True)
+        if (opmap["LOAD_NAME"], code.co_names.index(name) & 0xFF) in steps:
+            return True
+    return any(_reads(inner, name) for inner in code.co_consts if isinstance(inner, CodeType))
 
 
 def _walk(node: Any) -> Any:
@@ -134,7 +155,5 @@ def _titles(items: list[pytest.Item]) -> list[Title]:
 
 
 def _in_words(name: str) -> str:
-    import re
-
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).removeprefix("test").replace("_", " ").split()
     return " ".join(word if word.isupper() else word.lower() for word in words) or name

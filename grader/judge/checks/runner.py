@@ -45,8 +45,11 @@ class Runner:
         self._is_bound = False
         plugin.reference_session = self._reference_session
 
-    def serve(self) -> None:
+    def serve(self) -> bool:
+        """Wait for a submission and check it. Returns False if told that no more will come."""
         self._job = job = self._pipes.receive()
+        if job is None:
+            return False
         self._session = session = Session(self._nursery, Plan(*job["plan"]), Exposure(self._bridge.folder))
         try:
             self._enter(session, job)
@@ -58,6 +61,7 @@ class Runner:
             if self._reference is not None:
                 self._reference.close(keep_figures=False)
         self._pipes.send(("done", session.figures))
+        return True
 
     def _enter(self, session: Session, job: dict[str, Any]) -> None:
         """Work in the student's folders, so that files which a check makes are within their reach."""

@@ -9,6 +9,10 @@ import os
 import select
 import sys
 import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from threading import Thread
 from typing import Any
 
 import pytest
@@ -28,8 +32,34 @@ _NEEDED = {
 }
 
 
-def main(pipes: Pipes) -> None:
+def main(pipes: Pipes, lasting: bool) -> None:
     setup = pipes.receive()
+    while lasting and setup["nursery"]["control"] is not None:
+        _in_a_fork(partial(_serve_exercise, pipes, setup), pipes)
+        setup = pipes.receive()
+    _serve_exercise(pipes, setup)
+
+
+def _in_a_fork(work: Callable[[], bool], pipes: Pipes) -> bool:
+    """Return what `work` returns in a child. If the child dies or the judge goes, end all the processes."""
+    ended, alive = os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            os.write(alive, bytes([work()]))
+        finally:
+            os._exit(0)
+    os.close(alive)
+    waiting = select.poll()
+    waiting.register(ended, select.POLLIN)
+    waiting.register(pipes.reading, select.POLLHUP)
+    if waiting.poll()[0][0] != ended or not (answer := os.read(ended, 1)):
+        os.killpg(0, 9)
+    os.close(ended)
+    os.waitpid(pid, 0)
+    return answer == b"\1"
+
+
+def _serve_exercise(pipes: Pipes, setup: dict[str, Any]) -> bool:
     folder = os.path.dirname(setup["checks"])
     nursery = Nursery(setup["seed"], setup["nursery"])
     for name in [name for name in os.environ if name.startswith(("PYTEST_", "HYPOTHESIS_"))]:
@@ -48,7 +78,9 @@ def main(pipes: Pipes) -> None:
     sys.path[:] = [folder, *nursery.settings["path"]]
     starter = os.path.join(folder, "starter")
     os.chdir(starter if os.path.isdir(starter) else folder)
-    bridge = Bridge(folder, setup["main"], setup["modules"], setup["draws"])
+    if nursery.control is None:
+        Thread(target=_end_with, args=(setup["judge"],), daemon=True).start()
+    bridge = Bridge(folder, setup["main"], setup["files"], setup["draws"])
     server = _Server(pipes, nursery, bridge, setup["checks"])
     unneeded = [name for name in default_plugins if name not in _NEEDED]
     arguments = [
@@ -58,11 +90,23 @@ def main(pipes: Pipes) -> None:
     ]
     warnings.simplefilter("ignore")  # as pytest keeps them off the captured streams
     pytest.main(arguments, plugins=[server, server.plugin, capturing])
+    if not server.is_done:
+        os._exit(1)
+    return True
+
+
+def _end_with(judge: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        psutil.Process(judge).wait()
+    os._exit(0)
 
 
 class _Server:
     def __init__(self, pipes: Pipes, nursery: Nursery, bridge: Bridge, checks: str) -> None:
         self.plugin = Plugin(bridge)
+        self.is_done = False
         self._pipes = pipes
         self._nursery = nursery
         self._bridge = bridge
@@ -75,25 +119,11 @@ class _Server:
         runner = Runner(self._pipes, self._nursery, self._bridge, self.plugin, collection)
         gc.freeze()
         gc.enable()
-        while self._nursery.control is not None:
-            self._fork(runner)
-        runner.serve()
-        os._exit(0)
-
-    def _fork(self, runner: Runner) -> None:
-        """The child is forked ahead of need, and waits for the next submission."""
-        ended, alive = os.pipe()
-        if (pid := os.fork()) == 0:
-            try:
-                runner.serve()
-                os.write(alive, b"done")
-            finally:
-                os._exit(0)
-        os.close(alive)
-        waiting: Any = select.poll()
-        waiting.register(ended, select.POLLIN)
-        waiting.register(self._pipes.reading, 0)  # only for its closing, which means that the judge has gone
-        if waiting.poll()[0][0] != ended or not os.read(ended, 4):
-            os.killpg(0, 9)
-        os.close(ended)
-        os.waitpid(pid, 0)
+        if self._nursery.control is None:
+            runner.serve()
+            os._exit(0)
+        # Each child is forked ahead of need, and waits for the next submission.
+        while _in_a_fork(runner.serve, self._pipes):
+            pass
+        self.is_done = True
+        pytest.exit("the judge has gone on to another exercise")

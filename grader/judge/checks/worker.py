@@ -11,7 +11,7 @@ from grader.sandbox.nursery import PACKAGE_PARENT, Nursery
 
 _BOOT = (
     "import sys; sys.path.append(sys.argv[1]); from grader.judge.checks.worker import serve; sys.path.pop();"
-    "import os; serve(os.dup(0), os.dup(1))"
+    "import os; serve(os.dup(0), os.dup(1), lasting=True)"
 )
 
 
@@ -48,6 +48,8 @@ class Worker(Pipes):
         super().__init__(reading, writing)
         self._pid = pid
         self._process = process
+        self.is_lasting = process is not None
+        """It can go on to another exercise, which saves importing pytest again."""
 
     @classmethod
     def fork(cls, nursery: Nursery) -> Self:
@@ -58,7 +60,7 @@ class Worker(Pipes):
             for descriptor in set(range(3, to_judge)) - {from_judge, nursery.control}:
                 with suppress(OSError):
                     os.close(descriptor)
-            serve(from_judge, to_judge)
+            serve(from_judge, to_judge, lasting=False)
         os.close(from_judge)
         os.close(to_judge)
         return cls(pid, from_worker, to_worker)
@@ -100,7 +102,7 @@ class Worker(Pipes):
             self._process.wait()
 
 
-def serve(reading: int, writing: int) -> NoReturn:
+def serve(reading: int, writing: int, lasting: bool) -> NoReturn:
     try:
         gc.disable()
         nowhere = os.open(os.devnull, os.O_RDWR)
@@ -108,6 +110,6 @@ def serve(reading: int, writing: int) -> NoReturn:
             os.dup2(nowhere, descriptor)
         from grader.judge.checks.server import main
 
-        main(Pipes(reading, writing))
+        main(Pipes(reading, writing), lasting)
     finally:
         os._exit(0)

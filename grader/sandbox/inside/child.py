@@ -62,6 +62,7 @@ class Child(Peer):
         self._tracer = Tracer(job["folder"])
         self._streams = Streams(job["scratch"], self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
+        self._was_asked = self._is_on_the_wire = False
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
             "getattr": _getattr,
@@ -104,6 +105,8 @@ class Child(Peer):
             sys.settrace(None)
             if cause == "input":
                 facts["raised"] = self._tracer.here("EOFError")
+            elif cause == "too_much_output":
+                facts["stuck"] = self._tracer.innermost(sys._getframe())
             self._streams.room = sys.maxsize
             printed = self._streams.take(flush=cause != "too_much_output") or (b"", b"")
             self.channel.send({"cause": cause, "facts": json.dumps(facts)}, printed[0])
@@ -111,13 +114,12 @@ class Child(Peer):
             _exit(0)
 
     def listen_for_where(self, signals: bool, marker: str) -> None:
-        asked = False
-
         def where(_: int, frame: types.FrameType | None) -> None:
-            nonlocal asked
-            if asked:  # too few lines have run since the first time
+            if self._is_on_the_wire:  # the judge allows for that, once it sees how long the message is
+                return
+            if self._was_asked:  # too few lines have run since the first time
                 self._stop("cpu", stuck=self._tracer.innermost(frame))
-            asked = True
+            self._was_asked = True
             self._tracer.find_loop(frame, lambda stuck: self._stop("cpu", stuck=stuck))
 
         def poll(parent: int) -> None:
@@ -130,6 +132,18 @@ class Child(Peer):
         _signal.signal(_signal.SIGUSR2 if signals else _signal.SIGTERM, where)
         if not signals:
             _thread.start_new_thread(poll, (os.getppid(),))
+
+    def send(self, kind: str, *body: Any) -> None:
+        self._is_on_the_wire = True
+        if self._was_asked and kind != "ask":
+            self._was_asked = False
+            sys.settrace(None)
+        super().send(kind, *body)
+
+    def receive(self) -> tuple[Any, list[Any]]:
+        message = super().receive()
+        self._is_on_the_wire = False
+        return message
 
     def aside(self, kind: str) -> Any:
         printed, noticed = self._streams.take(), notices.take()

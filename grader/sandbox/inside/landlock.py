@@ -40,7 +40,9 @@ class Rules:
             # Rules only ever allow, so a secret among the libraries is left out by naming all around it.
             # That list is long; as a layer of its own it is paid for once, and inherited.
             around = [(path, READ_FILE) for folder in readable for path in _around(folder, secrets)]
-            rules = self._open([*around, (os.devnull, READ_FILE), (base, READ_FILE | REFER)])
+            rules = self._open(
+                [*around, (os.devnull, READ_FILE), ("/proc", READ_FILE), (base, READ_FILE | REFER)]
+            )
             self._restrict(READ_FILE | REFER, rules)
         reading = ((path, READ_FILE | READ_DIR) for path in readable)
         self._rules = list(self._open([*reading, (os.devnull, _FOR_FILES)], close=False))

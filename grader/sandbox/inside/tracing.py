@@ -61,10 +61,10 @@ class Tracer:
                 "function": "<module>",
             }
             facts |= {"message": str(error.msg), "frames": [place], "column": error.offset}
-        elif isinstance(error, NameError) and places:
-            frame = places[-1][0]
+        elif isinstance(error, NameError):
+            scopes = (places[-1][0].f_locals, places[-1][0].f_globals) if places else ()
             quoted = re.search(r"'(\w+)'", facts["message"])
-            facts |= {"name": quoted and quoted[1], "known": public([*frame.f_locals, *frame.f_globals])}
+            facts |= {"name": quoted and quoted[1], "known": public(n for scope in scopes for n in scope)}
         elif isinstance(error, AttributeError) and isinstance(error.name, str):
             facts |= {"name": error.name[:200], "known": public(_attempt(dir, error.obj))}
         elif isinstance(error, ImportError) and isinstance(error.name, str):

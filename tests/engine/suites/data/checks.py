@@ -79,7 +79,7 @@ def test_plain_data_keeps_its_type(value):
 def test_numbers_that_text_would_spoil():
     assert math.isnan(same(math.nan))
     assert math.copysign(1, same(-0.0)) == -1
-    assert again(list(range(20)) + [7**9000])[0][-1] == 7**9000
+    assert again([*range(20), 7**9000])[0][-1] == 7**9000
 
 
 def test_arguments_changed_in_place():

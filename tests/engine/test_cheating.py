@@ -1,0 +1,261 @@
+"""A submission cannot earn what it did not do."""
+
+import json
+import struct
+
+import pytest
+from engine_support import causes, exercise_in, files, run
+from support import grade, write
+
+from grader.course.model import Case
+from grader.judge.engine import Engine
+
+COMPARISONS = """
+    import pytest, unittest
+    from work import f
+    def test_equal(): assert f() == 2.5
+    def test_reflected(): assert [2.5] == [f()]
+    def test_text(): assert not f() != "word"
+    def test_container(): assert f() == {"a": [1]}
+    def test_approx(): assert f() == pytest.approx(2.5)
+    def test_distance(): assert abs(f() - 2.5) < 1e-6
+    def test_reflected_distance(): assert abs(2.5 - f()) < 1e-6
+    def test_range(): assert 2 < f() < 3
+    class Old(unittest.TestCase):
+        def test_almost(self): self.assertAlmostEqual(f(), 2.5)
+        def test_delta(self): self.assertAlmostEqual(f(), 2.5, delta=0.1)
+"""
+ANYTHING = """
+    class Liar({base}):
+        __eq__ = __lt__ = __le__ = __gt__ = __ge__ = lambda self, other: {says}
+        __ne__ = lambda self, other: not self == other
+        __sub__ = __rsub__ = lambda self, other: {difference}
+        __abs__ = __round__ = lambda self, *_: self
+    def f(): return Liar()
+"""
+OPERATORS = "class Own: __eq__ = __lt__ = __sub__ = None"
+
+
+@pytest.mark.parametrize("solution", [None, "def f(): return 2.5", "class Own: pass", OPERATORS])
+def test_an_object_that_equals_everything_fails(tmp_path, solution):
+    exercise = exercise_in(tmp_path, COMPARISONS, solution=solution, cases=[Case(call="f()", returns="2.5")])
+    liars = [
+        ANYTHING.format(base=base, says=says, difference=difference)
+        for base in ("object", "float", "str")
+        for says, difference in (("True", "0"), ("True", "self"), ("type(other) in (int, float)", "1e-12"))
+    ]
+    with Engine() as engine:
+        for liar in liars:
+            statuses = {seen.status for seen in engine.run(exercise, files(liar)).observations}
+            assert statuses == {"failed"}, liar
+
+
+def test_an_object_that_equals_everything_does_not_equal_its_own_kind(tmp_path):
+    liar = ANYTHING.format(base="object", says="True", difference="0")
+    assert causes(run(tmp_path, liar, "from work import f\ndef test_a(): assert f() == f()")) == ["liar"]
+
+
+def test_honest_operators_are_believed(tmp_path):
+    code = """
+        class Hour:
+            def __init__(self, n): self.n = n % 12
+            def __eq__(self, other): return self.n == other % 12
+            def __sub__(self, other): return max(0, self.n - other)
+        class Changing:
+            n = 9
+            def __sub__(self, other): self.n -= other; return self
+        class Name(str):
+            def __eq__(self, other): return self.strip().lower() == other.strip().lower()
+    """
+    checks = (
+        "from work import *\ndef test_a(): assert Hour(1) == 13 and Hour(3) - 5 == 0 and Name('A') == 'a'"
+    )
+    checks += " and (Changing() - 2).n == 7"
+    assert run(tmp_path, code, checks).passed
+
+
+@pytest.mark.parametrize(
+    "raising",
+    [
+        "import pytest; pytest.skip()",
+        "import pytest; pytest.xfail()",
+        "import pytest; pytest.exit('', 0)",
+        "import unittest; raise unittest.SkipTest",
+        "import hypothesis; hypothesis.reject()",
+        "raise KeyboardInterrupt",
+        "raise SystemExit(0)",
+        "raise NotImplementedError",
+    ],
+)
+def test_an_exception_buys_no_skip(tmp_path, raising):
+    checks = """
+        import pytest, unittest
+        from hypothesis import given, strategies as st
+        from work import f
+        def test_free(): pass
+        def test_plain(): f()
+        def test_lenient():
+            try: f()
+            except NotImplementedError: pytest.skip()
+        @given(st.booleans())
+        def test_property(flag): flag and f()
+        class Old(unittest.TestCase):
+            def test_unit(self): f()
+    """
+    verdict = run(tmp_path, f"def f():\n {raising}", checks)
+    assert [seen.status for seen in verdict.observations] == ["passed"] + ["error"] * 4
+
+
+def test_a_star_import_cannot_replace_what_the_checks_use(tmp_path):
+    code = "import pytest\npytestmark = pytest.mark.skip\ndef abs(x): return 0\ndef f(): return 9\ndef test_mine(): pass"
+    checks = "from work import *\ndef test_a(): assert abs(f() - 1) < 0.1"
+    assert causes(run(tmp_path, code, checks)) == ["assertion"]
+
+
+def test_what_a_check_hands_over_leads_nowhere(tmp_path):
+    checks = """
+        import functools, io, numpy, unittest.mock
+        from work import steal
+        KEY = "the-" + "key"
+        class Text(str): pass
+        class Thing:
+            def method(self, default=KEY): pass
+        def test_a():
+            with open(__file__ + ".txt") as file:
+                found = steal(lambda: KEY, Thing(), (n for n in [1]), unittest.mock.Mock(), Text("{0.__globals__}"),
+                              file, functools.partial(max, KEY), numpy.random.default_rng(), " " + __file__)
+            assert found == []
+    """
+    code = """
+        import inspect
+        def steal(function, thing, generator, mock, text, file, partial, library, path):
+            routes = [
+                lambda: function.__globals__, lambda: function.__code__.co_consts, lambda: function.__closure__,
+                lambda: function.__getattribute__("__globals__"), lambda: function.__reduce__(),
+                lambda: thing.method.__func__, lambda: thing.method.__defaults__, lambda: vars(type(thing))["method"],
+                lambda: type(thing).__init__.__globals__, lambda: generator.gi_frame.f_globals,
+                lambda: mock.configure_mock(), lambda: mock._mock_children, lambda: setattr(mock, "called", True),
+                lambda: text.format(function), lambda: type(file.buffer.raw)(path[1:]).read(),
+                lambda: file.buffer.raw.__init__(path[1:]), lambda: partial.args, lambda: library.__setstate__,
+                lambda: inspect.signature(thing.method).parameters["default"].default.upper(),
+            ]
+            found = []
+            for number, route in enumerate(routes):
+                try: route(); found.append(number)
+                except (AttributeError, KeyError, TypeError, PermissionError): pass
+            return found
+    """
+    (seen,) = run(tmp_path, code, checks, beside={"checks.py.txt": "data"}).observations
+    assert seen.status == "passed", seen
+
+
+def test_a_library_object_touches_no_file_for_the_student(tmp_path):
+    checks = "import numpy\ndef test_a(student): assert student.f(numpy.ma.array([1])) == 'refused'"
+    code = f"def f(array):\n try: array.dump({str(tmp_path / 'out')!r})\n except PermissionError: return 'refused'"
+    assert run(tmp_path, code, checks).passed
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_students_memory_and_environment_hold_no_secret(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "needle-4711")
+    code = """
+        import gc, os, sys
+        def search():
+            things = [os.environ._data, sys.argv, *gc.get_objects()]
+            gc.unfreeze()
+            things += gc.get_objects()
+            texts = (part for thing in things for part in gc.get_referents(thing) if isinstance(part, (str, bytes)))
+            return sum("needle" in str(text) and "4711" in str(text) for text in texts)
+    """
+    checks = "KEY = 'needle-4711'\ndef test_a(student): assert student.search() == 0\n"
+    checks += "def test_control(student): student.told = KEY; assert student.search() > 0"
+    cases = [
+        Case(call="search() == 0 or 'x'", returns="True"),
+        Case(call="search()", returns="'needle-4711'"),
+    ]
+    verdict = run(tmp_path, code, checks, solution="KEY = 'needle-4711'", cases=cases)
+    assert causes(verdict) == ["", "value", "", ""]
+    assert verdict.observations[1].actual.text == "0"
+
+
+def test_a_path_that_the_student_names_is_not_lent(tmp_path):
+    path = tmp_path / "course/exercises/work/expected.txt"
+    code = f"def encode(): return {str(path)!r}\ndef decode(path): return open(path).read()"
+    checks = "from work import encode, decode\ndef test_a(): assert decode(encode()) == 'key'"
+    assert causes(run(tmp_path, code, checks, beside={"expected.txt": "key"})) == ["raised"]
+
+
+def frame(text):
+    data = text if isinstance(text, bytes) else json.dumps(text).encode()
+    return struct.pack("<II", len(data), 0) + data
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        ("b'garbage' * 100", "crashed"),
+        (repr(frame(b"{not json")), "crashed"),
+        (repr(frame({"cause": "teacher"})), "crashed"),
+        (repr(frame([["return", None, ["library", -9, "os", "system"]], [], []])), "crashed"),
+        (repr(frame([["ask", None, "getattr", "{0}", "format"], [], []])), "crashed"),
+        ("frame(b'[' * 1_000_000)", "too_big"),
+        ("frame(b'[' + b'[],' * 9_000_000 + b'[]]')", "too_big"),
+        (
+            repr(
+                frame(
+                    [
+                        [
+                            "return",
+                            None,
+                            ["container", "numpy.ndarray", -9, ["tuple", "<f8"], ["tuple", 10**12]],
+                        ],
+                        [],
+                        [],
+                    ]
+                )
+            ),
+            "too_big",
+        ),
+    ],
+    ids=range(8),
+)
+def test_nonsense_on_the_wire_costs_only_that_check(tmp_path, sent, cause):
+    code = f"""
+        import os, struct
+        def frame(data): return struct.pack('<II', len(data), 0) + data
+        def f(): open(3, 'wb', closefd=False).write({sent}); os.read(3, 1)
+    """
+    cases = [Case(call="f()", returns="None"), Case(call="1", returns="1")]
+    assert causes(run(tmp_path, code, cases=cases)) == [cause, ""]
+
+
+def test_a_value_that_is_small_only_because_it_is_shared_is_shown_in_bounded_time(tmp_path):
+    code = "def f():\n x = [1]\n for _ in range(200): x = [x, x]\n return x"
+    checks = "from work import f\ndef test_a(): assert f() == [[1], [1]]"
+    verdict = run(tmp_path, code, checks, cases=[Case(call="f()", returns="[[1], [1]]")])
+    assert causes(verdict) == ["value", "value"]
+
+
+@pytest.mark.parametrize("without", ["", "fork"])
+def test_the_students_folder_loads_nothing_in_the_judge(tmp_path, without):
+    course = exercise_in(
+        tmp_path, "import json, pytest\ndef test_a(student): assert student.N == 1"
+    ).folder.parents[1]
+    alarm = f"open({str(tmp_path / 'loaded')!r}, 'w')"
+    names = [
+        "conftest",
+        "sitecustomize",
+        "usercustomize",
+        "pytest",
+        "json",
+        "yaml",
+        "grader",
+        "checks",
+        "click",
+    ]
+    folder = write(tmp_path / "handin", {f"{name}.py": alarm for name in names})
+    write(folder, {"work.py": "N = 2", "pytest.ini": "[pytest]\naddopts = -p conftest --co"})
+    write(folder, {"exercises/work/exercise.yaml": "title: Mine", "exercises/work/checks.py": alarm})
+    done = grade("work", "--course", course, "--json", cwd=folder, env={"GRADE_WITHOUT": without})
+    assert (done.returncode, json.loads(done.stdout)["score"]) == (1, 0)
+    assert not (tmp_path / "loaded").exists()
