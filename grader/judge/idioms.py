@@ -3,6 +3,9 @@
 import ast
 from typing import Literal
 
+METHODS = frozenset(
+    name for kind in (list, dict, set, str) for name in vars(kind) if not name.startswith("_")
+)
 IN_PLACE = frozenset({"append", "extend", "insert", "remove", "reverse", "sort", "clear", "add", "update"})
 """Methods that change their object and return None."""
 _RESIZING: dict[str, Literal["grows", "shrinks"]] = {

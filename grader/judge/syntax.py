@@ -32,7 +32,7 @@ def parse(source: str | bytes) -> ast.Module | None:
         raise TooComplex from error
 
 
-def compiles(source: str) -> bool:
+def compiles(source: str | bytes) -> bool:
     """Stricter than `parse`, which lets a `break` outside a loop through."""
     try:
         with warnings.catch_warnings(action="ignore"):

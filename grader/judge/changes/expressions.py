@@ -4,6 +4,7 @@ import ast
 from itertools import pairwise
 
 from grader.judge.changes.source import Change, Changes, Source, is_call
+from grader.judge.idioms import METHODS
 from grader.judge.syntax import Function
 
 _OPERATORS = {
@@ -196,7 +197,7 @@ def brackets(source: Source) -> Changes:
     for node in source.every(ast.expr):
         parent = program.parent[node]
         if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Attribute):
-            if node.value.attr in _METHODS:
+            if node.value.attr in METHODS:
                 yield source.swap(
                     "bracket_kind", node, f"{source.text(node.value)}({source.text(node.slice)})"
                 )
@@ -214,7 +215,7 @@ def brackets(source: Source) -> Changes:
         elif program.called(node) or isinstance(parent, ast.keyword | ast.Attribute):
             continue
         elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            if node.attr in _METHODS or isinstance(parent, ast.Expr):
+            if node.attr in METHODS or isinstance(parent, ast.Expr):
                 yield source.swap("brackets", node, f"{source.text(node)}()")
         elif (
             isinstance(node, ast.Name)
@@ -222,11 +223,6 @@ def brackets(source: Source) -> Changes:
             and (node.id == "input" or any(isinstance(b, Function) for b in program.binders(node)[:1]))
         ):
             yield source.swap("brackets", node, f"{node.id}()")
-
-
-_METHODS = frozenset(
-    name for kind in (list, dict, set, str) for name in vars(kind) if not name.startswith("_")
-)
 
 
 def container(source: Source) -> Changes:

@@ -122,12 +122,14 @@ def unknown_name(source: Source) -> Changes:
         if program.home(node.id, node) or node.id in vars(builtins):
             continue
         known = [*source.variables(node, most=50), *program.bindings[program.tree], *vars(builtins)]
-        for name in [*get_close_matches(node.id, known), *source.variables(node)]:
+        for name in get_close_matches(node.id, known):
             yield source.swap("variable", node, name)
         for name in get_close_matches(node.id, source.variables(node)):
             home = program.home(name, node)
             if home and isinstance(first := program.bindings[home][name][0], ast.Name):
                 yield source.swap("spelling", first, node.id)
+        for name in source.variables(node):
+            yield source.swap("variable", node, name)
         if node.id in HOMES or node.id in MODULES:
             line = f"from {HOMES[node.id]} import {node.id}" if node.id in HOMES else f"import {node.id}"
             yield source.rewrite("import", 1, 0, f"{line}\n", node.lineno)

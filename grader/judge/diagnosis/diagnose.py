@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from grader.judge.engine import Engine
 
 _REMEMBERED = 64  # exercises, or students' versions of them
+# The source, and all that the verdict says about it, come from the student and may be anything.
+# A file that trips up the analysis goes without a hint; it must not go without a grade.
+_STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class Diagnoser:
@@ -27,16 +30,8 @@ class Diagnoser:
             return None
         attempt = Attempt(exercise, files, verdict)
         try:
-            if (
-                exercise.mistakes
-                and not returns.unwritten(attempt)
-                and (known := mistakes.recognise(attempt, self._reference(exercise).mistaken))
-            ):
-                return known
-            return explain(attempt)
-        except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
-            # The source, and all that the verdict says about it, come from the student and may be
-            # anything. Such a file goes without a hint; it must not go without a grade.
+            return returns.unwritten(attempt) or self._known(attempt) or explain(attempt)
+        except _STRANGE:
             return None
 
     def repair(
@@ -47,9 +42,16 @@ class Diagnoser:
 
         if not _explicable(verdict):
             return None
-        return search(
-            self._reference(exercise), Attempt(exercise, files, verdict), abandon or (lambda: False)
-        )
+        attempt = Attempt(exercise, files, verdict)
+        try:
+            return search(self._reference(exercise), attempt, abandon or (lambda: False))
+        except _STRANGE:
+            return None
+
+    def _known(self, attempt: Attempt) -> Finding | None:
+        if not attempt.exercise.mistakes or attempt.seen.cause in ("load", "no_file"):
+            return None
+        return mistakes.recognise(attempt, self._reference(attempt.exercise).mistaken)
 
     def _reference(self, exercise: Exercise) -> Reference:
         # The teacher may edit the checks, or anything else, while a student's watch is running.

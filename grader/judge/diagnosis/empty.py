@@ -48,11 +48,11 @@ def guard(attempt: Attempt) -> Finding | None:
             continue
         test = (working or tests)[0]
         facts = {"name": name, "test": code(test)}
-        if all(loops := [_in_loop(attempt, one, name) for one in working or tests]):
-            return attempt.observed("near_miss", "empty_in_loop", test.lineno, source=loops[0], **facts)
         if early := _failed_before(attempt, test, [node for node in nodes if name in names_in(node)]):
             facts |= {"code": code(early)}
             return attempt.observed("near_miss", "empty_too_late", early.lineno, source=test.lineno, **facts)
+        if all(loops := [_in_loop(attempt, one, name) for one in working or tests]):
+            return attempt.observed("near_miss", "empty_in_loop", test.lineno, source=loops[0], **facts)
         if not working:
             return attempt.observed("near_miss", "empty_other_kind", test.lineno, value=repr(value), **facts)
     return None

@@ -58,6 +58,8 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
         error=raised.type,
         variables=dict(list(values.items())[:5]) if topic != "name" else {},
         only_empty=only_empty,
+        inner=[other.function for other in raised.frames].count(frame.function) > 1
+        and "RecursionError" not in kinds,
         **facts,
     )
 

@@ -1,30 +1,40 @@
 """The quick diagnoses, in the order in which they are tried. None of them runs any code."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from grader.judge.diagnosis import empty, errors, loops, name_errors, output, returns, slips, values
 from grader.judge.diagnosis.attempt import Attempt, function_called
-from grader.judge.verdict import Finding
+from grader.judge.verdict import Finding, Observation
 
-_FAILURES = 4
-"""How many different failures are looked at."""
+_FUNCTIONS = 3  # that are looked at for the cause of a program's wrong output
 
 
 def explain(attempt: Attempt) -> Finding | None:
-    """The cause of the first failure that has a nameable one; else how the first failure looks."""
-    different = {(seen.cause, function_called(seen)): seen for seen in reversed(attempt.failures[:200])}
+    """The cause of the first failure, which is the one that the student is shown; else how it looks."""
+    finding = _best(attempt)
+    if (
+        attempt.seen.call is None
+        and attempt.seen.cause == "output"
+        and not (finding and names_a_cause(finding))
+    ):
+        # A program's output may be wrong because a function is, which a later check shows.
+        firsts: dict[str | None, Observation] = {}
+        for seen in attempt.failures:
+            if seen.call and seen.status == "failed":
+                firsts.setdefault(function_called(seen), seen)
+        for seen in islice(firsts.values(), _FUNCTIONS):
+            if (other := _best(attempt.about(seen))) and names_a_cause(other):
+                return other
+    return finding
+
+
+def _best(attempt: Attempt) -> Finding | None:
     looks = None
-    for seen in [
-        seen for seen in attempt.failures[:200] if different[seen.cause, function_called(seen)] is seen
-    ][:_FAILURES]:
-        for finding in _findings(attempt.about(seen)):
-            if finding and names_a_cause(finding):
-                return finding
-            looks = looks or finding
-        # A program's wrong output may come from a wrong function, which a later check shows. Otherwise
-        # a word about another check would only distract from the one that the student is shown.
-        if seen.call is not None and looks:
-            break
+    for finding in filter(None, _findings(attempt)):
+        if names_a_cause(finding):
+            return finding
+        looks = looks or finding
     return looks
 
 

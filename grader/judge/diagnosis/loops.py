@@ -2,7 +2,7 @@
 
 import ast
 
-from grader.judge.changes.source import last_line
+from grader.judge.changes.source import is_call, last_line
 from grader.judge.diagnosis.attempt import Attempt, code, names_in, own_nodes
 from grader.judge.idioms import resizes
 from grader.judge.syntax import Function, Loop, Program
@@ -33,7 +33,7 @@ def explain(attempt: Attempt) -> Finding | None:
         name = code(loop.iter)
         if grows := [node for node in own_nodes(loop) if resizes(node, name) == "grows"]:
             source = program.statement(grows[0]).lineno
-            return attempt.written("loop", "grows", loop.lineno, name=name, source=source, **facts)
+            return attempt.observed("loop", "grows", loop.lineno, name=name, source=source, **facts)
         return attempt.observed("loop", "long", loop.lineno, **facts)
     inside = list(own_nodes(loop))
     exits = [node.lineno for node in inside if isinstance(node, ast.Break | ast.Return)]
@@ -41,7 +41,12 @@ def explain(attempt: Attempt) -> Finding | None:
     if isinstance(loop.test, ast.Constant):
         if exits:
             return attempt.observed("loop", "exit_not_reached", loop.lineno, source=exits[0], **facts)
-        return attempt.written("loop", "no_exit", loop.lineno, **facts)
+        return attempt.observed("loop", "no_exit", loop.lineno, **facts)
+    if any(
+        isinstance(node, ast.Call | ast.NamedExpr) and not is_call(node, *_PURE)
+        for node in ast.walk(loop.test)
+    ):
+        return attempt.observed("loop", "endless", loop.lineno, **facts)  # the test may change by itself
     names = [name for name in names_in(loop.test) if name not in _PURE]
     changes = sorted({program.statement(node).lineno for node in inside if _may_change(program, node, names)})
     unchanged = [name for name in names if not any(_may_change(program, node, [name]) for node in inside)]
@@ -51,11 +56,11 @@ def explain(attempt: Attempt) -> Finding | None:
             *_,
         ]:
             if name in unchanged:
-                return attempt.written(
+                return attempt.observed(
                     "loop", "step_outside", loop.lineno, name=name, source=step.lineno, **facts
                 )
     if names and not changes:
-        return attempt.written("loop", "unchanged", loop.lineno, names=names, **facts)
+        return attempt.observed("loop", "unchanged", loop.lineno, names=names, **facts)
     # One line is a glimpse, and says nothing about which lines do not run.
     if names and len(stuck.lines) > 1 and not set(changes) & set(stuck.lines):
         return attempt.observed("loop", "skipped", loop.lineno, names=names, source=changes[0], **facts)

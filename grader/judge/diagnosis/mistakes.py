@@ -51,8 +51,6 @@ Behaviour = Sequence[Observation]
 def recognise(attempt: Attempt, run: Callable[[Mistake], Behaviour]) -> Finding | None:
     """`run` gives what the checks show of the solution with that mistake in it."""
     exercise, best = attempt.exercise, None
-    if not exercise.mistakes or attempt.seen.cause in ("load", "no_file"):
-        return None
     for mistake in exercise.mistakes:
         theirs = _shipped(mistake) if mistake.behaviour else run(mistake)
         alike = _alike(attempt, theirs)
@@ -97,6 +95,8 @@ def _alike(attempt: Attempt, theirs: Behaviour) -> list[Observation]:
 def _same(one: Observation, other: Observation) -> bool:
     if other.status == "passed":
         return False
+    if one.actual and other.actual and one.actual.text == other.actual.text == "None":
+        return one.printed.split() == other.printed.split()  # what is printed is then the only result
     if one.status == other.status == "timeout" or (one.behaviour and one.behaviour == other.behaviour):
         return True
     if one.raised and other.raised:

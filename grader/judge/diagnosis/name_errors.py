@@ -82,7 +82,8 @@ def _unset(scene: Scene, use: ast.Name, binders: list[ast.AST]) -> Explanation:
             and (name in vars(builtins) or name in program.bindings[program.tree])
         ):
             return "hidden_function", {"name": name}
-        source = program.statement(binders[0]).lineno
+        setters = [line for line in map(program.statement, binders) if not isinstance(line, ast.AugAssign)]
+        source = setters[0].lineno if setters else None
         return "too_early", {"name": name, "source": source if source != here.lineno else None}
     guard = next((o for o in program.around(earlier[0]) if isinstance(o, Loop | ast.If)), None)
     source = program.statement(earlier[0]).lineno

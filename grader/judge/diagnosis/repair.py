@@ -7,6 +7,7 @@ import ast
 import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -23,7 +24,13 @@ from grader.judge.verdict import Finding, Verdict
 BUDGET = 400
 """Runs of a light exercise. Heavier runs cost more than one."""
 _LIMIT_COST = 80  # a run that used up its CPU time or memory
+_BULK = ("list", "tuple", "dict", "set", "str", "bytes")
 _CHANGES = 5000  # that are weighed for one file
+# Faults of one line that no edit elsewhere could mend, except by luck.
+_CERTAIN = (
+    "misspelt", "undefined", "not_imported", "is_method", "square_call", "arguments", "none_in_place",
+    "in_place", "never", "printed",
+)  # fmt: skip
 # For a kind of edit, the quick diagnoses that already explain it, and better than a hint could.
 _SAYS_THE_SAME = {
     "missing_return": ("no_return",),
@@ -36,13 +43,14 @@ _SAYS_THE_SAME = {
     "bracket_kind": ("square_call", "not_callable"),
     "item_or_list": ("join",),
     "variable": ("misspelt", "undefined"),
+    "dropped": ("dropped", "compares"),
     "import": ("not_imported",),
 }
 
 
 def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) -> Finding | None:
     quick = attempt.verdict.finding
-    if (quick and quick.kind == "unwritten") or attempt.seen.cause == "wall":
+    if attempt.seen.cause == "wall" or (quick and _beyond_edits(quick)):
         return None
     trial = None
     for file, edit in _candidates(attempt):
@@ -54,6 +62,15 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
         if trial.passes({**attempt.files, file: edit.source.encode()}):
             return _finding(quick, file, edit)
     return None
+
+
+def _beyond_edits(quick: Finding) -> bool:
+    """No edit writes new code or changes a string, so the student need not wait for the search."""
+    return quick.kind in ("unwritten", "missing") or quick.facts.get("problem") in (
+        "text",
+        "no_print",
+        "braces",
+    )
 
 
 def _finding(quick: Finding | None, file: str, edit: Edit) -> Finding:
@@ -113,7 +130,13 @@ def _cost(attempt: Attempt, steps: int) -> float:
     sleeps = "time" in modules and "sleep" in attempt.text()
     seconds = attempt.exercise.limits.seconds
     heavy = steps / STEPS[1] * 2 if attempt.exercise.solution else 1
-    return max(1, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
+    size = max(
+        (len(case.returns or "") + len(case.prints or "") for case in attempt.exercise.cases), default=0
+    )
+    values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
+    # A list or a text that came back shortened was too long to quote.
+    bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)
+    return max(1, size / 20_000, 20 * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
 
 
 def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:
@@ -128,13 +151,19 @@ def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:
 
 
 def _changes(attempt: Attempt, file: str, source: Source) -> list[Change]:
-    """The line that is already suspected first, then the code that the failing check ran, then the rest."""
+    """The code that the failing check ran comes first, and within it what is already suspected."""
     quick = attempt.verdict.finding
     suspect = quick.line if quick and quick.file == file else None
     ran = {getattr(node, "lineno", 0) for node in attempt.reached()} if file == attempt.exercise.main else ()
-    changers = (*edits.TELLTALES, *edits.SLIPS, *edits.LONG_SHOTS)
-    try:
-        changes = [change for changer in changers for change in islice(changer(source), _CHANGES)]
-    except RecursionError:
-        return []
-    return sorted(changes, key=lambda change: (change.line != suspect, change.line not in ran))
+    certain = suspect and quick and quick.facts.get("problem") in _CERTAIN
+    weighed = []
+    for changer in (*edits.TELLTALES, *edits.SLIPS, *edits.LONG_SHOTS):
+        for change in islice(changer(source), _CHANGES):
+            suspected = (
+                changer in edits.TELLTALES
+                or change.line == suspect
+                or (certain and change.kind == "missing_return")
+            )
+            if suspected or not certain:
+                weighed.append(((change.line not in ran, not suspected), change))
+    return [change for _, change in sorted(weighed, key=itemgetter(0))]

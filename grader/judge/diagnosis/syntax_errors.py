@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from grader.judge.diagnosis.attempt import Attempt
+from grader.judge.syntax import compiles
 from grader.judge.verdict import Finding, Raised
 
 # Python's own words, as versions 3.11 to 3.13 put them. Named groups become the template's facts.
@@ -61,11 +62,9 @@ def explain(attempt: Attempt, raised: Raised) -> Finding:
     if "point" in facts:
         character = chr(int(facts["point"], 16))
         facts |= {"character": character, "called": unicodedata.name(character, "").lower()}
-    # The file is refused before any check runs. Not so a string that the program hands to eval().
-    refused = (
-        attempt.seen.cause == "load" and attempt.text(file).strip() and not attempt.program(file).tree.body
-    )
-    make = attempt.written if refused or problem.startswith("outside") else attempt.observed
+    # If the graded file itself is refused, none of it ran, so the error cannot carry anything hidden.
+    refused = file == attempt.exercise.main and attempt.text() and not compiles(attempt.files.get(file, b""))
+    make = attempt.written if refused else attempt.observed
     return make("error", problem, line, file=file, topic="syntax", **facts)
 
 

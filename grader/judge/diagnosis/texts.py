@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from grader.judge.diagnosis.scene import Explanation
 
+_LONGEST = 20_000
 _NUMBER = re.compile(r"(-?\d{1,30}(?:\.\d{1,30})?)")
 
 
@@ -15,6 +16,13 @@ def compare(wanted: str, got: str) -> Explanation | None:
     place = {"column": at + 1, "before": got[max(0, at - 20) : at]}
     if wanted == got:
         return None
+    if max(len(wanted), len(got)) > _LONGEST:  # only the stretch around the difference is looked at
+        start = max(0, at - _LONGEST // 4)
+        end = min(first_difference(wanted[::-1], got[::-1]), min(len(wanted), len(got)) - at)
+        end = max(0, end - _LONGEST // 4)
+        wanted, got, at = wanted[start : len(wanted) - end], got[start : len(got) - end], at - start
+        if max(len(wanted), len(got)) > _LONGEST:
+            return None
     if wanted.lower() == got.lower():
         return "case", {**place, "typed": got[at], "needed": wanted[at]}
     if "".join(wanted.split()) == "".join(got.split()):
@@ -41,13 +49,18 @@ def compare(wanted: str, got: str) -> Explanation | None:
     return None
 
 
-def first_difference(wanted: Sequence[str], got: Sequence[str]) -> int:
-    differing = (at for at, (one, other) in enumerate(zip(wanted, got, strict=False)) if one != other)
-    return next(differing, min(len(wanted), len(got)))
+def first_difference(one: Sequence[object], other: Sequence[object]) -> int:
+    """The length of what two texts or lists have in common at the start."""
+    at, end = 0, min(len(one), len(other))
+    for stride in (1024, 1):
+        while at + stride <= end and one[at : at + stride] == other[at : at + stride]:
+            at += stride
+    return at
 
 
 def same_but_for_numbers(wanted: str, got: str) -> bool:
-    return _NUMBER.split(wanted)[::2] == _NUMBER.split(got)[::2]
+    short = max(len(wanted), len(got)) <= _LONGEST
+    return short and _NUMBER.split(wanted)[::2] == _NUMBER.split(got)[::2]
 
 
 def _places(number: str) -> int:

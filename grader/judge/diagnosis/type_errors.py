@@ -6,6 +6,7 @@ import re
 
 from grader.judge.diagnosis.attempt import code
 from grader.judge.diagnosis.scene import Explanation, Scene
+from grader.judge.idioms import METHODS
 
 _FUNCTIONS = ("function", "method", "builtin_function_or_method", "type")
 _PATTERNS = {
@@ -38,9 +39,18 @@ def explain(scene: Scene) -> Explanation:
             if "NoneType" in types:
                 return scene.none()
             if problem != "not_subscriptable" and any(kind in _FUNCTIONS for kind in types):
-                return "not_called", {}
+                return "not_called", _uncalled(scene)
             return _closer(scene, problem, facts)
     return scene.none() if "NoneType" in scene.message else ("other", {})
+
+
+def _uncalled(scene: Scene) -> dict[str, object]:
+    """Where a variable on this line was given a method in place of the method's result."""
+    for name in scene.every(ast.Name):
+        for binder in scene.program.binders(name):
+            if isinstance(value := scene.program.assigned(binder), ast.Attribute) and value.attr in METHODS:
+                return {"name": name.id, "code": code(value), "source": value.lineno}
+    return {}
 
 
 def _closer(scene: Scene, problem: str, facts: dict[str, str]) -> Explanation:
@@ -67,6 +77,8 @@ def _closer(scene: Scene, problem: str, facts: dict[str, str]) -> Explanation:
             return "item_as_position", {"name": code(loop.target), "items": code(loop.iter)}
     elif problem == "not_iterable" and scene.nodes:
         statement = scene.program.statement(scene.nodes[0])
+        if scene.message.startswith("argument of"):
+            node = scene.of_type([test.comparators[-1] for test in scene.every(ast.Compare)], kind)
         if isinstance(statement, ast.AugAssign) and isinstance(scene.value(statement.target), list):
             return "join", {"type": "list", "other": kind}
         if isinstance(statement, ast.For) and type(scene.value(statement.iter)).__name__ in (
