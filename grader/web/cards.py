@@ -82,9 +82,9 @@ def show(desk: Desk, worker: Worker, id: str) -> Card | QuizCard | Obstacle:
         if desk.course.lookup(id) == "quiz":
             return _quiz(desk, worker, desk.quiz(id))
         exercise = desk.exercise(id)
-        if exercise.kind == "code" or not desk.submission(exercise).answer:
+        if exercise.kind == "code" or not (given := desk.submission(exercise)).answer:
             return card(desk, exercise)
-        return card(desk, exercise, worker.do(lambda judge: desk.grade(judge, exercise)))
+        return card(desk, exercise, worker.do(lambda judge: desk.grade(judge, exercise, given)))
     except GradeError as error:
         return obstacle(id, error)
 

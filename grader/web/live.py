@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -42,6 +41,11 @@ class Save(Struct, frozen=True):
     @property
     def stamp(self) -> str:
         return _stamp(self.seen)
+
+    @property
+    def clock(self) -> str:
+        """When the file was saved, which shows that a save was noticed even if its verdict is the same."""
+        return time.strftime("%H:%M:%S", time.localtime(max(self.seen.saved, 0) / 1e9))
 
     @property
     def searching(self) -> bool:
@@ -100,8 +104,9 @@ class Saves:
             while (save := self.grade(desk, exercise)).searching and (graded := save.graded):
                 gave_way = False
                 found = self._worker.do(lambda judge: desk.repair(judge, graded, abandon))
-                if not gave_way and self._last.get(exercise.id) is save:
-                    self._last[exercise.id] = replace(save, graded=found, searched=True)
+                if not gave_way:
+                    save = self._last[exercise.id] = replace(save, graded=found, searched=True)
+                    break
         return save
 
     def _changed(self, desk: Desk, exercise: Exercise, stamp: str) -> bool:
@@ -127,4 +132,4 @@ def edits(folder: Path) -> dict[Path, int]:
 
 
 def _stamp(seen: Snapshot) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(seen)).hexdigest()[:16]
+    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]

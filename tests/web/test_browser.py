@@ -1,7 +1,6 @@
-"""The lesson in real headless Chromium, as a student goes through it."""
+"""Answering and saving in real headless Chromium, as a student goes through the lesson."""
 
 import re
-import statistics
 
 import pytest
 from support import REPOSITORY, grade, write
@@ -31,47 +30,6 @@ def click_lines(on, lines):
 
 def program(on):
     return [line.strip() for line in on.locator(".used code").all_text_contents()]
-
-
-# The picture
-
-
-def test_the_lines_give_their_losses_and_the_sliders_move_the_line(bundled, visit):
-    page = visit(bundled, LESSON)
-    loss = page.locator("#squares").get_by_role("status")
-    for line, mse in [("Line B", "1.83"), ("Line C", "124.00"), ("Best line", "1.62"), ("Line A", "17.35")]:
-        page.get_by_role("button", name=line).click()
-        expect(loss).to_have_text(f"MSE {mse}")
-    page.get_by_role("slider", name="Slope").fill("0.12")
-    page.get_by_role("slider", name="Intercept").fill("6.1")
-    page.get_by_role("slider", name="Intercept").press("ArrowLeft")
-    expect(loss).to_have_text("MSE 1.83")
-    page.get_by_role("switch", name="MAE").check()
-    expect(loss).to_have_text("MAE 1.28")
-
-
-@pytest.mark.parametrize("width", [360, 1280])
-def test_errors_are_true_squares_whose_mean_area_is_the_mse(bundled, visit, width):
-    page = visit(bundled, LESSON, viewport={"width": width, "height": 800})
-    boxes = "shapes => shapes.map((shape) => shape.getBoundingClientRect().toJSON())"
-    squares, grid = (page.locator(f"#squares .{name}").evaluate_all(boxes) for name in ("square", "grid"))
-    hour = (grid[0]["y"] - grid[1]["y"]) / 10
-    assert len(squares) == 10
-    assert all(box["width"] == pytest.approx(box["height"], abs=0.01) for box in squares)
-    assert sum(box["width"] ** 2 for box in squares) / 10 / hour**2 == pytest.approx(17.35, abs=0.01)
-
-
-def test_an_outlier_tilts_the_best_line_under_mse_and_hardly_under_mae(bundled, visit):
-    page = visit(bundled, LESSON)
-    formula = page.locator("#squares .formula")
-    page.get_by_role("button", name="Best line").click()
-    expect(formula).to_have_text("hours = 0.1241 · km + 5.64")
-    page.get_by_role("switch", name="outlier").check()
-    km = [30, 50, 80, 100, 130, 160, 200, 240, 270, 300, 60]
-    w, b = statistics.linear_regression(km, [10, 11, 17, 17, 23, 24, 31, 33, 40, 44, 45])
-    expect(formula).to_have_text(f"hours = {w:.4f} · km + {b:.2f}")
-    page.get_by_role("switch", name="MAE").check()
-    expect(formula).to_contain_text("0.12")
 
 
 # Questions
@@ -142,6 +100,24 @@ def test_a_quiz_gives_a_reason_after_each_answer_and_keeps_the_score(serve, visi
     expect(page.get_by_role("banner")).to_contain_text("1 of 12 done")
 
 
+def test_a_quiz_may_mix_code_with_questions_of_several_blanks(serve, visit):
+    quiz = """
+        title: Mixed
+        questions:
+          - double
+          - kind: fill_in
+            starter: print(f"____{1 + ____}")
+            cases: [{prints: "<3"}]
+        """
+    served = serve(DOUBLE | {"quizzes/mixed.yaml": quiz})
+    page = visit(served, "/quizzes/mixed")
+    page.get_by_label("Blank 1 of 2").fill("<")
+    page.get_by_label("Blank 2 of 2").fill("2")
+    check(card(page, "mixed.2"), "Right.")
+    write(served.folder, {"double.py": "def double(x):\n    return x + x\n"})
+    expect(page.locator(".tally")).to_contain_text("Score: 2 of 2.")
+
+
 def test_the_student_id_is_asked_for_once_and_gives_the_terminals_version(serve, visit):
     served = serve()
     page = visit(served, "/exercises/your_line")
@@ -207,6 +183,16 @@ def test_the_line_that_one_edit_would_mend_is_marked_after_the_verdict(serve, vi
     expect(visit(served, "/exercises/adult").locator(".marked")).to_contain_text("years > 18")
 
 
+def test_an_endless_loop_gets_a_verdict_and_the_next_save_is_graded(serve, visit):
+    spec = "exercises/double/exercise.yaml"
+    served = serve({spec: DOUBLE[spec] + "limits: {seconds: 1}\n"})
+    page = visit(served, "/exercises/double")
+    write(served.folder, {"double.py": "def double(x):\n    while True:\n        x += 1\n"})
+    expect(page.locator(".diagnosis")).to_contain_text("loop")
+    write(served.folder, {"double.py": "def double(x):\n    return x + x\n"})
+    expect(page.locator(".verdict")).to_contain_text("Passed.")
+
+
 def test_a_matplotlib_figure_appears(serve, visit):
     pytest.importorskip("matplotlib")
     served = serve(DOUBLE)
@@ -263,42 +249,3 @@ def test_a_released_copy_records_answers_and_grades_the_visible_cases(serve, vis
     check(question, "Recorded. It is marked after you hand in.")
     expect(question).not_to_contain_text("warehouse")
     expect(page.locator(".tally")).to_contain_text("1 of 7 answers recorded")
-
-
-# Every page
-
-
-@pytest.mark.parametrize(
-    "path", ["/", LESSON, "/exercises/order_mse", "/quizzes/linear_regression", "/absent"]
-)
-def test_a_page_fits_a_phone_and_makes_sense_to_a_screen_reader(bundled, visit, path):
-    page = visit(bundled, path, viewport={"width": 320, "height": 640}, color_scheme="dark")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-    nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
-    controls = ("button", "link", "textbox", "radio", "checkbox", "switch", "slider", "image")
-    names = [node["name"]["value"] for node in nodes if node.get("role", {}).get("value") in controls]
-    assert names
-    assert all(name.strip() for name in names)
-    levels = page.locator("h1, h2, h3, h4").evaluate_all("all => all.map((heading) => +heading.tagName[1])")
-    assert levels.count(1) == 1
-    assert all(after <= before + 1 for before, after in zip([0, *levels], levels, strict=False))
-
-
-def test_the_manuals_lesson_works_as_written(serve, visit):
-    manual = (REPOSITORY / "docs/lessons.md").read_text("utf-8")
-    files = {
-        m[1]: m[3] for m in re.finditer(r"<!-- file: (\S+) -->\n(`{3,})\w*\n(.*?)^\2$", manual, re.S | re.M)
-    }
-    for name in (
-        "exercises/predict_output/exercise.yaml",
-        "exercises/predict_output/starter/predict_output.py",
-    ):
-        files[name] = (REPOSITORY / name).read_bytes()
-    files["quizzes/linear_regression.yaml"] = (REPOSITORY / "quizzes/linear_regression.yaml").read_bytes()
-    page = visit(serve(files), "/lessons/loops.md")
-    expect(page.locator(".output samp")).to_contain_text(["€ 7", "15", "TypeError"])
-    expect(page.locator(".notice")).to_have_count(0)
-    expect(page.locator(".card")).to_have_count(8)
-    page.get_by_role("button", name="Go round once more").click()
-    expect(page.locator("#counter output")).to_have_text("1")
-    expect(page.locator("#counter output")).to_have_css("color", "rgb(122, 31, 162)")

@@ -29,6 +29,7 @@ function swap(card, html, { quiet = false } = {}) {
   for (const part of all("[data-part]", reply)) {
     const selector = `[data-part="${part.dataset.part}"]`;
     const old = [card, card.closest(".quiz"), document].map((scope) => scope?.querySelector(selector)).find(Boolean);
+    if (old?.querySelector("details[open]")) part.querySelector("details")?.setAttribute("open", "");
     if (old && !old.isEqualNode(part)) old.replaceWith(part);
   }
   if (!focused.isConnected) (card.querySelector("[data-focus]") ?? card).focus({ preventScroll: true });
@@ -60,8 +61,9 @@ async function act(card, action, body, options) {
 
 async function busy(card, work) {
   card.setAttribute("aria-busy", true);
-  await work;
+  const reply = await work;
   card.removeAttribute("aria-busy");
+  return reply;
 }
 
 // Answers, hints and the student's id
@@ -71,10 +73,15 @@ document.addEventListener("submit", async (event) => {
   if (!form.dataset.action) return; // a figure's own form
   event.preventDefault();
   const card = form.closest(".card");
-  if (form.dataset.action !== "student") return busy(card, act(card, form.dataset.action, new FormData(form)));
-  const reply = await post("/student", new FormData(form));
-  if (reply?.ok) location.reload();
-  else if (reply) swap(card, reply.text);
+  const action = form.dataset.action;
+  if (action === "student") {
+    const reply = await post("/student", new FormData(form));
+    if (reply?.ok) location.reload();
+    else if (reply) swap(card, reply.text);
+  } else if (action === "answer") {
+    await busy(card, act(card, action, new FormData(form)));
+    card.querySelector(".notice, .verdict")?.scrollIntoView({ block: "nearest" });
+  } else await act(card, action);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -102,9 +109,8 @@ const watched = all('.card[data-kind="code"]');
 const stamp = (card) => card.querySelector("[data-stamp]").dataset.stamp;
 
 async function refresh(card, options) {
-  const before = stamp(card);
-  await busy(card, act(card, "feedback", {}, options));
-  if (stamp(card) === before) await pause(1); // it failed, and asking again at once would not help
+  const reply = await busy(card, act(card, "feedback", {}, options));
+  if (reply && !reply.ok) await pause(1); // asking again at once would not help
 }
 
 // A hidden tab does not watch, since a browser opens only six connections to one site.
