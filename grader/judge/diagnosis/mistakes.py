@@ -46,15 +46,14 @@ def _replace(text: str, mistake: Mistake) -> str | None:
 
 
 Behaviour = Sequence[Observation]
+Run = Callable[[Mistake, bool], Behaviour]
+"""What the cases, and if asked the hidden checks too, show of the solution with a mistake in it."""
 
 
-def recognise(attempt: Attempt, run: Callable[[Mistake], Behaviour]) -> Finding | None:
-    """`run` gives what the checks show of the solution with that mistake in it."""
+def recognise(attempt: Attempt, run: Run) -> Finding | None:
     exercise, best = attempt.exercise, None
     for mistake in exercise.mistakes:
-        theirs = _shipped(mistake) if mistake.behaviour else run(mistake)
-        alike = _alike(attempt, theirs)
-        if not alike:
+        if not (alike := _accounted_for(attempt, mistake, run)):
             continue
         line, same_shape = _place(attempt, mistake)
         whole = len(alike) == len(attempt.failures)
@@ -69,27 +68,32 @@ def recognise(attempt: Attempt, run: Callable[[Mistake], Behaviour]) -> Finding 
     return best[1] if best else None
 
 
-def _shipped(mistake: Mistake) -> Behaviour:
-    return [
-        Observation(name="", hidden=False, status="failed", behaviour=digest) for digest in mistake.behaviour
-    ]
+def _accounted_for(attempt: Attempt, mistake: Mistake, run: Run) -> list[Observation]:
+    exercise, ours = attempt.exercise, attempt.verdict.observations
+    if mistake.behaviour:
+        theirs: Behaviour = [
+            Observation(name="", hidden=False, status="failed", behaviour=digest)
+            for digest in mistake.behaviour
+        ]
+    else:
+        # The cases are cheaper than the hidden checks, and rule out most mistakes.
+        if exercise.cases and exercise.checks and not _unrefuted(ours, run(mistake, False)):
+            return []
+        theirs = run(mistake, True)
+    return _unrefuted(ours, theirs) if len(ours) == len(theirs) else []
 
 
-def _alike(attempt: Attempt, theirs: Behaviour) -> list[Observation]:
-    """The failures that the mistake accounts for. It must account for all of a function's, or none."""
-    ours = attempt.verdict.observations
-    if len(ours) != len(theirs):
-        return []
-    alike, unlike = [], set()
-    for one, other in zip(ours, theirs, strict=True):
+def _unrefuted(ours: Behaviour, theirs: Behaviour) -> list[Observation]:
+    """The failures that the mistake may account for. It must account for all of a function's, or none."""
+    unlike = set()
+    for one, other in zip(ours, theirs, strict=False):
         if one.status == "passed":
             if other.status != "passed" and other.behaviour != one.behaviour:
                 return []
-        elif _same(one, other):
-            alike.append(one)
-        else:
+        elif one.status != "skipped" and not _same(one, other):
             unlike.add(function_called(one))
-    return [seen for seen in alike if function_called(seen) not in unlike]
+    failures = (seen for seen in ours if seen.status not in ("passed", "skipped"))
+    return [seen for seen in failures if function_called(seen) not in unlike]
 
 
 def _same(one: Observation, other: Observation) -> bool:

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from grader.course.model import Exercise, Mistake
 from grader.errors import GradeError
 from grader.judge.diagnosis import mistakes
@@ -17,7 +19,7 @@ STEPS = (10_000, 100_000, 1_000_000)
 class Reference:
     def __init__(self, engine: "Engine", exercise: Exercise) -> None:
         self.engine, self.exercise = engine, exercise
-        self._mistaken: dict[Mistake, tuple[Observation, ...]] = {}
+        self._mistaken: dict[tuple[Mistake, bool], tuple[Observation, ...]] = {}
 
     @cached_property
     def steps(self) -> int | None:
@@ -31,19 +33,20 @@ class Reference:
                 return steps
         return None
 
-    def mistaken(self, mistake: Mistake) -> tuple[Observation, ...]:
-        """What the checks show of the solution with a mistake in it."""
-        if mistake not in self._mistaken:
-            self._mistaken[mistake] = self._run(mistake)
-        return self._mistaken[mistake]
+    def mistaken(self, mistake: Mistake, hidden: bool) -> tuple[Observation, ...]:
+        """What the cases, and the hidden checks if asked, show of the solution with a mistake in it."""
+        if (mistake, hidden) not in self._mistaken:
+            exercise = self.exercise if hidden else replace(self.exercise, checks=None)
+            self._mistaken[mistake, hidden] = self._run(exercise, mistake)
+        return self._mistaken[mistake, hidden]
 
-    def _run(self, mistake: Mistake) -> tuple[Observation, ...]:
+    def _run(self, exercise: Exercise, mistake: Mistake) -> tuple[Observation, ...]:
         try:
-            files = mistakes.apply(self.exercise, mistake)
+            files = mistakes.apply(exercise, mistake)
         except GradeError:
             return ()  # `grade verify` tells the teacher; a student can do nothing about it
         # Counting lines spares every student the wait for a mistake that loops for ever.
-        seen = self.engine.run(self.exercise, files, steps=STEPS[1]).observations
+        seen = self.engine.run(exercise, files, steps=STEPS[1]).observations
         if any(one.cause == "steps" for one in seen) and self.steps not in STEPS[:2]:
-            seen = self.engine.run(self.exercise, files, steps=self.steps).observations
+            seen = self.engine.run(exercise, files, steps=self.steps).observations
         return seen

@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-
-from grader.judge.diagnosis.scene import Explanation
+from typing import Any
 
 _LONGEST = 20_000
 _NUMBER = re.compile(r"(-?\d{1,30}(?:\.\d{1,30})?)")
 
 
-def compare(wanted: str, got: str) -> Explanation | None:
+def compare(wanted: str, got: str) -> tuple[str, dict[str, Any]] | None:
     """The one way in which `got` is off, with the column at which it first is."""
     at = first_difference(wanted, got)
     place = {"column": at + 1, "before": got[max(0, at - 20) : at]}
