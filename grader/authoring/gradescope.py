@@ -72,7 +72,11 @@ def build(course: Course, ids: Sequence[str] = ()) -> bytes:
         raise GradeError(
             "This is the students' copy, which cannot grade them. Run this in the teacher's course."
         )
-    ids = list(dict.fromkeys(ids)) or [entry.id for entry in course.order() if entry.kind != "lesson"]
+    if not ids:
+        everything = [entry.id for entry in course.order() if entry.kind != "lesson"]
+        asked = needed.within_quizzes(course, everything)
+        ids = [id for id in everything if id not in asked]
+    ids = list(dict.fromkeys(ids))
     for id in ids:  # a faulty spec is better found here than by the first student
         course.quiz(id) if course.lookup(id) == "quiz" else course.exercise(id)
     files = needed.files(course, ids)

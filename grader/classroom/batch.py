@@ -16,6 +16,7 @@ from grader.classroom.plan import Planner
 from grader.classroom.register import Entry, Register, Standing, Work
 from grader.classroom.task import Job, Record, Task
 from grader.classroom.worker import lost
+from grader.course import needed
 from grader.course.course import Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
@@ -63,6 +64,7 @@ class Batch:
         self._course = course
         self._request = request
         self.titles, self.unloadable = _titles(course, request.ids)
+        self._uncounted = frozenset(() if request.ids else needed.within_quizzes(course, self.titles))
         self._planner = Planner(course, list(self.titles))
         self._book = Gradebook(request.gradebook, self.titles, request.column) if request.gradebook else None
         self._overrides = request.overrides or request.out / overrides.NAME
@@ -87,7 +89,8 @@ class Batch:
             return []
         known = [*(entry.id for entry in self._course.contents() if entry.kind != "lesson"), *self.titles]
         points = {id: _points(self._course, id) for id in self.titles}
-        return overrides.read(self._overrides, points, {sheet.key(id): id for id in known})
+        total = sum(points[id] for id in points if id not in self._uncounted)
+        return overrides.read(self._overrides, points, total, {sheet.key(id): id for id in known})
 
     def plan(self) -> int:
         """Queue what has to be graded, an exercise at a time, and say how many tasks that is."""
@@ -159,7 +162,7 @@ class Batch:
 
     def _standing(self, entry: Entry) -> Standing:
         records = [self._journal.record(entry.student.id, id) for id in self.titles]
-        return Standing(entry, tuple(_work(entry, record) for record in records if record))
+        return Standing(entry, tuple(_work(entry, record) for record in records if record), self._uncounted)
 
     def _write_page(self, standing: Standing) -> None:
         page = out.feedback(self._course, standing, self._request.reveal)

@@ -24,7 +24,7 @@ class Override(Struct, frozen=True, kw_only=True):
     comment: str
 
 
-def read(path: Path, graded: Mapping[str, float], known: Mapping[str, str]) -> list[Override]:
+def read(path: Path, graded: Mapping[str, float], total: float, known: Mapping[str, str]) -> list[Override]:
     """`graded` has this run's ids with their points, and `known` every id of the course by its key."""
     if not path.read_bytes().removeprefix(b"\xef\xbb\xbf").strip():
         return []
@@ -42,7 +42,7 @@ def read(path: Path, graded: Mapping[str, float], known: Mapping[str, str]) -> l
         place = f"{path}:{line}"
         cells = defaultdict(str, zip(header, map(str.strip, row), strict=False))
         exercise = known.get(sheet.key(cells["exercise"]), cells["exercise"])
-        score = _score(cells["score"], graded.get(exercise, sum(graded.values())))
+        score = _score(cells["score"], graded.get(exercise, total))
         if any(cell.strip() for cell in row[len(header) :]):
             problems.append(
                 f"{place}: The row has more cells than the header. Quote a cell that holds a comma."

@@ -20,6 +20,8 @@ from grader.classroom.worker import Worker
 from grader.errors import GradeError
 
 ATTEMPTS = 3
+FORKS = sys.platform == "linux"
+_MOST_ON_WINDOWS = 60  # it cannot wait for more pipes at once
 _TASK = msgspec.msgpack.Decoder(Task)
 
 
@@ -67,7 +69,7 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
             line.send_bytes(task)
 
     try:
-        for _ in range(jobs):
+        for _ in range(min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs):
             hand_out(None)
         while busy:
             for line in cast("list[Connection]", wait(list(busy))):
@@ -93,10 +95,9 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
 
 def _start(job: Job, inherited: list[Connection]) -> tuple[Connection, BaseProcess]:
     # These processes are trusted. Students' code runs in others, which the engine starts afresh.
-    forks = sys.platform == "linux"
-    context = multiprocessing.get_context("fork" if forks else "spawn")
+    context = multiprocessing.get_context("fork" if FORKS else "spawn")
     ours, theirs = context.Pipe()
-    arguments = (job, theirs, [ours, *inherited] if forks else [])
+    arguments = (job, theirs, [ours, *inherited] if FORKS else [])
     process = context.Process(target=_serve, args=arguments)  # type: ignore[attr-defined]
     process.start()
     theirs.close()

@@ -79,18 +79,24 @@ class Standing(Struct, frozen=True, dict=True):
 
     entry: Entry
     works: tuple[Work, ...]
+    uncounted: frozenset[str]
+    """Exercises that are left out of the total, since a quiz counts them."""
+
+    @property
+    def counted(self) -> list[Work]:
+        return [work for work in self.works if work.record.id not in self.uncounted]
 
     @cached_property
     def total(self) -> float | None:
         own = self.entry.overrides.get("")
         if own and own.score is not None:
             return own.score
-        scores = [work.score for work in self.works]
+        scores = [work.score for work in self.counted]
         return None if None in scores else round(sum(filter(None, scores)), 9)
 
     @cached_property
     def most(self) -> float:
-        return round(sum(work.record.result.max_score for work in self.works), 9)
+        return round(sum(work.record.result.max_score for work in self.counted), 9)
 
     @property
     def comment(self) -> str:
@@ -105,7 +111,7 @@ class Standing(Struct, frozen=True, dict=True):
     def troubles(self) -> list[str]:
         """What the teacher should look into. One exercise left undone among several is just a zero."""
         found = list(self.entry.flags)
-        nothing = all(work.intake.trouble for work in self.works)
+        nothing = all(work.intake.trouble and not work.intake.refused for work in self.works)
         for work in self.works:
             if work.score is None:
                 found.append(f"{work.record.id} was not graded: the exercise or the grader is at fault.")
@@ -175,10 +181,11 @@ class Register:
         """Call this once every entry has the id that it claims."""
         if versions:
             ids = {id: student_key(entry.claimed or id) for id, entry in self.entries.items()}
+            claims = {student_key(entry.claimed) for entry in self.entries.values()}
             for entry, others in self._sharing(ids):
-                entry.flags.append(
-                    f"The student id {entry.claimed or entry.student.id} is also claimed by {others}."
-                )
+                id = entry.claimed or entry.student.id
+                if student_key(id) in claims:
+                    entry.flags.append(f"The student id {id} is also claimed by {others}.")
         if self._book:
             self._match(self._book)
 

@@ -52,6 +52,9 @@ class Worker:
             if exercise.kind in _RUN_STUDENT_CODE and not part.absent:
                 guards = self._guards
             verdict = self._judge.grade(exercise, part.submission)
+            if verdict.broken or any(seen.cause == "crashed" for seen in verdict.observations):
+                # Something else may have killed the process. A program that crashes will do so again.
+                verdict = self._judge.grade(exercise, part.submission)
             if self._job.diagnose:
                 verdict = self._judge.repair(exercise, part.submission, verdict)
             result = full = describe(self._course, exercise, verdict, reveal=False)

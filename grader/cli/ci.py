@@ -78,9 +78,13 @@ def inert(text: str, *, json: bool = False) -> str:
 
 
 def exit_code(result: Result, min_score: MinScore | None) -> int:
-    if any(check.status == "broken" for check in result.checks):
+    if result.broken:
         return GradeError.exit_code
-    return 0 if (min_score.met(result.score, result.max_score) if min_score else result.passed) else 1
+    return (
+        0
+        if (min_score.met(result.score, result.max_score) if min_score else result.passed or result.recorded)
+        else 1
+    )
 
 
 def publish(

@@ -2,20 +2,23 @@
 
 import os
 import re
+import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from posixpath import basename, dirname, join
 
 from msgspec import Struct
 
 from grader.course.model import Exercise, Files
-from grader.judge.folder import MOST_FILES, Folder, Refused, link_refused, read_file
+from grader.judge.folder import Folder, Refused, check_size, link_refused, read_file
 
 _CODE = re.compile(r"(.+?)((?:\.py|\.ipynb)+(?:[ _-]?\(?\d+\)?)?(?:\.txt|\.json)?|\.txt)", re.I | re.S)
 _ANSWERS = re.compile(r"(.+?)((?:\.ya?ml)+(?:\.txt)?)", re.I | re.S)
 # What browsers, file managers, Colab and Canvas add to the name of a second copy.
 _COPY = re.compile(r"^copy of |(?: ?\(\d+\)|[ -]\d{1,2}|(?: -)? copy|-copy\d+){1,4}$")
+_MOST_CANDIDATES = 30
 _NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustomize|__init__")
 
 
@@ -55,7 +58,7 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
         others = _other_ids(exercise)
         ranks = {n: r for n, r in ranks.items() if r == 0 or _plain(_stem(n)) not in others}
     starter = exercise.starter.get(exercise.main)
-    if (guess or sole) and all(_is_starter(files[name], starter) for name in ranks):
+    if (guess or sole) and all(_is_starter(files[name], starter) for name in list(ranks)[:_MOST_CANDIDATES]):
         ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
     if not ranks:
         return _modules_alone(exercise, files, names) if guess else Picked()
@@ -121,6 +124,7 @@ def _plain(text: str) -> str:
     return re.sub(r"[ _-]+", "_", text)
 
 
+@lru_cache(maxsize=4096)
 def _original(name: str) -> str:
     return _plain(_COPY.sub("", _stem(name)))
 
@@ -138,13 +142,18 @@ def _students_own(files: Files) -> list[str]:
     return [name for name in names if not name.startswith(prefixes)]
 
 
-def _other_ids(exercise: Exercise) -> set[str]:
+def _other_ids(exercise: Exercise) -> frozenset[str]:
     beside = exercise.folder.parent
     return (
-        {_plain(id.casefold()) for id in os.listdir(beside) if id != exercise.id}
+        _ids(beside, beside.stat().st_mtime_ns) - {_plain(exercise.id.casefold())}
         if beside.is_dir()
-        else set()
+        else frozenset()
     )
+
+
+@lru_cache(maxsize=4)
+def _ids(exercises: Path, changed: int) -> frozenset[str]:
+    return frozenset(_plain(id.casefold()) for id in os.listdir(exercises))
 
 
 def _ranks(wanted: str, names: Iterable[str], endings: re.Pattern[str]) -> dict[str, int]:
@@ -172,14 +181,15 @@ def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> 
     programs = [
         name
         for name in names
-        if is_code(name)
+        if _original(name) not in others
+        and is_code(name)
         and not _NOT_WORK.fullmatch(_original(name))
         and _original(name) not in modules
         and not any(holds(name, id) and not (id in own and holds(name, own)) for id in others)
     ]
     if named := [name for name in programs if holds(name, own)]:
         return named
-    if not sole or len(programs) < 2:
+    if not sole or not 1 < len(programs) <= _MOST_CANDIDATES:
         return programs if sole else []
     helpers = {path for name in programs for path in _imported(basename(name), _code(name, files[name]))}
     return [name for name in programs if f"{_original(name)}.py" not in helpers]
@@ -193,6 +203,8 @@ def _best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | Non
     names = sorted(ranks, key=lambda name: (ranks[name], name.count("/"), name))
     first = names[0]
     notes = []
+    if len(names) > _MOST_CANDIDATES:
+        raise Ambiguous(f"{len(names)} files could be {wanted}. Keep one of them.")
     if len(names) > 1:
         # An untouched starter beside an edited copy leaves no doubt about which is the work.
         first = next((name for name in names if not _is_starter(files[name], starter)), first)
@@ -212,41 +224,49 @@ def _best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | Non
 def _gather(exercise: Exercise, files: Files, source: str, content: bytes, notes: list[str]) -> Picked:
     """The graded file, the student's versions of the exercise's other modules, and all that those import."""
     chosen = {exercise.main: _code(source, content)}
-    locate = _locator(files, dirname(source), notes)
     waiting = [name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")]
     waiting += _imported(exercise.main, chosen[exercise.main])
     seen = {exercise.main}
+    copies = cache(partial(_by_original, files))
+    size = 0
     while waiting:
         module = waiting.pop()
         if module in seen:
             continue
         seen.add(module)
-        name = locate(module, exercise.starter.get(module))
-        if name is not None and name != source:
+        name = join(dirname(source), module)
+        if name not in files:
+            ranks = _copies_of(exercise, module, copies().get((dirname(name), _plain(_stem(name))), []))
+            name, said = (
+                _best(basename(module), ranks, files, exercise.starter.get(module)) if ranks else ("", [])
+            )
+            notes += said
+        if name not in ("", source):
             chosen[module] = files[name]
-            if len(chosen) > MOST_FILES // 10:
-                raise Refused(f"{source} imports more than {MOST_FILES // 10} modules of its own.")
+            size += len(chosen[module])
+            check_size(f"The code that {stem(source)} imports", size)
         waiting += _imported(module, chosen.get(module) or exercise.starter.get(module, b""))
-    return Picked(files=dict(sorted(chosen.items())), source=source, notes=tuple(notes))
+    return Picked(files=dict(sorted(chosen.items())), source=source, notes=tuple(notes[:10]))
 
 
-def _locator(files: Files, folder: str, notes: list[str]) -> Callable[[str, bytes | None], str | None]:
-    def locate(module: str, starter: bytes | None) -> str | None:
-        path = join(folder, module)
-        if path in files:
-            return path
-        beside = (name for name in files if dirname(name) == dirname(path) and not _is_notebook(name))
-        # `Random.py` is not what `import random` means: only the course's modules may differ in case.
-        ranks = _ranks(basename(module), beside, _CODE)
-        if starter is None:
-            ranks = {n: r for n, r in ranks.items() if basename(n).startswith(stem(module))}
-        if not ranks:
-            return None
-        name, said = _best(basename(module), ranks, files, starter)
-        notes.extend(said)
-        return name
+def _by_original(files: Files) -> dict[tuple[str, str], list[str]]:
+    found: dict[tuple[str, str], list[str]] = {}
+    for name in files:
+        if ".py" in name.lower() and not _is_notebook(name):
+            found.setdefault((dirname(name), _original(name)), []).append(name)
+    return found
 
-    return locate
+
+def _copies_of(exercise: Exercise, module: str, names: list[str]) -> dict[str, int]:
+    """Those that can stand in for a module. `Random.py` and `pandas-1.py` are not what an import means."""
+    if not names or module in exercise.starter or module in exercise.solution:
+        return _ranks(basename(module), names, _CODE)
+    from importlib.machinery import PathFinder
+
+    top = module.removesuffix(".py").partition("/")[0]
+    if top in sys.stdlib_module_names or PathFinder.find_spec(top):
+        return {}
+    return _ranks(basename(module), [n for n in names if basename(n).startswith(stem(module))], _CODE)
 
 
 def _is_notebook(name: str) -> bool:

@@ -1,24 +1,25 @@
 """Results for GitHub Actions: annotations in the log, and the job summary."""
 
 import html
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 from grader.report.result import Result
+from grader.report.text import safe, score
 
 MOST_ANNOTATIONS = 10  # the runner shows no more errors for a step
 LARGEST_SUMMARY = 1024 * 1024  # it drops a larger summary whole
 _LONGEST_MESSAGE = 2000
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def annotations(
     results: Iterable[Result], paths: Mapping[tuple[str, str], Path], workspace: Path
 ) -> Iterator[str]:
     """One `::error` command for each result that did not pass, on the diagnosed line if there is one."""
-    for result in islice((result for result in results if not result.passed), MOST_ANNOTATIONS):
+    for result in islice(
+        (result for result in results if not (result.passed or result.recorded)), MOST_ANNOTATIONS
+    ):
         who = f"{result.student}: " if result.student else ""
         properties = {"title": f"{who}{result.exercise} {_score(result)}"}
         if path := paths.get((result.student, result.exercise)):
@@ -44,7 +45,8 @@ def summary(results: Iterable[Result], room: int) -> bytes:
     rows = [head.encode()]
     room -= len(rows[0]) + 200
     for result in results:
-        trouble = "Passed" if result.passed else f"<pre>{_text(_first_trouble(result))}</pre>"
+        fine = "Graded after hand-in" if result.recorded else "Passed" if result.passed else ""
+        trouble = fine or f"<pre>{_text(_first_trouble(result))}</pre>"
         cells = (_text(result.student), _text(result.exercise), _score(result), trouble)
         row = f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>\n".encode()
         room -= len(row)
@@ -57,30 +59,25 @@ def summary(results: Iterable[Result], room: int) -> bytes:
 
 
 def _score(result: Result) -> str:
-    return f"{round(result.score, 2):g}/{result.max_score:g}"
+    return score(result.score, result.max_score)
 
 
 def _first_trouble(result: Result) -> str:
-    check = next((check for check in result.checks if check.status not in ("passed", "skipped")), None)
     parts = [result.diagnosis.message] if result.diagnosis else []
-    if check:
+    if check := result.first_problem:
         parts.append(f"{check.name}: {check.status}")
         if check.message not in parts:
             parts.append(check.message)
     return "\n".join(parts).strip()[:_LONGEST_MESSAGE] or "Not passed."
 
 
-def _visible(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 def _text(text: str) -> str:
     # A blank line would end the HTML block, and what follows it would be Markdown.
-    return html.escape(_visible(text)).replace("\r", "").replace("\n", "&#10;")
+    return html.escape(safe(text)).replace("\n", "&#10;")
 
 
 def _data(text: str) -> str:
-    return _visible(text).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return safe(text).replace("%", "%25").replace("\n", "%0A")
 
 
 def _property(text: str) -> str:

@@ -1,15 +1,13 @@
 """Results as JUnit XML: a suite for each result, a test case for each check."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
 from grader.report.result import Result
+from grader.report.text import safe
 
 _TAGS = {"passed": "", "failed": "failure", "skipped": "skipped"}
-# XML 1.0 cannot hold these at all, not even escaped.
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def document(results: Iterable[Result]) -> Iterator[str]:
@@ -18,8 +16,8 @@ def document(results: Iterable[Result]) -> Iterator[str]:
     attributes = "".join(f' {name}="{count}"' for name, count in totals.items())
     yield f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="grade"{attributes}>\n'
     for result in results:
-        text = ElementTree.tostring(_suite(result), encoding="unicode")
-        yield _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text) + "\n"
+        # XML cannot hold control characters at all, not even escaped.
+        yield safe(ElementTree.tostring(_suite(result), encoding="unicode")) + "\n"
     yield "</testsuites>\n"
 
 

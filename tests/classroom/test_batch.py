@@ -1,9 +1,10 @@
 import json
 import os
+import subprocess
 import sys
 
 import pytest
-from support import grade, write
+from support import environment, grade, write
 
 from grader.course.course import Course
 
@@ -133,6 +134,20 @@ def test_the_whole_course_is_graded_with_answers_and_notebooks(room):
     assert [ada[key] for key in ("hw", "secret", "quiz", "total", "out_of")] == ["2", "0", "1", "3", "5"]
     assert bob["total"] == "2"
     assert "answers.yaml" in bob["notes"]
+
+
+def test_an_exercise_that_a_quiz_asks_counts_once_in_the_courses_total(room):
+    write(room.course, {"quizzes/quiz.yaml": "title: Both\nquestions: [hw, secret]\n"})
+    room.hand_in({"ada/hw.py": room.RIGHT})
+    room.batch()
+    assert [room.table()[0][key] for key in ("hw", "quiz", "total", "out_of")] == ["2", "2", "2", "3"]
+
+
+def test_workers_can_be_spawned_as_on_windows_and_macos(room):
+    room.hand_in({"ada.py": room.RIGHT, "bob.py": room.HALF})
+    start = "from grader.classroom import pool; pool.FORKS = False; from grader.cli.main import main; main()"
+    subprocess.run([sys.executable, "-c", start, *room.arguments("hw")], env=environment(), check=True)
+    assert room.scores() == {"ada": 2, "bob": 1}
 
 
 def test_a_misnamed_program_is_pointed_out_when_an_exercise_lacks_its_file(room):

@@ -72,12 +72,14 @@ def test_the_only_program_is_the_work_only_when_the_hand_in_is_for_one_exercise(
 
 def test_only_imported_modules_come_along(hw, tmp_path):
     files = {
-        "hw.py": "import one\nfrom pkg import two\nimport random",
+        "hw.py": "import one\nfrom pkg import two\nimport random, yaml",
         "one-1.py": "import deep",
         "deep.py": "",
     }
     files |= {"pkg/__init__.py": "", "pkg/two.py": "from . import three", "pkg/three.py": ""}
-    work = write(tmp_path / "work", files | {"unused.py": "", "Random.py": "", "conftest.py": ""})
+    work = write(
+        tmp_path / "work", files | {"unused.py": "", "Random.py": "", "yaml-1.py": "", "conftest.py": ""}
+    )
     assert set(handin.find(hw, work).files) == set(files) - {"one-1.py"} | {"one.py"}
 
 

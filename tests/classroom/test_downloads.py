@@ -1,5 +1,6 @@
 """Who handed in what, in each layout. No code runs here."""
 
+import random
 import stat
 import zipfile
 
@@ -132,6 +133,21 @@ def test_escapes_links_and_large_files_cost_only_their_student(room):
     reasons = {"up": "leads out", "own": "leads out", "link": "a link", "big": "2 MB", "deep": "3 deep"}
     assert {student: reasons[student] in found[student] for student in found} == dict.fromkeys(reasons, True)
     assert not (room.root / "hw.py").exists()
+
+
+def test_a_damaged_zip_never_costs_another_student(room):
+    chance = random.Random(4)
+    sound = room.zip({"work/hw.py": A * 20, "work/in.zip": room.zip({"é.py": B})})
+    files = {"ada/hw.py": A}
+    for n in range(1500):
+        damaged = bytearray(sound)
+        for _ in range(chance.randint(1, 4)):
+            damaged[chance.randrange(len(damaged))] = chance.choice([0, 255, chance.randrange(256)])
+        files[f"s{n}.zip"] = bytes(damaged)
+    found = read_zip(room, files)
+    assert found.pop("ada") == A
+    assert len(found) == 1500
+    assert all(work in (A * 20, B) or isinstance(work, str) for work in found.values())
 
 
 def test_links_on_disk_are_refused(room):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -74,9 +75,17 @@ def is_alive(process):
 
 
 @posix
-def test_a_dead_workers_task_is_graded_by_another(room):
+@pytest.mark.parametrize("depth", [1, 2, 3], ids=["worker", "warm interpreter", "student's process"])
+def test_a_killed_process_costs_nobody_a_point(room, depth):
     running = midway(room)
-    running.children()[0].kill()
+    while True:
+        assert running.poll() is None
+        victims = [running]
+        with suppress(psutil.NoSuchProcess, IndexError):
+            for _ in range(depth):
+                victims = [child for parent in victims for child in parent.children()]
+            victims[0].kill()
+            break
     running.communicate(timeout=30)
     assert running.returncode == 0
     assert list(room.scores().values()) == [2] * 16
