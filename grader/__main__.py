@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-_COMMANDS = ("batch", "hint", "new", "release", "serve", "show", "verify")
+_COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
 
 
 def main() -> None:

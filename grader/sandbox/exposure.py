@@ -14,7 +14,7 @@ from grader.sandbox.wire.handles import MACHINERY, SPECIAL, is_handle
 
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__module__", "__doc__", "__class__"})
 # Format strings walk attributes; the others lead to a frame, or to what a function has bound.
-_NEVER = frozenset({"format", "format_map", "vformat", "get_field", "mro", "obj", "func", "keywords", "fget"})
+_NEVER = frozenset({"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"})
 _NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
 _RECORDS = frozenset({"SimpleNamespace", "Namespace", "function"})
 
@@ -77,7 +77,7 @@ class Exposure:
         return operations[operation](*args)
 
     def _is_closed(self, target: Any) -> bool:
-        if is_handle(target):
+        if is_handle(target) or self.library_name(target) is not None:  # the student's side has its own
             return True
         if issubclass(type(target), type):
             return not self.is_teachers(target)  # such as the class of a file, which opens any other
@@ -103,7 +103,7 @@ class Exposure:
         definer = next((base for base in kind.__mro__ if name in vars(base)), kind)
         if self.is_teachers(definer):
             return not (name.startswith("_") and any(base.__name__ == "TestCase" for base in kind.__mro__))
-        if definer.__module__.startswith("unittest.case"):
+        if definer.__module__ in ("unittest.case", "functools"):
             return False
         return not name.startswith(("_", *_NEVER_PREFIXES)) and name not in _NEVER
 

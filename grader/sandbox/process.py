@@ -49,7 +49,7 @@ class Process(ABC):
         self._overrun_at = 0.0
         self._looks_since_overrun = 0
         self._psutil: Any = None
-        self._progress = (0.0, monotonic())
+        self._progress = (0.0, monotonic(), False)
 
     def greet(self) -> None:
         """Wait for the process to say who it is. No student code has run yet."""
@@ -134,9 +134,10 @@ class Process(ABC):
         if sys.platform == "linux":
             return _usage_from_proc(self.pid)
         cpu, now = self.cpu(), monotonic()
-        if cpu > self._progress[0] + 0.01:
-            self._progress = (cpu, now)
-        return Usage(self._ask_psutil("num_threads"), now > self._progress[1] + 1, self.memory())
+        cpu_then, then, asleep = self._progress
+        if now > then + 1:  # these systems do not say whether a process is waiting for a CPU, or for nothing
+            self._progress = (cpu, now, cpu - cpu_then < 0.02 * (now - then))
+        return Usage(self._ask_psutil("num_threads"), asleep, self.memory())
 
     def memory(self) -> int:
         return 0 if sys.platform == "linux" else int(self._ask_psutil("memory_info").rss)

@@ -3,6 +3,7 @@
 import json
 import signal
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from os.path import basename
 from time import thread_time
@@ -126,7 +127,7 @@ class Remote(Peer):
         code = self.process.exit_code() if isinstance(error, Closed) else None
         if code is None:
             return Trouble("crashed", note="it sent something that the grader cannot read")
-        names = {-member.value: member.name for member in signal.Signals}
+        names = {-member.value: member.name for member in signal.Signals if member}
         return Trouble("crashed", note=f"signal {names[code]}" if code in names else f"exit code {code}")
 
     def read(self) -> list[Any]:
@@ -136,7 +137,8 @@ class Remote(Peer):
         self._decoding_since = None
         self._room -= self.channel.traffic - before
         if type(message) is dict:  # its last words
-            self._host.printed(blob, b"")
+            with suppress(Trouble):
+                self._host.printed(blob, b"")
             if message.get("cause") not in _OWN_CAUSES:
                 raise Garbled
             facts = read_facts(message.get("facts"))

@@ -122,16 +122,17 @@ class Child(Peer):
             self._was_asked = True
             self._tracer.find_loop(frame, lambda stuck: self._stop("cpu", stuck=stuck))
 
-        def poll(parent: int) -> None:
-            while os.getppid() == parent:
-                time.sleep(0.02)
+        def poll(parent: int | None) -> None:
+            while parent is None or os.getppid() == parent:
+                time.sleep(0.1)
                 if os.path.exists(marker):
                     _thread.interrupt_main(_signal.SIGTERM)
             _exit(0)
 
         _signal.signal(_signal.SIGUSR2 if signals else _signal.SIGTERM, where)
         if not signals:
-            _thread.start_new_thread(poll, (os.getppid(),))
+            # On Windows the judge's job object ends this process.
+            _thread.start_new_thread(poll, (None if sys.platform == "win32" else os.getppid(),))
 
     def send(self, kind: str, *body: Any) -> None:
         self._is_on_the_wire = True
