@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from grader.course.model import Exercise, Quiz
 from grader.judge.questions import kinds
 from grader.judge.verdict import Finding, Observation, Verdict
-from grader.report import diff
 from grader.report.result import Check, Diagnosis, DiffLine, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
@@ -115,14 +114,17 @@ def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool
 
 
 def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
+    if seen.cause not in ("output", "value"):
+        return ()
+    from grader.judge.compare import normal_output
+    from grader.report import diff  # a pass does not pay for difflib
+
     remark = partial(_words, course, "diff_note.txt")
     if seen.cause == "output":
-        from grader.judge.compare import normal_output
-
         texts = [normal_output(text) for text in (seen.expected_output or "", seen.printed)]
         expected, got = (text.split("\n") if text else [] for text in texts)
         return diff.of_lines(expected, got, remark)
-    if seen.cause != "value" or not seen.expected or not seen.actual:
+    if not seen.expected or not seen.actual:
         return ()
     left, right = seen.expected.text, seen.actual.text
     long = max(len(left), len(right)) > _SHORT

@@ -1,10 +1,12 @@
 """Short diffs in which every difference can be seen, however small or far to the right."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Literal
 
+from grader.judge.diagnosis.texts import first_difference
 from grader.report.result import DiffLine
 from grader.report.text import escape
 
@@ -15,11 +17,10 @@ _CONTEXT = 2  # equal lines shown before the first difference
 _CHANGES = 4  # differing lines shown
 _WINDOW = 40  # lines that are aligned, which keeps the work the same for any length of output
 _WIDTH = 60
-_STRIDE = 1024
 
 
 def of_lines(expected: list[str], got: list[str], remark: Remark) -> tuple[DiffLine, ...]:
-    start = _common_start(expected, got)
+    start = first_difference(expected, got)
     rows = [_whole("same", index + 1, expected[index]) for index in range(max(0, start - _CONTEXT), start)]
     notes: list[DiffLine] = []
     changes = 0
@@ -48,8 +49,6 @@ def of_values(expected: str, got: str, remark: Remark) -> tuple[DiffLine, ...]:
 
 def _aligned(expected: list[str], got: list[str], start: int) -> Iterator[tuple[int | None, int | None]]:
     """Pairs of indexes from `start` on, with None for a line that one side lacks."""
-    from difflib import SequenceMatcher
-
     left, right = expected[start : start + _WINDOW], got[start : start + _WINDOW]
     cut = max(len(expected), len(got)) > start + _WINDOW
     for _, a, b, c, d in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
@@ -66,17 +65,9 @@ def _lone(side: Literal["expected", "got"], number: int, line: str, remark: Rema
     return DiffLine(side=side, number=number, marked=_head(line, _WIDTH) or remark(about="empty"))
 
 
-def _common_start(left: Sequence[str], right: Sequence[str]) -> int:
-    start = 0
-    while start < len(left) and left[start : start + _STRIDE] == right[start : start + _STRIDE]:
-        start += _STRIDE
-    end = min(len(left), len(right))
-    return next((index for index in range(start, end) if left[index] != right[index]), end)
-
-
 def _common_ends(expected: str, got: str) -> tuple[int, int]:
-    start = _common_start(expected, got)
-    return start, _common_start(expected[start:][::-1], got[start:][::-1])
+    start = first_difference(expected, got)
+    return start, first_difference(expected[start:][::-1], got[start:][::-1])
 
 
 def _pair(expected: str, got: str, left: int | None, right: int | None) -> list[DiffLine]:

@@ -28,6 +28,8 @@ def snapshot(desk: Desk, exercise: Exercise) -> Snapshot:
         work = desk.work(exercise)
     except Refused as error:
         return Snapshot(Picked(), refusal=str(error))
+    except KeyError:  # listed, and then moved away before it was read
+        return Snapshot(Picked())
     with suppress(OSError):
         if work.source:
             return Snapshot(work, (desk.folder / work.source).stat().st_mtime_ns)

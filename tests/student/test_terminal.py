@@ -14,6 +14,7 @@ import pytest
 from support import command, environment
 
 from grader.course.course import Course
+from grader.judge.folder import Folder
 from grader.study import watch
 from grader.study.desk import Desk
 
@@ -73,6 +74,16 @@ def test_a_save_that_changes_neither_size_nor_time_is_seen(course_folder, tmp_pa
     file.write_text(RIGHT)
     os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     assert watch.snapshot(desk, exercise) != before
+
+
+def test_a_file_moved_away_between_listing_and_reading_is_no_save(course_folder, tmp_path, monkeypatch):
+    (tmp_path / "mean.py").write_text(WRONG)
+    desk = Desk(Course(course_folder), tmp_path)
+    exercise = desk.exercise("mean")
+    before = watch.snapshot(desk, exercise)
+    (tmp_path / "mean.py").unlink()
+    monkeypatch.setattr(Folder, "__iter__", lambda _: iter(["mean.py"]))
+    assert watch.saved(desk, exercise, before) is None
 
 
 def test_a_file_emptied_in_the_middle_of_a_save_is_not_graded(course_folder, tmp_path, monkeypatch):
