@@ -1,0 +1,40 @@
+"""Uses the installed `grade` in an empty folder: every starter fails, every solution passes, and it serves."""
+
+import re
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+GRADE = Path(sys.executable).with_name("grade")
+
+
+def expect(code, *words):
+    done = subprocess.run([GRADE, *words], capture_output=True, text=True, check=False)
+    if done.returncode != code:
+        sys.exit(f"grade {words} gave {done.returncode}, not {code}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+checkout = Path(sys.argv[1])
+specs = sorted(checkout.glob("exercises/*/exercise.yaml"))
+code_exercises = [
+    spec.parent.name for spec in specs if not re.search(r"(?m)^kind: (?!code)", spec.read_text("utf-8"))
+]
+assert code_exercises
+for name in code_exercises:
+    expect(1, name)  # writes the starter
+    assert "Score" in expect(1, name)
+    expect(0, name, checkout / "solutions" / f"{name}.py")
+print(expect(0, "verify", "--strict").splitlines()[-1])
+
+with subprocess.Popen([GRADE, "serve", "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+    try:
+        address = next(found[0] for line in server.stdout if (found := re.search(r"http://[\w.:]+", line)))
+        fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+        page = fetch(address).read().decode()
+        assets = re.findall(r'(?:href|src)="(/[^"]+\.(?:css|js))', page)
+        assert assets and all(fetch(address + asset).read() for asset in assets)
+    finally:
+        server.terminate()
+print(f"{len(code_exercises)} solutions pass, their starters fail, and the site is served")

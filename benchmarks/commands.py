@@ -1,0 +1,150 @@
+"""Whole commands against bare pytest on the same checks, turn about in one run.
+
+python benchmarks/commands.py [--rounds 30]    # grading one exercise
+python benchmarks/commands.py --large          # every other command, on small and on large inputs
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+UNSET = ("CI", "GITHUB_ACTIONS", "GRADE_COURSE", "PYTHONDONTWRITEBYTECODE")
+# Plugins that happen to be installed would slow pytest down, and flatter the ratios.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in UNSET} | {
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"
+}
+LINES = [
+    (0.95, 3.6, 0.00484375),
+    (2, 5, 22.99875),
+    (0.5, 1, 16.114375),
+    (0, 6.5, 3.13625),
+    (-1, 10, 13.64875),
+]
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+
+
+def timed(words, folder, code=0):
+    start = time.perf_counter()
+    done = subprocess.run(
+        [BIN / words[0], *words[1:]], cwd=folder, env=ENVIRONMENT, input=b"", capture_output=True, check=False
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode != code:
+        sys.exit(f"{words} gave {done.returncode}:\n{done.stdout.decode()[-2000:]}{done.stderr.decode()}")
+    return seconds
+
+
+def compare(commands, desk, rounds):
+    """`commands` maps a name to its words, exit code and target. The first round only fills caches."""
+    commands = {"pytest": (["pytest", "-q"], 0, None), **commands}
+    rows = [[timed(words, desk, code) for words, code, _ in commands.values()] for _ in range(rounds + 1)]
+    medians = [statistics.median(times) for times in zip(*rows[1:], strict=True)]
+    missed = False
+    for (name, (_, _, target)), seconds in zip(commands.items(), medians, strict=True):
+        ratio = seconds / medians[0]
+        missed |= target is not None and ratio > target
+        print(f"{name:48}{seconds * 1000:7.0f} ms{ratio:7.2f}" + (f"   target {target}" if target else ""))
+    return missed
+
+
+def one_exercise(root):
+    cases = "".join(f"  - call: mse({w}, {b})\n    returns: {loss}\n" for w, b, loss in LINES)
+    write(root, {"cases/exercises/courier_price/exercise.yaml": f"title: Price\ncases:\n{cases}"})
+    return {
+        "grade courier_price": (["grade", "courier_price"], 0, 0.9),
+        "the same checks as cases": (["grade", "courier_price", "--course", root / "cases"], 0, 0.6),
+    }
+
+
+def everything(root):
+    small = "title: Double\ncases:\n  - call: double(2)\n    returns: 4\n"
+    double = "def double(x):\n    return 2 * x\n"
+    many = "".join(f"def test_{n}():\n    assert double({n}) == {2 * n}\n" for n in range(2000))
+    output = "".join(f"      line {n:044}\n" for n in range(100_000))
+    exercises = {
+        **{f"e{n}": (small, None, double) for n in range(500)},
+        "cases": (
+            small + "".join(f"  - call: double({n})\n    returns: {2 * n}\n" for n in range(1999)),
+            None,
+            double,
+        ),
+        "checks": ("title: T\n", f"from checks_ import double\n{many}", double),
+        "million": (
+            "title: T\n",
+            "def test_all(student):\n    assert student.halves() == [n / 2 for n in range(10**6)]\n",
+            "def halves():\n    return [n / 2 for n in range(10**6)]\n",
+        ),
+        "output": (
+            f"title: T\ncases:\n  - prints: |\n{output}",
+            None,
+            "for n in range(100_000):\n    print(f'line {n:044}')\n",
+        ),
+        "table": (
+            "title: T\n",
+            "import pandas as pd\ndef test_sums(student):\n"
+            "    frame = pd.DataFrame({'k': [n % 9 for n in range(10**5)], 'v': range(10**5)})\n"
+            "    pd.testing.assert_frame_equal(student.sums(frame), frame.groupby('k').sum())\n",
+            "import pandas as pd\ndef sums(frame):\n    return frame.groupby('k').sum()\n",
+        ),
+    }
+    for name, (spec, checks, solution) in exercises.items():
+        name += "_" * (name[0] != "e")
+        write(root, {f"large/exercises/{name}/exercise.yaml": spec, f"large/solutions/{name}.py": solution})
+        write(root, {f"large/exercises/{name}/checks.py": checks} if checks else {})
+    write(root, {"small/exercises/e0/exercise.yaml": small, "wrong.py": double.replace("2 *", "2 +")})
+
+    def large(name, path=None, course="large"):
+        return ["grade", name, path or root / f"large/solutions/{name}.py", "--course", root / course]
+
+    commands = {
+        "grade": (["grade"], 0),
+        "grade --help": (["grade", "--help"], 0),
+        "grade show": (["grade", "show", "courier_price"], 0),
+        "predict_output": (["grade", "predict_output", "--answer", "1.00"], 0),
+        "fill_in": (["grade", "fill_in", "--answer", "error ** 2"], 0),
+        "find_bug, wrongly answered": (["grade", "find_bug", "--answer", "1"], 1),
+        "number, with variables": (["grade", "your_line", "--student", "s1", "--answer", "0"], 1),
+        "a quiz's result": (["grade", "linear_regression", "--json"], 1),
+        "one exercise, in a course of 1": (large("e0", course="small"), 0),
+        "one exercise, in a course of 500": (large("e0"), 0),
+        "grade, in a course of 500": (["grade", "--course", root / "large"], 0),
+        "2,000 cases": (large("cases_"), 0),
+        "2,000 checks": (large("checks_"), 0),
+        "2,000 checks, failing, with the search for an edit": (large("checks_", root / "wrong.py"), 1),
+        "a list of a million items": (large("million_"), 0),
+        "5 MB of output": (large("output_"), 0),
+        "pandas, 100,000 rows": (large("table_"), 0),
+    }
+    return {name: (*command, None) for name, command in commands.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--rounds", type=int)
+    parser.add_argument("--large", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        desk = root / "desk"
+        desk.mkdir()
+        shutil.copy(REPOSITORY / "solutions/courier_price.py", desk)
+        shutil.copy(REPOSITORY / "exercises/courier_price/checks.py", desk / "test_price.py")
+        commands = everything(root) if options.large else one_exercise(root)
+        return compare(commands, desk, options.rounds or (3 if options.large else 30))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
