@@ -8,6 +8,7 @@ from grader.judge.idioms import resizes
 from grader.judge.syntax import Function, Loop, Program
 from grader.judge.verdict import Finding, Stuck
 
+_NAMES = 8  # in a condition that a sentence can still speak of
 _PURE = frozenset({"len", "abs", "min", "max", "sum", "range", "print", "int", "float", "str", "round"})
 
 
@@ -20,6 +21,8 @@ def explain(attempt: Attempt) -> Finding | None:
     if not stuck:
         # The process was stopped without saying where. A lone `while` is the place to look.
         loops = [node for node in attempt.reached() if isinstance(node, ast.While)]
+        if seen.cause == "too_much_output":
+            loops = [loop for loop in loops if any(is_call(node, "print") for node in own_nodes(loop))]
         stuck = Stuck(attempt.exercise.main, "", (loops[0].lineno,)) if len(loops) == 1 else None
     if not stuck or not stuck.lines:
         return None
@@ -42,20 +45,19 @@ def explain(attempt: Attempt) -> Finding | None:
         if exits:
             return attempt.observed("loop", "exit_not_reached", loop.lineno, source=exits[0], **facts)
         return attempt.observed("loop", "no_exit", loop.lineno, **facts)
-    if any(
+    names = [name for name in names_in(loop.test) if name not in _PURE]
+    if len(names) > _NAMES or any(
         isinstance(node, ast.Call | ast.NamedExpr) and not is_call(node, *_PURE)
         for node in ast.walk(loop.test)
     ):
         return attempt.observed("loop", "endless", loop.lineno, **facts)  # the test may change by itself
-    names = [name for name in names_in(loop.test) if name not in _PURE]
     changes = sorted({program.statement(node).lineno for node in inside if _may_change(program, node, names)})
-    unchanged = [name for name in names if not any(_may_change(program, node, [name]) for node in inside)]
     match program.following(loop):
         case [
             ast.AugAssign(target=ast.Name(id=name)) | ast.Assign([ast.Name(id=name)], ast.BinOp()) as step,
             *_,
         ]:
-            if name in unchanged:
+            if name in names and not any(_may_change(program, node, [name]) for node in inside):
                 return attempt.observed(
                     "loop", "step_outside", loop.lineno, name=name, source=step.lineno, **facts
                 )

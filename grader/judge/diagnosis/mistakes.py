@@ -1,6 +1,7 @@
 """The teacher's known mistakes, recognised by what a submission does and not by how it is written."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 
@@ -12,6 +13,8 @@ from grader.judge.diagnosis.attempt import Attempt, function_called, literal, te
 from grader.judge.syntax import Program
 from grader.judge.verdict import Finding, Observation
 
+_PRINTED = 20_000  # characters; longer outputs are compared by their digests alone
+_FLOAT = re.compile(r"\b\d{1,15}\.\d{12,}")
 _SHAPED = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.If, ast.For, ast.While, ast.Raise)
 
 
@@ -100,9 +103,11 @@ def _same(one: Observation, other: Observation) -> bool:
     if other.status == "passed":
         return False
     if one.actual and other.actual and one.actual.text == other.actual.text == "None":
-        return one.printed.split() == other.printed.split()  # what is printed is then the only result
+        return _print_alike(one, other)  # what is printed is then the only result
     if one.status == other.status == "timeout" or (one.behaviour and one.behaviour == other.behaviour):
         return True
+    if one.cause == other.cause == "output":
+        return _print_alike(one, other)
     if one.raised and other.raised:
         return (one.raised.type, one.raised.message) == (other.raised.type, other.raised.message)
     if one.actual and other.actual and one.call == other.call and one.actual.literal and other.actual.literal:
@@ -110,6 +115,14 @@ def _same(one: Observation, other: Observation) -> bool:
         returned = literal(one.actual)
         return returned is not None and same_value(literal(other.actual), returned)
     return False
+
+
+def _print_alike(one: Observation, other: Observation) -> bool:
+    """The same words, and the same numbers but for the last of a float's many digits."""
+    if max(len(one.printed), len(other.printed)) > _PRINTED:
+        return False
+    ours, theirs = (_FLOAT.sub(lambda n: repr(round(float(n[0]), 9)), seen.printed) for seen in (one, other))
+    return ours.split() == theirs.split()
 
 
 def _telling(attempt: Attempt, alike: list[Observation], whole: bool) -> bool:

@@ -133,7 +133,9 @@ def _cost(attempt: Attempt, steps: int) -> float:
     values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
     # A list or a text that came back shortened was too long to quote.
     bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)
-    return max(1, size / 20_000, 20 * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
+    return max(
+        1, size / 20_000, _LIMIT_COST * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2
+    )
 
 
 def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:

@@ -86,7 +86,7 @@ def _gives_none(attempt: Attempt, statement: ast.Return) -> Finding | None:
     if value is None or (isinstance(value, ast.Constant) and value.value is None):
         return attempt.written("no_return", "explicit", statement.lineno)
     values = (
-        [program.assigned(binder) for binder in program.binders(value)]
+        [program.assigned(binder) for binder in program.binders(value)[:20]]
         if isinstance(value, ast.Name)
         else [value]
     )
