@@ -1,4 +1,4 @@
-"""Uses the installed `grade` in an empty folder: every starter fails, every solution passes, and it serves."""
+"""Uses the installed `grade` in an empty folder: starters fail, solutions pass, and it serves."""
 
 import re
 import subprocess

@@ -14,9 +14,15 @@ _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
 def same_value(expected: Any, actual: Any, tolerance: float | None = None) -> bool:
     """As `==`, but floats may differ by a little, also inside containers. `expected` is a literal."""
-    if not is_handle(actual) and type(actual).__module__.partition(".")[0] == "numpy":
-        is_flat = actual.ndim and isinstance(expected, list) and actual.shape[0] == len(expected)
-        if actual.ndim and not is_flat:
+    try:
+        return _same(expected, actual, tolerance)
+    except Exception:  # what cannot be compared is not equal
+        return False
+
+
+def _same(expected: Any, actual: Any, tolerance: float | None) -> bool:
+    if not is_handle(actual) and type(actual).__module__ == "numpy" and hasattr(actual, "item"):
+        if actual.ndim and not (isinstance(expected, list) and len(actual) == len(expected)):
             return False
         actual = list(actual) if actual.ndim else actual.item()
     if type(actual) is type(expected) and type(actual) in _SCALARS and actual == expected:
@@ -48,10 +54,7 @@ def same_value(expected: Any, actual: Any, tolerance: float | None = None) -> bo
 
 
 def _equal(expected: Any, actual: Any) -> bool:
-    try:
-        return (actual == expected) is True  # a table's answer is another table
-    except Exception:
-        return False
+    return (actual == expected) is True  # a table's answer is another table
 
 
 def _same_number(expected: complex, actual: Any, tolerance: float | None) -> bool:
@@ -89,7 +92,7 @@ def first_difference(expected: Any, actual: Any) -> tuple[str, Any, Any] | None:
         if isinstance(expected, list | tuple):
             keys: Any = range(min(len(expected), len(actual)))
         elif isinstance(expected, Mapping):
-            keys = (key for key in expected if key in actual)
+            keys = (key for key in expected if type(key) in _SCALARS and key in actual)
         else:
             break
         differing = next(((k,) for k in keys if not same_value(expected[k], actual[k])), None)

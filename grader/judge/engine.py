@@ -178,7 +178,8 @@ class Engine:
         if checker is not None and not checker.is_current():
             checker, worker = None, checker.release()
         elif checker is None and len(self._checkers) >= MAX_WARM:
-            oldest = self._checkers.pop(min(self._checkers, key=lambda other: other[1] is not nursery))
+            alike = [other for other in self._checkers if other[1] is nursery]
+            oldest = self._checkers.pop(next(iter(alike or self._checkers)))
             if oldest.nursery is nursery:
                 worker = oldest.release()
             oldest.close()

@@ -48,6 +48,7 @@ class Host(Protocol):
     """The session that a process belongs to."""
 
     exposure: Exposure
+    has_reached_in: bool
     operators: tuple[str, ...] | None
 
     def news(self, remote: "Remote") -> list[tuple[Any, ...]]: ...
@@ -173,6 +174,7 @@ class Remote(Peer):
         # Only what a check has handed over. A plain value's methods include `str.format`.
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
+        self._host.has_reached_in = True
         action: Callable[[], Any] = partial(self._host.exposure.perform, self.operations, operation, args)
         for caller in self._callers[:-6:-1]:
             match caller:

@@ -64,6 +64,8 @@ class Session:
         self._programs: list[Remote] = []
         self._started = 0
         self._can_draw = self._module_was_loaded = False
+        self.has_reached_in = False
+        """Whether the student's code has used an object of the checks' process."""
         self.has_starred = False
         self._timeouts: Counter[str] = Counter()
         self._lay_out()

@@ -213,3 +213,23 @@ def test_a_worker_that_goes_on_to_another_exercise_forgets_the_last(tmp_path):
     with Engine() as engine:
         passes = [engine.run(exercise, files("N = 4")).passed for exercise in exercises]
     assert passes == [n == 4 for n in range(6)]
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "ITEMS = [2]\ndef test_a(student): assert student.take(ITEMS) == 2",
+        "def test_a(student, items=[2]): assert student.take(items) == 2",
+        "import pytest\n@pytest.mark.parametrize('items', [[2]])\ndef test_a(student, items): assert student.take(items) == 2",
+        "N = 1\ndef test_a(student):\n global N\n N += 1\n assert student.take([N]) == 2",
+        "ITEMS = iter([2])\ndef test_a(student): assert student.take(list(ITEMS)) == 2",
+        "def test_a(student): assert student.take([test_a.__dict__.get('n', 2)]) == 2; test_a.n = 3",
+        "def helper(): return 2\ndef test_a(student): assert student.mark(helper) is None",
+        "def test_a(student): assert student.take([2]) == 2",
+    ],
+)
+def test_what_one_submission_does_to_the_checks_data_is_gone_for_the_next(tmp_path, checks):
+    code = "def take(items): return items.pop()\ndef mark(f): seen = getattr(f, 'seen', None); f.seen = 1; return seen"
+    exercise = exercise_in(tmp_path, checks)
+    with Engine() as engine:
+        assert [engine.run(exercise, files(code)).passed for _ in range(3)] == [True] * 3

@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from grader.judge.checks import ambient, guard
+from grader.judge.checks import ambient, guard, state
 from grader.judge.checks.bridge import Bridge, Placeholder, StudentModule, source_of
 
 Title = tuple[str, int, int]
@@ -41,6 +41,15 @@ class Collection:
         except BaseException:  # it may work with a submission; if not, it is reported then
             self._bindings = None
         bridge.placeholders.clear()
+        modules = self._teachers_modules().values()
+        self._data = (
+            state.all_data(modules, self.items, (Placeholder, StudentModule)) if self.is_reusable else None
+        )
+        self._snapshot = state.snapshot(self._data)
+
+    def is_as_new(self) -> bool:
+        """Whether the last submission has provably left no trace in the checks."""
+        return self._snapshot is not None and self._snapshot == state.snapshot(self._data)
 
     @property
     def is_reusable(self) -> bool:
@@ -49,6 +58,9 @@ class Collection:
     @property
     def needs_file_loaded(self) -> bool:
         return self._bindings != []
+
+    def tear_down(self) -> None:
+        self._session._setupstate.teardown_exact(None)
 
     def bind(self) -> None:
         """Make the checks' names refer to the student's present process."""

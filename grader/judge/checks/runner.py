@@ -1,4 +1,4 @@
-"""Runs the checks on one submission, in a process that ends afterwards."""
+"""Runs the checks on a submission, in a process that ends before it could affect another."""
 
 import faulthandler
 import os
@@ -28,6 +28,7 @@ from grader.sandbox.nursery import Nursery
 from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
 
+MAX_SUBMISSIONS = 500
 _ALL = [("the hidden checks", 1, 1)]
 _EARLIER = {"cause": "earlier"}
 
@@ -42,26 +43,34 @@ class Runner:
         self._plugin = plugin
         self._checks = checks
         self._reference: Session | None = None
-        self._is_bound = False
+        self._is_bound = self._is_spent = False
         plugin.reference_session = self._reference_session
 
     def serve(self) -> bool:
-        """Wait for a submission and check it. Returns False if told that no more will come."""
-        self._job = job = self._pipes.receive()
-        if job is None:
-            return False
+        """Check submissions while that is safe in one process. Returns False if told that no more will come."""
+        for _ in range(MAX_SUBMISSIONS):
+            if (job := self._pipes.receive()) is None:
+                return False
+            self._check(job)
+            if self._is_spent or self._nursery.control is None or not self._checks.is_as_new():
+                break
+        return True
+
+    def _check(self, job: dict[str, Any]) -> None:
+        self._job, self._reference, self._is_bound = job, None, False
         self._session = session = Session(self._nursery, Plan(*job["plan"]), Exposure(self._bridge.folder))
         try:
             self._enter(session, job)
             self._run_all()
         finally:
+            self._set_alarms(on=False)
             self._bridge.session = None
             os.chdir(self._bridge.folder)  # Windows cannot remove the current folder
             session.close(keep_figures=not job["stop_early"])
+            self._is_spent |= session.has_reached_in
             if self._reference is not None:
                 self._reference.close(keep_figures=False)
         self._pipes.send(("done", session.figures))
-        return True
 
     def _enter(self, session: Session, job: dict[str, Any]) -> None:
         """Work in the student's folders, so that files which a check makes are within their reach."""
@@ -108,6 +117,8 @@ class Runner:
             position += 1
             if self._job["stop_early"] and found and found["cause"] != "teacher":
                 break
+        with suppress(BaseException):  # the fixtures that later checks would have used
+            checks.tear_down()
 
     def _bind(self) -> Facts | None:
         """Give the checks a process. Returns why that failed, if it did."""
@@ -150,6 +161,7 @@ class Runner:
             each.begin()
         plugin.errors, plugin.comparison, self._bridge.absent, self._bridge.in_check = [], None, None, True
         errors, hooks = plugin.errors, item.ihook
+        item._initrequest()  # type: ignore[attr-defined]
         item.stash[tmppath_result_key] = {}  # pytest would set this as it made its reports
         try:
             if item.get_closest_marker("xfail") and _is_set_aside(item):
@@ -203,17 +215,17 @@ class Runner:
             "behaviour": showing.behaviour(found["cause"], *outcomes),
         } | found
 
-    def _set_alarms(self) -> None:
+    def _set_alarms(self, on: bool = True) -> None:
         """Bound the check's own work. The student's process has limits of its own, which come first."""
-        seconds = self._session.plan.seconds
-        if sys.platform == "win32":
-            faulthandler.dump_traceback_later(200 * (seconds + 1), exit=True, file=2)
-        else:
-            signal.setitimer(signal.ITIMER_PROF, 10 * (seconds + 1), 1)
-            signal.alarm(int(200 * (seconds + 1)))  # ends this process, wherever it is
+        seconds = self._session.plan.seconds + 1 if on else 0
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_PROF, 10 * seconds, 1)
+            signal.alarm(int(200 * seconds))  # ends this process, wherever it is
+        elif on:
+            faulthandler.dump_traceback_later(200 * seconds, exit=True, file=2)
 
     def _out_of_time(self, *_: object) -> None:
-        session = self._session
+        session, self._is_spent = self._session, True  # it may have been stopped anywhere
         trouble = Trouble("cpu") if session.was_used else Trouble("broken", note="the check does not end")
         session.abandon(trouble)
         raise trouble

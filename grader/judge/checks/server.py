@@ -1,4 +1,4 @@
-"""The worker: it configures pytest and collects once, then forks for each submission.
+"""The worker: it configures pytest and collects once, then forks for submissions.
 
 The warm process never sees a submission, so none can affect another's grade.
 """

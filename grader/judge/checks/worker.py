@@ -10,7 +10,8 @@ from typing import Any, NoReturn, Self
 from grader.sandbox.nursery import PACKAGE_PARENT, Nursery
 
 _BOOT = (
-    "import sys; sys.path.append(sys.argv[1]); from grader.judge.checks.worker import serve; sys.path.pop();"
+    "import sys; sys.path.insert(0, sys.argv[1]); import grader; del sys.path[0];"
+    "from grader.judge.checks.worker import serve;"
     "import os; serve(os.dup(0), os.dup(1), lasting=True)"
 )
 
