@@ -78,5 +78,5 @@ def pedal_rate(tool, handins: Path, cases, folder):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     seconds = time.perf_counter() - started
     count = len(list(handins.iterdir()))
-    assert done.stdout.count(".py") >= count, "Pedal did not grade everyone"
+    assert done.stdout.count(", 1\n") == count, "Pedal did not pass everyone"
     return count / seconds

@@ -67,8 +67,10 @@ class Gradebook:
             aliases = [
                 cell for cell in row[2:6] if len(cell.split()) == 1 and not re.fullmatch(r"\d+[.,]\d+", cell)
             ]
+        status = row[self._header.index("status")] if "status" in self._header else ""
+        late = bool(re.search(r"\blate\b", status))  # Moodle's "Submitted for grading - 2 hours late"
         if any(alias.strip() for alias in (id, *aliases)):
-            self.people[n] = Student(id=id or name, name=name.strip())
+            self.people[n] = Student(id=id or name, name=name.strip(), late=late)
             self._by_id[sheet.key(id)].add(n)
             for alias in (*aliases, name, *(alias.partition("@")[0] for alias in aliases)):
                 self._by_alias[sheet.key(alias)].add(n)

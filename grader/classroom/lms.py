@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from msgspec import Struct
@@ -24,13 +24,13 @@ class Label(Struct, frozen=True, kw_only=True):
 
 _CANVAS = re.compile(
     r"(?P<name>\w*?)(?:(?:^|_)(?P<late>LATE|late))?(?:^|_)(?P<id>[1-9]\d*|anon_[A-Za-z0-9]{5})"
-    r"_(?:[1-9]\d*_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
+    r"_(?:(?P<upload>[1-9]\d{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _RECEIPT = re.compile(r"\W*\w+: (?P<name>.*) \((?P<id>.+)\)")
 _BRIGHTSPACE = re.compile(
-    r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- (?P<when>[^-]*\d{4}.*?|\d{4}-.*?)(?: - (?P<file>.+))?"
+    r"(?P<both>(?P<id>\d+)-\d+) - (?P<name>.+?) ?- (?P<when>[^-]*\d{4}.*?|\d{4}-.*?)(?: - (?P<file>.+))?"
 )
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -42,23 +42,40 @@ def labels(nodes: Sequence[Node]) -> dict[Node, Label]:
 
 
 def _canvas(nodes: Sequence[Node]) -> dict[Node, Label]:
-    found = {
+    matches = {n: m for n in nodes if not n.is_folder and (m := _CANVAS.fullmatch(n.name))}
+    # `ada_2024_10_hw.py` and `bob_2024_10_hw.py` fit the pattern too, but 2024 is nobody's id.
+    if 2 * len(matches) < len(nodes) or not _one_name_each(matches.values(), "id"):
+        return {}
+    replaced = _replaced(matches)
+    return {
         node: Label(
             lms="Canvas",
             student=match["id"],
             name=match["name"],
             file=match["file"] or match["typed"],
             late=bool(match["late"]),
+            attempt=(0, int(match["upload"])) if node in replaced else (1,),
         )
-        for node in nodes
-        if not node.is_folder and (match := _CANVAS.fullmatch(node.name))
+        for node, match in matches.items()
     }
-    # `ada_2024_10_hw.py` and `bob_2024_10_hw.py` fit the pattern too, but 2024 is nobody's id.
-    names = defaultdict(set)
-    for label in found.values():
-        names[label.student].add(label.name)
-    plausible = all(len(same) == 1 for same in names.values()) and 2 * len(found) >= len(nodes)
-    return found if plausible else {}
+
+
+def _replaced(matches: dict[Node, re.Match[str]]) -> set[Node]:
+    """Where two downloads were unpacked together, a resubmitted `hw-1.py` lies beside the first `hw.py`."""
+    uploads = defaultdict(list)
+    names = {(match["id"], match["file"]) for match in matches.values()}
+    for node, match in matches.items():
+        if match["file"]:
+            first = (match["id"], re.sub(r"-\d+(?=\.\w+$)", "", match["file"]))
+            uploads[first if first in names else (match["id"], match["file"])].append(node)
+    return {
+        n for same in uploads.values() for n in sorted(same, key=lambda n: int(matches[n]["upload"]))[:-1]
+    }
+
+
+def _one_name_each(matches: Iterable[re.Match[str]], group: str) -> bool:
+    people = {(match[group], match["name"]) for match in matches}
+    return len(people) == len({id for id, _ in people})
 
 
 def _moodle(nodes: Sequence[Node]) -> dict[Node, Label]:
@@ -104,16 +121,18 @@ def _first_line(node: Node) -> str:
 
 
 def _brightspace(nodes: Sequence[Node]) -> dict[Node, Label]:
+    matches = {n: m for n in nodes if " - " in n.name and (m := _BRIGHTSPACE.fullmatch(n.name))}
+    # The first number is said to be the user's. If it is not, two students must still never become one.
+    id = "id" if _one_name_each(matches.values(), "id") else "both"
     return {
         node: Label(
             lms="Brightspace",
-            student=match["id"],
+            student=match[id],
             name=match["name"],
             file=match["file"] or "",
             attempt=_moment(match["when"]),
         )
-        for node in nodes
-        if " - " in node.name and (match := _BRIGHTSPACE.fullmatch(node.name))
+        for node, match in matches.items()
     }
 
 

@@ -149,7 +149,8 @@ class Register:
 
     def _enter(self, student: Student, person: int | None) -> Entry:
         if self._book and person:
-            student = replace(student, name=self._book.people[person].name or student.name)
+            listed = self._book.people[person]
+            student = replace(student, name=listed.name or student.name, late=listed.late or student.late)
         stem = _NOT_A_FILE_NAME.sub("_", student.id).encode()[:200].decode(errors="ignore")
         page, copy = f"{stem}.html", 1
         while page.casefold() in self._pages:  # Windows and macOS take `Ada` and `ada` for one name

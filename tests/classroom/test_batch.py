@@ -150,6 +150,15 @@ def test_workers_can_be_spawned_as_on_windows_and_macos(room):
     assert room.scores() == {"ada": 2, "bob": 1}
 
 
+def test_accents_and_windows_files_grade_alike_under_the_c_locale(room):
+    saved = "\ufeff# Á”🐍\n" + room.RIGHT
+    write(room.root, {"class.zip": room.zip({"Zoë.py": saved.replace("\n", "\r\n"), "ada.py": room.RIGHT})})
+    room.handins = room.root / "class.zip"
+    room.batch("hw", env={"LC_ALL": "C"})
+    assert room.scores() == {"Zoë": 2, "ada": 2}
+    assert "Á”🐍" in room.page("Zoë")
+
+
 def test_a_misnamed_program_is_pointed_out_when_an_exercise_lacks_its_file(room):
     room.hand_in({"ada/hw.py": room.RIGHT, "ada/task2.py": "", "bob/hw.py": room.RIGHT})
     said = room.batch("hw", "secret").stdout

@@ -27,6 +27,11 @@ LAYOUTS = {
         "anon_Ab3de",
         "anon_Zy9xw",
     ),
+    "canvas, twice": (
+        {"a_11_9_hw.py": OLD, "a_11_10_hw-1.py": A, "b_12_7_hw.py": OLD, "b_12_8_hw.py": B},
+        "11",
+        "12",
+    ),
     "canvas, by section": ({"s1/ada_11_9_hw.py": A, "s2/bob_12_8_hw.py": B}, "11", "12"),
     "moodle": (
         {

@@ -50,6 +50,13 @@ def test_a_translated_worksheet_is_filled_in_its_own_number_format(book):
     assert filled == MOODLE.replace("abgegeben,,", 'abgegeben,"62,5",')
 
 
+def test_an_english_worksheet_says_who_was_late_and_takes_the_comment(book):
+    header = "Identifier,Full name,Status,Grade,Maximum Grade,Feedback comments\n"
+    moodle = book(header + "Participant 7,Jo,Submitted for grading - 2 hours late,,10.00,\n")
+    assert moodle.people[1].late
+    assert b"late,5,10.00,Good." in moodle.filled({1: Mark({"": (1, 2)}, "Good.")})[0]
+
+
 def test_a_participant_number_with_another_name_is_no_match(book):
     assert book(MOODLE).find(Student(id="7", name="Group B", lms="Moodle")) is None
 
