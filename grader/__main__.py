@@ -9,17 +9,27 @@ _COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "
 
 def main() -> None:
     gc.disable()  # importing makes no garbage, and looking for it costs a tenth of the time
+    from grader import startup
     from grader.judge import headstart
 
-    if sys.argv[1:] and sys.argv[1] not in _COMMANDS and not sys.argv[1].startswith("-"):
-        headstart.start(with_checks=_seems_to_have_checks(sys.argv[1]))
+    startup.defer_patterns()
+    grades_one = len(sys.argv) > 1 and sys.argv[1] not in _COMMANDS and not sys.argv[1].startswith("-")
+    if grades_one:
+        headstart.start(lambda: _seems_to_have_checks(sys.argv[1]))
     from grader.cli.main import main as run
 
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
     gc.enable()
     try:
         run()
+    except SystemExit as ending:
+        if not grades_one or type(ending.code) is not int:
+            raise
+        headstart.cancel()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ending.code)
     finally:
         headstart.cancel()
 
@@ -34,9 +44,8 @@ def _seems_to_have_checks(exercise: str) -> bool:
     named = sys.argv[sys.argv.index("--course") + 1 :] if "--course" in sys.argv else []
     chosen = named[0] if named else os.environ.get("GRADE_COURSE")
     try:
-        return (
-            find_course(Path(chosen) if chosen else None).root / "exercises" / exercise / "checks.py"
-        ).exists()
+        course = find_course(Path(chosen) if chosen else None).root
+        return (course / "exercises" / exercise / "checks.py").exists()
     except (GradeError, OSError):
         return False
 

@@ -176,7 +176,8 @@ class Engine:
         key = (exercise.checks, nursery)
         checker, worker = self._checkers.pop(key, None), None
         if checker is not None and not checker.is_current():
-            checker, worker = None, checker.release()
+            worker = checker.release()
+            checker = None
         elif checker is None and len(self._checkers) >= MAX_WARM:
             alike = [other for other in self._checkers if other[1] is nursery]
             oldest = self._checkers.pop(next(iter(alike or self._checkers)))

@@ -3,18 +3,33 @@
 Importing pytest takes longer than everything else that `grade ID` does. The engine takes these over.
 """
 
+from collections.abc import Callable
+
 from grader.judge.checks.worker import Worker
 from grader.sandbox.nursery import Nursery, can_fork
 
+# Imported before the fork, these cost one process's time and not two.
+_BOTH_NEED = (
+    "inspect",
+    "tempfile",
+    "hashlib",
+    "fractions",
+    "platform",
+    "uuid",
+    "textwrap",
+    "grader.judge.showing",
+)
 _nurseries: list[Nursery] = []
 _workers: list[tuple[Nursery, Worker]] = []
 
 
-def start(with_checks: bool) -> None:
+def start(needs_checks: Callable[[], bool]) -> None:
     """For the very start of the process, while it has one thread and knows nothing of any submission."""
     if can_fork():
         _nurseries.append(nursery := Nursery())
-        if with_checks:
+        if needs_checks():
+            for name in _BOTH_NEED:
+                __import__(name)
             _workers.append((nursery, Worker.fork(nursery)))
 
 

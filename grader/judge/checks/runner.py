@@ -47,7 +47,7 @@ class Runner:
         plugin.reference_session = self._reference_session
 
     def serve(self) -> bool:
-        """Check submissions while that is safe in one process. Returns False if told that no more will come."""
+        """Check submissions while that is safe in one process. Returns False once no more will come."""
         for _ in range(MAX_SUBMISSIONS):
             if (job := self._pipes.receive()) is None:
                 return False
