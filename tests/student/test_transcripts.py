@@ -13,7 +13,6 @@ import pytest
 from support import REPOSITORY, command, environment
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
-PAGE = REPOSITORY / "docs" / "students.md"
 STEP = re.compile(r"^\$ (?P<line>.*?)(?: <<EOF\n(?P<text>(?:.*\n)*?)EOF)?\n", re.MULTILINE)
 
 
@@ -56,12 +55,13 @@ def test_the_terminal_shows(path, course_folder, tmp_path):
     compare(path, now.rstrip() + "\n")
 
 
-def test_the_examples_of_the_students_page_are_real(tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/students.md"])
+def test_the_examples_in_the_manual_are_real(page, tmp_path):
     text, count = re.subn(
         r"(?<=```console\n).*?(?=^```)",
         lambda block: replay(block[0], tmp_path, exits=False),
-        PAGE.read_text(encoding="utf-8"),
+        (REPOSITORY / page).read_text(encoding="utf-8"),
         flags=re.DOTALL | re.MULTILINE,
     )
     assert count
-    compare(PAGE, text)
+    compare(REPOSITORY / page, text)
