@@ -33,6 +33,9 @@ def unknown(scene: Scene) -> Explanation:
         return "undefined", facts
     if set(name) == {"_"} and len(name) > 2:
         return "blank", facts
+    match program.statement(use):
+        case ast.Expr(value=ast.Compare(left=left, ops=[ast.Eq()])) if left is use:
+            return "compares_unset", facts
     if binders := program.binders(use):
         return _unset(scene, use, binders)
     if name in _FOREIGN:

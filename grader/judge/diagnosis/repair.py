@@ -33,17 +33,17 @@ _CERTAIN = (
 )  # fmt: skip
 # For a kind of edit, the quick diagnoses that already explain it, and better than a hint could.
 _SAYS_THE_SAME = {
-    "missing_return": ("no_return",),
+    "missing_return": ("no_return", "empty_in_loop"),
     "print_for_return": ("printed",),
     "stored_none": ("in_place", "none_in_place"),
     "changed_in_loop": ("resized",),
-    "emptiness": ("empty_other_kind",),
+    "emptiness": ("empty_other_kind", "empty_too_late"),
     "too_late": ("empty_too_late",),
     "depth": ("first_round", "reset", "step_outside", "empty_in_loop"),
     "bracket_kind": ("square_call", "not_callable"),
     "item_or_list": ("join",),
     "variable": ("misspelt", "undefined"),
-    "dropped": ("dropped", "compares"),
+    "dropped": ("dropped", "compares", "compares_unset"),
     "import": ("not_imported",),
 }
 
