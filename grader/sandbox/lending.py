@@ -1,9 +1,10 @@
 """A check may name a data file that lies beside it. The student's code then gets a copy."""
 
 import os
-from pathlib import PurePath
+from pathlib import PosixPath, PurePosixPath, PureWindowsPath, WindowsPath
 from typing import Any
 
+PATHS = frozenset({str, PosixPath, PurePosixPath, WindowsPath, PureWindowsPath})
 _NEVER = ("*.py", "*.pyc", "exercise.yaml", "__pycache__")
 
 
@@ -15,12 +16,10 @@ class Lender:
 
     def heard(self, value: Any) -> None:
         """A path that the student's code has come up with itself must not come back as a file."""
-        if isinstance(value, str | PurePath) and self._folder in str(value):
+        if self._folder in str(value):
             self._is_open = False
 
     def lend(self, value: Any) -> Any:
-        if type(value) is not str and not issubclass(type(value), PurePath):
-            return value
         if not (self._is_open and str(value).startswith(self._folder)):
             return value
         import shutil

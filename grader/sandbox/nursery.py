@@ -53,6 +53,9 @@ class Nursery:
             (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
             (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
             (os.POSIX_SPAWN_DUP2, 1, 2),
+            # A child puts its own files at these numbers, so nothing that it needs may be opened there.
+            (os.POSIX_SPAWN_DUP2, 1, 4),
+            (os.POSIX_SPAWN_DUP2, 1, 5),
         ]
         command = _command("fork")
         # A group of its own keeps Ctrl-C away from it, so that it lives to clean up.
@@ -93,7 +96,7 @@ class Nursery:
 
     def start(self) -> "Process":
         if self.control is not None:
-            from grader.sandbox.process import Forked
+            from grader.sandbox.forked import Forked
 
             return Forked(self.control)
         from grader.sandbox.spawned import Spawned

@@ -3,26 +3,23 @@
 The judge measures time itself, so nothing that the student's code does to its own timers matters.
 """
 
-import _socket
 import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from os import read, write
-from select import select
-from struct import pack
+from functools import partial
+from os import read
 from time import monotonic
 from typing import Any, NamedTuple
 
 from grader.sandbox import scratch
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.frames import Channel, Closed
+from grader.sandbox.wire.frames import Channel
 
 TICK = 0.02
 MAX_THREADS = 200
 MAX_WRITTEN_BYTES = 2 << 30
-_SIGKILL = 9
 
 
 class Usage(NamedTuple):
@@ -35,7 +32,7 @@ class Usage(NamedTuple):
 
 class Process(ABC):
     def __init__(self) -> None:
-        self.channel = Channel(self._read, self._write)
+        self.channel = Channel(partial(self._patiently, self._receive), partial(self._patiently, self._send))
         self.pid = 0
         self.folder = ""
         self.starter_bytes = 0
@@ -68,12 +65,6 @@ class Process(ABC):
 
     def _most_allowance(self) -> float:
         return self._seconds + 3
-
-    def _read(self, size: int) -> bytes:
-        return self._patiently(self._receive, size)  # type: ignore[no-any-return]
-
-    def _write(self, data: memoryview) -> int:
-        return self._patiently(self._send, data)  # type: ignore[no-any-return]
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
         while True:
@@ -160,7 +151,7 @@ class Process(ABC):
         """Raises BlockingIOError after a tick, as does `_send`."""
 
     @abstractmethod
-    def _send(self, data: memoryview) -> int: ...
+    def _send(self, data: memoryview | bytes) -> int: ...
 
     @abstractmethod
     def _has_replied(self) -> bool: ...
@@ -202,58 +193,3 @@ def _usage_from_proc(pid: int) -> Usage:
         counts = _proc(f"/proc/{pid}/io").split()
         written = max(int(counts[3]), int(counts[11]))
     return Usage(threads, asleep=b"R" not in states and b"D" not in states, written=written)
-
-
-class Forked(Process):
-    def __init__(self, control: int) -> None:
-        super().__init__()
-        self._wire, their_wire = _socket.socketpair()
-        self._lifeline, their_lifeline = _socket.socketpair()
-        self._wire.setblocking(True)
-        self._descriptor = self._wire.fileno()
-        for option in (_socket.SO_RCVTIMEO, _socket.SO_SNDTIMEO):
-            self._wire.setsockopt(_socket.SOL_SOCKET, option, pack("ll", 0, int(TICK * 1e6)))
-        zygote = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, control)
-        try:
-            ends = pack("ii", their_wire.fileno(), their_lifeline.fileno())
-            zygote.sendmsg([b"f"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, ends)])
-        except OSError as error:
-            raise Closed from error
-        finally:
-            zygote.detach()
-            their_wire.close()
-            their_lifeline.close()
-
-    def _receive(self, size: int) -> bytes:
-        return read(self._descriptor, size)
-
-    def _send(self, data: memoryview) -> int:
-        return write(self._descriptor, data)
-
-    def _has_replied(self) -> bool:
-        return bool(select([self._descriptor], [], [], 0)[0])
-
-    def _ask_where(self) -> None:
-        from signal import SIGUSR2
-
-        self._signal(SIGUSR2)
-
-    def _signal(self, number: int) -> None:
-        # The zygote does not reap the child while its lifeline is open, so the id is still the child's.
-        if self.pid:
-            with suppress(OSError):
-                os.kill(self.pid, number)
-
-    def exit_code(self) -> int | None:
-        self.pid = 0
-        try:
-            self._lifeline.send(b"?")
-            return int(self._lifeline.recv(16))
-        except (OSError, ValueError):
-            return None
-
-    def close(self) -> None:
-        self._signal(_SIGKILL)
-        self.pid = 0
-        self._wire.close()
-        self._lifeline.close()

@@ -2,7 +2,7 @@
 
 import json
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from os.path import basename
@@ -22,6 +22,7 @@ MAX_BYTES_A_CHECK = 512 << 20
 MAX_DECODING_SECONDS = 20
 MAX_FACTS_BYTES = 200_000
 
+_CHANGEABLE = frozenset({list, dict, set})
 _OWN_CAUSES = ("cpu", "steps", "memory", "too_much_output", "too_big", "input")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge", "contains", "add", "sub", "mul", "truediv", "mod")
 _GUARDED = frozenset(f"__{side}{name}__" for name in _COMPARING for side in ("", "r"))
@@ -40,7 +41,7 @@ class Call(NamedTuple):
     """A handle's origin: it came from this call."""
 
     of: Any
-    args: tuple[Any, ...]
+    args: Sequence[Any]
     kwargs: Mapping[str, Any]
 
 
@@ -57,7 +58,7 @@ class Host(Protocol):
     def called(self, call: Call, outcome: Any) -> None: ...
     def failed(self, trouble: Trouble) -> None: ...
     def noticed(self, notices: list[Any]) -> None: ...
-    def lend(self, value: Any) -> Any: ...
+    def lend(self, values: Sequence[Any]) -> Sequence[Any]: ...
     def stand_in(self, value: Any) -> Any: ...
 
 
@@ -99,7 +100,7 @@ class Remote(Peer):
             raise self.trouble
         self.waiting += 1
         try:
-            return super().request(operation, *map(self._host.lend, args))
+            return super().request(operation, *self._host.lend(args))
         except WireError as error:
             raise self.fail(error) from None
         finally:
@@ -201,7 +202,7 @@ class Remote(Peer):
         return value
 
     def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-        as_passed = tuple(a.copy() if type(a) in (list, dict, set) and len(a) < 2000 else a for a in args)
+        as_passed = [a.copy() if type(a) in _CHANGEABLE and len(a) < 2000 else a for a in args]
         call = Call(link_of(handle).origin, as_passed, kwargs)
         self._host.calling(self, call)
         try:

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from grader.sandbox import scratch
 from grader.sandbox.exposure import Exposure
 from grader.sandbox.inside.confine import SECOND_USER
-from grader.sandbox.lending import Lender
+from grader.sandbox.lending import PATHS, Lender
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.remote import Attribute, Call, Remote, read_facts
 from grader.sandbox.trouble import Trouble
@@ -181,7 +181,7 @@ class Session:
         self.last_call, self.stdin, self._output, self._errors = None, stdin, [], []
         echo, self.echo = self.echo, None
         try:
-            remote.request("run", stdin, tuple(map(self.lend, arguments)))
+            remote.request("run", stdin, tuple(self.lend(arguments)))
             error = None
         except WireError:
             raise
@@ -277,7 +277,7 @@ class Session:
 
     def _name_function(self, remote: Remote, name: str) -> None:
         self._function = name
-        if self._timeouts[name] >= MAX_FULL_TIMEOUTS:
+        if self._timeouts.get(name, 0) >= MAX_FULL_TIMEOUTS:
             remote.process.shorten(max(self.plan.seconds / 20, 0.05))
 
     # What a `Remote` reports and asks.
@@ -307,15 +307,16 @@ class Session:
     def called(self, call: Call, outcome: Any) -> None:
         self.last_call = None if call.of == "__main__" else call
         self.calls[20:] = [(call, outcome)]
-        if self.lender is not None and not is_handle(outcome):
+        if self.lender is not None and type(outcome) in PATHS:
             self.lender.heard(outcome)
 
     def noticed(self, notices: list[Any]) -> None:
         for notice in notices if self.repeat is not None else ():
             self.repeat(notice)  # type: ignore[misc]
 
-    def lend(self, value: Any) -> Any:
-        return value if self.lender is None else self.lender.lend(value)
+    def lend(self, values: Sequence[Any]) -> Sequence[Any]:
+        lender = self.lender
+        return values if lender is None else [lender.lend(v) if type(v) in PATHS else v for v in values]
 
     def failed(self, trouble: Trouble) -> None:
         self.trouble = self.trouble or trouble

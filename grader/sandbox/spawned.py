@@ -58,7 +58,7 @@ class Spawned(Process):
         except Empty:
             raise BlockingIOError from None
 
-    def _send(self, data: memoryview) -> int:
+    def _send(self, data: memoryview | bytes) -> int:
         if self._outgoing.qsize() > 16:  # it asks, and does not read the answers
             raise OSError
         self._outgoing.put(bytes(data))

@@ -223,7 +223,7 @@ def test_nonsense_on_the_wire_costs_only_that_check(tmp_path, sent, cause):
     code = f"""
         import os, struct
         def frame(data): return struct.pack('<II', len(data), 0) + data
-        def f(): open(3, 'wb', closefd=False).write({sent}); os.read(3, 1)
+        def f(): open(4, 'wb', closefd=False).write({sent}); os.read(3, 1)
     """
     cases = [Case(call="f()", returns="None"), Case(call="1", returns="1")]
     assert causes(run(tmp_path, code, cases=cases)) == [cause, ""]

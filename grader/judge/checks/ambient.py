@@ -128,7 +128,8 @@ def input_is_supplied() -> bool:
 
 
 def news(remote: Remote) -> list[tuple[Any, ...]]:
-    told, found = remote.told, list[tuple[Any, ...]]()
+    told = remote.told
+    found: list[tuple[Any, ...]] = []
     if not told.get("listens"):
         told["listens"] = True
         found.append(("listen",))

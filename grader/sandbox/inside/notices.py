@@ -33,6 +33,8 @@ def _keep(*notice: Any) -> None:
 
 
 def take() -> tuple[tuple[Any, ...], ...]:
+    if not _kept:
+        return ()
     taken = tuple(_kept)
     _kept.clear()
     return taken

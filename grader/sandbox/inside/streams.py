@@ -76,7 +76,8 @@ class Streams:
     def take(self, flush: bool = True) -> tuple[bytes, bytes] | None:
         """What went to standard output and to standard error since last time."""
         if flush:
-            for stream in (*self._outputs, sys.stdout):
+            # The student may have put a wrapper of their own around the same file.
+            for stream in self._outputs if sys.stdout is self._outputs[0] else (*self._outputs, sys.stdout):
                 try:
                     if type(stream) is io.TextIOWrapper:
                         stream.flush()

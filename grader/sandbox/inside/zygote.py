@@ -1,7 +1,7 @@
 """The clean, warm process that student processes are forked from. It never sees a check or a submission.
 
 It reads its settings from standard input, and ends, with all its children, when that is closed. For each
-pair of sockets that arrives on descriptor 3 it forks a child that talks on the first. The second is the
+request on descriptor 3 it forks a child that talks on the two pipes that came with it. A socket comes too, as the
 child's lifeline: a byte on it asks how the child ended, and closing it ends the child.
 
 Where nothing can fork, the process is started for one student and becomes the child itself.
@@ -71,14 +71,15 @@ def _serve(confiner: Confiner) -> None:
                 os.close(lifeline)
                 dying += [pid] if pid else []
             if _CONTROL in ready:
-                ancillary: Any = control.recvmsg(1, _socket.CMSG_SPACE(8))[1]
+                ancillary: Any = control.recvmsg(1, _socket.CMSG_SPACE(12))[1]
                 if not ancillary:
                     return
-                wire, lifeline = unpack("ii", ancillary[0][2])
+                reading, writing, lifeline = unpack("iii", ancillary[0][2])
                 if (pid := os.fork()) == 0:
-                    _become_child(wire, confiner)
+                    _become_child(reading, writing, confiner)
                 children[lifeline] = pid
-                os.close(wire)
+                os.close(reading)
+                os.close(writing)
             dying = [pid for pid in dying if not os.waitpid(pid, os.WNOHANG)[0]]
     finally:
         for pid in children.values():
@@ -87,11 +88,10 @@ def _serve(confiner: Confiner) -> None:
             os.waitpid(pid, 0)
 
 
-def _become_child(wire: int, confiner: Confiner) -> None:
+def _become_child(reading: int, writing: int, confiner: Confiner) -> None:
     try:
         os.setpgid(0, 0)
-        os.dup2(wire, _CONTROL)
-        child.main(_CONTROL, _CONTROL, confiner, signals=True)
+        child.main(os.dup2(reading, 3), os.dup2(writing, 4), confiner, signals=True)
     finally:
         os._exit(70)
 

@@ -26,6 +26,8 @@ MAX_INTEGER_DIGITS = 1 << 22
 _CONTAINERS = CONTAINERS | ARRAY_CONTAINERS
 _VALUES = VALUES | ARRAY_VALUES
 _SCALARS = frozenset({type(None), bool, int, float, str})
+_ALWAYS_SMALL = _SCALARS - {int}
+_NOTHING = ["tuple"]
 _LARGE = 1 << 64
 _FROZEN_BASES: dict[type, Any] = {
     int: int.__int__,
@@ -148,14 +150,14 @@ class Codec:
             if kinds <= _SCALARS and min(whole) > -_LARGE and max(whole) < _LARGE:
                 return values
         encode = self._encode
-        return [encode(value) for value in values]
+        return [value if type(value) in _ALWAYS_SMALL else encode(value) for value in values]
 
     def _encode(self, value: Any) -> Any:
         kind = type(value)
         if kind in _SCALARS:
             return value if kind is not int or -_LARGE < value < _LARGE else ["int", hex(value)]
         if kind is tuple:
-            return ["tuple", *self._encode_all(value)]
+            return ["tuple", *self._encode_all(value)] if value else _NOTHING
         identity = id(value)
         if identity in self.numbers:
             return ["known", self.numbers[identity]]
@@ -255,7 +257,7 @@ class Codec:
         return number
 
     def _tuple(self, *items: Any) -> tuple[Any, ...]:
-        return tuple(self._decode_all(list(items)))
+        return tuple(self._decode_all(list(items))) if items else ()
 
     def _frozenset(self, *items: Any) -> frozenset[Any]:
         members: set[Any] = set()
