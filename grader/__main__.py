@@ -15,6 +15,7 @@ def main() -> None:
     startup.defer_patterns()
     grades_one = len(sys.argv) > 1 and sys.argv[1] not in _COMMANDS and not sys.argv[1].startswith("-")
     if grades_one:
+        startup.defer_modules("bz2", "lzma", "ipaddress")
         headstart.start(lambda: _seems_to_have_checks(sys.argv[1]))
     from grader.cli.main import main as run
 

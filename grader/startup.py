@@ -2,7 +2,8 @@
 
 import re
 import sys
-from importlib.util import LazyLoader, find_spec, module_from_spec
+from functools import partial
+from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 # These compile large patterns on import, and use them only through their methods.
@@ -38,12 +39,23 @@ def defer_patterns() -> None:
     re.compile = compile_later
 
 
-def defer_module(name: str) -> None:
-    """Let `import name` succeed at once, and run the module when it is first used."""
-    if name not in sys.modules and (spec := find_spec(name)) is not None and spec.loader is not None:
-        spec.loader = LazyLoader(spec.loader)
-        module = sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(module)
-        package, _, last = name.rpartition(".")
-        if package:
-            setattr(sys.modules[package], last, module)
+def defer_modules(*names: str) -> None:
+    """Let `import name` succeed at once, and run the module when it is first used.
+
+    `importlib.util.LazyLoader` would not do: an import statement counts as a use of its modules.
+    """
+    for name in names:
+        if name not in sys.modules and (spec := find_spec(name)) is not None:
+            module = sys.modules[name] = module_from_spec(spec)
+            vars(module)["__getattr__"] = partial(_run, module)
+            package, _, last = name.rpartition(".")
+            if package:
+                setattr(sys.modules[package], last, module)
+
+
+def _run(module: Any, attribute: str) -> Any:
+    if attribute.startswith("__") and attribute != "__all__":  # the import system is only looking
+        raise AttributeError(attribute)
+    del module.__getattr__
+    module.__spec__.loader.exec_module(module)
+    return getattr(module, attribute)

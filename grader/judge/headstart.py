@@ -14,8 +14,6 @@ _BOTH_NEED = (
     "tempfile",
     "hashlib",
     "fractions",
-    "platform",
-    "uuid",
     "textwrap",
     "grader.judge.showing",
 )

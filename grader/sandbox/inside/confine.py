@@ -20,17 +20,25 @@ _SYSTEM = """
 class Confiner:
     """Prepared once, while the process is still clean and free."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self._settings = settings
+    def __init__(self) -> None:
         self._rules: Any = None
         self._filter: Any = None
         self._second_user = False
         self.means: list[str] = []
         if sys.platform == "linux":
+            import resource  # noqa: F401  # so that no child has to
+
+            from grader.sandbox.inside import landlock, seccomp  # noqa: F401
+
+            self._filter = seccomp.Filter() if seccomp.Filter.is_supported() else None
+
+    def configure(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        if sys.platform == "linux":
             self._prepare_linux(settings["without"])
 
     def _prepare_linux(self, without: list[str]) -> None:
-        from grader.sandbox.inside import landlock, linux, seccomp
+        from grader.sandbox.inside import landlock, linux
 
         with suppress(OSError):
             linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
@@ -48,8 +56,8 @@ class Confiner:
             self.means.append("a second user")
         elif self._rules is not None:
             linux.drop_capabilities()
-        if "seccomp" not in without and seccomp.Filter.is_supported():
-            self._filter = seccomp.Filter()
+        if "seccomp" in without:
+            self._filter = None
 
     def apply(self, scratch: str, keep: int) -> list[str]:
         """Confine this process, which has one thread, and close all but `keep` files. Returns the means."""

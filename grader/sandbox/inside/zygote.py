@@ -1,8 +1,8 @@
 """The clean, warm process that student processes are forked from. It never sees a check or a submission.
 
 It reads its settings from standard input, and ends, with all its children, when that is closed. For each
-request on descriptor 3 it forks a child that talks on the two pipes that came with it. A socket comes too, as the
-child's lifeline: a byte on it asks how the child ended, and closing it ends the child.
+request on descriptor 3 it forks a child, which talks on the two pipes that came with it. A socket comes too,
+as the child's lifeline: a byte on it asks how the child ended, and closing it ends the child.
 
 Where nothing can fork, the process is started for one student and becomes the child itself.
 """
@@ -23,6 +23,7 @@ _CONTROL = 3
 
 
 def main(mode: str) -> None:
+    confiner = Confiner()  # while the judge is still reading the course
     line = b""
     while not line.endswith(b"\n"):  # a buffered read could swallow the first message
         if not (more := os.read(0, 1 << 16 if mode == "fork" else 1)):
@@ -34,7 +35,7 @@ def main(mode: str) -> None:
     site.sethelper()
     try:
         libraries.preload(settings["preload"], settings["base"])
-        confiner = Confiner(settings)
+        confiner.configure(settings)
         gc.freeze()
         gc.enable()
         if mode == "fork":
@@ -49,7 +50,6 @@ def main(mode: str) -> None:
 
 def _serve(confiner: Confiner) -> None:
     import _socket
-    import resource  # noqa: F401  # so that no child has to
     import select
     from struct import unpack
 
