@@ -44,13 +44,17 @@ def run(session: Session, case: Case) -> Facts:
     try:
         found = _judge(session, case, *_attempt(session, case))
     except Trouble as trouble:
-        session.failed(trouble)
+        session.record.failed(trouble)
     if (trouble_seen := session.end()) is not None:
         found = facts.of_trouble(trouble_seen)
     if not found:
         return found
     context: Facts = {"call": case.call and case.call.strip()[: showing.MAX_TEXT], "stdin": case.stdin}
-    context |= {"printed": session.output, "expected_error": case.raises, "expected_output": case.prints}
+    context |= {
+        "printed": session.record.output,
+        "expected_error": case.raises,
+        "expected_output": case.prints,
+    }
     if case.returns is not None and "expected" not in found:
         context["expected"] = showing.shown(_expected(case.returns))
     return context | found
@@ -58,7 +62,7 @@ def run(session: Session, case: Case) -> Facts:
 
 def _attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
     if case.call is None:
-        return None, session.run(case.stdin).error
+        return None, session.run(case.stdin)
     try:
         return session.evaluate(*_split(case.call), case.stdin), None
     except BaseException as error:
@@ -68,7 +72,7 @@ def _attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
 
 
 def _judge(session: Session, case: Case, value: Any, error: BaseException | None) -> Facts:
-    printed = session.output if case.prints is not None else ""
+    printed = session.record.output if case.prints is not None else ""
     prints_well = case.prints is None or same_output(case.prints, printed)
     if error is not None:
         wanted = (case.raises or "").rpartition(".")[2]

@@ -1,7 +1,6 @@
-"""Runs code against an exercise's cases and checks, and keeps the processes that do so warm."""
+"""Runs code against an exercise's cases and checks."""
 
-import os
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from fractions import Fraction
 from functools import lru_cache
@@ -9,52 +8,39 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grader.course.model import Case, Exercise, Files
-from grader.judge import cases, facts, headstart, plans
+from grader.judge import cases, facts, plans
 from grader.judge.checks.checker import Checker
 from grader.judge.evidence import observe
 from grader.judge.facts import Facts
 from grader.judge.verdict import Observation, Verdict
-from grader.sandbox.nursery import Nursery
+from grader.judge.warm import Warm
 from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
 
 if TYPE_CHECKING:
     from grader.sandbox.confinement import Confinement
 
-MAX_WARM = 3
 _EARLIER: Facts = {"cause": "earlier"}
-_LIGHT = frozenset(
-    {"math", "sys", "os", "re", "json", "itertools", "functools", "collections", "typing", "time"}
-)
-
-Row = tuple[str, bool, Fraction, Facts]
-"""A check's name, whether it is hidden, its weight, and what went wrong."""
 
 
 class Engine:
     """For one thread at a time. `secrets` are the files and folders that student code must not read."""
 
     def __init__(self, secrets: Iterable[Path] = ()) -> None:
-        self._secrets = [os.fspath(path) for path in secrets]
-        self._nurseries: dict[object, Nursery] = {}
-        self._checkers: dict[tuple[Path, Nursery], Checker] = {}
+        self._warm = Warm(secrets)
         self._confinement: Confinement | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        while self._nurseries:
-            self._retire(next(iter(self._nurseries)))
+        self._warm.close()
 
     def warm(self, exercise: Exercise) -> None:
         """Start the processes that `run` will need, without waiting for them."""
-        nursery = self._nursery(exercise, 0)
+        nursery = self._warm.nursery(exercise, 0)
         if exercise.checks is not None:
-            self._checker(exercise, nursery)
+            self._warm.checker(exercise, nursery)
 
     def run(
         self,
@@ -70,32 +56,34 @@ class Engine:
         `stop_early` leaves out whatever follows the first failure. `steps` bounds the lines that a check
         may run, which, unlike time, is the same on every machine. `seed` sets `random` and string hashing.
         """
-        seen: list[Observation] = []
-        figures: tuple[list[bytes], list[bytes]] = ([], [])
-        has_file = exercise.main in files or exercise.main in exercise.starter
-        plan = plans.plan(exercise, files, steps)
-        with closing(self._rows(exercise, plan, has_file, seed, None if stop_early else figures)) as rows:
-            for row in rows:
-                seen.append(observe(*row))
-                if stop_early and row[3] and row[3]["cause"] != "teacher":
-                    break
+        nursery = self._warm.nursery(exercise, seed)
+        checker = (
+            None if exercise.checks is None else self._warm.checker(exercise, nursery)
+        )  # starts meanwhile
+        run = _Run(exercise, plans.plan(exercise, files, steps), stop_early)
+        if exercise.cases or checker is None:
+            with closing(Session(nursery, run.plan)) as session:
+                run.cases(session)
+            run.figures = session.figures
+        if checker is not None and not run.is_over:
+            run.checks(checker)
         return Verdict(
             student="",
             exercise=exercise.id,
             points=exercise.points,
-            observations=tuple(seen),
-            figures=tuple(figures[0]),
-            hidden_figures=tuple(figures[1]),
+            observations=tuple(run.seen),
+            figures=tuple(run.figures),
+            hidden_figures=tuple(run.hidden_figures),
         )
 
     def program(self, exercise: Exercise, files: Files, stdin: str = "", *, seed: int = 0) -> Observation:
         """Run the file as a program. It has passed if it ended well, and `printed` is always set."""
-        with closing(Session(self._nursery(exercise, seed), plans.plan(exercise, files))) as session:
+        with closing(Session(self._warm.nursery(exercise, seed), plans.plan(exercise, files))) as session:
             found = cases.run(session, Case(stdin=stdin))
             raised = found.get("raised") or {}
             if found.get("cause") == "exited" and raised.get("message") in ("", "0", "None"):
                 found = {}
-            return observe("the program", False, Fraction(1), found | {"printed": session.output})
+            return observe("the program", False, Fraction(1), found | {"printed": session.record.output})
 
     def confinement(self) -> "Confinement":
         if self._confinement is None:
@@ -103,95 +91,67 @@ class Engine:
             from grader.sandbox.confinement import probe
 
             try:
-                self._confinement = probe(next(iter(self._nurseries.values()), None) or self._start((), 0))
+                self._confinement = probe(self._warm.any_nursery())
             except Trouble as trouble:
                 raise GradeError(f"The sandbox does not work here: {trouble.facts.get('note')}") from None
         return self._confinement
 
-    def _rows(
-        self,
-        exercise: Exercise,
-        plan: Plan,
-        has_file: bool,
-        seed: int,
-        figures: tuple[list[bytes], ...] | None,
-    ) -> Generator[Row, None, None]:
-        nursery = self._nursery(exercise, seed)
-        checker = None if exercise.checks is None else self._checker(exercise, nursery)
-        fault: Facts | None = None if has_file else {"cause": "no_file"}
-        told = False  # a file that cannot load is reported once
-        if exercise.cases or checker is None:
-            session = Session(nursery, plan)
-            try:
-                for case in exercise.cases or (None,):
-                    if fault is None and (case is None or case.call is not None) and not session.is_loaded:
-                        session.begin()
-                        fault = facts.load(session)
-                    if fault is not None and (case is None or case.call is not None or _stops_all(fault)):
-                        found, told = _EARLIER if told else fault, True
-                    else:
-                        found = cases.run(session, case) if case else {}
-                        if found.get("cause") == "load":
-                            fault, told = found, True
-                    name, weight = (cases.title(case), case.weight) if case else ("the file loads", 1)
-                    yield name, False, _exact(weight), found
-            finally:
-                session.close(keep_figures=figures is not None)
-            if figures is not None:
-                figures[0].extend(session.figures)
-        if checker is not None:
-            skip = fault is not None and _stops_all(fault)
-            for name, share, found in checker.run(exercise, plan, skip, figures[1] if figures else None):
-                if found.get("cause") == "earlier" and fault is not None and not told:
-                    found, told = fault, True
-                elif found.pop("loading", False):
-                    found, told = _EARLIER if told else found, True
-                yield name, True, share, found
 
-    def _nursery(self, exercise: Exercise, seed: int) -> Nursery:
-        libraries = plans.libraries(exercise.starter, exercise.solution)
-        return self._start(tuple(name for name in libraries if name.partition(".")[0] not in _LIGHT), seed)
+class _Run:
+    """One submission's way through the cases and checks. A file that cannot load is reported once."""
 
-    def _start(self, preload: tuple[str, ...], seed: int) -> Nursery:
-        key = (preload, seed)
-        if key in self._nurseries and not self._nurseries[key].is_alive():
-            self._retire(key)
-        nursery = self._nurseries.pop(key, None)
-        if nursery is None:
-            if len(self._nurseries) >= MAX_WARM:
-                self._retire(next(iter(self._nurseries)))
-            nursery = (headstart.take_nursery() if seed == 0 else None) or Nursery(seed)
-            nursery.configure(preload, self._secrets)
-        self._nurseries[key] = nursery  # the last used comes last
-        return nursery
+    def __init__(self, exercise: Exercise, plan: Plan, stop_early: bool) -> None:
+        self.plan = plan
+        self.seen: list[Observation] = []
+        self.figures: list[bytes] = []
+        self.hidden_figures: list[bytes] = []
+        self.is_over = False
+        self._exercise = exercise
+        self._stop_early = stop_early
+        self._fault: Facts | None = None if exercise.main in plan.files else {"cause": "no_file"}
+        self._has_told = False
 
-    def _retire(self, key: object) -> None:
-        nursery = self._nurseries.pop(key)
-        for served in [served for served in self._checkers if served[1] is nursery]:
-            self._checkers.pop(served).close()
-        nursery.close()
+    def cases(self, session: Session) -> None:
+        session.keeps_figures = not self._stop_early
+        if not self._exercise.cases:
+            self._add("the file loads", False, Fraction(1), self._load(session) or {})
+        for case in self._exercise.cases:
+            fault = self._load(session) if case.call is not None or self._stops_all() else None
+            found = fault or cases.run(session, case)
+            if fault is None and found.get("cause") == "load":
+                self._fault, self._has_told = found, True
+            self._add(cases.title(case), False, _exact(case.weight), found)
+            if self.is_over:
+                break
 
-    def _checker(self, exercise: Exercise, nursery: Nursery) -> Checker:
-        assert exercise.checks is not None
-        key = (exercise.checks, nursery)
-        checker, worker = self._checkers.pop(key, None), None
-        if checker is not None and not checker.is_current():
-            worker = checker.release()
-            checker = None
-        elif checker is None and len(self._checkers) >= MAX_WARM:
-            alike = [other for other in self._checkers if other[1] is nursery]
-            oldest = self._checkers.pop(next(iter(alike or self._checkers)))
-            if oldest.nursery is nursery:
-                worker = oldest.release()
-            oldest.close()
-        self._checkers[key] = checker or Checker(exercise, nursery, worker or headstart.take_worker(nursery))
-        return self._checkers[key]
+    def checks(self, checker: Checker) -> None:
+        options = {"skip": self._stops_all(), "can_load": self._fault is None, "stop_early": self._stop_early}
+        rows, self.hidden_figures = checker.run(self._exercise, self.plan, **options)
+        for name, weight, found in rows:
+            if found.pop("loading", False):
+                self._fault = found
+            is_about_loading = self._fault is not None and (found is self._fault or found == _EARLIER)
+            self._add(name, True, weight, self._tell() if is_about_loading else found)
 
+    def _load(self, session: Session) -> Facts | None:
+        if self._fault is None and not session.is_loaded:
+            session.begin()
+            self._fault = facts.load(session)
+        return None if self._fault is None else self._tell()
 
-def _stops_all(fault: Facts) -> bool:
-    """A file that fails while it loads for calls may still work as a program, unless it cannot be read."""
-    bases = (fault.get("raised") or {}).get("bases")
-    return fault["cause"] == "no_file" or (isinstance(bases, list) and "SyntaxError" in bases)
+    def _tell(self) -> Facts:
+        found, self._has_told = _EARLIER if self._has_told else self._fault, True
+        return found or {}
+
+    def _stops_all(self) -> bool:
+        """A file that fails as it loads for calls may still work as a program, unless it cannot be read."""
+        fault = self._fault or {}
+        bases = (fault.get("raised") or {}).get("bases")
+        return fault.get("cause") == "no_file" or (isinstance(bases, list) and "SyntaxError" in bases)
+
+    def _add(self, name: str, hidden: bool, weight: Fraction, found: Facts) -> None:
+        self.seen.append(observe(name, hidden, weight, found))
+        self.is_over = self._stop_early and bool(found)
 
 
 @lru_cache(maxsize=64)

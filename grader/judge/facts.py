@@ -43,7 +43,7 @@ def load(session: Session) -> Facts | None:
     try:
         session.module()
     except Trouble as trouble:
-        return of_trouble(session.end() or trouble) | {"printed": session.output}
+        return of_trouble(session.end() or trouble) | {"printed": session.record.output}
     except BaseException as error:
         if not session.is_students(error):
             raise

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from grader.judge.compare import first_difference
-from grader.sandbox.remote import Attribute, Call
+from grader.sandbox.host import Attribute, Call
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle
 

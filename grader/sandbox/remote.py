@@ -2,15 +2,15 @@
 
 import json
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from os.path import basename
 from time import thread_time
 from types import FunctionType
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
-from grader.sandbox.exposure import Exposure
+from grader.sandbox.host import Attribute, Call, Host, stand_in
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
 from grader.sandbox.trouble import Trouble
@@ -30,38 +30,6 @@ _GUARDED = frozenset(f"__{side}{name}__" for name in _COMPARING for side in ("",
 _A_MESSAGE, _A_BYTE, _AN_ITEM = 50e-6, 0.15e-6, 0.04e-6
 
 
-class Attribute(NamedTuple):
-    """A handle's origin: it is this attribute of another."""
-
-    of: Any
-    name: str
-
-
-class Call(NamedTuple):
-    """A handle's origin: it came from this call."""
-
-    of: Any
-    args: Sequence[Any]
-    kwargs: Mapping[str, Any]
-
-
-class Host(Protocol):
-    """The session that a process belongs to."""
-
-    exposure: Exposure
-    has_reached_in: bool
-    operators: tuple[str, ...] | None
-
-    def news(self, remote: "Remote") -> list[tuple[Any, ...]]: ...
-    def printed(self, output: bytes, errors: bytes) -> None: ...
-    def calling(self, remote: "Remote", call: Call) -> None: ...
-    def called(self, call: Call, outcome: Any) -> None: ...
-    def failed(self, trouble: Trouble) -> None: ...
-    def noticed(self, notices: list[Any]) -> None: ...
-    def lend(self, values: Sequence[Any]) -> Sequence[Any]: ...
-    def stand_in(self, value: Any) -> Any: ...
-
-
 class Remote(Peer):
     trusted = True
 
@@ -69,8 +37,7 @@ class Remote(Peer):
         super().__init__(process.channel)
         self.process = process
         self.trouble: Trouble | None = None
-        self.told: dict[Any, Any] = {}
-        """What the host's news has said to this process so far."""
+        self._told: dict[Any, Any] = {}
         self.waiting = 0
         """How many of the check's threads want an answer."""
         self._host = host
@@ -83,12 +50,28 @@ class Remote(Peer):
         self._decoding_since: float | None = None
         process.allowance = self._allowance
 
-    def begin(self, seconds: float, output_bytes: int) -> None:
+    def begin(self, seconds: float) -> None:
         """Start a check's clock and budgets."""
         self._messages, self._room = 0, MAX_BYTES_A_CHECK
         self._traffic_at_start, self._scanned_at_start = self.channel.traffic, self.codec.ledger.scanned
-        self._pending.append(("check", output_bytes, self.codec.unused()))
+        self._pending.append(("check", self._host.record.output_bytes, self.codec.unused()))
         self.process.start_clock(seconds)
+
+    def enter(self, function: str) -> None:
+        """Say which of the student's functions is about to run."""
+        self._host.record.function = function
+        if (seconds := self._host.shorten(function)) is not None:
+            self.process.shorten(seconds)
+
+    def hold_to_time(self) -> None:
+        if self.process.is_over_time():
+            raise self.fail(Trouble("cpu"))
+
+    def retire(self) -> None:
+        self.trouble = self.trouble or Trouble(
+            "broken", note="it kept an object from a process that has ended"
+        )
+        self.process.close()
 
     def _allowance(self) -> float:
         traffic = self.channel.traffic - self._traffic_at_start
@@ -100,20 +83,21 @@ class Remote(Peer):
             raise self.trouble
         self.waiting += 1
         try:
-            return super().request(operation, *self._host.lend(args))
+            return super().request(operation, *self._host.surroundings.lend(args))
         except WireError as error:
             raise self.fail(error) from None
         finally:
             self.waiting -= 1
             if self._notices:  # only now, since a warning may be turned into an exception
                 notices, self._notices = self._notices[:MAX_NOTICES], []
-                self._host.noticed(notices)
+                for notice in notices:
+                    self._host.surroundings.repeat(notice)
 
     def fail(self, error: WireError) -> Trouble:
-        """End the process, and see that the check fails even if it swallows the exception."""
+        """End the process, and the check with it."""
         if self.trouble is None:
             self.trouble = self._as_trouble(error)
-            self._host.failed(self.trouble)
+            self._host.record.failed(self.trouble)
             self.process.close()
         return self.trouble
 
@@ -140,7 +124,7 @@ class Remote(Peer):
         self._room -= self.channel.traffic - before
         if type(message) is dict:  # its last words
             with suppress(Trouble):
-                self._host.printed(blob, b"")
+                self._host.record.printed(blob, b"")
             if message.get("cause") not in _OWN_CAUSES:
                 raise Garbled
             facts = read_facts(message.get("facts"))
@@ -161,7 +145,8 @@ class Remote(Peer):
             raise TooBig
 
     def aside(self, kind: str) -> Any:
-        news, self._pending = (*self._pending, *self._host.news(self)), []
+        self._host.record.was_used = True
+        news, self._pending = (*self._pending, *self._host.surroundings.news(self._told)), []
         return news or None
 
     def hear(self, aside: Any) -> None:
@@ -169,14 +154,18 @@ class Remote(Peer):
             raise Garbled
         output, errors, self._notices[len(self._notices) :], self._callers = aside
         if not self._probing:
-            self._host.printed(output, errors)
+            self._host.record.printed(output, errors)
+            if self._host.is_echoing:
+                self._host.surroundings.echo(output, errors)
 
     def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
         # Only what a check has handed over. A plain value's methods include `str.format`.
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
-        self._host.has_reached_in = True
-        action: Callable[[], Any] = partial(self._host.exposure.perform, self.operations, operation, args)
+        self._host.has_been_reached = True
+        action: Callable[[], Any] = partial(
+            self._host.surroundings.exposure.perform, self.operations, operation, args
+        )
         for caller in self._callers[:-6:-1]:
             match caller:
                 case (str(filename), str(function)):
@@ -184,13 +173,13 @@ class Remote(Peer):
         return serving(action)
 
     def owns(self, kind: type) -> bool:
-        return self._host.exposure.is_teachers(kind)
+        return self._host.surroundings.exposure.is_teachers(kind)
 
     def library_name(self, value: Any) -> tuple[str, str] | None:
-        return self._host.exposure.library_name(value)
+        return self._host.surroundings.exposure.library_name(value)
 
     def stand_in(self, value: Any) -> Any:
-        return self._host.stand_in(value)
+        return stand_in(value)
 
     def is_from_here(self, error: BaseException) -> bool:
         return self.codec.numbers.get(id(error), 0) < 0
@@ -204,13 +193,18 @@ class Remote(Peer):
     def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         as_passed = [a.copy() if type(a) in _CHANGEABLE and len(a) < 2000 else a for a in args]
         call = Call(link_of(handle).origin, as_passed, kwargs)
-        self._host.calling(self, call)
+        record = self._host.record
+        record.last_call = call
+        self.enter(call.of.name if type(call.of) is Attribute else "")
         try:
             value = super().call(handle, args, kwargs)
         except Exception as error:
-            self._host.called(call, type(error))
+            record.called(call, type(error))
             raise
-        self._host.called(call, value)
+        finally:
+            record.last_call = call  # a callback may have made calls of its own
+        record.called(call, value)
+        self._host.surroundings.heard(value)
         if is_handle(value) and link_of(value).origin is None:
             link_of(value).origin = call
         return value
@@ -235,7 +229,7 @@ class Remote(Peer):
         try:
             return honesty.operate(handle, name, args[0], ask=ask, probe=probe, allowed=self._host.operators)
         except Trouble as trouble:
-            self._host.failed(trouble)
+            self._host.record.failed(trouble)
             raise
 
 

@@ -1,17 +1,14 @@
 """One submission in the sandbox: its scratch folder, and a process for its code whenever one is needed."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from grader.sandbox import scratch
-from grader.sandbox.exposure import Exposure
-from grader.sandbox.inside.confine import SECOND_USER
-from grader.sandbox.lending import PATHS, Lender
+from grader.sandbox.host import Call, Host, Record, Surroundings
 from grader.sandbox.nursery import Nursery
-from grader.sandbox.remote import Attribute, Call, Remote, read_facts
+from grader.sandbox.remote import Remote, read_facts
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
@@ -19,7 +16,9 @@ from grader.sandbox.wire.handles import is_handle, link_of
 IMPORT_SECONDS = 120
 MAX_FULL_TIMEOUTS = 12
 """After this many timeouts in one function, calls to it get a twentieth of the time."""
+MAX_FIGURES = 4
 _FLOOD_BYTES = 200_000
+_DRAWING = ("matplotlib", "seaborn", "pandas")
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -37,123 +36,85 @@ class Plan(NamedTuple):
     """Those by which the student's objects may compare themselves with plain data; None for any."""
 
 
-class Ran(NamedTuple):
-    error: BaseException | None
-    output: str
-    errors: str
-
-
 class Session:
-    def __init__(self, nursery: Nursery, plan: Plan, exposure: Exposure | None = None) -> None:
+    def __init__(self, nursery: Nursery, plan: Plan, surroundings: Surroundings | None = None) -> None:
         self.plan = plan
-        self.exposure = exposure or Exposure()
-        self.operators = plan.operators
+        self.host = Host(surroundings or Surroundings(), plan.operators)
+        self.host.shorten = self._shortened
         self.scratch = os.path.join(nursery.settings["base"], os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []
+        self.keeps_figures = True
         self.means: list[str] = []
-        self.ambient: Callable[[Remote], list[tuple[Any, ...]]] | None = None
-        self.echo: Callable[[str, str], None] | None = None
-        self.repeat: Callable[[Any], None] | None = None
-        self.lender: Lender | None = None
+        """Of confinement, as the last process reported them."""
         self.stopped: dict[str, Any] | None = None
         """Where loading the file stopped early, if it did."""
+        self.timeouts: dict[str, int] = {}
         self._nursery = nursery
-        self._remote: Remote | None = None
+        self._loaded: Remote | None = None
+        self._program: Remote | None = None
         self._module: Any = None
-        self._programs: list[Remote] = []
         self._started = 0
-        self._can_draw = self._module_was_loaded = False
-        self.has_reached_in = False
-        """Whether the student's code has used an object of the checks' process."""
-        self.has_starred = False
-        self._timeouts: Counter[str] = Counter()
         self._lay_out()
         self.begin()
 
-    def _lay_out(self) -> None:
-        os.mkdir(self.scratch, 0o700)
-        os.mkdir(self.folder)
-        scratch.lay_out(self.folder, self.plan.files)
+    @property
+    def record(self) -> Record:
+        return self.host.record
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._module is not None and self._loaded is not None and self._loaded.trouble is None
 
     def begin(self, more_output: int = 0) -> None:
         """Start a check."""
-        self._end_programs()
-        self.trouble: Trouble | None = None
-        self.calls: list[tuple[Call, Any]] = []
-        """The check's first calls and its last one, each with its value or the type of what it raised."""
-        self.last_call: Call | None = None
-        self.stdin = ""
-        self._output: list[bytes] = []
-        self._errors: list[bytes] = []
-        self._function = ""
-        self.was_used = False
-        """Whether the check has had anything to do with the student's code."""
-        self._room = self._output_bytes = self.plan.output_bytes + more_output
-        if self.is_loaded and self._remote is not None:
-            self._remote.begin(self.plan.seconds, self._output_bytes)
+        self._program = self._end(self._program)
+        self.host.record = Record(self.plan.output_bytes + more_output)
+        if self._loaded is not None and self.is_loaded:
+            self._loaded.begin(self.plan.seconds)
 
     def end(self) -> Trouble | None:
         """End a check, and return what went wrong in it, whether or not the check noticed."""
         for remote in self._remotes():
             if remote.process.is_over_time():
                 remote.fail(Trouble("cpu"))
-        trouble = self.trouble
+        record = self.record
+        trouble = record.trouble
         if trouble is not None and trouble.cause in ("cpu", "wall"):
-            self._timeouts[self._function] += 1
-            if self._output_bytes - self._room > _FLOOD_BYTES:  # which limit came first is a matter of speed
+            self.timeouts[record.function] = self.timeouts.get(record.function, 0) + 1
+            if record.output_bytes - record.room > _FLOOD_BYTES:  # which limit came first is down to speed
                 trouble = Trouble("too_much_output", **trouble.facts)
         if trouble is not None and trouble.cause == "disk":
-            self._close_processes()
-            scratch.remove(self.scratch)
+            self.close()
             self._lay_out()
         return trouble
-
-    @property
-    def is_loaded(self) -> bool:
-        return self._module is not None and self._remote is not None and self._remote.trouble is None
-
-    @property
-    def has_lost_process(self) -> bool:
-        return self._module_was_loaded and not self.is_loaded
-
-    def abandon(self, trouble: Trouble) -> None:
-        self.failed(trouble)
-        self._close_processes()
-
-    @property
-    def output(self) -> str:
-        return b"".join(self._output).decode(errors="replace")
 
     def module(self) -> Any:
         """The student's module, loaded in a new process if there is none. Raises what loading raises."""
         if not self.is_loaded:
-            self._close_processes()
-            self._remote = self._start()
-            echo, self.echo, ambient, self.ambient = self.echo, None, self.ambient, None
+            self._loaded = self._module = self._end(self._loaded)
+            self._loaded = remote = self._start()
+            # A file loads in the same way for every check, whatever that check has patched.
+            surroundings, self.host.surroundings = self.host.surroundings, Surroundings()
             try:
                 self.load(self.plan.main)
             finally:
-                self.echo, self.ambient = echo, ambient
-            if self._remote.process.is_over_time():
-                raise self._remote.fail(Trouble("cpu"))
-            self._output, self._room, self._module_was_loaded = [], self._output_bytes, True
-            self._remote.begin(self.plan.seconds, self._output_bytes)
+                self.host.surroundings = surroundings
+            remote.hold_to_time()
+            self.record.forget_output()
+            self.record.room = self.record.output_bytes
+            remote.begin(self.plan.seconds)
         return self._module
 
     def load(self, name: str, stop_at_input: bool = True) -> Any:
-        """Run a file again, in the process that is there."""
-        assert self._remote is not None
-        reply = self._remote.request("load", name, stop_at_input)
-        if type(reply) is not tuple or len(reply) != 3 or not is_handle(reply[0]):
-            raise self._remote.fail(WireError())
+        """Run a file, perhaps again, in the process that is there."""
+        assert self._loaded is not None
+        reply = self._loaded.request("load", name, stop_at_input)
+        if type(reply) is not tuple or len(reply) != 2 or not is_handle(reply[0]):
+            raise self._loaded.fail(WireError())
         link_of(reply[0]).origin = ""
         if name == self.plan.main:
-            self._module, self.stopped, self._can_draw = (
-                reply[0],
-                read_facts(reply[1]) or None,
-                reply[2] is True,
-            )
+            self._module, self.stopped = reply[0], read_facts(reply[1]) or None
         return reply[0]
 
     def request(self, operation: str, *args: Any) -> Any:
@@ -166,36 +127,30 @@ class Session:
 
     def evaluate(self, statements: str, expression: str, stdin: str) -> Any:
         module = self.module()
-        assert self._remote is not None
-        self._name_function(self._remote, expression.partition("(")[0])
-        fed, self._remote.told["stdin"] = self._remote.told.get("stdin", ""), stdin
-        return self._remote.request(
-            "evaluate", module, statements, expression, stdin if stdin or fed else None
-        )
+        assert self._loaded is not None
+        self._loaded.enter(expression.partition("(")[0])
+        return self._loaded.request("evaluate", module, statements, expression, stdin)
 
-    def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> Ran:
-        """Run the file as a program, in a process of its own."""
-        self._end_programs()
-        self._programs.append(remote := self._start())
-        self._name_function(remote, "__main__")
-        self.last_call, self.stdin, self._output, self._errors = None, stdin, [], []
-        echo, self.echo = self.echo, None
+    def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> BaseException | None:
+        """Run the file as a program, in a process of its own. Returns what it raised."""
+        self._program = self._end(self._program)
+        self._program = remote = self._start()
+        remote.enter("__main__")
+        record, error = self.record, None
+        record.last_call, record.stdin = None, stdin
+        record.forget_output()
+        self.host.is_echoing = False
         try:
-            remote.request("run", stdin, tuple(self.lend(arguments)))
-            error = None
-        except WireError:
-            raise
+            remote.request("run", stdin, *arguments)
         except BaseException as raised:
             if not remote.is_from_here(raised):
                 raise
             error = raised
         finally:
-            self.echo = echo
-        if remote.process.is_over_time():
-            raise remote.fail(Trouble("cpu"))
-        ran = Ran(error, self.output, b"".join(self._errors).decode(errors="replace"))
-        self.called(Call("__main__", (stdin,), {}), ran.output)
-        return ran
+            self.host.is_echoing = True
+        remote.hold_to_time()
+        record.called(Call("__main__", (stdin,), {}), record.output)
+        return error
 
     def is_students(self, error: BaseException) -> bool:
         return any(remote.is_from_here(error) for remote in self._remotes())
@@ -209,13 +164,19 @@ class Session:
                     facts = read_facts(remote.request("explain", error))
         return facts | {"type": type(error).__name__[:200]}
 
-    def close(self, keep_figures: bool = True) -> None:
-        self._can_draw &= keep_figures
-        self._end_programs(keep_figures)
-        if self._can_draw and self._remote is not None:
-            self._keep_figures(self._remote)
-        self._close_processes()
+    def abandon(self, trouble: Trouble) -> None:
+        for remote in self._remotes():
+            remote.fail(trouble)
+        self.record.failed(trouble)
+
+    def close(self) -> None:
+        self._program, self._loaded = self._end(self._program), self._end(self._loaded)
         scratch.remove(self.scratch)
+
+    def _lay_out(self) -> None:
+        os.mkdir(self.scratch, 0o700)
+        os.mkdir(self.folder)
+        scratch.lay_out(self.folder, self.plan.files)
 
     def _start(self) -> Remote:
         plan = self.plan
@@ -239,100 +200,38 @@ class Session:
         except (WireError, OSError) as error:
             if process is not None:
                 process.close()
-            trouble = Trouble("broken", note=f"the sandbox did not start ({error!r})")
-            self.failed(trouble)
-            raise trouble from None
+            raise self.record.failed(
+                Trouble("broken", note=f"the sandbox did not start ({error!r})")
+            ) from None
         process.limit_memory(plan.megabytes)
-        remote = Remote(process, self)
-        remote.begin(plan.seconds, self._output_bytes)
+        remote = Remote(process, self.host)
+        remote.begin(plan.seconds)
         return remote
 
     def _remotes(self) -> list[Remote]:
-        return [remote for remote in (self._remote, *self._programs) if remote and remote.trouble is None]
+        return [remote for remote in (self._loaded, self._program) if remote and remote.trouble is None]
 
-    def _end_programs(self, keep_figures: bool = True) -> None:
-        for remote in self._programs:
-            if keep_figures and any(
-                name.startswith(("matplotlib", "seaborn", "pandas")) for name in self.plan.imports
-            ):
-                self._keep_figures(remote)
-            _retire(remote)
-        self._programs = []
-
-    def _close_processes(self) -> None:
-        for remote in filter(None, (self._remote, *self._programs)):
-            _retire(remote)
-        self._remote, self._module, self._programs = None, None, []
-
-    def _keep_figures(self, remote: Remote) -> None:
-        if len(self.figures) >= 4 or remote.trouble is not None:
+    def _end(self, remote: Remote | None) -> Any:
+        """End a process, keeping what it drew. Returns None, to put in its place."""
+        if remote is None:
             return
-        trouble = self.trouble
-        remote.begin(5, self._output_bytes)
-        with suppress(WireError, Exception):
-            for picture in remote.request("figures")[:4]:
-                if type(picture) is bytes and picture.startswith(_PNG) and len(picture) < 2 << 20:
-                    self.figures = list(dict.fromkeys([*self.figures, picture]))[:4]
-        self.trouble = trouble
+        wanted = self.keeps_figures and len(self.figures) < MAX_FIGURES and remote.trouble is None
+        if wanted and any(name.startswith(_DRAWING) for name in self.plan.imports):
+            record, self.host.record = self.record, Record(self.plan.output_bytes)  # this is no check's doing
+            remote.begin(5)
+            with suppress(WireError, Exception):
+                drawn = remote.request("figures")[:MAX_FIGURES]
+                pictures = [p for p in drawn if type(p) is bytes and p.startswith(_PNG) and len(p) < 2 << 20]
+                self.figures = list(dict.fromkeys(self.figures + pictures))[:MAX_FIGURES]
+            self.host.record = record
+        remote.retire()
 
-    def _name_function(self, remote: Remote, name: str) -> None:
-        self._function = name
-        if self._timeouts.get(name, 0) >= MAX_FULL_TIMEOUTS:
-            remote.process.shorten(max(self.plan.seconds / 20, 0.05))
-
-    # What a `Remote` reports and asks.
-
-    def news(self, remote: Remote) -> list[tuple[Any, ...]]:
-        self.was_used = True
-        if self.ambient is None:
-            return []
-        if "a second user" in self.means:  # what a check has just written must be the student's to use
-            scratch.hand_over(self.scratch, SECOND_USER)
-        return self.ambient(remote)
-
-    def printed(self, output: bytes, errors: bytes) -> None:
-        fits = self._room >= len(output) + len(errors)
-        self._output.append(output[: max(self._room, 0)])
-        self._room -= len(output) + len(errors)
-        if not fits:
-            raise Trouble("too_much_output")
-        self._errors.append(errors)
-        if self.echo is not None:
-            self.echo(output.decode(errors="replace"), errors.decode(errors="replace"))
-
-    def calling(self, remote: Remote, call: Call) -> None:
-        self.last_call = call
-        self._name_function(remote, call.of.name if type(call.of) is Attribute else "")
-
-    def called(self, call: Call, outcome: Any) -> None:
-        self.last_call = None if call.of == "__main__" else call
-        self.calls[20:] = [(call, outcome)]
-        if self.lender is not None and type(outcome) in PATHS:
-            self.lender.heard(outcome)
-
-    def noticed(self, notices: list[Any]) -> None:
-        for notice in notices if self.repeat is not None else ():
-            self.repeat(notice)  # type: ignore[misc]
-
-    def lend(self, values: Sequence[Any]) -> Sequence[Any]:
-        lender = self.lender
-        return values if lender is None else [lender.lend(v) if type(v) in PATHS else v for v in values]
-
-    def failed(self, trouble: Trouble) -> None:
-        self.trouble = self.trouble or trouble
-
-    def stand_in(self, value: Any) -> Any:
-        resolve = getattr(type(value), "__grader_resolve__", None) if not is_handle(value) else None
-        return value if resolve is None else resolve(value)
+    def _shortened(self, function: str) -> float | None:
+        return (
+            max(self.plan.seconds / 20, 0.05) if self.timeouts.get(function, 0) >= MAX_FULL_TIMEOUTS else None
+        )
 
 
 def top_modules(names: Iterable[str]) -> set[str]:
     """The top-level modules and packages among these files."""
     return {name.partition("/")[0].removesuffix(".py") for name in names if name.endswith(".py")}
-
-
-def _retire(remote: Remote) -> None:
-    remote.trouble = remote.trouble or Trouble(
-        "broken", note="it kept an object from a process that has ended"
-    )
-    remote.process.close()

@@ -233,3 +233,40 @@ def test_what_one_submission_does_to_the_checks_data_is_gone_for_the_next(tmp_pa
     exercise = exercise_in(tmp_path, checks)
     with Engine() as engine:
         assert [engine.run(exercise, files(code)).passed for _ in range(3)] == [True] * 3
+
+
+def test_a_crash_in_the_middle_of_patches_leaves_none_behind(tmp_path):
+    checks = """
+        import math, work
+        def test_crash(monkeypatch):
+            monkeypatch.setattr(math, "pi", 3)
+            monkeypatch.setattr(work, "crash", work.crash)
+            work.crash()
+        def test_after(): assert work.pi() == math.pi > 3
+    """
+    code = "import math, os\ndef crash(): os._exit(0)\ndef pi(): return math.pi"
+    assert causes(run(tmp_path, code, checks)) == ["crashed", ""]
+
+
+def test_a_file_that_hangs_as_it_loads_is_waited_for_once(tmp_path):
+    checks = "def test_a(student): student.f()\ndef test_b(student): student.f()\ndef test_c(student): student.run()"
+    code = "while __name__ != '__main__': pass"
+    assert causes(run(tmp_path, code, checks, seconds=0.2)) == ["cpu", "earlier", ""]
+
+
+def test_after_many_timeouts_only_that_function_gets_less_time(tmp_path):
+    checks = """
+        import pytest
+        from work import stuck, other
+        @pytest.mark.parametrize("seconds", [9] * 12 + [0.11, 0])
+        def test_stuck(seconds): stuck(seconds)
+        def test_other(): other(0.11)
+    """
+    code = """
+        from time import process_time
+        def other(seconds):
+            end = process_time() + seconds
+            while process_time() < end: pass
+        def stuck(seconds): other(seconds)
+    """
+    assert causes(run(tmp_path, code, checks, seconds=0.2)) == ["cpu"] * 13 + ["", ""]

@@ -14,7 +14,6 @@ from typing import Any
 
 import pytest
 
-from grader.sandbox.remote import Remote
 from grader.sandbox.wire.handles import MACHINERY, is_handle
 
 _ABSENT = object()
@@ -127,8 +126,7 @@ def input_is_supplied() -> bool:
     return any(vars(owner)[name] is not plain for owner, name, plain in map(_watched.__getitem__, keys))
 
 
-def news(remote: Remote) -> list[tuple[Any, ...]]:
-    told = remote.told
+def news(told: dict[Any, Any], scratch: str) -> list[tuple[Any, ...]]:
     found: list[tuple[Any, ...]] = []
     if not told.get("listens"):
         told["listens"] = True
@@ -154,7 +152,7 @@ def news(remote: Remote) -> list[tuple[Any, ...]]:
             change = ("environ.pop", name, None) if value is None else ("environ.__setitem__", name, value)
             found.append(("apply", "os", *change))
     folder = getcwd()
-    if folder != told.get("folder") and folder.startswith(remote.process.folder):
+    if folder != told.get("folder") and folder.startswith(scratch):
         told["folder"] = folder
         found.append(("apply", "os", "chdir", folder))
     return found

@@ -4,6 +4,7 @@ import builtins
 import os
 import re
 import sys
+from collections.abc import Mapping
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
@@ -94,7 +95,9 @@ class Bridge:
         self.folder = folder
         self.main = main
         self.session: Session | None = None
-        self.reference_source = ""
+        self.can_load = True
+        self.has_starred = False
+        self._reference: Mapping[str, bytes] = {}
         self.in_check = False
         self.needed_student = self.is_scanning = False
         self.importers: dict[str, CodeType] = {}
@@ -114,6 +117,9 @@ class Bridge:
         for name in [name for name in sys.modules if self._is_students(name)]:
             del sys.modules[name]
         sys.meta_path.insert(0, self)
+
+    def enter(self, session: Session, reference: Mapping[str, bytes], can_load: bool) -> None:
+        self.session, self._reference, self.can_load = session, reference, can_load
 
     def _is_students(self, name: str) -> bool:
         return name.partition(".")[0] in self._modules or (self._draws and name == PYPLOT)
@@ -142,11 +148,12 @@ class Bridge:
         return compile("__loader__.run_as_program()", "<program>", "exec")
 
     def run_as_program(self) -> None:
-        ran = self._session().run("", tuple(sys.argv[1:]))
-        sys.stdout.write(ran.output)
-        sys.stderr.write(ran.errors)
-        if ran.error is not None:
-            raise ran.error
+        session = self._session()
+        error = session.run("", tuple(sys.argv[1:]))
+        sys.stdout.write(session.record.output)
+        sys.stderr.write(session.record.errors)
+        if error is not None:
+            raise error
 
     def _session(self) -> Session:
         if self.session is None:
@@ -157,11 +164,13 @@ class Bridge:
     def handle(self, name: str) -> Any:
         session = self._session()
         if not session.is_loaded:
-            if session.trouble is not None:
-                raise session.trouble
+            if session.record.trouble is not None:
+                raise session.record.trouble
+            if not self.can_load:
+                raise session.record.failed(Trouble("earlier"))
             if (fault := facts.load(session)) is not None:
-                session.trouble = Trouble(**fault, loading=True)
-                raise session.trouble
+                self.can_load, session.record.trouble = False, Trouble(**fault, loading=True)
+                raise session.record.trouble
         main = session.module()
         if name == self.main:
             return main
@@ -203,18 +212,19 @@ class Bridge:
 
     def missing(self, name: str) -> BaseException:
         session = self._session()
-        trouble = Trouble(**facts.of_missing(session, name))
-        session.failed(trouble)
-        return trouble
+        return session.record.failed(Trouble(**facts.of_missing(session, name)))
 
     def _star(self, module: str, importer: dict[str, Any]) -> list[str]:
         """The student's names, but none that would replace something the checks rely on."""
-        self._session().has_starred = True
+        self.has_starred = True
+        source = b"\n".join(text for name, text in self._reference.items() if name.endswith(".py")).decode(
+            errors="replace"
+        )
         names = [
             name for name in dir(self.handle(module)) if type(name) is str and not _NOT_BY_STAR.match(name)
         ]
-        known = set(re.findall(r"\w+", self.reference_source))
-        redefined = set(re.findall(r"(?:def|class) +(\w+)", self.reference_source))
+        known = set(re.findall(r"\w+", source))
+        redefined = set(re.findall(r"(?:def|class) +(\w+)", source))
         return [
             name
             for name in names

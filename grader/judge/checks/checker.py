@@ -1,16 +1,16 @@
 """The judge's side of an exercise's hidden checks: it hands submissions to a warm worker."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 from grader.course.model import Exercise
 from grader.judge import plans
 from grader.judge.checks.worker import Worker
 from grader.judge.facts import Facts
 from grader.sandbox.nursery import Nursery
-from grader.sandbox.session import Plan
+from grader.sandbox.session import MAX_FIGURES, Plan
 
 _DIED = "the process that runs the checks hung or crashed"
 
@@ -52,54 +52,51 @@ class Checker:
         return self._read_stamp() == self._stamp
 
     def run(
-        self, exercise: Exercise, plan: Plan, skip: bool, figures: list[bytes] | None
-    ) -> Iterator[tuple[str, Fraction, Facts]]:
-        """Each check's title, weight and facts. With no list for `figures`, stop at the first failure."""
-        job = {
+        self, exercise: Exercise, plan: Plan, *, skip: bool, can_load: bool, stop_early: bool
+    ) -> tuple[list[tuple[str, Fraction, Facts]], list[bytes]]:
+        """Each check's title, weight and facts; and the figures that were drawn."""
+        job: dict[str, Any] = {
             "plan": tuple(plan),
             "reference": tuple(plans.plan(exercise, exercise.solution)) if exercise.solution else None,
             "variables": dict(exercise.values),
             "skip": skip,
-            "stop_early": figures is None,
+            "can_load": can_load,
+            "stop_early": stop_early,
+            "titles": [],
+            "timeouts": {},
         }
-        titles: list[tuple[str, int, int]] = []
         found: list[Facts] = []
-        while not self._attempt(job | {"start": len(found)}, titles, found, figures):
-            titles = titles or [("the hidden checks", 1, 1)]
-            found.append({"cause": "broken", "note": _DIED})
-            if len(found) >= len(titles):
+        figures: list[bytes] = []
+        # After a timeout or a crash, the next check gets new processes on both sides.
+        while len(found) < len(job["titles"]) or not found:
+            job["start"] = len(found)
+            if not self._attempt(job, found, figures):
+                job["titles"] = job["titles"] or [("the hidden checks", 1, 1)]
+                found.append({"cause": "broken", "note": _DIED})
+            if stop_early and any(facts and facts["cause"] != "teacher" for facts in found[-1:]):
                 break
-        for (title, numerator, denominator), facts in zip(titles, found, strict=False):
-            yield title, Fraction(numerator, denominator), facts
+        rows = zip(job["titles"], found, strict=False)
+        return [(title, Fraction(*weight), facts) for (title, *weight), facts in rows], figures[:MAX_FIGURES]
 
-    def _attempt(
-        self,
-        job: dict[str, object],
-        titles: list[tuple[str, int, int]],
-        found: list[Facts],
-        figures: list[bytes] | None,
-    ) -> bool:
-        """Add to the lists until the job is done, or the worker dies."""
+    def _attempt(self, job: dict[str, Any], found: list[Facts], figures: list[bytes]) -> bool:
+        """Add to the lists until the worker stops. Returns False if it died."""
         worker = self._worker or self._start()
         try:
             worker.send(job)
-            while True:
-                kind, body = worker.receive()
-                if kind == "titles":
-                    titles[:] = body
-                elif kind == "facts":
-                    found += body
+            while (message := worker.receive())[0] != "done":
+                if message[0] == "titles":
+                    job["titles"] = message[1]
                 else:
-                    break
+                    found.append(message[1])
         except (EOFError, OSError):
             self.close()
             return False
         except BaseException:  # in the middle of a conversation, the worker is of no more use
             self.close()
             raise
-        if figures is not None:
-            figures += body
-        if self.nursery.control is None:  # with no fork, a worker serves one submission
+        drawn, job["timeouts"], job["can_load"] = message[1]
+        figures += drawn
+        if self.nursery.control is None:  # with no fork, a worker serves once
             self.close()
             self._start()
         return True

@@ -55,10 +55,6 @@ class Collection:
     def is_reusable(self) -> bool:
         return self._bindings is not None
 
-    @property
-    def needs_file_loaded(self) -> bool:
-        return self._bindings != []
-
     def tear_down(self) -> None:
         self._session._setupstate.teardown_exact(None)
 

@@ -41,20 +41,29 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
     if issubclass(type(error), AssertionError | pytest.fail.Exception):
         return _of_assertion(error, session, comparison)
     note = f"{type(error).__name__}: {_message(error)}"
-    if _is_teachers_fault(error, session):
+    if _is_teachers_fault(error, session, bridge):
         return {"cause": "broken", "note": f"{note}{place(error, bridge.folder)}"}
     return {"cause": "unusable", "note": note, **_last_value(session)}
 
 
-def _is_teachers_fault(error: BaseException, session: Session) -> bool:
+def of_collection(error: BaseException, session: Session, bridge: Bridge) -> Facts:
+    """pytest wraps what importing the checks raised, and a teacher may have wrapped it too."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) is not None and len(causes) < 10:
+        causes.append(cause)
+    found = explain(next(filter(session.is_students, causes), causes[-1]), session, bridge, None)
+    return {"cause": "broken", "note": "every check is skipped"} if found["cause"] == "teacher" else found
+
+
+def _is_teachers_fault(error: BaseException, session: Session, bridge: Bridge) -> bool:
     if isinstance(error, pytest.FixtureLookupError):
         return True
     if type(error) in (
         NameError,
         ModuleNotFoundError,
     ):  # after `import *`, the name may be the student's to define
-        return type(error) is ModuleNotFoundError or not session.has_starred
-    return not session.was_used
+        return type(error) is ModuleNotFoundError or not bridge.has_starred
+    return not session.record.was_used
 
 
 def place(error: BaseException, folder: str) -> str:
@@ -80,9 +89,13 @@ def _message(error: BaseException) -> str:
 
 
 def _last_value(session: Session) -> Facts:
-    if not session.calls or session.last_call is None or session.calls[-1][0] is not session.last_call:
+    if (
+        not session.record.calls
+        or session.record.last_call is None
+        or session.record.calls[-1][0] is not session.record.last_call
+    ):
         return {}
-    value = session.calls[-1][1]
+    value = session.record.calls[-1][1]
     return {} if issubclass(type(value), type) else {"actual": showing.shown(value)}
 
 
@@ -106,7 +119,7 @@ def _of_assertion(error: BaseException, session: Session, comparison: Any) -> Fa
     if operands is None:
         return {"cause": "assertion", "note": note, **_last_value(session)}
     actual, expected = operands
-    returned = [value for _, value in session.calls[-1:]]
+    returned = [value for _, value in session.record.calls[-1:]]
     if (
         _is_matcher(actual)
         or type(expected) is Output

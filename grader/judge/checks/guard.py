@@ -30,7 +30,7 @@ def install(bridge: Bridge) -> None:
     def refuse(note: str) -> None:
         trouble = Trouble("broken", note=note)
         if bridge.session is not None:
-            bridge.session.failed(trouble)
+            bridge.session.record.failed(trouble)
         raise trouble
 
     def hook(event: str, args: tuple[Any, ...]) -> None:

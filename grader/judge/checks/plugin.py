@@ -63,12 +63,13 @@ class Program:
             raise Trouble(
                 "broken", note="`run` takes text as `stdin`; import the student's own `run` instead"
             )
-        ran = self._session().run(str(stdin), tuple(map(str, args)))
-        if ran.error is not None and type(ran.error) is not SystemExit:
-            raise ran.error
-        output = Output(ran.output)
-        code = getattr(ran.error, "code", None)
-        output.stdout, output.stderr = ran.output, ran.errors
+        session = self._session()
+        error = session.run(str(stdin), tuple(map(str, args)))
+        if error is not None and type(error) is not SystemExit:
+            raise error
+        output = Output(session.record.output)
+        code = getattr(error, "code", None)
+        output.stdout, output.stderr = session.record.output, session.record.errors
         output.returncode = code if type(code) is int else int(code is not None)
         return output
 

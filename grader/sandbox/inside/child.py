@@ -198,27 +198,27 @@ class Child(Peer):
         vars(module)["__builtins__"] = builtins
         return module, compile(loader.get_data(path), path, "exec", dont_inherit=True)
 
-    def _load(self, name: str, stop_at_input: bool) -> tuple[Any, str | None, bool]:
+    def _load(self, name: str, stop_at_input: bool) -> tuple[Any, str | None]:
         """Run the file for its definitions. Returns the module, and where it stopped early if it did."""
         module, code = self._module(name, name)
         self._loading = (module, _thread.get_ident()) if stop_at_input else None
         try:
             exec(code, vars(module))
         except SystemExit as ended:
-            return module, json.dumps(self._tracer.explain(ended)), libraries.can_draw()
+            return module, json.dumps(self._tracer.explain(ended))
         finally:
             self._loading = None
-        return module, None, libraries.can_draw()
+        return module, None
 
     def _before_reading(self) -> None:
         if self._loading is not None and self._loading[1] == _thread.get_ident():
             # An exception could be caught by the student's `except:`, so loading just never goes on.
             module, self._loading = self._loading[0], None
             self._streams.feed("")
-            self.send("return", (module, json.dumps(self._tracer.here("EOFError")), libraries.can_draw()))
+            self.send("return", (module, json.dumps(self._tracer.here("EOFError"))))
             self.serve()
 
-    def _run(self, stdin: str, arguments: tuple[str, ...]) -> None:
+    def _run(self, stdin: str, *arguments: str) -> None:
         self._streams.feed(stdin)
         sys.argv[1:] = arguments
         module, code = self._module(self._job["main"], "__main__")
@@ -226,8 +226,8 @@ class Child(Peer):
         if "threading" in sys.modules:  # a program ends when its threads do
             sys.modules["threading"]._shutdown()
 
-    def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str | None) -> Any:
-        if stdin is not None:
+    def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str) -> Any:
+        if stdin or self._streams.is_fed:
             self._streams.feed(stdin)
         scope = dict(vars(module))  # a copy, so that a case adds nothing to the student's globals
         if statements:

@@ -42,12 +42,10 @@ def _open_figures() -> list[Any]:
     return [manager.canvas.figure for manager in sys.modules["matplotlib._pylab_helpers"].Gcf.figs.values()]
 
 
-def can_draw() -> bool:
-    return "matplotlib.pyplot" in sys.modules
-
-
 def figures() -> tuple[bytes, ...]:
     """What has been drawn so far, as PNG files."""
+    if "matplotlib.pyplot" not in sys.modules:
+        return ()
     pictures = []
     for figure in list(dict.fromkeys(_shown + _open_figures()))[:MAX_FIGURES]:
         with suppress(Exception):

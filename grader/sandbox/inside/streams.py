@@ -61,7 +61,7 @@ class Streams:
         raw = _Input(0, "r", closefd=False)
         raw.streams = self
         sys.stdin = sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
-        self._reads_at_end = 0
+        self._reads_at_end, self.is_fed = 0, bool(text)
 
     def _input(self, prompt: object = "", /) -> str:
         """`input`, without printing its prompt."""
