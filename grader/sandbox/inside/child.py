@@ -4,13 +4,11 @@ It holds no check and no expected value. Nothing it says is trusted: it only rep
 raised and printed, and the student's code is free to lie about that, as it is free to return anything.
 """
 
-import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and a millisecond
 import _thread
 import builtins
 import json
 import os
 import sys
-import time
 import types
 from functools import partial
 from importlib import import_module
@@ -19,13 +17,12 @@ from typing import Any, NoReturn
 
 from grader.sandbox.inside import libraries, notices, probe
 from grader.sandbox.inside.confine import Confiner
+from grader.sandbox.inside.lookout import Lookout
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
 from grader.sandbox.wire.frames import Channel, TooBig, WireError
 from grader.sandbox.wire.peer import Peer
 
-WHERE = "where"
-"""Without signals, the judge asks where the code is stuck by making a file of this name."""
 _RECURSION_LIMIT = 1000
 _exit, _read, _write = os._exit, os.read, os.write
 
@@ -50,7 +47,7 @@ def main(reading: int, writing: int, confiner: Confiner, signals: bool) -> NoRet
         sys.modules.pop(name, None)
     sys.path.insert(0, job["folder"])
     sys.argv = [job["main"] + ".py"]
-    child.listen_for_where(signals, os.path.join(job["scratch"], WHERE))
+    child.look_out(signals)
     channel.send(means)
     child.serve()
 
@@ -62,7 +59,6 @@ class Child(Peer):
         self._tracer = Tracer(job["folder"])
         self._streams = Streams(job["scratch"], self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
-        self._was_asked = self._is_on_the_wire = False
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
             "getattr": _getattr,
@@ -76,6 +72,10 @@ class Child(Peer):
             "figures": libraries.figures,
             "probe": probe.attempt,
         }
+
+    def look_out(self, signals: bool) -> None:
+        """It may start a thread, so it comes after confinement."""
+        self._lookout = Lookout(self._tracer, self._stop, self._job["scratch"], signals)
 
     def serve(self) -> NoReturn:
         depth = len(list(_frames()))
@@ -113,37 +113,13 @@ class Child(Peer):
         finally:
             _exit(0)
 
-    def listen_for_where(self, signals: bool, marker: str) -> None:
-        def where(_: int, frame: types.FrameType | None) -> None:
-            if self._is_on_the_wire:  # the judge allows for that, once it sees how long the message is
-                return
-            if self._was_asked:  # too few lines have run since the first time
-                self._stop("cpu", stuck=self._tracer.innermost(frame))
-            self._was_asked = True
-            self._tracer.find_loop(frame, lambda stuck: self._stop("cpu", stuck=stuck))
-
-        def poll(parent: int | None) -> None:
-            while parent is None or os.getppid() == parent:
-                time.sleep(0.1)
-                if os.path.exists(marker):
-                    _thread.interrupt_main(_signal.SIGTERM)
-            _exit(0)
-
-        _signal.signal(_signal.SIGUSR2 if signals else _signal.SIGTERM, where)
-        if not signals:
-            # On Windows the judge's job object ends this process.
-            _thread.start_new_thread(poll, (None if sys.platform == "win32" else os.getppid(),))
-
     def send(self, kind: str, *body: Any) -> None:
-        self._is_on_the_wire = True
-        if self._was_asked and kind != "ask":
-            self._was_asked = False
-            sys.settrace(None)
+        self._lookout.replying()
         super().send(kind, *body)
 
     def receive(self) -> tuple[Any, list[Any]]:
         message = super().receive()
-        self._is_on_the_wire = False
+        self._lookout.is_on_the_wire = False
         return message
 
     def aside(self, kind: str) -> Any:
@@ -160,6 +136,7 @@ class Child(Peer):
         self._streams.take()  # what came between two checks belongs to neither
         self._streams.room = output_bytes
         self.codec.release(unused)
+        self._lookout.begin()
         if self._job["steps"] is not None:
             self._tracer.count_steps(self._job["steps"], lambda stuck: self._stop("steps", stuck=stuck))
 
