@@ -28,7 +28,9 @@ def test_the_readme_lists_every_page_and_the_test_command_that_ci_runs():
 
 
 def test_the_example_of_hidden_checks_tells_right_from_wrong(tmp_path):
-    checks = re.search(r"(?s)```python\n(.*?)```", (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8"))[1]
+    checks = re.search(
+        r"(?s)```python\n(.*?)```", (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8")
+    )[1]
     right = "def mean(xs): return sum(xs) / len(xs)\nprint(mean([int(x) for x in input().split()]))\n"
     write(tmp_path, {"exercises/mean/exercise.yaml": "title: Mean", "exercises/mean/checks.py": checks})
     write(tmp_path, {"solutions/mean.py": right, "wrong.py": right.replace("/", "//")})

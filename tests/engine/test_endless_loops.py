@@ -33,6 +33,7 @@ def f(items):
     [
         ("while True:\n  pass", (5, 6)),
         ("while i < len(items):\n  total += items[i]\n  out.append(i)", (5, 6, 7)),
+        ("while items:\n  for x in items:\n    if x < 0:\n      i = x", (5, 6, 7)),
         ("while items:\n  items.append(items.pop(0))", (5, 6)),
         ("for _ in items:\n  while i < 2:\n    for x in items:\n      i = 1 - i", (6, 7, 8)),
     ],

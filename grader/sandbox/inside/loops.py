@@ -104,7 +104,8 @@ def _snapshot(frame: FrameType, loop: Loop) -> bytes | None:
 
 def examine(frame: FrameType, loops: list[Loop], endless: Callable[[set[int]], None]) -> None:
     """Watch the frame for a few turns, and call `endless` with the lines that repeat if it is proved."""
-    around = {loop.first: loop for loop in loops if loop.first <= (frame.f_lineno or 0) <= loop.last}
+    now = frame.f_lineno  # None on some jumps, which is just where signals are handled
+    around = {loop.first: loop for loop in loops if not now or loop.first <= now <= loop.last}
     if not around or sys.gettrace() is not None:
         return
     lines: list[int] = []

@@ -112,7 +112,11 @@ class Tracer:
 
     def innermost(self, frame: FrameType | None) -> dict[str, Any] | None:
         frames = self.stack(frame)
-        return self.stuck(frames[-1], [frames[-1].f_lineno or 1]) if frames else None
+        return (
+            self.stuck(frames[-1], [frames[-1].f_lineno or frames[-1].f_code.co_firstlineno])
+            if frames
+            else None
+        )
 
     def count_steps(self, steps: int, spent: Callable[[dict[str, Any] | None], None]) -> None:
         """Allow this many more of the student's lines to run: a limit that is the same on every machine."""
