@@ -41,6 +41,7 @@ class Gradebook:
         self._possible = next((r for r in self._rows[1:4] if "points possible" in _plain(r[0])), None)
         self._by_id: dict[str, set[int]] = defaultdict(set)
         self._by_alias: dict[str, set[int]] = defaultdict(set)
+        self._by_name: dict[tuple[str, ...], set[int]] = defaultdict(set)
         self.people: dict[int, Student] = {}
         for n, row in enumerate(self._rows[1:], 1):
             if _plain(row[0]) != self._header[0] and row is not self._possible:
@@ -72,6 +73,7 @@ class Gradebook:
         if any(alias.strip() for alias in (id, *aliases)):
             self.people[n] = Student(id=id or name, name=name.strip(), late=late)
             self._by_id[sheet.key(id)].add(n)
+            self._by_name[_words(name)].add(n)
             for alias in (*aliases, name, *(alias.partition("@")[0] for alias in aliases)):
                 self._by_alias[sheet.key(alias)].add(n)
 
@@ -86,6 +88,8 @@ class Gradebook:
             rows = self._by_id.get(key, set()) if self.canvas else set()
         else:
             rows = self._by_alias.get(key) or self._by_id.get(key, set())
+            if not rows and len(words := _words(student.id)) > 1:
+                rows = self._by_name.get(words, set())
         return next(iter(rows)) if key and len(rows) == 1 else None
 
     def _is_called(self, n: int, name: str) -> bool:
@@ -178,6 +182,12 @@ class Gradebook:
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """`Müller, Zoé` and `zoe_muller` are one name."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return tuple(sorted(re.findall(r"[^\W_]+", bare.casefold())))
 
 
 def _letters(name: str) -> Counter[str]:

@@ -9,6 +9,7 @@ from grader.classroom.task import Part, Task
 from grader.classroom.tree import Contents
 from grader.course.course import Course
 from grader.course.model import Exercise
+from grader.course.problems import SpecError
 from grader.judge import answers, handin
 from grader.judge.folder import Refused
 from grader.judge.submission import Submission
@@ -23,6 +24,8 @@ class Intake(Struct, frozen=True, kw_only=True):
     trouble: str = ""
     """Why there was nothing to grade."""
     refused: bool = False
+    fault: str = ""
+    """Why the student's version cannot be marked, and the ways out."""
 
 
 class Planned(Struct, frozen=True):
@@ -38,7 +41,7 @@ class Planner:
         self._course = course
         self._kinds = {id: course.lookup(id) for id in ids}
         self.personal = {id for id in ids if course.needs_student(id)}
-        exercises = [exercise for id in ids for exercise in self._exercises(id, "")]
+        exercises = [course.exercise(part) for id in ids for part in self._parts(id, "")]
         self._needs_answers = bool(self.personal) or any(e.kind != "code" for e in exercises)
 
     def plan(self, handed: Handin) -> Planned:
@@ -60,7 +63,14 @@ class Planner:
             version = (typed.student or student) if id in self.personal else ""
             parts, source = [], None
             notes: list[str] = []
-            for exercise in self._exercises(id, version):
+            for name in self._parts(id, version):
+                try:
+                    exercise = self._course.exercise(name, version)
+                except SpecError as error:
+                    fault = f"This student's version of {name} cannot be made, as the course has a fault."
+                    nothing = Submission(student=student)
+                    parts.append(Part(exercise=name, submission=nothing, fault=fault, detail=str(error)))
+                    continue
                 # Without the id in it, a damaged answers.yaml leaves the student's version unknown.
                 refusal = problem or (unreadable if exercise.kind != "code" or version else "")
                 submission = Submission(student=student, answer=typed.typed.get(exercise.id))
@@ -74,7 +84,12 @@ class Planner:
                     source = picked.source
                     used |= {source or "", *picked.files}
                     lacking += [exercise] * (not picked.files and not refusal)
-                parts.append(Part(exercise=exercise.id, submission=submission, problem=refusal))
+                fault = ""
+                if submission.files or submission.answer:
+                    fault = typed.outdated(self._course, exercise, version)
+                elif not refusal:
+                    fault = typed.unasked(id, name)
+                parts.append(Part(exercise=name, submission=submission, problem=refusal, fault=fault))
             if version and not typed.student and not all(part.absent for part in parts):
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
             task = Task(student=student, id=id, version=version, parts=tuple(parts))
@@ -82,10 +97,8 @@ class Planner:
         unplaced = handin.unplaced(lacking[0], attempts[0], used) if lacking and used != {""} else []
         return Planned(typed.student if self.personal else "", tasks, unplaced)
 
-    def _exercises(self, id: str, version: str) -> Sequence[Exercise]:
-        if self._kinds[id] == "quiz":
-            return self._course.quiz(id, version).questions
-        return (self._course.exercise(id, version),)
+    def _parts(self, id: str, version: str) -> list[str]:
+        return self._course.drawn(id, version) if self._kinds[id] == "quiz" else [id]
 
     def _pick(self, exercise: Exercise, attempts: list[Contents]) -> handin.Picked:
         sole = list(self._kinds) == [exercise.id]
@@ -108,9 +121,18 @@ def _intake(parts: list[Part], attempts: list[Contents], notes: list[str], sourc
     notes = notes + [note for files in attempts for note in files.notes][:3]
     trouble = next((part.problem for part in parts if part.problem), "")
     refused = bool(trouble)
-    if not trouble and all(part.absent for part in parts):
+    fault = next((f"{part.fault} {_way_out(part)}" for part in parts if part.fault), "")
+    if not trouble and not fault and all(part.absent for part in parts):
         trouble, notes = " ".join([_holds(attempts), *notes]), []
-    return Intake(source=source, notes=tuple(map(_fit, notes)), trouble=_fit(trouble), refused=refused)
+    return Intake(
+        source=source, notes=tuple(map(_fit, notes)), trouble=_fit(trouble), refused=refused, fault=fault
+    )
+
+
+def _way_out(part: Part) -> str:
+    if part.detail:
+        return "`grade verify` shows it."
+    return "Grade with the course as it was released, or give a score in overrides.csv."
 
 
 def _holds(attempts: list[Contents]) -> str:

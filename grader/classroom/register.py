@@ -114,7 +114,8 @@ class Standing(Struct, frozen=True, dict=True):
         nothing = all(work.intake.trouble and not work.intake.refused for work in self.works)
         for work in self.works:
             if work.score is None:
-                found.append(f"{work.record.id} was not graded: the exercise or the grader is at fault.")
+                why = work.intake.fault or "the exercise or the grader is at fault."
+                found.append(f"{work.record.id} was not graded: {why}")
             elif (work.intake.refused or nothing) and not work.overridden:
                 found.append(work.intake.trouble)
         return list(dict.fromkeys(found))
@@ -198,7 +199,11 @@ class Register:
             elif entry.claimed and entry.person not in (None, claims):
                 entry.flags.append(f"The student id {entry.claimed} in answers.yaml is somebody else's.")
             if entry.person is None:
-                entry.flags.append("No row of the gradebook matches this hand-in.")
+                entry.flags.append(
+                    "No row of the gradebook matches this hand-in. Name it by an id in the student's row."
+                    if not entry.student.lms
+                    else "No row of the gradebook matches this hand-in."
+                )
         people = {id: entry.person for id, entry in self.entries.items() if entry.person}
         for entry, others in self._sharing(people):
             entry.flags.append(f"The same row of the gradebook matches {others}, so it was left as it was.")

@@ -25,6 +25,10 @@ class Part(Struct, frozen=True, kw_only=True):
     submission: Submission
     problem: str = ""
     """Why the hand-in was refused."""
+    fault: str = ""
+    """Why the course cannot mark this student's version, which is no fault of theirs."""
+    detail: str = ""
+    """What is wrong with the spec, where the version cannot be made. It may quote a key."""
 
     @property
     def absent(self) -> bool:

@@ -13,8 +13,8 @@ from grader.judge.questions import kinds
 from grader.judge.questions.question import Unreadable
 from grader.judge.verdict import Observation, Status, Verdict
 from grader.report import html
-from grader.report.describe import combine, describe
-from grader.report.result import Check, Diagnosis, Result
+from grader.report.describe import combine, describe, ungraded
+from grader.report.result import Diagnosis, Result
 from grader.report.text import excerpt, safe, shorten
 
 _RUN_STUDENT_CODE = ("code", "fill_in", "order_lines")
@@ -43,11 +43,12 @@ class Worker:
         code: list[html.Code] = []
         guards = None
         for part in task.parts:
-            exercise = self._course.exercise(part.exercise, task.version)
-            if part.problem:
-                result = ungraded(exercise, task.student, "error", part.problem)
-                results.append(result)
-                revealed.append(result)
+            exercise = _exercise(self._course, task, part)
+            if part.problem or part.fault:
+                status: Status = "broken" if part.fault else "error"
+                reason = part.fault or part.problem
+                results.append(ungraded(exercise, task.student, status, reason))
+                revealed.append(ungraded(exercise, task.student, status, f"{reason}\n{part.detail}".strip()))
                 continue
             if exercise.kind in _RUN_STUDENT_CODE and not part.absent:
                 guards = self._guards
@@ -95,29 +96,18 @@ def whole(course: Course, task: Task, results: list[Result]) -> Result:
     """The result of the task, from those of its parts."""
     if task.parts[0].exercise == task.id:
         return results[0]
-    return combine(course.quiz(task.id, task.version), results)
+    return combine(course.quiz(task.id), results)
 
 
-def ungraded(exercise: Exercise, student: str, status: Status, reason: str) -> Result:
-    check = Check(
-        name="the hand-in can be graded", hidden=False, status=status, message=excerpt(reason, width=600)
-    )
-    return Result(
-        student=safe(student),
-        exercise=exercise.id,
-        passed=False,
-        score=0,
-        max_score=exercise.points,
-        checks=(check,),
-        title=safe(exercise.title),
-        kind=exercise.kind,
-    )
+def _exercise(course: Course, task: Task, part: Part) -> Exercise:
+    """Where the student's version cannot be made, another still gives the title and the points."""
+    return course.exercise(part.exercise, "" if part.detail else task.version)
 
 
 def lost(course: Course, task: Task, reason: str) -> Record:
     """The record of a task on which the grader itself failed. The next run tries it again."""
     message = f"The grader is at fault here, not the student: {reason}"
-    exercises = (course.exercise(part.exercise, task.version) for part in task.parts)
+    exercises = (_exercise(course, task, part) for part in task.parts)
     results = [ungraded(exercise, task.student, "broken", message) for exercise in exercises]
     return Record(student=task.student, id=task.id, result=whole(course, task, results))
 

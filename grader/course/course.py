@@ -90,21 +90,24 @@ class Course:
 
     def quiz(self, id: str, student: str = "") -> Quiz:
         """That student's questions, each in their version."""
-        spec, sources = self.quiz_source(id)
-        drawn = (
-            chance.shuffled([s.id for s in sources], chance.student_key(student), id) if spec.draw else None
-        )
-        asked = sources if drawn is None else [sources[n] for n in sorted(drawn[: spec.draw])]
         questions = []
         problems: list[Problem] = []
-        for source in asked:
+        for question in self.drawn(id, student):
             try:
-                questions.append(self._version(source, student))
+                questions.append(self.exercise(question, student))
             except SpecError as error:
                 problems += error.problems
         if problems:
             raise SpecError(problems)
-        return Quiz(id, spec.title, tuple(questions))
+        return Quiz(id, self.quiz_source(id)[0].title, tuple(questions))
+
+    def drawn(self, id: str, student: str) -> list[str]:
+        """The ids of that student's questions in a quiz."""
+        spec, sources = self.quiz_source(id)
+        ids = [source.id for source in sources]
+        if not spec.draw:
+            return ids
+        return [ids[n] for n in sorted(chance.shuffled(ids, chance.student_key(student), id)[: spec.draw])]
 
     def needs_student(self, id: str) -> bool:
         """Whether students get different versions of this exercise or quiz."""

@@ -20,6 +20,8 @@ T = TypeVar("T")
 SHOWN = "shown"
 """The name by which a released exercise's templates know this version's row of `table`."""
 
+_SAMPLES = 10
+
 
 class Source(Struct, frozen=True, kw_only=True):
     """Its texts and files are still templates, if it has variables."""
@@ -72,12 +74,48 @@ class Source(Struct, frozen=True, kw_only=True):
         return {**self.starter, main: "".join(line + "\n" for line in mixed).encode()}
 
     def for_student(self, student: str) -> Exercise:
+        """With no student, it is any version that can be made."""
         student = chance.student_key(student)
-        exercise = self.version(chance.lot(student, self.id) % self.versions if self.versions > 1 else 0)
+        exercise = self.version(self._number(student)) if student else self._sample()
         if not self.task.shuffles:
             return exercise
         order = chance.shuffled([choice.text for choice in exercise.choices], student, self.id)
         return structs.replace(exercise, choices=tuple(exercise.choices[n] for n in order))
+
+    def _number(self, student: str) -> int:
+        return chance.lot(chance.student_key(student), self.id) % self.versions if self.versions > 1 else 0
+
+    def _sample(self) -> Exercise:
+        first = self._number("")
+        errors = []
+        for n in range(min(self.versions, _SAMPLES)):
+            try:
+                return self.version((first + n) % self.versions)
+            except SpecError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def stamp(self, student: str) -> str:
+        """A digest of the values that this student is shown, the same in the course and in its release.
+
+        It leaves out the words around them and the key, so that a teacher can still mend those.
+        """
+        seen = []
+        if values := self.values(self._number(student)):
+            from grader.course import variables
+
+            def filled(*texts: str) -> list[str]:
+                pieces = (piece for text in texts for piece in variables.pieces(text))
+                return [variables.render(p, values).strip() for p in pieces if variables.is_template(p)]
+
+            starter = self.shown_starter()
+            code = (starter[name].decode() for name in sorted(starter) if name.endswith(".py"))
+            seen = filled(self.title, self.task.prompt, *code)
+            seen += sorted(text for choice in self.task.choice_specs for text in filled(choice.text))
+            if not seen and self.task.kind != "find_bug":
+                for case in self.task.cases:
+                    seen += filled(case.call or "", case.stdin, case.returns or "", case.prints or "")
+        return f"{chance.lot(*seen) % 16**8:08x}"
 
     def version(self, number: int) -> Exercise:
         """With its choices still in the teacher's order."""

@@ -67,15 +67,16 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
-def pieces(text: str) -> list[str]:
+@lru_cache(maxsize=256)
+def pieces(text: str) -> tuple[str, ...]:
     """A template, cut into fixed texts and the smallest templates that can be rendered alone."""
-    if "{%" in text:
-        return [text]
+    if "{%" in text or "{{" not in text:
+        return (text,)
     cut = [""]
     for _, kind, token in _environment().lex(text):
         cut += [token] if kind == "variable_begin" else [cut.pop() + token]
         cut += [""] if kind == "variable_end" else []
-    return cut
+    return tuple(cut)
 
 
 def _formula(text: str, values: Mapping[str, Any]) -> Any:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.course.model import Exercise, Quiz
 from grader.judge.questions import kinds
-from grader.judge.verdict import Finding, Observation, Verdict
+from grader.judge.verdict import Finding, Observation, Status, Verdict
 from grader.report.result import Check, Diagnosis, DiffLine, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
@@ -79,6 +79,23 @@ def combine(quiz: Quiz, results: Sequence[Result]) -> Result:
         provisional=any(result.provisional for result in results),
         recorded=any(result.recorded for result in results)
         and all(result.recorded or result.passed for result in results),
+    )
+
+
+def ungraded(exercise: Exercise, student: str, status: Status, reason: str) -> Result:
+    """For work that was not run or marked. Whoever reads the result may see `reason`."""
+    check = Check(
+        name="the hand-in can be graded", hidden=False, status=status, message=excerpt(reason, width=600)
+    )
+    return Result(
+        student=safe(student),
+        exercise=exercise.id,
+        passed=False,
+        score=0,
+        max_score=exercise.points,
+        checks=(check,),
+        title=safe(exercise.title),
+        kind=exercise.kind,
     )
 
 

@@ -14,10 +14,10 @@ from grader.judge import answers, handin
 from grader.judge.folder import Folder, Refused, read_file
 from grader.judge.judge import Judge
 from grader.judge.questions import kinds
-from grader.judge.questions.question import Answer, Unreadable
+from grader.judge.questions.question import Answer, Unreadable, broken
 from grader.judge.submission import Submission
 from grader.judge.verdict import Verdict
-from grader.report.describe import describe
+from grader.report.describe import describe, ungraded
 from grader.report.result import Result
 from grader.study import files, progress
 from grader.study.progress import Progress
@@ -109,6 +109,8 @@ class Desk:
             raise GradeError(
                 f"The starter cannot be written to {self.folder}: {error.strerror}. Use a folder of your own."
             ) from error
+        if exercise.values and exercise.main in written:
+            self._keep_seen(self._stamps(exercise))
         return [self.folder / name for name in sorted(written, key=lambda name: name != exercise.main)]
 
     # Answers
@@ -116,7 +118,7 @@ class Desk:
     def answer(self, exercise: Exercise) -> Answer | None:
         """The stored answer in its plainest form, if there is one that can be read."""
         with suppress(Unreadable):
-            typed = self._answers().typed.get(exercise.id)
+            typed = self._answered(exercise, self._answers()).answer
             return kinds.read(exercise, typed) if typed else None
         return None
 
@@ -125,11 +127,28 @@ class Desk:
         return self.record_all([(exercise, typed)])[exercise.id]
 
     def record_all(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Submission]:
-        new = {exercise.id: kinds.stored(exercise, kinds.read(exercise, typed)) for exercise, typed in given}
+        new: dict[str, Answer] = {}
+        seen: dict[str, str] = {}
+        for exercise, typed in given:
+            new[exercise.id] = kinds.stored(exercise, kinds.read(exercise, typed))
+            seen |= self._stamps(exercise)
         if self.keep:
-            self._store(typed=new)
+            self._store(typed=new, seen=seen)
         student = self.student
         return {id: Submission(student=student, answer=answer) for id, answer in new.items()}
+
+    def _stamps(self, exercise: Exercise) -> dict[str, str]:
+        """Which version this is, wherever the teacher's course could come to hold another."""
+        if exercise.values or exercise.released:
+            return {exercise.id: self.course.source(exercise.id).stamp(self.student)}
+        return {}
+
+    def _keep_seen(self, seen: Mapping[str, str], *, anew: bool = True) -> None:
+        # Work can be graded from a folder that cannot be written to.
+        with suppress(GradeError):
+            old = self._answers().seen if self.keep else seen
+            if any(old.get(id) != seen[id] and (anew or id not in old) for id in seen):
+                self._store(seen=seen)
 
     def _answers_path(self) -> Path:
         if self.file and handin.is_answers(self.file.name):
@@ -146,12 +165,18 @@ class Desk:
         except Refused as error:
             raise Refused(f"{error}\nMend {path.name}, or move it away to answer afresh.") from error
 
-    def _store(self, *, student: str = "", typed: Mapping[str, Answer] | None = None) -> None:
+    def _store(
+        self, *, student: str = "", typed: Mapping[str, Answer] = {}, seen: Mapping[str, str] = {}
+    ) -> None:
         path = self._answers_path()
         try:
             with files.turn(self.folder):
                 old = self._answers()
-                new = answers.Answers(student=student or old.student, typed={**old.typed, **(typed or {})})
+                # A new answer does not inherit the stamp of the one that it replaces.
+                stamps = {id: stamp for id, stamp in old.seen.items() if id not in typed}
+                new = answers.Answers(
+                    student=student or old.student, typed={**old.typed, **typed}, seen={**stamps, **seen}
+                )
                 files.replace(path, answers.dump(new), durable=True)
         except OSError as error:
             raise GradeError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
@@ -168,6 +193,9 @@ class Desk:
     ) -> Graded:
         """Grade what is on the desk, and note the progress. `explain` is for the questions of a quiz."""
         graded = self._graded(judge, exercise, submission or self.submission(exercise), explain)
+        if exercise.kind == "code" and exercise.values and graded.attempted:
+            # A teacher who looks at a hand-in in their own course must not wipe out what the student saw.
+            self._keep_seen(self._stamps(exercise), anew=exercise.released or graded.result.passed)
         self._note([graded])
         return graded
 
@@ -179,15 +207,34 @@ class Desk:
         parts = []
         for question in quiz.questions:
             found = self.submission(question) if question.kind == "code" else self._answered(question, stored)
-            parts.append(self._graded(judge, question, (given or {}).get(question.id, found), True))
+            parts.append(self._graded(judge, question, (given or {}).get(question.id, found), True, quiz.id))
         self.begin_quiz(quiz)
         self._note(parts)
         return parts
 
     def _answered(self, exercise: Exercise, stored: answers.Answers) -> Submission:
-        return Submission(student=self._student or stored.student, answer=stored.typed.get(exercise.id))
+        """An answer to another version is no answer to this one, so the question is asked again."""
+        student = self._student or stored.student
+        outdated = stored.outdated(self.course, exercise, student)
+        return Submission(student=student, answer=None if outdated else stored.typed.get(exercise.id))
 
-    def _graded(self, judge: Judge, exercise: Exercise, submission: Submission, explain: bool) -> Graded:
+    def _unmarkable(self, exercise: Exercise, submission: Submission, quiz: str) -> str:
+        """Why the work has no grade. A student at their own desk just goes on with the new version."""
+        if self.keep or submission.answer or (submission.files and not exercise.values):
+            return ""
+        with suppress(Refused):
+            stored = self._answers()
+            if submission.files or exercise.id in stored.typed:
+                return stored.outdated(self.course, exercise, submission.student)
+            return stored.unasked(quiz, exercise.id)
+        return ""
+
+    def _graded(
+        self, judge: Judge, exercise: Exercise, submission: Submission, explain: bool, quiz: str = ""
+    ) -> Graded:
+        if reason := self._unmarkable(exercise, submission, quiz):
+            result = ungraded(exercise, submission.student, "broken", reason)
+            return Graded(exercise, submission, broken(exercise, reason), result)
         verdict = judge.grade(exercise, submission)
         result = describe(self.course, exercise, verdict, reveal=self.reveal, explain=explain)
         return Graded(exercise, submission, verdict, result)
@@ -207,6 +254,9 @@ class Desk:
 
     def begin_quiz(self, quiz: Quiz) -> None:
         """From now on, the quiz's standing follows from that of its questions."""
+        if self.course.released or self.course.needs_student(quiz.id):
+            asked = " ".join(question.id for question in quiz.questions)
+            self._keep_seen({quiz.id: asked}, anew=self.course.released)
         with self._progress() as noted:
             noted.quizzes[quiz.id] = {question.id: question.points for question in quiz.questions}
 

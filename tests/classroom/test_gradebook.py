@@ -115,3 +115,12 @@ def test_batch_fills_a_copy_and_lists_who_did_not_match(room):
     (room.out / "overrides.csv").write_text("student,score\nef56,2\n")
     room.batch("hw", "--gradebook", "book.csv")
     assert room.table("gradebook.csv")[-1]["Double it (41)"] == "10"
+
+
+@pytest.mark.parametrize(
+    ("name", "row"), [("Eva Núñez", "13"), ("nunez_eva", "13"), ("Jo Smith", None), ("Eva", None)]
+)
+def test_a_folder_may_have_the_full_name_of_exactly_one_student(book, name, row):
+    canvas = book(CANVAS)
+    found = canvas.find(Student(id=name))
+    assert (found and canvas.people[found].id) == row
