@@ -46,7 +46,7 @@ def explain(
         rows = [
             f"{row.side}: {row.before}{row.marked}{row.after}" for row in check.diff if row.side != "same"
         ]
-        detail = (*check.message.splitlines(), *rows[:6])
+        detail = (*check.message.splitlines(), *rows[:6], *_about_input(source, n))
         frame = seen.raised.frames[-1] if seen.raised and seen.raised.frames else None
         if seen.missing:
             before = f" before it stops on line {frame.line}" if frame else ""
@@ -57,6 +57,14 @@ def explain(
             yield Remark(source.code_problem(part, frame.file, frame.line, message), detail=detail)
         else:
             yield Remark(at_check(n, message), detail=detail)
+
+
+def _about_input(source: Source, n: int) -> list[str]:
+    """Two ways of writing several lines of input that YAML reads as one."""
+    _, node = source.document.find((*source.place, "cases", n, "stdin"))
+    if node and (node.style == ">" or (node.style != "|" and "\\n" in node.text)):
+        return ["This `stdin` is one line. For several, use a block: `stdin: |`, then the lines, indented."]
+    return []
 
 
 def _line_of(title: str, code: str) -> int:

@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from grader.course.spec import WRITTEN_BY_RELEASE
+
 _TEXT = ["string", "number", "boolean"]  # an editor's YAML guesses types for `007` and `No`; ours does not
 
 
@@ -13,7 +15,7 @@ def schema(spec: type[msgspec.Struct]) -> str:
     definitions = whole.pop("$defs")
     for definition in definitions.values():
         definition["additionalProperties"] = False
-        for key in ("released", "table", "behaviour"):  # only `grade release` writes these
+        for key in WRITTEN_BY_RELEASE:
             definition["properties"].pop(key, None)
         for key, value in definition["properties"].items():
             definition["properties"][key] = _loosen(value, key)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from grader.authoring import keys, layout, mutation
+from grader.authoring import keys, layout, mutation, slips
 from grader.authoring.outcome import Outcome, Remark, errors
 from grader.authoring.shifts import in_shifts
 from grader.authoring.soundness import Proof
@@ -68,6 +68,7 @@ def _entry(course: Course, judge: Judge, entry: Entry) -> Outcome:
 
 def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
     notes = _Notes()
+    notes.add(slips.remarks(source), "")
     proofs: dict[str, Proof] = {}
     for number in range(source.versions):
         values = ""

@@ -52,10 +52,10 @@ def quoted(text: str) -> str:
     return mark + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + mark
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence, with a space before it, that names the nearest known word. Empty if none is near."""
     from difflib import get_close_matches  # slow to import, and only needed after a mistake
 
     by_lower = {name.lower(): name for name in known}
-    near = get_close_matches(word[:200].lower(), by_lower, n=1)
+    near = get_close_matches(word[:200].lower(), by_lower, n=1, cutoff=cutoff)
     return f" Did you mean {quoted(by_lower[near[0]])}?" if near else ""

@@ -51,7 +51,10 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
     if spec.kind == "code" and document.explains(place, document.problems):
         raise SpecError(document.problems)
     if spec.kind == "code":
-        message = "Add the question's `kind`. One of the kind `code` must be an exercise: list it by its id."
+        message = (
+            "Add the question's `kind`, such as `number`, or its `choices`. "
+            "For code, write an exercise and list its id here."
+        )
         raise SpecError([document.problem(place, message)])
     if spec.id and not re.fullmatch(r"[\w-]+", spec.id):
         message = f"{quoted(spec.id)} cannot be a question's id. Use letters, digits and `_`."

@@ -73,7 +73,8 @@ def _case_faults(case: Case) -> Iterator[tuple[str, str]]:
         try:
             literals.syntax(case.call.strip() or "(")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            yield "call", f"{quoted(case.call)} is not valid Python. If it has a `#` in it, put it in quotes."
+            remedy = "Check its brackets and quotes. One with a `#` in it goes in a block (`call: |`)."
+            yield "call", f"{quoted(case.call)} is not valid Python. {remedy}"
     if case.returns is not None:
         try:
             literals.parse(case.returns)

@@ -13,6 +13,7 @@ T = TypeVar("T")
 Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
 Verbatim = Annotated[str, Meta(extra=VERBATIM)]
 Released = Annotated[bool, Meta(description="Written by `grade release`: this is the students' copy.")]
+WRITTEN_BY_RELEASE = ("released", "table", "behaviour")
 
 
 class ChoiceSpec(Struct, frozen=True, kw_only=True):

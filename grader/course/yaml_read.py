@@ -103,6 +103,11 @@ class Document:
         self.problems.append(Problem(self.file, node.line, message))
         return _FAULTY
 
+    def cut_at_hash(self, node: Node) -> bool:
+        """Whether YAML took the end of a sentence for a comment: `Count the # signs`."""
+        plain = node.kind == "text" and node.text and not node.style
+        return bool(plain) and self._text[node.end : node.end + 2] == " #"
+
     def _source(self, node: Node) -> str:
         source = self._text[node.start : node.end]
         return re.sub(r"^&\S+\s+", "", source) if source.startswith("&") else source
@@ -217,12 +222,11 @@ class Document:
             elif " " in key.text and len(node.items) == 2:
                 remedy = " A text with a colon in it must be in quotes."
             else:
-                remedy = did_you_mean(key.text, fields)
+                from grader.course.unknown_keys import advice
+
+                remedy = advice(key.text, struct)
                 meant += remedy
-            self._fault(
-                key,
-                f"Unknown key {quoted(key.text)}.{remedy or ' The keys here are ' + ', '.join(fields) + '.'}",
-            )
+            self._fault(key, f"Unknown key {quoted(key.text)}.{remedy}")
         for key_name, info in fields.items():
             if info.required and info.name not in values and f"`{key_name}`" not in meant:
                 self._fault(node, f"{name} needs `{key_name}`. Add it.")

@@ -164,3 +164,27 @@ def test_versions_several_files_and_checks_that_use_the_values(tmp_path):
     assert done.returncode == 0, done.stdout
     assert "3 versions" in done.stdout
     assert "solutions/a/tools.py:2: warning" in done.stdout
+
+
+NUMBER = "title: t\nkind: number\n"
+SLIPS = {
+    "cut": (NUMBER + "prompt: Count the # signs\nanswer: 1\n", "3: warning: YAML ends this text"),
+    "bare": (NUMBER + "prompt: For {{ n }} cakes?\nanswer: 1\n", "3: warning: Students will see `{{ n }}`"),
+    "unused": (NUMBER + "variables: {n: [1, 2]}\nanswer: 1\n", "3: warning: Nothing uses the variable `n`"),
+    "single": (
+        NUMBER + "prompt: For {n} cakes?\nvariables: {n: [1, 2]}\nanswer: '{{ n }}'\n",
+        "3: warning: Students will see `{n}`",
+    ),
+    "typed": (
+        "title: t\nsolution: print(input(), input())\ncases:\n  - stdin: a\\nb\n    prints: a b\n",
+        "This `stdin` is one line",
+    ),
+    "meant": (NUMBER + "prompt: Is f'{{x}}' long?  # a comment\nanswer: 1 # another\n", "ok    meant"),
+}
+
+
+def test_text_that_students_would_not_see_as_it_was_meant_is_pointed_out(tmp_path):
+    write(tmp_path, {f"exercises/{id}/exercise.yaml": spec for id, (spec, _) in SLIPS.items()})
+    report = grade("verify", cwd=tmp_path).stdout
+    for id, (_, said) in SLIPS.items():
+        assert said in re.search(rf"^\w+ +{id}\b.*\n(?: .*\n)*", report, re.MULTILINE)[0]

@@ -164,3 +164,21 @@ def test_a_bom_and_windows_line_ends_change_nothing(tmp_path):
     saved = {name: text.replace("\n", "\r\n").encode("utf-8-sig") for name, text in files.items()}
     assert Course(write(tmp_path, saved)).exercise("x") == clean
     assert clean.prompt == "Open C:\\data\\é.csv\nnow\n"
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ("description: Do it\n" + CASE, "Did you mean `prompt`?"),
+        ("tests: []\n" + CASE, "Did you mean `cases`?"),
+        (CASE + "    input: 3\n", "Did you mean `stdin`?"),
+        (CASE + "    expected: 3\n", "Did you mean `returns` or `prints`?"),
+        (CASE + "prints: 3\n", "under an item of `cases`"),
+        (CASE + "seconds: 3\n", "under `limits`"),
+        (CASE + "timeout: 3\n", "limits: {seconds: ...}"),
+        (CASE + "colour: red\n", "tolerance, why, title."),
+    ],
+)
+def test_an_unknown_key_is_traced_to_what_was_meant(tmp_path, spec, said):
+    [(_, message)] = problems(tmp_path, "title: t\n" + spec)
+    assert said in message
