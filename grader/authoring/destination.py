@@ -56,6 +56,13 @@ def write(folder: Path, files: Files) -> None:
     _record(folder, now)
 
 
+def edited(folder: Path, name: str) -> bool:
+    """Whether a file of the release in `folder` has been changed since it was written."""
+    with suppress(OSError, GradeError):
+        return _digest(name, (folder / name).read_bytes()) not in _written_before(folder)
+    return False
+
+
 def _written_before(folder: Path) -> set[str]:
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return set()

@@ -17,7 +17,7 @@ from grader.classroom.register import Entry, Register, Standing, Work
 from grader.classroom.task import Job, Record, Task
 from grader.classroom.worker import lost
 from grader.course import needed
-from grader.course.course import Course
+from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
 from grader.report.result import Result
@@ -110,6 +110,12 @@ class Batch:
                 if not self._stands(self._journal.record(task.student, task.id, key)):
                     self._keys[task.student, task.id] = key
                     self._journal.queue(turn, encoded)
+        entries = self.register.entries.values()
+        intakes = (intake for entry in entries for intake in entry.intakes.values())
+        if self._course.bundled and not self._request.ids and all(intake.trouble for intake in intakes):
+            raise GradeError(
+                f"No hand-in holds work for `{self._course.title}`, so nothing was graded.\n{ELSEWHERE}"
+            )
         self.register.handins.clear()  # and with them the open zip
         self.register.flag_doubts(bool(self._planner.personal))
         return len(self._keys)

@@ -48,6 +48,11 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
     """`ids` are what is to be graded. `skip` names what may lie among the hand-ins and is not one."""
     root = open_tree(path, frozenset(str(place.resolve()) for place in skip))
     nodes, passed_over = _class_level(root, ids)
+    if _is_one_students(nodes):
+        raise GradeError(
+            f"{path} looks like one student's folder, not a class. Name the folder that holds a folder for "
+            "each student, or grade this one alone with `grade ID PATH`."
+        )
     nodes, labels = _with_sections(nodes)
     others = [node for node in nodes if node not in labels]
     documents_count = 2 * sum(map(_is_loose_work, others)) > sum(map(_may_be_work, nodes))
@@ -91,6 +96,21 @@ def natural(text: str) -> tuple[str, str]:
 
 def _newest_first(attempts: dict[tuple[int, ...], list[Node]]) -> tuple[tuple[Node, ...], ...]:
     return tuple(tuple(attempts[when]) for when in sorted(attempts, reverse=True))
+
+
+def _is_one_students(nodes: list[Node]) -> bool:
+    """A course or a student's answers, with no folder beside them that could be another student's."""
+    folders = {node.name.lower() for node in nodes if node.scan}
+    marked = any(node.name in ("course.yaml", "answers.yaml") for node in nodes)
+    loose = sum(
+        handin.is_answers(node.name) for node in nodes if node.name not in ("course.yaml", "answers.yaml")
+    )
+    return (
+        marked
+        and not loose
+        and folders <= {*_PROJECT_FOLDERS, "lessons", "templates"}
+        and not lms.labels(nodes)
+    )
 
 
 def _is_loose_work(node: Node) -> bool:

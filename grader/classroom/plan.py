@@ -137,7 +137,7 @@ def _way_out(part: Part) -> str:
 
 def _holds(attempts: list[Contents]) -> str:
     try:
-        names = [name for files in attempts for name in files]
+        names = sorted((name for files in attempts for name in files), key=lambda name: "/" in name)
     except Refused as error:
         return str(error)
     if not names:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -85,9 +86,21 @@ def _graded(
     if session.quiet:
         for note in notes:
             warn(note)
+    if exercise.released and not graded.result.passed:
+        _warn_of_edited_starter(desk.course.root, exercise, work)
     repaired = desk.repair(judge, graded, outdated)
     if repaired is not graded:
         session.show_graded("repair", repaired, earlier=graded.result.diagnosis)
         session.gap()
     session.show_onward(repaired.result)
     return repaired.result
+
+
+def _warn_of_edited_starter(course: Path, exercise: Exercise, work: Picked) -> None:
+    from grader.authoring import destination
+
+    name = f"exercises/{exercise.id}/starter/{exercise.main}"
+    if work.files.get(exercise.main) != exercise.starter.get(exercise.main) and destination.edited(
+        course, name
+    ):
+        warn(f"You have changed {name}, but the file that is graded is {work.source}. Do your work there.")

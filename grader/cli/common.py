@@ -33,7 +33,7 @@ def open_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Itera
             "Keep the course apart from the hand-ins." if avoid else "If you trust it, name it with --course."
         )
         warn(f"Passed over the course in {folder}, since the work being graded could have supplied it. {way}")
-    return Course(found.root)
+    return Course(found.root, bundled=found.bundled)
 
 
 def coloured() -> bool:

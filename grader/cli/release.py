@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from grader.authoring import destination, release
-from grader.cli.common import course_option, open_course, say
-from grader.course.course import Course
+from grader.cli.common import course_option, open_course, say, warn
+from grader.course.course import ELSEWHERE, Course
 from grader.report.text import plural, safe, shorten
 
 
@@ -26,6 +26,8 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     if ids and not gradescope:
         raise click.UsageError("A release holds the whole course. Ids go with --gradescope.")
     course = open_course(named)
+    if course.bundled:
+        warn(ELSEWHERE)
     destination.check(folder, course.root)
     if gradescope:
         destination.write(folder, release.for_gradescope(course, ids))

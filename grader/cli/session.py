@@ -46,7 +46,13 @@ class Session:
         self.show("task", exercise=exercise, question=question, position=position)
 
     def show_graded(self, template: str, graded: Graded, /, **facts: Any) -> None:
-        self.show(template, exercise=graded.exercise, result=graded.result, source=_source(graded), **facts)
+        code, found = _source(graded), graded.result.diagnosis
+        cell = None
+        if found and found.line and "# Cell " in code:
+            from grader.judge import notebook
+
+            cell = notebook.place(code, found.line)
+        self.show(template, exercise=graded.exercise, result=graded.result, source=code, cell=cell, **facts)
 
     def show_onward(self, result: Result) -> None:
         """A hint to ask for, or the exercise to go on with."""

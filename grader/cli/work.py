@@ -96,8 +96,17 @@ def _lookup(course: "Course", id: str) -> str:
     except GradeError as error:
         from difflib import get_close_matches
 
+        from grader.cli import session
         from grader.cli.main import COMMANDS
+        from grader.judge.handin import is_code, is_named_for
 
+        if os.path.isfile(id) and is_code(id):
+            named = [entry.id for entry in course.contents() if is_named_for(id, [entry.id])]
+            meant = session.command(named[0] if named else "ID", id)
+            raise GradeError(
+                f"{id} is a file. Name the exercise first: `{meant}`."
+                + ("" if named else " Run `grade` to list the ids.")
+            ) from error
         if "did you mean" in str(error).lower():
             raise
         for name in get_close_matches(id.lower(), [*COMMANDS, "help", "watch"], n=1, cutoff=0.75):

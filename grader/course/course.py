@@ -15,14 +15,17 @@ from grader.course.spec import CourseSpec, QuizSpec, Step
 from grader.course.yaml_read import FLAGS, Document, top_text
 from grader.errors import GradeError
 
+ELSEWHERE = "This is the bundled course. For another, go to its folder, or name it with --course DIR."
 _DIGITS = re.compile(r"\d+")
 
 
 class Course:
     """Each exercise and quiz is read once. To see later edits, make a new `Course`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, bundled: bool = False) -> None:
+        """`bundled` says that this course stands in, since the user is in no course's folder."""
         self.root = root.resolve()
+        self.bundled = bundled
         self._listings: dict[str, frozenset[str]] = {}
         self._sources: dict[str, Source] = {}
         self._quizzes: dict[str, tuple[QuizSpec, tuple[Source, ...]]] = {}
@@ -82,6 +85,7 @@ class Course:
         raise GradeError(
             f"The course {quoted(self.title)} has no exercise or quiz {quoted(id)}."
             + (near or " Run `grade` to list them.")
+            + (f"\n{ELSEWHERE}" if self.bundled and not near else "")
         )
 
     def exercise(self, id: str, student: str = "") -> Exercise:

@@ -60,10 +60,23 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     starter = exercise.starter.get(exercise.main)
     if (guess or sole) and all(_is_starter(files[name], starter) for name in list(ranks)[:_MOST_CANDIDATES]):
         ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
+        if all(_is_starter(files[name], starter) for name in list(ranks)[:_MOST_CANDIDATES]):
+            ranks |= dict.fromkeys(_edited_in_place(exercise, files), 9)
     if not ranks:
         return _modules_alone(exercise, files, names) if guess else Picked()
     source, notes = _best(exercise.main, ranks, files, starter)
     return _gather(exercise, files, source, files[source], notes)
+
+
+def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
+    """Some students open the starter where it lies in their copy of the course, and work there."""
+    ending = f"/exercises/{exercise.id}/starter/{exercise.main}"
+    found = [name for name in files if f"/{name}".endswith(ending)][:_MOST_CANDIDATES]
+    starter = exercise.starter.get(exercise.main)
+    # With variables it is a template, which differs from the starter without any edit.
+    return [
+        n for n in found if not _is_starter(files[n], starter) and not (exercise.values and b"{{" in files[n])
+    ]
 
 
 def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked:
@@ -216,7 +229,7 @@ def _best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | Non
                 raise Ambiguous(
                     f"Both {first} and {name} could be {wanted}, and they differ. Keep one of them."
                 )
-    if basename(first) != wanted:
+    if basename(first) != wanted or basename(dirname(first)) == "starter":
         notes.insert(0, f"{first} was graded as {wanted}.")
     return first, notes[:5]
 

@@ -59,6 +59,15 @@ def code(name: str, content: bytes) -> bytes:
     return (header + (_DISPLAY if re.search(r"(?<![\w.])display\(", source) else "") + source).encode()
 
 
+def place(code: str, line: int) -> tuple[int, int] | None:
+    """The code cell that a line of a notebook's `code` came from, and its line there."""
+    above = code.split("\n")[: line - 1]
+    for distance, text in enumerate(reversed(above), 1):
+        if found := re.fullmatch(r"# Cell (\d{1,9})", text):
+            return int(found[1]), distance
+    return None
+
+
 def _python(cell: str) -> str:
     lines = textwrap.dedent(cell).split("\n") if cell[0] in " \t" else cell.split("\n")
     first = next(n for n, line in enumerate(lines) if line.strip())

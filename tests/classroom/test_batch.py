@@ -209,3 +209,29 @@ def test_the_students_copy_is_refused(room):
     write(room.course, {"course.yaml": "released: true\n"})
     room.hand_in({"ada.py": room.RIGHT})
     assert "teacher's course" in room.batch("hw", code=2).stderr
+
+
+def test_work_done_in_the_releases_own_starter_is_graded(room):
+    starter = (room.course / "exercises/hw/starter/hw.py").read_text("utf-8")
+    inner = {"ada": room.RIGHT, "bob": room.RIGHT, "cy": room.RIGHT, "di": starter}
+    for student, code in inner.items():
+        room.hand_in(
+            {f"{student}/exercises/hw/exercise.yaml": "", f"{student}/exercises/hw/starter/hw.py": code}
+        )
+    room.hand_in({"bob/hw.py": starter, "cy/hw.py": room.HALF})
+    room.batch("hw")
+    assert room.scores() == {"ada": 2, "bob": 2, "cy": 1, "di": 0}
+    assert "exercises/hw/starter/hw.py was graded" in room.table()[0]["notes"]
+    assert "Missing" in room.table()[3]["notes"]
+
+
+def test_one_students_folder_is_not_taken_for_a_class(room):
+    room.hand_in({"hw.py": room.RIGHT, "answers.yaml": "quiz.sum: 2\n", "exercises/hw/exercise.yaml": ""})
+    assert "one student's folder" in room.batch(code=2).stderr
+
+
+def test_outside_its_course_a_class_does_not_get_zeros_for_the_bundled_one(room):
+    room.hand_in({"ada/hw.py": room.RIGHT, "bob/hw.py": room.HALF})
+    done = grade("batch", room.handins, "--out", room.out, cwd=room.root)
+    assert (done.returncode, "--course" in done.stderr) == (2, True)
+    assert not (room.out / "grades.csv").exists()

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from grader.judge.judge import Judge
 
 _BLANK = re.compile("_{4,}")
+_WORD = re.compile(r"\w+|\S")
+# The start of a line that cannot be right twice over, as `print(` or `x =` could.
+_STATEMENT = re.compile(r"^(return|if|elif|while|def|import|raise)\b|^for .* in$|^[\w.]+ *[-+*/%]+=$")
 
 
 def present(exercise: Exercise) -> Question:
@@ -28,6 +31,11 @@ def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
         raise Unreadable(f"The code has {count}. Give one answer for each, in order.")
     if any(re.search("[\r\n]", text) for text in answer):
         raise Unreadable("What goes into a blank must fit on one line.")
+    for before, text in zip(present(exercise).pieces, answer, strict=False):
+        start = before.rpartition("\n")[2].strip()
+        words = _WORD.findall(start)
+        if _STATEMENT.search(start) and _WORD.findall(text)[: len(words)] == words:
+            raise Unreadable(f"Type only what replaces ____. The line already starts with {quoted(start)}.")
     return answer
 
 
