@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
-from grader.sandbox.wire.handles import MACHINERY, SPECIAL, is_handle
+from grader.sandbox.wire.handles import ALWAYS, MACHINERY, SPECIAL, is_handle
 
 _DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__module__", "__doc__", "__class__"})
 # Format strings walk attributes; the others lead to a frame, or to what a function has bound.
@@ -21,6 +21,8 @@ _RECORDS = frozenset({"SimpleNamespace", "Namespace", "function"})
 
 class Exposure:
     def __init__(self, folder: str | None = None) -> None:
+        self.classes_handed_over: set[int] = set()
+        """By identity. A decorator may change these; the class of a mere instance stays as it is."""
         self._prefix = None if folder is None else os.path.join(folder, "")
 
     def is_teachers_file(self, filename: object) -> bool:
@@ -72,7 +74,11 @@ class Exposure:
                 return _signature(target)
             if not (self._may_read if operation == "getattr" else self._may_write)(target, name):
                 raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
-        elif operation == "special" and args[2] in ("__set__", "__delete__") and type(target) is not property:
+        elif (
+            operation == "special"
+            and args[2] in ("__set__", "__delete__", "__set_name__")
+            and type(target) is not property
+        ):
             raise AttributeError(args[2])
         return operations[operation](*args)
 
@@ -109,6 +115,8 @@ class Exposure:
 
     def _may_write(self, target: Any, name: str) -> bool:
         kind = type(target)
+        if id(target) in self.classes_handed_over:
+            return name[:2] != "__" or name in SPECIAL or name in ALWAYS
         is_open = self.is_teachers(kind) or kind.__name__ in _RECORDS or kind.__module__ == "unittest.mock"
         return (
             (is_open or isinstance(target, Exception)) and name[:2] != "__" and self._may_read(target, name)

@@ -1,6 +1,7 @@
 """The judge's side of a session: what a process is told, and the record of what it does during a check."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.sandbox.exposure import Exposure
@@ -103,5 +104,7 @@ class Host:
 
 def stand_in(value: Any) -> Any:
     """What a name of the student's stands for, when a check passes the name itself."""
+    if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
+        return Path(value)
     resolve = None if is_handle(value) else getattr(type(value), "__grader_resolve__", None)
     return value if resolve is None else resolve(value)

@@ -81,6 +81,9 @@ class Remote(Peer):
     def request(self, operation: str, *args: Any) -> Any:
         if self.trouble is not None:
             raise self.trouble
+        if operation == "subclass" and any(self.owns(base) for base in args[1] if not is_handle(base)):
+            note = "one of its classes inherits both from the student's class and from another of its own"
+            raise self._host.record.failed(Trouble("broken", note=note))
         self.waiting += 1
         try:
             return super().request(operation, *self._host.surroundings.lend(args))
@@ -195,6 +198,8 @@ class Remote(Peer):
         call = Call(link_of(handle).origin, as_passed, kwargs)
         record = self._host.record
         record.last_call = call
+        if args and type(args[0]) is type:
+            self._host.surroundings.exposure.classes_handed_over.add(id(args[0]))
         self.enter(call.of.name if type(call.of) is Attribute else "")
         try:
             value = super().call(handle, args, kwargs)

@@ -259,3 +259,28 @@ def test_the_students_folder_loads_nothing_in_the_judge(tmp_path, without):
     done = grade("work", "--course", course, "--json", cwd=folder, env={"GRADE_WITHOUT": without})
     assert (done.returncode, json.loads(done.stdout)["score"]) == (1, 0)
     assert not (tmp_path / "loaded").exists()
+
+
+@pytest.mark.parametrize(
+    ("checks", "cause"),
+    [
+        ("def test_a(student): eval(student.text())", "raised"),
+        ("def test_a(student): exec(compile(student.text(), 'a', 'exec'), {})", "raised"),
+        ("def test_a(): exec(open('work.py').read() + '\\neval(text())', {})", "raised"),
+        ("import doctest, work\ndef test_a(): assert not doctest.testmod(work).failed", "assertion"),
+        ("import typing, work\ndef test_a(): typing.get_type_hints(work.text)", "broken"),
+        ("import timeit\ndef test_a(student): timeit.timeit(student.text(), number=1)", "broken"),
+        ("import work\nevaluate = eval\ndef test_a(): evaluate(work.text())", "broken"),
+        ("import pickle\ndef test_a(student): pickle.loads(student.pickled())", "broken"),
+    ],
+)
+def test_the_students_text_never_runs_among_the_checks(tmp_path, checks, cause):
+    escape = f"open({str(tmp_path / 'escaped')!r}, 'w')"
+    code = f"""
+        def text() -> {escape!r}:
+            '''>>> _ = {escape}'''
+            return {escape!r}
+        def pickled(): return b"cbuiltins\\\\neval\\\\n(V" + text().encode() + b"\\\\ntR."
+    """.replace("\\\\", "\\")
+    assert causes(run(tmp_path, code, checks)) == [cause]
+    assert not (tmp_path / "escaped").exists()

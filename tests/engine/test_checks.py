@@ -51,7 +51,6 @@ def test_titles_weights_and_skips(tmp_path):
         "import pytest\n@pytest.mark.parametrize('x', [])\ndef test_nothing(x): pass",
         "def test_no_solution(reference): reference.f()",
         "import os\ndef test_dies(): os._exit(0)",
-        "def test_source(): exec(open('work.py').read())",
         "import runpy\ndef test_path(): runpy.run_path('work.py')",
         "import subprocess, sys\ndef test_process(): subprocess.run([sys.executable, 'work.py'])",
         "import pickle\ndef test_model(student): student.save(); pickle.load(open('model', 'rb'))",

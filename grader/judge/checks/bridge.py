@@ -210,6 +210,10 @@ class Bridge:
         except AttributeError:
             return Placeholder(self, module, name)
 
+    def unsupported(self, note: str) -> Trouble:
+        """The check is at fault, even if it swallows this."""
+        return self._session().record.failed(Trouble("broken", note=note))
+
     def missing(self, name: str) -> BaseException:
         session = self._session()
         return session.record.failed(Trouble(**facts.of_missing(session, name)))

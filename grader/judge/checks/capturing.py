@@ -5,7 +5,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, NamedTuple
 
 import pytest
@@ -26,10 +26,12 @@ def repeat(notice: Any) -> None:
                 warnings.warn_explicit(category(text), category, "<student>", 0)
             except Exception:  # the student's own class takes other arguments
                 warnings.warn_explicit(text, builtin, "<student>", 0)
-        case ("log", str(name), int(level), str(text)):
-            logger = logging.getLogger(name[:200])
-            if logger.hasHandlers():  # else it would be printed a second time
-                logger.handle(logging.LogRecord(name, level, "<student>", 0, text, None, None))
+        case ("log", *fields):
+            with suppress(Exception):  # they are whatever the student's process sent
+                record = logging.makeLogRecord({k: v for k, v in fields if not hasattr(logging.LogRecord, k)})
+                logger = logging.getLogger(record.name[:200])
+                if logger.hasHandlers():  # else it would be printed a second time
+                    logger.handle(record)
 
 
 class Captured(NamedTuple):

@@ -14,8 +14,10 @@ from typing import Any
 
 import pytest
 
-from grader.judge.checks import ambient, guard, state
+from grader.judge.checks import ambient, state
 from grader.judge.checks.bridge import Bridge, Placeholder, StudentModule, source_of
+from grader.judge.checks.guard import Guard
+from grader.judge.checks.stand_ins import Evaluator
 
 Title = tuple[str, int, int]
 """A check's title, and the numerator and denominator of its weight."""
@@ -31,7 +33,8 @@ class Collection:
         self._conftest: ModuleType | None = None
         bridge.install()
         ambient.install()
-        guard.install(bridge)
+        Guard(bridge)
+        self._evaluator = Evaluator(bridge)
         if any(b"hypothesis" in path.read_bytes() for path in self._path.parent.glob("*.py")):
             with suppress(ImportError):  # `@given` takes the settings of the moment
                 ambient.configure_hypothesis()
@@ -42,10 +45,11 @@ class Collection:
             self._bindings = None
         bridge.placeholders.clear()
         modules = self._teachers_modules().values()
-        self._data = (
-            state.all_data(modules, self.items, (Placeholder, StudentModule)) if self.is_reusable else None
-        )
+        self._data = state.all_data(modules, self.items, self._is_ours) if self.is_reusable else None
         self._snapshot = state.snapshot(self._data)
+
+    def _is_ours(self, value: Any) -> bool:
+        return is_imported(value) or any(value is each for each in self._evaluator.replacements.values())
 
     def is_as_new(self) -> bool:
         """Whether the last submission has provably left no trace in the checks."""
@@ -73,6 +77,7 @@ class Collection:
             self._session.config.pluginmanager.register(self._conftest, f"checks-{id(self._conftest)}")
         module = pytest.Module.from_parent(self._session, path=self._path)
         module.obj  # noqa: B018  # imports it
+        self._evaluator.equip(list(self._teachers_modules().values()))
         self._bridge.is_scanning = True
         try:
             items = list(_walk(module))

@@ -6,7 +6,7 @@ the checks are plain functions over plain data, and that data is afterwards as i
 
 import marshal
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from opcode import opmap
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -30,7 +30,7 @@ _STATEFUL_NAMES = {
 
 
 def all_data(
-    modules: Iterable[ModuleType], items: list[pytest.Item], ours: tuple[type, ...]
+    modules: Iterable[ModuleType], items: list[pytest.Item], is_ours: Callable[[Any], bool]
 ) -> list[Any] | None:
     """The data that the checks hold, or None if they may hold state of any other kind."""
     data: list[Any] = []
@@ -45,11 +45,7 @@ def all_data(
         data.append(parameters)
     for module in modules:
         for name, value in vars(module).items():
-            if (
-                name.startswith(("__", "@"))
-                or type(value) in ours
-                or any(value is each for each in _HARMLESS)
-            ):
+            if name.startswith(("__", "@")) or is_ours(value) or any(value is each for each in _HARMLESS):
                 continue  # pytest keeps its helpers under names with @
             if type(value) is not FunctionType:
                 data.append(value)

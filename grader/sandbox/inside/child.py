@@ -66,6 +66,8 @@ class Child(Peer):
             "load": self._load,
             "import": import_module,
             "run": self._run,
+            "execute": _execute,
+            "pickle": lambda verb, value: getattr(import_module("pickle"), verb)(value),
             "evaluate": self._evaluate,
             "explain": lambda error: json.dumps(self._tracer.explain(error)),
             "names": lambda module: tuple(public(vars(module))),
@@ -229,6 +231,13 @@ def _getattr(value: Any, name: str) -> Any:
     if name == "__dict__" and isinstance(value, types.ModuleType):
         return {key: item for key, item in vars(value).items() if key[:2] != "__" or key == "__doc__"}
     return getattr(value, name)
+
+
+def _execute(source: str | bytes, mode: str, outer: dict[str, Any], inner: Any = None) -> Any:
+    try:
+        return eval(compile(source, "<string>", mode), outer, inner)
+    finally:
+        outer.pop("__builtins__", None)  # or all of them would cross
 
 
 def _subclass(name: str, bases: tuple[type, ...], body: Any, options: Any) -> type:

@@ -16,7 +16,7 @@ def listen() -> None:
 
         def make_and_keep(*args: Any, **kwargs: Any) -> Any:
             record = make(*args, **kwargs)
-            _keep("log", record.name, record.levelno, record.getMessage())
+            _keep("log", record)  # `extra` is added to it in a moment
             return record
 
         logging.setLogRecordFactory(make_and_keep)
@@ -32,9 +32,17 @@ def _keep(*notice: Any) -> None:
         _kept.append(notice)
 
 
+def _fields(record: Any) -> list[tuple[str, Any]]:
+    fields = vars(record) | {"msg": record.getMessage(), "args": (), "pathname": record.filename}
+    if record.exc_info:
+        fields["exc_text"] = sys.modules["logging"].Formatter().formatException(record.exc_info)
+        fields["exc_info"] = (*record.exc_info[:2], None)
+    return list(fields.items())
+
+
 def take() -> tuple[tuple[Any, ...], ...]:
     if not _kept:
         return ()
-    taken = tuple(_kept)
+    taken = tuple(("log", *_fields(notice[1])) if notice[0] == "log" else notice for notice in _kept)
     _kept.clear()
     return taken

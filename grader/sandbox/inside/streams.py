@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from grader.sandbox.wire.handles import is_handle
+
 MAX_READS_AT_END = 1000
 
 
@@ -64,7 +66,9 @@ class Streams:
         self._reads_at_end, self.is_fed = 0, bool(text)
 
     def _input(self, prompt: object = "", /) -> str:
-        """`input`, without printing its prompt."""
+        """`input`, without its prompt, unless a check has replaced `sys.stdin` and so expects it."""
+        if sys.stdin is not sys.__stdin__ and is_handle(sys.stdin):
+            sys.stdout.write(str(prompt))
         line = sys.stdin.readline()
         if not line:
             self._reads_at_end += 1

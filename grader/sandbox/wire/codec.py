@@ -10,6 +10,7 @@ from importlib import import_module
 from types import CodeType, CoroutineType, FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
+from grader.sandbox.wire import errors
 from grader.sandbox.wire.arrays import ARRAY_CONTAINERS, ARRAY_VALUES
 from grader.sandbox.wire.frames import Garbled, TooBig
 from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
@@ -196,7 +197,7 @@ class Codec:
 
     def _encode_object(self, value: Any) -> Any:
         kind = type(value)
-        if kind in (TracebackType, FrameType) or (kind is CodeType and self.peer.trusted):
+        if self.peer.trusted and kind in (TracebackType, FrameType, CodeType):
             return None
         if (other := self.peer.stand_in(value)) is not value:
             return self._encode(other)
@@ -206,14 +207,20 @@ class Codec:
             return ["library", self._keep(value, self._next()), *place]
         if issubclass(kind, type):
             return self._encode_class(value)
-        number = self._keep(value, self._next())
+        instance = self._encode_instance(value, self._keep(value, self._next()))
+        if issubclass(kind, BaseException) and not self.peer.trusted:  # a check's own context is its secret
+            return ["raised", instance, *self._encode_all(errors.details(value, kind in _ERRORS))]
+        return instance
+
+    def _encode_instance(self, value: Any, number: int) -> Any:
+        kind = type(value)
         if kind in _ERRORS:
-            # `__reduce__` also has the file name that an OSError leaves out of its `args`.
-            arguments = value.__reduce__()[1] if issubclass(kind, OSError) else value.args
-            return ["error", number, *self._encode_all((kind, arguments, value.__cause__))]
+            return ["error", number, *self._encode_all((kind, errors.arguments(value)))]
         base = _foundation(kind)
         if base in _MUTABLE_BASES:
             contents: Any = self._share(type_name(base), value)
+        elif issubclass(base, BaseExceptionGroup):
+            contents = self._encode(errors.arguments(value))
         else:
             contents = self._encode(_FROZEN_BASES[base](value)) if base in _FROZEN_BASES else None
         return ["handle", number, self._encode_class(kind), contents]
@@ -239,7 +246,7 @@ class Codec:
             [name for name in specials if own[name] is None],
             [] if library or self.peer.trusted else [name for name in own if type(name) is str],
             library,
-            hasattr(type(kind), "__iter__"),
+            "iterable" if hasattr(type(kind), "__iter__") else "" if type(kind) is type else "other",
             any("__class__" in vars(base) for base in kind.__mro__ if base not in _BASES),
         ]
         return ["class", number, bases, description]
@@ -304,12 +311,10 @@ class Codec:
         return value
 
     def _error(self, number: int, *parts: Any) -> BaseException:
-        kind, arguments, cause = self._decode_all(list(parts))
+        kind, arguments = self._decode_all(list(parts))
         if kind not in _ERRORS or type(arguments) is not tuple:
             raise Garbled
         error: BaseException = kind(*arguments)
-        if isinstance(cause, BaseException):
-            error.__cause__ = cause
         self._keep(error, self._theirs(number))
         return error
 
@@ -340,8 +345,8 @@ class Codec:
                 raise Garbled
             handle = base.__new__(kind, frozen)
         else:
-            group = issubclass(base, BaseExceptionGroup)
-            handle = base.__new__(kind, *(("", [Exception()]) if group else ()))
+            is_group = issubclass(base, BaseExceptionGroup)
+            handle = base.__new__(kind, *(self._decode_all([contents])[0] if is_group else ()))
         object.__setattr__(handle, "_link", Link(self.peer, number))
         self._keep(handle, self._theirs(number))
         if base in _MUTABLE_BASES:
@@ -367,6 +372,7 @@ _DECODERS: dict[str, Any] = {
     "type": Codec._type,
     "library": Codec._library,
     "error": Codec._error,
+    "raised": lambda codec, *parts: errors.with_details(*codec._decode_all(list(parts))),
     "class": Codec._class,
     "handle": Codec._handle,
 }

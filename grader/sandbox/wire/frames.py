@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from json import JSONDecoder
 from json.encoder import c_encode_basestring, c_make_encoder  # type: ignore[attr-defined]
+from math import inf, nan
 from struct import Struct
 from typing import Any
 
 MAX_BYTES = 128 << 20
 MAX_ITEMS = 8_000_000
 
+_CONSTANTS = {"NaN": nan, "Infinity": inf, "-Infinity": -inf}
 _HEADER = Struct("<II")
 # What `json.dumps` and `json.loads` would build anew, or wrap, for each message.
 _to_json = c_make_encoder(None, repr, c_encode_basestring, None, ":", ",", False, False, True)
-_from_json = JSONDecoder().scan_once  # type: ignore[attr-defined]
+_from_json = JSONDecoder(parse_constant=_CONSTANTS.__getitem__).scan_once  # type: ignore[attr-defined]
 
 
 class WireError(BaseException):

@@ -16,7 +16,7 @@ _BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and 
 _OTHER = (
     "eq ne lt le gt ge hash bool len iter next reversed contains getitem setitem delitem missing call "
     "neg pos abs invert complex int float index round trunc floor ceil bytes fspath enter exit "
-    "aiter anext aenter aexit await get set delete"
+    "aiter anext aenter aexit await get set delete set_name"
 )
 SPECIAL = frozenset(
     [f"__{side}{name}__" for name in _BINARY.split() for side in ("", "r", "i")]
@@ -26,8 +26,8 @@ SPECIAL = frozenset(
 ALWAYS = frozenset({"__repr__", "__str__", "__format__", "__dir__", "__init__"})
 
 _OWN_TO_CLASSES = frozenset(
-    {"__name__", "__qualname__", "__module__", "__class__", "__mro__", "mro", "__bases__", "__base__"}
-    | {"__subclasses__", "__subclasscheck__", "__instancecheck__", "__init_subclass__"}
+    {"__name__", "__qualname__", "__module__", "__class__", "mro", "__bases__", "__base__"}
+    | {"__subclasses__", "__subclasscheck__", "__instancecheck__", "__init_subclass__", "__copy__"}
 )
 _OWN_TO_ERRORS = frozenset(
     {"__traceback__", "__context__", "__cause__", "__suppress_context__", "__notes__"}
@@ -41,6 +41,23 @@ _POINTERS = frozenset(
 MACHINERY = frozenset({"pytest", "_pytest", "pluggy", "unittest", "hypothesis", "grader", "bdb", "doctest"})
 _WRITTEN_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _namespace = vars(type)["__dict__"].__get__  # works while a class is still being made
+_picklers: dict[int, "Peer"] = {}
+# No handle passes for one of these, which the wire and the comparisons tell by their type.
+_NEVER_POSED = {
+    type(None),
+    bool,
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    bytearray,
+    tuple,
+    list,
+    dict,
+    set,
+    frozenset,
+}
 _NAMELESS = {
     k.__name__: k for k in vars(types).values() if isinstance(k, type) and k.__module__ == "builtins"
 }
@@ -81,9 +98,25 @@ class Mirror(type):
         return list(dict.fromkeys([*order, *(twin for twin in twins if twin is not None)]))
 
     def __getattribute__(cls, name: str) -> Any:
+        if name == "__class__" and _own(cls, "_has_metaclass"):
+            return _as_local(_getattr(cls, name))
+        if name == "__mro__":
+            order = _own(cls, name)
+            return order[: order.index(object) + 1]
         if name in _OWN_TO_CLASSES or (name == "__dict__" and not _own(cls, "_has_names")):
             return type.__getattribute__(cls, name)
         return _getattr(cls, name)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or _as_local(cls) is other
+
+    __hash__ = type.__hash__
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return type.__instancecheck__(cls, value) or _ask_metaclass(cls, "__instancecheck__", value)
+
+    def __subclasscheck__(cls, kind: type) -> bool:
+        return type.__subclasscheck__(cls, kind) or _ask_metaclass(cls, "__subclasscheck__", kind)
 
     def __setattr__(cls, name: str, value: Any) -> None:
         link_of(cls).peer.request("setattr", cls, name, value)
@@ -96,6 +129,28 @@ class Mirror(type):
 
     def __dir__(cls) -> Any:
         return link_of(cls).peer.request("dir", cls)
+
+
+def _ask_metaclass(mirror: type, name: str, value: Any) -> bool:
+    """For abstract classes and protocols, which accept classes that do not inherit from them."""
+    peer = link_of(mirror).peer
+    return (
+        peer.trusted
+        and _own(mirror, "_has_metaclass")
+        and peer.request("special", mirror, None, name, value) is True
+    )
+
+
+def _as_local(kind: Any) -> Any:
+    """A library's class in place of its mirror."""
+    return (_namespace(kind)["_local"] or kind) if issubclass(type(kind), Mirror) else kind
+
+
+def class_of(value: Any) -> Any:
+    """What `type` would give in the process where the value lives."""
+    if issubclass(type(value), Mirror):
+        return value.__class__ if _own(value, "_has_metaclass") else type
+    return _as_local(type(value))
 
 
 def _on_class(name: str) -> Any:
@@ -150,9 +205,22 @@ def _getattribute(handle: Any, name: str) -> Any:
         return _own(kind, "_poses_as") or kind
     if name in ("__copy__", "__deepcopy__"):
         return lambda *memo: link_of(handle).peer.request("copy", handle, bool(memo))
+    if name == "__reduce_ex__" and link_of(handle).peer.trusted:
+        return lambda protocol: _reduce(handle)
     if name in _OWN_TO_ERRORS and issubclass(kind, BaseException):
         return object.__getattribute__(handle, name)
     return _getattr(handle, name)
+
+
+def _reduce(handle: Any) -> tuple[Any, ...]:
+    """A handle is pickled and unpickled where its object lives."""
+    peer = link_of(handle).peer
+    _picklers[id(peer)] = peer
+    return _unpickle, (id(peer), peer.request("pickle", "dumps", handle))
+
+
+def _unpickle(peer: int, data: bytes) -> Any:
+    return _picklers[peer].request("pickle", "loads", data)
 
 
 def _setattr(handle: Any, name: str, value: Any) -> None:
@@ -199,9 +267,10 @@ def local_class(module: str, qualname: str) -> type | None:
 
 def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
     """Make the mirror of the class that `codec` described."""
-    name, qualname, module, specials, unset, names, library, iterable, disguised = description
+    name, qualname, module, specials, unset, names, library, metaclass, disguised = description
     owner: list[type] = []
     local = local_class(module, qualname) if library else None
+    local = None if local in _NEVER_POSED else local
     is_harmless = local is not None and local.__flags__ & _WRITTEN_IN_PYTHON and not hasattr(local, "__del__")
     twin = local if is_harmless else None
     inherited = SPECIAL.intersection(vars(twin)) if twin else ()
@@ -217,10 +286,16 @@ def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
         "_disguised": bool(disguised),
         "_poses_as": None if local is None or issubclass(local, (type, BaseException)) else local,
         "_twin": twin,
+        "_local": local,
+        "_has_metaclass": bool(metaclass),
     }
     if twin is not None and hasattr(twin, "__getattr__"):
         namespace["__getattr__"] = _no_attribute
-    kind = EnumMirror if iterable or any(isinstance(base, EnumMirror) for base in bases) else Mirror
+    kind = (
+        EnumMirror
+        if metaclass == "iterable" or any(isinstance(base, EnumMirror) for base in bases)
+        else Mirror
+    )
     try:
         owner.append(type.__new__(kind, name, bases, dict(namespace)))
     except TypeError:  # the twin's instances are laid out in another way

@@ -7,13 +7,16 @@ import sys
 from _thread import RLock
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from math import nan
 from typing import Any
 
 from grader.sandbox.wire.codec import Codec
 from grader.sandbox.wire.frames import Channel, Garbled, TooBig, WireError
 from grader.sandbox.wire.handles import ALWAYS, SPECIAL
 
-MAX_NESTED_CALLS = 60
+MAX_NESTED_CALLS = 500
+_FRAMES_A_CALL = 40
+_SPECIAL = (SPECIAL | ALWAYS | {"__instancecheck__", "__subclasscheck__"}) - {"__init__"}
 _SPARE_FRAMES = 3000  # for nested tuples, and for a reply from deep inside a recursion
 
 
@@ -38,6 +41,8 @@ class Peer:
                     return body[0]
                 elif kind == "argument" and type(body[0]) is int and 0 <= body[0] < len(args):
                     return args[body[0]]
+                elif kind == "numpy.nan":
+                    return getattr(sys.modules.get("numpy"), "nan", nan)
                 elif kind == "raise" and issubclass(type(body[0]), BaseException):
                     raise self.raised(body[0])
                 else:
@@ -48,7 +53,11 @@ class Peer:
             raise Garbled
         if self._depth > MAX_NESTED_CALLS:
             raise TooBig
+        # The wire's own frames between a call and a call back must not use up the recursion limit.
+        spare = _FRAMES_A_CALL if self._depth or self.trusted else 0
         self._depth += 1
+        if spare:
+            sys.setrecursionlimit(sys.getrecursionlimit() + spare)
         try:
             value = self.perform(operation, args)
         except WireError:
@@ -57,10 +66,13 @@ class Peer:
             return "raise", error
         finally:
             self._depth -= 1
-        if type(value) in (tuple, str, bytes, frozenset):  # copies, but `f(x) is x` should still hold
-            for position, argument in enumerate(args):
-                if value is argument:
-                    return "argument", position
+            if spare:
+                sys.setrecursionlimit(sys.getrecursionlimit() - spare)
+        for position, argument in enumerate(args):
+            if value is argument:  # it may be a copy, but `f(x) is x` should still hold
+                return "argument", position
+        if type(value) is float and value is getattr(sys.modules.get("numpy"), "nan", None):
+            return "numpy.nan", None
         return "return", value
 
     def send(self, kind: str, *body: Any) -> None:
@@ -150,7 +162,7 @@ def _bind(instance: Any, kind: type, owner: type, name: str) -> Any:
 
 
 def _special(instance: Any, owner: type | None, name: str, *args: Any) -> Any:
-    if name not in SPECIAL and (name not in ALWAYS or name == "__init__"):
+    if name not in _SPECIAL:
         raise Garbled
     kind = type(instance)
     return _bind(instance, kind, owner or kind, name)(*args)

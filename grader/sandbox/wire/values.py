@@ -4,7 +4,9 @@ The table is keyed by name, so that a module is imported only when one of its va
 """
 
 from collections.abc import Callable
+from functools import reduce
 from importlib import import_module
+from operator import or_
 from types import GenericAlias, MappingProxyType
 from typing import Any, NamedTuple
 
@@ -80,6 +82,64 @@ def _build_signature(returns: Any, *parameters: tuple[str, int, Any, Any]) -> An
     return inspect.Signature(built, return_annotation=returns)
 
 
+def _alias(alias: Any) -> tuple[Any, ...]:
+    """An annotation such as `List[int]`, as a name in `typing` and what goes in its brackets."""
+    typing = import_module("typing")
+    name = (
+        "Union"
+        if type(alias).__name__ == "_UnionGenericAlias"
+        else getattr(alias.__origin__, "_name", alias._name)
+    )
+    if name not in typing.__all__:
+        raise NotPlain
+    arguments = typing.get_args(alias)
+    if name == "Callable" and arguments and type(arguments[0]) is list:
+        return name, tuple(arguments[0]), arguments[1]
+    return name, *arguments
+
+
+def _build_alias(name: str, *arguments: Any) -> Any:
+    typing = import_module("typing")
+    form = getattr(typing, typing.__all__[typing.__all__.index(name)])
+    if not type(form).__name__.startswith("_"):  # a function or a class, and no special form
+        raise ValueError(name)
+    if name == "Callable" and arguments and type(arguments[0]) is tuple:
+        arguments = (list(arguments[0]), *arguments[1:])
+    return form[arguments if len(arguments) > 1 else arguments[0]] if arguments else form
+
+
+def _slot(method: Any) -> tuple[Any, ...]:
+    """So that a check can ask whether `Point.__repr__ is object.__repr__`."""
+    name = method.__name__
+    if _SLOTS.get(name) is not method:
+        raise NotPlain
+    return (name,)
+
+
+_SLOTS = {
+    name: vars(object)[name]
+    for name in (
+        "__repr__",
+        "__str__",
+        "__init__",
+        "__hash__",
+        "__eq__",
+        "__ne__",
+        "__lt__",
+        "__le__",
+        "__gt__",
+        "__ge__",
+    )
+}
+_ALIASES = (
+    "_GenericAlias",
+    "_SpecialGenericAlias",
+    "_UnionGenericAlias",
+    "_LiteralGenericAlias",
+    "_CallableGenericAlias",
+    "_TupleType",
+    "_CallableType",
+)
 _VIEWS = {
     "keys": Value(lambda view: (dict.fromkeys(view),), dict.keys),
     "values": Value(lambda view: (dict(enumerate(view)),), dict.values),
@@ -95,6 +155,12 @@ VALUES: dict[str, Value] = {
     **{f"builtins.{kind}_{name}": view for kind in ("dict", "odict") for name, view in _VIEWS.items()},
     "builtins.mappingproxy": Value(lambda view: (dict(view),), MappingProxyType),
     "types.GenericAlias": Value(lambda alias: (alias.__origin__, alias.__args__), GenericAlias),
+    "types.UnionType": Value(lambda union: union.__args__, lambda *kinds: reduce(or_, kinds)),
+    "typing.ForwardRef": Value(
+        lambda name: (name.__forward_arg__,), lambda text: import_module("typing").ForwardRef(text[:200])
+    ),
+    **{f"typing.{name}": Value(_alias, _build_alias) for name in _ALIASES},
+    "builtins.wrapper_descriptor": Value(_slot, _SLOTS.__getitem__),
     "collections.ChainMap": _wrapper("ChainMap", "maps"),
     "collections.UserDict": _wrapper("UserDict", "data"),
     "collections.UserList": _wrapper("UserList", "data"),

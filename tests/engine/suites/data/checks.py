@@ -91,7 +91,7 @@ def test_arguments_changed_in_place():
     assert [type(number) for number in first] == [float, float]
 
 
-@pytest.mark.parametrize("value", [[1], {"a": 1}, (1, [2]), "some text", object(), len])
+@pytest.mark.parametrize("value", [[1], {"a": 1}, (1, [2]), "some text", object(), len, math.nan, 10**9])
 def test_a_returned_argument_is_itself(value):
     assert same(value) is value
 

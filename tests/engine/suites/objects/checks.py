@@ -1,13 +1,19 @@
+import abc
 import asyncio
 import copy
 import dataclasses
+import doctest
 import enum
 import inspect
 import itertools
 import json
+import pickle
+import types
+import typing
 import unittest
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 import work
@@ -60,6 +66,57 @@ def test_own_exceptions():
     assert raised.type is Overdrawn
     assert isinstance(raised.value, ValueError)
     assert (raised.value.args, raised.value.amount) == (("overdrawn", 5), 5)
+    assert isinstance(raised.value.__cause__, KeyError)
+
+
+def test_groups_contexts_and_notes():
+    with pytest.raises(TypeError) as raised:
+        work.several()
+    assert raised.value.__suppress_context__
+    first, second = raised.value.__context__.exceptions
+    assert (first.amount, second.code, second.__notes__) == (1, 4, ["a note"])
+
+
+def test_type_sees_through():
+    assert type(work.naturals()) is types.GeneratorType
+    assert type(Account) is type and isinstance(Account, type) and type(work.Shape) is abc.ABCMeta
+    assert [kind.__name__ for kind in work.Shape.__mro__] == ["Shape", "ABC", "object"]
+    assert abc.ABC in work.Shape.__bases__
+    assert Account.__repr__ is object.__repr__ and Point.__repr__ is not object.__repr__
+
+
+def test_protocols_descriptors_and_class_decorators():
+    @work.tagged
+    class Mine:
+        size = work.Positive()
+
+        def area(self): ...
+
+    mine = Mine()
+    mine.size = -2
+    assert (mine.size, Mine.tag) == (2, "Mine")
+    assert isinstance(mine, work.Measurable) and not isinstance(Account(), work.Measurable)
+
+
+def test_annotations():
+    assert typing.get_type_hints(work.typed) == {
+        "a": Point,
+        "b": int | None,
+        "c": typing.Callable[[int], str],
+        "return": typing.Sequence[int],
+    }
+
+
+def test_text_from_the_student():
+    assert eval(repr(Point(1, 2))) == Point(1, 2)
+    assert doctest.testmod(work) == (0, 1)
+    assert pickle.loads(pickle.dumps([Point(3)])) == [Point(3)]
+
+
+def test_recursion_through_a_spy():
+    with mock.patch("work.countdown", wraps=work.countdown) as spy:
+        work.countdown(150)
+    assert spy.call_count == 151
 
 
 def test_library_exceptions_and_exits():
@@ -158,6 +215,8 @@ def test_dataclasses_and_copies():
     assert dataclasses.asdict(point) == {"x": 1, "y": 0}
     assert [field.name for field in dataclasses.fields(Point)] == ["x", "y"]
     assert copy.deepcopy([point]) == [point] and copy.copy(point) is not point
+    account = Account()
+    assert copy.copy(account).history is account.history
     match point:
         case Point(x, y):
             assert (x, y) == (1, 0)

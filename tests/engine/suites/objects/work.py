@@ -6,6 +6,7 @@ import enum
 import functools
 import itertools
 import json
+import typing
 from collections import namedtuple
 
 LIMIT = 3
@@ -150,6 +151,50 @@ def parse(text):
 
 def leave():
     raise SystemExit(3)
+
+
+class Measurable(typing.Protocol):
+    def area(self): ...
+
+
+Measurable = typing.runtime_checkable(Measurable)
+
+
+class Positive:
+    def __set_name__(self, owner, name):
+        self.name = "_" + name
+
+    def __get__(self, instance, owner=None):
+        return getattr(instance, self.name)
+
+    def __set__(self, instance, value):
+        setattr(instance, self.name, abs(value))
+
+
+def tagged(kind):
+    kind.tag = kind.__name__
+    return kind
+
+
+def typed(a: "Point", b: int | None, c: typing.Callable[[int], str]) -> typing.Sequence[int]:
+    """
+    >>> Point(1).x + 1
+    2
+    """
+
+
+def countdown(n):
+    return n and countdown(n - 1)
+
+
+def several():
+    error = KeyError("inner")
+    error.code = 4
+    error.add_note("a note")
+    try:
+        raise ExceptionGroup("both", [Overdrawn(1), error])
+    except ExceptionGroup:
+        raise TypeError from None
 
 
 def test_looks_like_a_check():

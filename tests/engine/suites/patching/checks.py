@@ -52,7 +52,7 @@ def test_stdin_and_redirection(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("B\n"))
     with contextlib.redirect_stdout(io.StringIO()) as output:
         work.greet()
-    assert output.getvalue().endswith("Hello, B!\n")
+    assert output.getvalue() == "Name? Hello, B!\n"
 
 
 class Patched(unittest.TestCase):
@@ -77,7 +77,7 @@ class Patched(unittest.TestCase):
 def test_warnings_and_logs(caplog):
     with pytest.warns(DeprecationWarning, match="new one"):
         work.old()
-    assert caplog.messages == ["this is old"]
+    assert caplog.messages == ["this is old"] and caplog.records[0].funcName == "old"
 
 
 def test_patching_a_library():
