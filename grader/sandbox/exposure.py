@@ -95,6 +95,10 @@ class Exposure:
             return self.is_teachers_file(
                 getattr(getattr(type(target).__init__, "__code__", None), "co_filename", None)
             )
+        if type(target).__module__.startswith("sklearn.") and (
+            name[:2] != "__" or name.startswith("__sklearn")
+        ):
+            return True  # its functions read an estimator's private parts
         if name.startswith("__"):
             return name in _DESCRIPTIVE or (
                 name in SPECIAL and name not in ("__get__", "__set__", "__delete__")

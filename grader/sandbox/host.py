@@ -35,6 +35,7 @@ class Record:
         self.last_call: Call | None = None
         self.function = ""
         self.stdin = ""
+        self.has_raised = False
         self.was_used = False
         """Whether the check has had anything to do with the student's code."""
         self.forget_output()

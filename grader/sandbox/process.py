@@ -39,10 +39,10 @@ class Process(ABC):
         self.memory_limit = sys.maxsize
         self.overrun: str | None = None
         """Which kind of time has run out. The process then has a moment to say where it is."""
-        self.allowance: Callable[[], float] = float
+        self.allowance: Callable[[float], float] = lambda most: 0
         """CPU seconds that the wire has cost since the clock started."""
         self._next_look = monotonic() + TICK
-        self._seconds = self._cpu_at_start = self._wall_at_start = self._idle = self._waited = 0.0
+        self._seconds = self._cpu_at_start = self._wall_at_start = self._idle = 0.0
         self._overrun_at = 0.0
         self._looks_since_overrun = 0
         self._psutil: Any = None
@@ -54,32 +54,30 @@ class Process(ABC):
 
     def start_clock(self, seconds: float) -> None:
         self._seconds, self._cpu_at_start, self._wall_at_start = seconds, self.cpu(), monotonic()
-        self._idle = self._waited = 0.0
+        self._idle = 0.0
 
     def shorten(self, seconds: float) -> None:
         self._seconds = min(self._seconds, seconds)
 
     def is_over_time(self) -> bool:
         used = self.cpu() - self._cpu_at_start
-        return used > self._seconds and used > self._seconds + min(self.allowance(), self._most_allowance())
+        return used > self._seconds and used > self._seconds + self.allowance(self._most_allowance())
 
     def _most_allowance(self) -> float:
         return self._seconds + 3
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
+        has_waited = False
         while True:
-            before = monotonic()
-            if before > self._next_look and self._seconds:
-                self._next_look = before + TICK
-                self._look()
+            if (has_waited or monotonic() > self._next_look) and self._seconds:
+                self._look(has_waited)
+                self._next_look = monotonic() + TICK
             try:
                 return transfer(argument)
             except BlockingIOError:
-                self._next_look = 0
-            finally:
-                self._waited += monotonic() - before
+                has_waited = True
 
-    def _look(self) -> None:
+    def _look(self, has_waited: bool) -> None:
         try:
             usage = self._usage()
         except OSError:  # it has ended, which the stream will show
@@ -91,8 +89,7 @@ class Process(ABC):
         if usage.written > MAX_WRITTEN_BYTES or scratch.is_overfull(self.folder, self.starter_bytes):
             raise Trouble("disk")
         # Only time spent asleep counts as waiting. Time spent in the queue for a busy CPU does not.
-        self._idle += self._waited if usage.asleep and not self._has_replied() else 0
-        self._waited = 0
+        self._idle += TICK if has_waited and usage.asleep and not self._has_replied() else 0
         if self.overrun is not None:
             self._looks_since_overrun += usage.asleep
             extra = self.cpu() - self._overrun_at

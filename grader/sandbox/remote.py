@@ -27,7 +27,7 @@ _OWN_CAUSES = ("cpu", "steps", "memory", "too_much_output", "too_big", "input")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge", "contains", "add", "sub", "mul", "truediv", "mod")
 _GUARDED = frozenset(f"__{side}{name}__" for name in _COMPARING for side in ("", "r"))
 # CPU seconds of the student's process that go to the wire, and not to the student's code.
-_A_MESSAGE, _A_BYTE, _AN_ITEM = 50e-6, 0.15e-6, 0.04e-6
+_A_MESSAGE, _A_BYTE = 60e-6, 0.15e-6
 
 
 class Remote(Peer):
@@ -46,14 +46,15 @@ class Remote(Peer):
         self._notices: list[Any] = []
         self._probing = False
         self._messages = self._room = 0
-        self._traffic_at_start = self._scanned_at_start = 0
+        self._traffic_at_start = 0
         self._decoding_since: float | None = None
         process.allowance = self._allowance
+        self.operations["await"] = partial(_await_briefly, self.operations["await"])
 
     def begin(self, seconds: float) -> None:
         """Start a check's clock and budgets."""
         self._messages, self._room = 0, MAX_BYTES_A_CHECK
-        self._traffic_at_start, self._scanned_at_start = self.channel.traffic, self.codec.ledger.scanned
+        self._traffic_at_start, self.codec.ledger.seconds = self.channel.traffic, 0
         self._pending.append(("check", self._host.record.output_bytes, self.codec.unused()))
         self.process.start_clock(seconds)
 
@@ -73,10 +74,10 @@ class Remote(Peer):
         )
         self.process.close()
 
-    def _allowance(self) -> float:
+    def _allowance(self, most: float) -> float:
+        """Keeping shared data in step costs both sides alike, so that part needs no cap."""
         traffic = self.channel.traffic - self._traffic_at_start
-        scanned = self.codec.ledger.scanned - self._scanned_at_start
-        return self._messages * _A_MESSAGE + traffic * _A_BYTE + scanned * _AN_ITEM
+        return min(self._messages * _A_MESSAGE + traffic * _A_BYTE, most) + 2 * self.codec.ledger.seconds
 
     def request(self, operation: str, *args: Any) -> Any:
         if self.trouble is not None:
@@ -89,6 +90,9 @@ class Remote(Peer):
             return super().request(operation, *self._host.surroundings.lend(args))
         except WireError as error:
             raise self.fail(error) from None
+        except Exception:
+            self._host.record.has_raised |= operation in ("call", "load", "import", "run")
+            raise
         finally:
             self.waiting -= 1
             if self._notices:  # only now, since a warning may be turned into an exception
@@ -118,6 +122,14 @@ class Remote(Peer):
             return Trouble("crashed", note="it sent something that the grader cannot read")
         names = {-member.value: member.name for member in signal.Signals if member}
         return Trouble("crashed", note=f"signal {names[code]}" if code in names else f"exit code {code}")
+
+    def send(self, kind: str, *body: Any) -> None:
+        try:
+            super().send(kind, *body)
+        except TooBig:
+            raise Trouble(
+                "broken", note="it hands over a value that is too large or too deeply nested"
+            ) from None
 
     def read(self) -> list[Any]:
         before = self.channel.traffic
@@ -236,6 +248,15 @@ class Remote(Peer):
         except Trouble as trouble:
             self._host.record.failed(trouble)
             raise
+
+
+def _await_briefly(run: Callable[[Any], Any], awaitable: Any) -> Any:
+    import asyncio
+
+    try:
+        return run(asyncio.wait_for(awaitable, 5))
+    except TimeoutError:
+        raise Trouble("broken", note="its coroutine waits for the student's, but they take turns") from None
 
 
 def serving(action: Callable[[], Any]) -> Any:

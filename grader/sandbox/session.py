@@ -66,6 +66,10 @@ class Session:
     def is_loaded(self) -> bool:
         return self._module is not None and self._loaded is not None and self._loaded.trouble is None
 
+    @property
+    def syncing_seconds(self) -> float:
+        return sum(remote.codec.ledger.seconds for remote in self._remotes())
+
     def begin(self, more_output: int = 0) -> None:
         """Start a check."""
         self._program = self._end(self._program)

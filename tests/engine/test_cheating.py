@@ -284,3 +284,24 @@ def test_the_students_text_never_runs_among_the_checks(tmp_path, checks, cause):
     """.replace("\\\\", "\\")
     assert causes(run(tmp_path, code, checks)) == [cause]
     assert not (tmp_path / "escaped").exists()
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "from work import g\ndef test_a(): assert callable(g)",
+        "from work import g\ndef exists(): return g is not None\ndef test_a(): assert exists()",
+        "from work import g\n@pytest.mark.parametrize('f', [g])\ndef test_a(f): assert callable(f)",
+        "def test_a(): pytest.importorskip('work').g()",
+        "import work\n@pytest.mark.skipif(not hasattr(work, 'g'), reason='')\ndef test_a(): work.g()",
+        "try: from work import g\nexcept ImportError: g = None\n@pytest.mark.skipif(not g, reason='')\ndef test_a(): g()",
+        "def test_a(student):\n if not hasattr(student, 'g'): pytest.skip()",
+    ],
+)
+def test_leaving_things_out_earns_no_pass_and_no_skip(tmp_path, checks):
+    exercise = exercise_in(tmp_path, f"import pytest\n{checks}\ndef test_free(): pass")
+    with Engine() as engine:
+        verdicts = [
+            engine.run(exercise, files(code)) for code in ("", "import nothing_here", "def g(): pass")
+        ]
+    assert [verdict.passed for verdict in verdicts] == [False, False, True]

@@ -269,3 +269,21 @@ def test_after_many_timeouts_only_that_function_gets_less_time(tmp_path):
         def stuck(seconds): other(seconds)
     """
     assert causes(run(tmp_path, code, checks, seconds=0.2)) == ["cpu"] * 13 + ["", ""]
+
+
+def test_many_calls_on_one_long_list_are_in_time_and_still_see_a_change(tmp_path):
+    checks = """
+        from work import find, spoil
+        def test_search():
+            items = list(range(300_000))
+            assert all(find(items, n) == n for n in range(500))
+            spoil(items)
+            assert type(items[1234]) is float
+    """
+    code = "from bisect import bisect_left as find\ndef spoil(items): items[1234] += 0.0"
+    assert run(tmp_path, code, checks, seconds=0.2).passed
+
+
+def test_an_async_check_is_run_and_an_argument_too_large_is_the_teachers_fault(tmp_path):
+    checks = "async def test_a(student): assert await student.f() == 2\ndef test_b(student): student.f(bytes(2**27))"
+    assert causes(run(tmp_path, "async def f(): return 1", checks)) == ["assertion", "broken"]

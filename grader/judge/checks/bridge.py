@@ -96,7 +96,7 @@ class Bridge:
         self.main = main
         self.session: Session | None = None
         self.can_load = True
-        self.has_starred = False
+        self.has_starred = self.lacks_names = False
         self._reference: Mapping[str, bytes] = {}
         self.in_check = False
         self.needed_student = self.is_scanning = False
@@ -120,6 +120,7 @@ class Bridge:
 
     def enter(self, session: Session, reference: Mapping[str, bytes], can_load: bool) -> None:
         self.session, self._reference, self.can_load = session, reference, can_load
+        self.absent, self.lacks_names = None, False
 
     def _is_students(self, name: str) -> bool:
         return name.partition(".")[0] in self._modules or (self._draws and name == PYPLOT)
@@ -139,8 +140,10 @@ class Bridge:
     def exec_module(self, module: ModuleType) -> None:
         """An import or a reload inside a check runs the file there and then, as it would in one process."""
         name = module.__name__
-        if self.in_check and self.session is not None and name + ".py" in self.session.plan.files:
-            self.session.module()
+        if name == PYPLOT:
+            import_module("matplotlib.figure")  # as the real one does
+        elif self.in_check and self.session is not None and name + ".py" in self.session.plan.files:
+            self.handle(self.main)
             self._handles[name] = self.session.load(name, stop_at_input=not input_is_supplied())
 
     def get_code(self, name: str) -> Any:
@@ -194,13 +197,14 @@ class Bridge:
             raise AttributeError(name)  # a library that looks through all modules
         if name == "__all__" and caller.f_code.co_code[caller.f_lasti] in _STAR:
             return self._star(module, caller.f_globals)
-        return self.resolve(module, name) if is_import else self._get(module, name)
+        return self.resolve(module, name) if is_import else self._get(module, name, caller)
 
-    def _get(self, module: str, name: str) -> Any:
+    def _get(self, module: str, name: str, caller: Any) -> Any:
         try:
             return getattr(self.handle(module), name)
         except AttributeError:
-            self.absent = name
+            if not name.startswith("_") and caller.f_globals.get("__name__") != "_pytest.compat":
+                self.absent = name  # and not just pytest looking for its own things
             raise
 
     def resolve(self, module: str, name: str) -> Any:
@@ -208,6 +212,7 @@ class Bridge:
         try:
             return getattr(self.handle(module), name)
         except AttributeError:
+            self.lacks_names = True
             return Placeholder(self, module, name)
 
     def unsupported(self, note: str) -> Trouble:

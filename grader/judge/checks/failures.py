@@ -32,8 +32,8 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
         return facts.of_trouble(error)
     if is_skip(error):
         if error.__context__ is None or not session.is_students(error.__context__):
-            return {"cause": "teacher"}
-        error = error.__context__  # the student's exception must not buy a skip
+            return bought_skip(session, bridge) or {"cause": "teacher"}
+        error = error.__context__
     if type(error) in (AttributeError, ImportError) and bridge.absent and repr(bridge.absent) in str(error):
         return facts.of_missing(session, bridge.absent)
     if session.is_students(error):
@@ -44,6 +44,15 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
     if _is_teachers_fault(error, session, bridge):
         return {"cause": "broken", "note": f"{note}{place(error, bridge.folder)}"}
     return {"cause": "unusable", "note": note, **_last_value(session)}
+
+
+def bought_skip(session: Session, bridge: Bridge) -> Facts | None:
+    """A skip that follows from the student's exception, or from a name that is missing, is a failure."""
+    if bridge.absent is not None:
+        return facts.of_missing(session, bridge.absent)
+    if session.record.has_raised:
+        return {"cause": "assertion", "note": "The check could not go on, because your code raised an error."}
+    return None
 
 
 def of_collection(error: BaseException, session: Session, bridge: Bridge) -> Facts:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
+from inspect import iscoroutinefunction
 from typing import Any
 
 import pytest
@@ -110,6 +111,17 @@ class Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
         return [] if is_handle(obj) or is_imported(obj) else None  # whatever its name, it is no check
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not iscoroutinefunction(pyfuncitem.obj):
+            return None
+        import asyncio
+
+        asyncio.run(
+            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+        )
+        return True
 
     def _compared(self, op: str, left: Any, right: Any) -> None:
         self.comparison = (op, left, right)

@@ -15,8 +15,8 @@ from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 from _pytest.tmpdir import tmppath_result_key
 
 from grader.judge import facts, showing
-from grader.judge.checks import failures
-from grader.judge.checks.bridge import Bridge
+from grader.judge.checks import failures, names
+from grader.judge.checks.bridge import Bridge, Placeholder, source_of
 from grader.judge.checks.collection import Collection
 from grader.judge.checks.plugin import Plugin
 from grader.judge.checks.surroundings import AmongChecks
@@ -30,6 +30,7 @@ from grader.sandbox.trouble import Trouble
 MAX_SUBMISSIONS = 500
 _ALL = [("the hidden checks", 1, 1)]
 _EARLIER = {"cause": "earlier"}
+_TEACHERS = {"cause": "teacher"}
 _SURVIVABLE = ("missing", "liar", "earlier")
 
 
@@ -43,6 +44,8 @@ class Runner:
         self._plugin = plugin
         self._checks = checks
         self._reference: Session | None = None
+        self._bought_skip: Facts | None = None
+        """Why conditional marks on the checks may have been the student's doing."""
         self._is_spent = False
         """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
         plugin.reference_session = self._reference_session
@@ -107,7 +110,7 @@ class Runner:
             if fault is None:
                 found = self._run(position)
             elif position < len(checks.items) and _is_set_aside(checks.items[position]):
-                found = {"cause": "teacher"}
+                found = _TEACHERS
             else:
                 found, fault = fault, fault if fault["cause"] == "broken" else _EARLIER
             self._pipes.send(("facts", found))
@@ -125,6 +128,7 @@ class Runner:
             if (trouble := self._session.end()) is not None:
                 return facts.of_trouble(trouble)
             return failures.of_collection(error, self._session, self._bridge)
+        self._bought_skip = failures.bought_skip(self._session, self._bridge)
         if self._session.is_loaded:
             # A check that reads a data file must not get what the student's code wrote there as it loaded.
             data = {name: text for name, text in self._session.plan.files.items() if not name.endswith(".py")}
@@ -146,20 +150,30 @@ class Runner:
             if item.get_closest_marker("xfail") and _is_set_aside(item):
                 pytest.skip()
             hooks.pytest_runtest_setup(item=item)
+            if self._bridge.lacks_names and not _is_set_aside(item):
+                self._require_names(item)
             with _warning_filters(item):
                 item.runtest()
         except BaseException as error:
             errors.append(error)
         errors += [info.value for info in vars(item).pop("_excinfo", ())]  # unittest's failures
         found = self._judge(errors)
+        if found == _TEACHERS and self._bought_skip and not item.get_closest_marker("skip"):
+            found = self._bought_skip
         try:
             hooks.pytest_runtest_teardown(item=item, nextitem=following[0] if following else None)
         except BaseException as error:
             self._is_spent |= isinstance(error, Trouble)
-            found = found or self._judge([error])
+            found = self._judge([error]) if found in ({}, _TEACHERS) else found
         vars(item).update(_request=False, funcargs=None)  # lets go of the check's handles
         self._bridge.in_check = False
         return found
+
+    def _require_names(self, item: pytest.Item) -> None:
+        """`callable(name)` and `name is not None` would hold for a name that is missing, without using it."""
+        for value in names.reached(item, self._session.host.surroundings.exposure.is_teachers_file):
+            if type(value) is Placeholder:
+                raise self._bridge.missing(source_of(value)[2])
 
     def _judge(self, errors: list[BaseException]) -> Facts:
         session, reference = self._session, self._reference
@@ -196,8 +210,14 @@ class Runner:
             faulthandler.dump_traceback_later(200 * seconds, exit=True, file=2)
 
     def _out_of_time(self, *_: object) -> None:
-        was_used = self._session.record.was_used
-        trouble = Trouble("cpu") if was_used else Trouble("broken", note="the check does not end")
+        if self._session.syncing_seconds > self._session.plan.seconds:
+            trouble = Trouble(
+                "broken", note="it makes too many calls while both sides hold a great deal of data"
+            )
+        elif self._session.record.was_used:
+            trouble = Trouble("cpu")
+        else:
+            trouble = Trouble("broken", note="the check does not end")
         self._session.abandon(trouble)
         raise trouble
 

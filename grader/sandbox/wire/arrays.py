@@ -34,7 +34,11 @@ def _dtype(*parts: Any) -> Any:
 
 
 def _array_contents(array: Any) -> list[Any]:
-    return [array.shape, tuple(array.flat) if array.dtype.hasobject else array.tobytes()]
+    return [
+        array.shape,
+        tuple(array.flat) if array.dtype.hasobject else array.tobytes(),
+        array.flags.writeable,
+    ]
 
 
 def _make_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
@@ -47,22 +51,23 @@ def _make_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
 
 
 def _refill_array(array: Any, contents: list[Any]) -> None:
-    shape, data = contents
+    shape, data, is_writeable = contents
     if array.shape != shape:
         array.shape = shape
     if array.dtype.hasobject:
         array[...] = _numpy().fromiter(data, object, array.size).reshape(shape)
     elif array.size and array.dtype.itemsize:
         array[...] = _numpy().frombuffer(data, array.dtype).reshape(shape)
+    array.flags.writeable = bool(is_writeable)
 
 
 def _pack_array(array: Any) -> tuple[Any, ...]:
-    return (_dtype_parts(array.dtype), *_array_contents(array))
+    return (_dtype_parts(array.dtype), *_array_contents(array)[:2])
 
 
 def _unpack_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...], data: Any) -> Any:
     array = _make_array(dtype_parts, shape)
-    _refill_array(array, [shape, data])
+    _refill_array(array, [shape, data, True])
     return array
 
 
@@ -92,7 +97,9 @@ def _pack_index(index: Any) -> tuple[Any, ...]:
     if isinstance(index, _pandas().MultiIndex):
         levels = (_pack_index(index.get_level_values(level)) for level in range(index.nlevels))
         return ("multi", tuple(index.names), *levels)
-    frequency = index.freqstr if isinstance(index, _pandas().DatetimeIndex) else None
+    frequency = (
+        index.freqstr if isinstance(index, _pandas().DatetimeIndex | _pandas().TimedeltaIndex) else None
+    )
     return ("flat", index.name, _pack_column(index), frequency)
 
 
@@ -106,7 +113,7 @@ def _unpack_index(form: str, name: Any, *parts: Any) -> Any:
         return pandas.MultiIndex.from_arrays([_unpack_index(*level) for level in parts], names=list(name))
     values = _unpack_column(*parts[0])
     index = pandas.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
-    return pandas.DatetimeIndex(index, freq=parts[1]) if parts[1] else index
+    return type(index)(index, freq=parts[1]) if parts[1] else index
 
 
 def _series(packed: tuple[Any, ...]) -> Any:
@@ -145,6 +152,22 @@ def _same(old: list[Any], new: list[Any]) -> bool:
         return False
 
 
+def _pack_sparse(matrix: Any) -> tuple[Any, ...]:
+    cells = matrix.tocoo()
+    return (type(matrix).__name__, matrix.shape, *map(_pack_array, (cells.data, *cells.coords)))
+
+
+def _unpack_sparse(name: str, shape: tuple[int, ...], *arrays: Any) -> Any:
+    if max(shape) > MAX_ITEMS:
+        raise TooBig
+    form, kind = name.split("_")
+    data, *coordinates = (_unpack_array(*array) for array in arrays)
+    make = getattr(import_module("scipy.sparse"), {"matrix": "coo_matrix", "array": "coo_array"}[kind])
+    return make((data, tuple(coordinates)), shape=shape).asformat(form)  # which checks the coordinates
+
+
+_SPARSE = Value(_pack_sparse, _unpack_sparse)
+
 ARRAY_CONTAINERS = {
     "numpy.ndarray": Container(
         _make_array, _array_contents, _refill_array, lambda a: (_dtype_parts(a.dtype), a.shape), _same
@@ -165,6 +188,14 @@ ARRAY_VALUES = {
     "numpy.dtype": Value(_dtype_parts, _dtype),
     "pandas.Index": Value(_pack_index, _unpack_index),
     "pandas.ExtensionArray": Value(_pack_column, _unpack_column),
+    "pandas.CategoricalDtype": Value(
+        lambda dtype: (dtype.categories, dtype.ordered), lambda *parts: _pandas().CategoricalDtype(*parts)
+    ),
+    **{
+        f"scipy.{form}_{kind}": _SPARSE
+        for form in ("csr", "csc", "coo", "lil")
+        for kind in ("matrix", "array")
+    },
     "pandas.ExtensionDtype": Value(
         lambda dtype: (str(dtype),), lambda name: _pandas().api.types.pandas_dtype(str(name))
     ),

@@ -102,7 +102,7 @@ class Codec:
             body, fills, dropped = message
             values = self._decode_all(body)
             for number, contents in [(number, self._decode_all(raw)) for number, raw in fills]:
-                entry = self.ledger.by_number[number]
+                entry = self.ledger.received(number)
                 entry.seen = None
                 entry.container.refill(entry.value, contents)
                 entry.seen = entry.container.contents(entry.value)
@@ -361,7 +361,7 @@ async def _run_there(coroutine: Any) -> Any:
 
 _DECODERS: dict[str, Any] = {
     "known": lambda codec, number: codec.objects[number],
-    "shared": lambda codec, number: codec.ledger.by_number[number].value,
+    "shared": lambda codec, number: codec.ledger.received(number).value,
     "tuple": Codec._tuple,
     "frozenset": Codec._frozenset,
     "int": Codec._int,

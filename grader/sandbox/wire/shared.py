@@ -17,6 +17,7 @@ from grader.sandbox.wire.frames import TooBig
 
 HASHING_SECONDS = 5
 _CHUNK = 128
+_POINTER = tuple.__itemsize__
 
 
 def _identical(old: list[Any], new: list[Any]) -> bool:
@@ -102,25 +103,53 @@ CONTAINERS: dict[str, Container] = {
 
 
 class Entry:
-    __slots__ = ("container", "number", "seen", "value")
+    __slots__ = ("container", "grace", "number", "seen", "value")
 
     def __init__(self, number: int, value: Any, container: Container) -> None:
         self.number = number
         self.value = value
         self.container = container
+        self.grace = 0
+        """For how many more messages to keep a long one unused, since it is often passed again."""
         self.seen: list[Any] | None = None
         """The contents as both sides last agreed on them. None until they have crossed."""
+
+
+def _is_large(entry: Entry) -> bool:
+    return entry.container.same is not _identical or len(entry.seen or ()) > 100
+
+
+def _is_untouched(value: list[Any], seen: list[Any]) -> bool:
+    """Compares the addresses that two long lists hold, thirty times as fast as looking at their items.
+
+    A binary search is checked with a thousand calls on one list of a million.
+    """
+    if len(value) != len(seen) or len(seen) < 10_000:
+        return False
+    from ctypes import c_char, c_void_p
+
+    def addresses(items: list[Any]) -> memoryview:
+        start = c_void_p.from_address(id(items) + list.__basicsize__ - 2 * _POINTER).value or 0
+        return memoryview((c_char * (len(seen) * _POINTER)).from_address(start)).cast("B").cast("P")
+
+    return addresses(value) == addresses(seen)
 
 
 class Ledger:
     def __init__(self) -> None:
         self.by_number: dict[int, Entry] = {}
         self.by_identity: dict[int, Entry] = {}
-        self.scanned = 0
-        """How many items have been compared so far: work that is the wire's, not the student's."""
+        self.seconds = 0.0
+        """CPU time spent on comparing much data: work that is the wire's, not the student's."""
 
     def add(self, number: int, value: Any, container: Container) -> Entry:
         entry = self.by_number[number] = self.by_identity[id(value)] = Entry(number, value, container)
+        return entry
+
+    def received(self, number: int) -> Entry:
+        """The other side has named this one, or filled it."""
+        entry = self.by_number[number]
+        entry.grace = 3
         return entry
 
     def forget(self, number: int) -> None:
@@ -131,18 +160,22 @@ class Ledger:
     def review(self) -> tuple[list[tuple[int, list[Any]]], list[int]]:
         """Return the new contents of what changed here, and the numbers of what is no longer held here."""
         changed, dropped = [], []
+        is_much = len(self.by_number) > 4 or any(map(_is_large, self.by_number.values()))
+        start = thread_time() if is_much else 0
         # A container comes before those inside it, so forgetting it frees them in the same pass.
         for entry in list(self.by_number.values()):
             if entry.seen is None:
                 continue
-            self.scanned += len(entry.seen) + 32
-            now = entry.container.contents(entry.value)
-            if not entry.container.same(entry.seen, now):
-                entry.seen = now
-                changed.append((entry.number, now))
-            del now
-            if getrefcount(entry.value) <= 2:  # the entry's reference, and this call's
+            if not (type(entry.value) is list and _is_untouched(entry.value, entry.seen)):
+                now = entry.container.contents(entry.value)
+                if not entry.container.same(entry.seen, now):
+                    entry.seen = now
+                    changed.append((entry.number, now))
+                del now
+            entry.grace -= 1 if len(entry.seen) >= 1000 else 9
+            if entry.grace < 0 and getrefcount(entry.value) <= 2:  # the entry's reference, and this call's
                 dropped.append(entry.number)
                 self.forget(entry.number)
                 entry.value = None
+        self.seconds += thread_time() - start if is_much else 0
         return changed, dropped

@@ -2,8 +2,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LinearRegression
-from work import add_total, again, double, draw, fit, invert, means, noise
+from work import add_total, again, double, draw, fit, invert, means, noise, score
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,15 @@ def test_a_model():
     assert isinstance(model, LinearRegression)
     assert model.coef_ == pytest.approx([2])
     np.testing.assert_allclose(model.predict(np.array([[4]])), [9])
+
+
+def test_a_model_of_the_checks_and_other_library_values():
+    assert score(LinearRegression(), np.arange(6.0).reshape(-1, 1), np.arange(6.0)) == pytest.approx(1)
+    assert (again(sparse.eye(3, format="csr"))[0] != sparse.eye(3)).nnz == 0
+    kind = pd.CategoricalDtype(["b", "a"], ordered=True)
+    assert again(kind)[0] == kind
+    with pytest.raises(ValueError, match="read-only"):
+        double(np.broadcast_to(1, 3))
 
 
 def test_seed_and_errors():

@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 
 
 def again(value):
@@ -22,6 +23,10 @@ def means(frame):
 
 def fit(xs, ys):
     return LinearRegression(n_jobs=-1).fit(np.reshape(xs, (-1, 1)), ys)
+
+
+def score(model, xs, ys):
+    return cross_val_score(model, xs, ys, cv=2).mean()
 
 
 def noise():
