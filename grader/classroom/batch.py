@@ -209,7 +209,10 @@ class Batch:
         elif self._book:
             content, said = self._book.filled(marks)
             path = self._write_sheet("gradebook.csv", content, summary)
-            summary.remarks.append(" ".join([*said, f"Upload {path}: {len(marks)} of its students matched."]))
+            said.append(f"Upload {path}: {len(marks)} of its students matched.")
+            if lacking := sum(len(mark.scores) <= len(self.titles) for mark in marks.values()):
+                said.append(f"For {lacking} of them, some work has no grade, so check their cells first.")
+            summary.remarks.append(" ".join(said))
         if not self._overrides.exists():
             self._overrides.write_bytes(sheet.encode([overrides.COLUMNS]))
         summary.troubles += self.register.remarks

@@ -1,6 +1,7 @@
 """The class list: who handed in, who they are in the gradebook, and what the teacher has said of them."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -152,7 +153,9 @@ class Register:
         if self._book and person:
             listed = self._book.people[person]
             student = replace(student, name=listed.name or student.name, late=listed.late or student.late)
-        stem = _NOT_A_FILE_NAME.sub("_", student.id).encode()[:200].decode(errors="ignore")
+        stem = _NOT_A_FILE_NAME.sub("_", student.id)
+        system = sys.getfilesystemencoding()  # a zip's names may have letters that this system's files cannot
+        stem = stem.encode(system, "replace")[:200].decode(system, "ignore").replace("?", "_")
         page, copy = f"{stem}.html", 1
         while page.casefold() in self._pages:  # Windows and macOS take `Ada` and `ada` for one name
             copy += 1

@@ -55,6 +55,10 @@ class _Loader(jinja2.FileSystemLoader):
 
 
 class _Cache(jinja2.FileSystemBytecodeCache):
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        """Jinja's own fails on a path with bytes that the locale cannot decode."""
+        return super().get_cache_key(name, ascii(filename))
+
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
         try:
             super().dump_bytecode(bucket)

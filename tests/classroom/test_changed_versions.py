@@ -49,7 +49,9 @@ def test_an_answer_to_other_values_is_ungraded_until_the_question_is_answered_ag
     assert "no answer" in study(room, "bob", "eggs").stdout
     study(room, "bob", "eggs", "--answer", "15")
 
-    room.batch("eggs", code=2)
+    book = "Student,ID,SIS Login ID,Section,Eggs (1)\nAda,1,ada,A,\nBob,2,bob,A,\n"
+    done = room.batch("eggs", "--gradebook", write(room.root, {"book.csv": book}) / "book.csv", code=2)
+    assert "For 1 of them, some work has no grade" in done.stdout
     ada, bob = room.table()
     assert (ada["eggs"], bob["eggs"]) == ("", "1")
     assert "other values" in ada["notes"]

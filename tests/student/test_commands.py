@@ -2,11 +2,12 @@ import json
 import os
 import shutil
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from msgspec.structs import replace
-from support import command, environment, grade, write
+from support import REPOSITORY, command, environment, grade, write
 
 from grader.course.course import Course
 from grader.study.desk import Desk
@@ -23,6 +24,9 @@ PERSONAL = {
         answer: "{{ 2 * n }}"
         """
 }
+
+# With no locale, Python cannot follow an editable install into a folder with accents.
+NO_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONPATH": str(REPOSITORY)}
 
 
 def test_the_starter_never_replaces_a_students_file(run, own_course, tmp_path):
@@ -105,8 +109,21 @@ def test_answers_given_at_the_same_moment_are_all_kept(course_folder, tmp_path):
 
 
 def test_an_answer_keeps_its_euro_sign_where_no_locale_is_set(run, tmp_path):
-    run("total", "--answer", "€5", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    run("total", "--answer", "€5", **NO_LOCALE)
     assert "€5" in (tmp_path / "answers.yaml").read_text(encoding="utf-8")
+
+
+def test_a_folder_with_accents_works_where_no_locale_is_set(run, own_course, tmp_path):
+    course = write(own_course.rename(tmp_path / "été"), {"templates/terminal/onward.txt": "Bravo"})
+    write(tmp_path, {"élèves/ada/area.py": "def area(a, b):\n    return a * b\n"})
+    done = run("area", "élèves/ada", course=course, **NO_LOCALE)
+    assert (done.returncode, "Bravo" in done.stdout) == (0, True), done.stderr
+    with zipfile.ZipFile(tmp_path / "élèves/Zoé.zip", "w") as archive:
+        for student in ("Zoé", "Zoë"):
+            archive.writestr(f"{student}/area.py", "def area(a, b):\n    return a * b\n")
+    done = run("batch", "élèves/Zoé.zip", "area", "--out", "résultats", course=course, **NO_LOCALE)
+    assert len(os.listdir(tmp_path / "résultats/feedback")) == 2
+    assert "2 of 2 passed" in done.stdout, done.stderr
 
 
 def test_what_is_no_answer_does_not_replace_one(run):
@@ -219,7 +236,7 @@ def test_min_score_decides_the_exit_code(run, tmp_path):
     "env, encoding",
     [
         ({"PYTHONIOENCODING": "cp1252"}, "cp1252"),
-        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, "utf-8"),
+        (NO_LOCALE, "utf-8"),
     ],
 )
 def test_the_euro_sign_survives_a_narrow_console(course_folder, tmp_path, env, encoding):
