@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -27,6 +28,9 @@ PERSONAL = {
 
 # With no locale, Python cannot follow an editable install into a folder with accents.
 NO_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONPATH": str(REPOSITORY)}
+loads_with_no_locale = pytest.mark.skipif(
+    not sys.prefix.isascii(), reason="with no locale, Python 3.13 cannot import msgspec from this folder"
+)
 
 
 def test_the_starter_never_replaces_a_students_file(run, own_course, tmp_path):
@@ -108,11 +112,13 @@ def test_answers_given_at_the_same_moment_are_all_kept(course_folder, tmp_path):
     assert os.listdir(tmp_path) == ["answers.yaml"]
 
 
+@loads_with_no_locale
 def test_an_answer_keeps_its_euro_sign_where_no_locale_is_set(run, tmp_path):
     run("total", "--answer", "€5", **NO_LOCALE)
     assert "€5" in (tmp_path / "answers.yaml").read_text(encoding="utf-8")
 
 
+@loads_with_no_locale
 def test_a_folder_with_accents_works_where_no_locale_is_set(run, own_course, tmp_path):
     course = write(own_course.rename(tmp_path / "été"), {"templates/terminal/onward.txt": "Bravo"})
     write(tmp_path, {"élèves/ada/area.py": "def area(a, b):\n    return a * b\n"})
@@ -236,7 +242,7 @@ def test_min_score_decides_the_exit_code(run, tmp_path):
     "env, encoding",
     [
         ({"PYTHONIOENCODING": "cp1252"}, "cp1252"),
-        (NO_LOCALE, "utf-8"),
+        pytest.param(NO_LOCALE, "utf-8", marks=loads_with_no_locale),
     ],
 )
 def test_the_euro_sign_survives_a_narrow_console(course_folder, tmp_path, env, encoding):
