@@ -6,12 +6,14 @@ python benchmarks/commands.py --large          # every other command, on small a
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
@@ -37,6 +39,7 @@ def write(root, files):
 
 
 def timed(words, folder, code=0):
+    shutil.rmtree(folder.parent / "out", ignore_errors=True)  # or `batch` would have nothing to do
     start = time.perf_counter()
     done = subprocess.run(
         [BIN / words[0], *words[1:]], cwd=folder, env=ENVIRONMENT, input=b"", capture_output=True, check=False
@@ -56,7 +59,7 @@ def compare(commands, desk, rounds):
     for (name, (_, _, target)), seconds in zip(commands.items(), medians, strict=True):
         ratio = seconds / medians[0]
         missed |= target is not None and ratio > target
-        print(f"{name:48}{seconds * 1000:7.0f} ms{ratio:7.2f}" + (f"   target {target}" if target else ""))
+        print(f"{name:54}{seconds * 1000:7.0f} ms{ratio:7.2f}" + (f"   target {target}" if target else ""))
     return missed
 
 
@@ -106,9 +109,18 @@ def everything(root):
         write(root, {f"large/exercises/{name}/checks.py": checks} if checks else {})
     write(root, {"small/exercises/e0/exercise.yaml": small, "wrong.py": double.replace("2 *", "2 +")})
 
+    loop = "def double(x):\n    total = 0\n    while x:\n        total += 2\n    return total\n"
+    slow = "def double(x):\n    while x != -1:\n        x += 1\n"
+    for name, tenth in {"right": double, "endless": loop, "unprovable": slow}.items():
+        write(root, {f"{name}/s{n}.py": f"{double if n % 10 else tenth}# {n}\n" for n in range(200)})
+
+    def batch(name):
+        return ["grade", "batch", root / name, "e0", "--course", root / "small", "--out", root / "out"]
+
     def large(name, path=None, course="large"):
         return ["grade", name, path or root / f"large/solutions/{name}.py", "--course", root / course]
 
+    in_large = ["--course", root / "large"]
     commands = {
         "grade": (["grade"], 0),
         "grade --help": (["grade", "--help"], 0),
@@ -120,15 +132,45 @@ def everything(root):
         "a quiz's result": (["grade", "linear_regression", "--json"], 1),
         "one exercise, in a course of 1": (large("e0", course="small"), 0),
         "one exercise, in a course of 500": (large("e0"), 0),
-        "grade, in a course of 500": (["grade", "--course", root / "large"], 0),
+        "grade, in a course of 500": (["grade", *in_large], 0),
         "2,000 cases": (large("cases_"), 0),
         "2,000 checks": (large("checks_"), 0),
         "2,000 checks, failing, with the search for an edit": (large("checks_", root / "wrong.py"), 1),
         "a list of a million items": (large("million_"), 0),
         "5 MB of output": (large("output_"), 0),
         "pandas, 100,000 rows": (large("table_"), 0),
+        "batch, 200 students": (batch("right"), 0),
+        "batch, one in ten in a loop that is proved endless": (batch("endless"), 0),
+        "batch, one in ten waited for (2 s each)": (batch("unprovable"), 0),
+        "verify --strict, the bundled course": (["grade", "verify", "--strict"], 0),
+        "verify, 100 of 500 exercises": (["grade", "verify", *(f"e{n}" for n in range(100)), *in_large], 0),
+        "release, the bundled course": (["grade", "release", root / "out"], 0),
+        "release, 500 exercises": (["grade", "release", root / "out", *in_large], 0),
     }
     return {name: (*command, None) for name, command in commands.items()}
+
+
+def serve(desk, courses):
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    for name, words in courses.items():
+        start = time.perf_counter()
+        command = [BIN / "grade", "serve", "--no-browser", *words]
+        with subprocess.Popen(
+            command, cwd=desk, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True
+        ) as server:
+            try:
+                address = next(
+                    found[0] for line in server.stdout if (found := re.search(r"http://[\w.:]+", line))
+                )
+                times = {"start": time.perf_counter() - start}
+                for page in ("/", "/exercises/e7" if words else "/lessons/linear_regression"):
+                    start = time.perf_counter()
+                    fetch(address + page).read()
+                    times[page] = time.perf_counter() - start
+            finally:
+                server.terminate()
+        for step, seconds in times.items():
+            print(f"{f'serve, {name}: {step}':54}{seconds * 1000:7.0f} ms")
 
 
 def main():
@@ -143,7 +185,10 @@ def main():
         shutil.copy(REPOSITORY / "solutions/courier_price.py", desk)
         shutil.copy(REPOSITORY / "exercises/courier_price/checks.py", desk / "test_price.py")
         commands = everything(root) if options.large else one_exercise(root)
-        return compare(commands, desk, options.rounds or (3 if options.large else 30))
+        missed = compare(commands, desk, options.rounds or (3 if options.large else 30))
+        if options.large:
+            serve(desk, {"the bundled course": [], "500 exercises": ["--course", root / "large"]})
+        return missed
 
 
 if __name__ == "__main__":

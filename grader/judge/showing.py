@@ -1,7 +1,9 @@
 """Short, true texts for values and calls. A value may be huge, cyclic or a handle that lies."""
 
+import gc
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from grader.judge.compare import first_difference
@@ -10,6 +12,7 @@ from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle
 
 MAX_TEXT = 2000
+_MOST_PARTS = 100_000
 _LITERALS = (type(None), bool, int, float, complex, str, bytes)
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -28,12 +31,12 @@ class _Writer:
             yield self._scalar(value)
         elif kind in _BRACKETS and value and depth < 30:
             yield _BRACKETS[kind][0]
-            for position, item in enumerate(self._in_order(value)):
+            for position, item in enumerate(value.items() if kind is dict else self._in_order(value)):
                 yield ", " if position else ""
-                yield from self.pieces(item, depth + 1)
                 if kind is dict:
+                    yield from self.pieces(item[0], depth + 1)
                     yield ": "
-                    yield from self.pieces(value[item], depth + 1)
+                yield from self.pieces(item[1] if kind is dict else item, depth + 1)
             yield ",)" if kind is tuple and len(value) == 1 else _BRACKETS[kind][1]
         else:
             self.is_literal &= kind in _BRACKETS and not value
@@ -56,33 +59,46 @@ class _Writer:
 
 
 def _repr(value: Any) -> str:
-    try:
-        if not is_handle(value) and type(value).__module__ in ("builtins", "collections", "types"):
-            return _bounded_repr(value)
-        return _ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1])
-    except (Exception, WireError):
-        return f"<{type(value).__name__} object>"
+    with suppress(Exception, WireError):
+        if _is_small(value):
+            return _ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1])
+    return f"<{type(value).__name__} object>"
 
 
-def _bounded_repr(value: Any) -> str:
-    """The built-in repr of a container may take exponential time where its parts are shared."""
-    kind = type(value)
-    if hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
-        return f"{kind.__name__}({text(dict(value))})"
-    if hasattr(kind, "__len__") and kind not in (range, bytearray, *_BRACKETS):
-        return f"{kind.__name__}({text(list(value))})"
-    if kind.__name__ == "SimpleNamespace":
-        return f"namespace({text(vars(value))})"
-    return _ADDRESS.sub("", repr(value))
+def _is_small(value: Any) -> bool:
+    """Counts parts as often as `repr` would visit them: shared ones can make that take for ever."""
+    pending = [value]
+    for part in pending:
+        package = type(part).__module__.partition(".")[0]
+        if is_handle(part) or callable(part):
+            continue
+        if package == "numpy":
+            pending += part.flat[:_MOST_PARTS] if hasattr(part, "flat") and part.dtype.hasobject else ()
+        elif package == "pandas":
+            shown = part.head(100) if hasattr(part, "head") else part
+            pending += [shown.to_numpy(), *getattr(shown, "axes", ())] if hasattr(shown, "to_numpy") else ()
+            pending += (
+                [getattr(shown, name, None) for name in ("name", "categories")]
+                if getattr(shown, "ndim", 2) == 1
+                else ()
+            )
+        else:
+            pending += gc.get_referents(part) if not isinstance(part, BaseException) else part.args
+        if len(pending) > _MOST_PARTS:
+            return False
+    return True
 
 
 def _write(value: Any, most: int, digits: int | None = None) -> tuple[str, bool]:
     writer, written = _Writer(digits), ""
-    for piece in writer.pieces(value):
-        written += piece
-        if len(written) > most:
-            return written[:most] + "...", False
-    return written, writer.is_literal
+    with suppress(RuntimeError):  # a handle's repr may change the container that it is in
+        for piece in writer.pieces(value):
+            written += piece
+            if len(written) > most:
+                break
+        else:
+            return written, writer.is_literal
+    return written[:most] + "...", False
 
 
 def text(value: Any, most: int = MAX_TEXT) -> str:
@@ -98,8 +114,9 @@ def shown(value: Any) -> dict[str, Any]:
 def comparison(expected: Any, actual: Any) -> dict[str, Any]:
     """An observation's facts about two values that differ."""
     facts: dict[str, Any] = {"cause": "value", "expected": shown(expected), "actual": shown(actual)}
-    if (found := first_difference(expected, actual)) is not None:
-        facts["difference"] = (found[0][:200], text(found[1], 200), text(found[2], 200))
+    with suppress(Exception):  # a key's hash and equality may be the student's
+        if (found := first_difference(expected, actual)) is not None:
+            facts["difference"] = (found[0][:200], text(found[1], 200), text(found[2], 200))
     return facts
 
 

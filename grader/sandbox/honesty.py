@@ -12,7 +12,8 @@ from random import SystemRandom
 from typing import Any
 
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.handles import MACHINERY, Mirror, is_handle
+from grader.sandbox.wire.codec import foundation
+from grader.sandbox.wire.handles import MACHINERY, is_handle
 
 _ORDERINGS = {"__lt__": -1, "__le__": -1, "__gt__": 1, "__ge__": 1}
 _EQUALITIES = ("__eq__", "__ne__")
@@ -38,7 +39,8 @@ def operate(
     if name == "__contains__":
         answer = ask(handle, name, other)
         return _unless(_is_true(answer) and _is_true(probe(handle, name, _STRANGER)), answer)
-    if is_handle(other):
+    is_allowed = allowed is None or name in allowed
+    if is_handle(other) and (is_allowed or name in _EQUALITIES or name in _ORDERINGS):
         answer = ask(handle, name, other)
         claims = name in _EQUALITIES and _says_equal(name, answer)
         return _unless(
@@ -46,9 +48,8 @@ def operate(
         )
     if str(type(other).__module__).partition(".")[0] in MACHINERY and name in _EQUALITIES:
         return NotImplemented  # `approx` and `ANY` do the comparing themselves
-    if allowed is not None and name not in allowed:
-        base = next(kind for kind in type(handle).__mro__ if not isinstance(kind, Mirror))
-        return getattr(base, name, lambda *_: NotImplemented)(handle, other)
+    if not is_allowed:
+        return getattr(foundation(type(handle)), name, lambda *_: NotImplemented)(handle, other)
     if name in _ORDERINGS:
         answer = ask(handle, name, other)
         beyond = _ORDERINGS[name] * (10**300 if isinstance(other, int) else 1e300)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from grader.sandbox.exposure import Exposure
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.handles import is_handle
 
 
 class Attribute(NamedTuple):
@@ -107,5 +106,5 @@ def stand_in(value: Any) -> Any:
     """What a name of the student's stands for, when a check passes the name itself."""
     if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
         return Path(value)
-    resolve = None if is_handle(value) else getattr(type(value), "__grader_resolve__", None)
+    resolve = getattr(type(value), "__grader_resolve__", None)
     return value if resolve is None else resolve(value)

@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from os import read
+from os import close, listdir, read  # bound now, since a check may patch `os`
+from os import open as open_descriptor
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -169,11 +170,11 @@ if sys.platform == "linux":
 
 
 def _proc(path: str) -> bytes:
-    descriptor = os.open(path, os.O_RDONLY)
+    descriptor = open_descriptor(path, os.O_RDONLY)
     try:
         return read(descriptor, 4096)
     finally:
-        os.close(descriptor)
+        close(descriptor)
 
 
 def _usage_from_proc(pid: int) -> Usage:
@@ -184,7 +185,7 @@ def _usage_from_proc(pid: int) -> Usage:
     threads, states = int(main[17]), [main[0]]
     if 1 < threads <= MAX_THREADS:
         with suppress(OSError):
-            states += (status(f"/proc/{pid}/task/{task}")[0] for task in os.listdir(f"/proc/{pid}/task"))
+            states += (status(f"/proc/{pid}/task/{task}")[0] for task in listdir(f"/proc/{pid}/task"))
     written = 0
     with suppress(OSError):  # files that were deleted while open are in no folder, but show up here
         counts = _proc(f"/proc/{pid}/io").split()

@@ -14,6 +14,7 @@ from grader.sandbox.host import Attribute, Call, Host, stand_in
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
 from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.codec import foundation
 from grader.sandbox.wire.frames import Closed, Garbled, TooBig, WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 from grader.sandbox.wire.peer import Peer
@@ -22,6 +23,9 @@ MAX_BYTES_A_CHECK = 512 << 20
 MAX_DECODING_SECONDS = 20
 MAX_FACTS_BYTES = 200_000
 
+VERDICTS = ("equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint")
+"""Methods of plain data that compare it with what a check expects, and so count as operators."""
+_RUNNING = ("call", "load", "import", "run", "evaluate", "execute", "await")
 _CHANGEABLE = frozenset({list, dict, set})
 _OWN_CAUSES = ("cpu", "steps", "memory", "too_much_output", "too_big", "input")
 _COMPARING = ("eq", "ne", "lt", "le", "gt", "ge", "contains", "add", "sub", "mul", "truediv", "mod")
@@ -90,9 +94,12 @@ class Remote(Peer):
             return super().request(operation, *self._host.surroundings.lend(args))
         except WireError as error:
             raise self.fail(error) from None
-        except Exception:
-            self._host.record.has_raised |= operation in ("call", "load", "import", "run")
-            raise
+        except BaseException as error:
+            self._host.record.has_raised |= operation in _RUNNING
+            if isinstance(error, Exception) or operation in _RUNNING or not self.is_from_here(error):
+                raise
+            # The grader asks for a repr or a comparison in many places, and none of them may be made to exit.
+            raise RuntimeError(f"{type(error).__name__} in a special method or a property") from None
         finally:
             self.waiting -= 1
             if self._notices:  # only now, since a warning may be turned into an exception
@@ -194,12 +201,19 @@ class Remote(Peer):
         return self._host.surroundings.exposure.library_name(value)
 
     def stand_in(self, value: Any) -> Any:
+        if is_handle(value):  # one of this process's own would have been known by its number
+            raise Trouble(
+                "broken", note="it passes an object of the solution's to the student's code, or back"
+            )
         return stand_in(value)
 
     def is_from_here(self, error: BaseException) -> bool:
         return self.codec.numbers.get(id(error), 0) < 0
 
     def attribute(self, handle: Any, name: str) -> Any:
+        allowed = self._host.operators
+        if name in VERDICTS and allowed is not None and name not in allowed and not isinstance(handle, type):
+            return getattr(foundation(type(handle)), name).__get__(handle)
         value = super().attribute(handle, name)
         if is_handle(value) and link_of(value).origin is None:
             link_of(value).origin = Attribute(link_of(handle).origin, name)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from os import scandir  # bound now, since a check may patch `os`
 
 MAX_BYTES = 256 << 20
 MAX_ENTRIES = 10_000
@@ -22,7 +23,7 @@ def is_overfull(root: str, allowance: int) -> bool:
     room, entries, pending = MAX_BYTES + allowance, 0, [root]
     while pending:
         try:
-            with os.scandir(pending.pop()) as listing:
+            with scandir(pending.pop()) as listing:
                 for entry in listing:
                     entries += 1
                     room -= entry.stat(follow_symlinks=False).st_size
@@ -55,7 +56,7 @@ def remove(root: str) -> None:
 def _empty(folder: str, root: str, depth: int) -> bool:
     """Remove what is in `folder`. Returns whether some of it was moved up to `root` instead."""
     moved = False
-    for entry in list(os.scandir(folder)):
+    for entry in list(scandir(folder)):
         if not entry.is_dir(follow_symlinks=False):
             os.unlink(entry.path)
             continue

@@ -34,6 +34,8 @@ class Plan(NamedTuple):
     steps: int | None = None
     operators: tuple[str, ...] | None = None
     """Those by which the student's objects may compare themselves with plain data; None for any."""
+    redefined: tuple[str, ...] | None = None
+    """The built-in names that, in a case, mean the student's own; None for any that is callable."""
 
 
 class Session:
@@ -45,6 +47,8 @@ class Session:
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []
         self.keeps_figures = True
+        self.shared: list[str] = []
+        """Other folders that its processes may use."""
         self.means: list[str] = []
         """Of confinement, as the last process reported them."""
         self.stopped: dict[str, Any] | None = None
@@ -110,10 +114,10 @@ class Session:
             remote.begin(self.plan.seconds)
         return self._module
 
-    def load(self, name: str, stop_at_input: bool = True) -> Any:
+    def load(self, name: str, stop_at_input: bool = True, afresh: bool = True) -> Any:
         """Run a file, perhaps again, in the process that is there."""
         assert self._loaded is not None
-        reply = self._loaded.request("load", name, stop_at_input)
+        reply = self._loaded.request("load", name, stop_at_input, afresh)
         if type(reply) is not tuple or len(reply) != 2 or not is_handle(reply[0]):
             raise self._loaded.fail(WireError())
         link_of(reply[0]).origin = ""
@@ -187,10 +191,11 @@ class Session:
         job = {
             "scratch": self.scratch,
             "folder": self.folder,
+            "shared": self.shared,
             "modules": list(top_modules(plan.files)),
             # Seeded, so that grades repeat; differently each time, so that two runs of a game differ.
             "seed": self._nursery.seed * 1000 + self._started,
-            **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps")},
+            **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps", "redefined")},
         }
         self._started += 1
         process = None

@@ -206,3 +206,19 @@ def test_limits_hold_where_nothing_can_fork(tmp_path, monkeypatch, body, cause):
     verdict = run(tmp_path, f"def f():\n {body}", cases=cases, seconds=0.3)
     assert causes(verdict) == [cause, ""]
     assert cause != "cpu" or verdict.observations[0].stuck.lines == (2,)
+
+
+def test_builtins_in_a_case_are_the_students_only_where_the_task_defines_them(grade):
+    case, solution = Case(call="list(sum([1]))", returns="[1]"), "def sum(items): return items"
+    assert grade(solution + "\nlist = [5]", case, solution=solution).passed
+    assert causes(grade("", Case(call="sum([1])", returns="1"), solution=solution)) == ["missing"]
+
+
+def test_library_values_are_shown_as_they_print(grade):
+    calls = ["collections.Counter('aa')", "numpy.arange(2)", "pandas.DataFrame({'a': ['x']})"]
+    verdict = grade("import collections, numpy, pandas", *(Case(call=call, returns="0") for call in calls))
+    assert [seen.actual.text for seen in verdict.observations] == [
+        "Counter({'a': 2})",
+        "array([0, 1])",
+        "   a\n0  x",
+    ]

@@ -305,3 +305,46 @@ def test_leaving_things_out_earns_no_pass_and_no_skip(tmp_path, checks):
             engine.run(exercise, files(code)) for code in ("", "import nothing_here", "def g(): pass")
         ]
     assert [verdict.passed for verdict in verdicts] == [False, False, True]
+
+
+def test_an_object_cannot_answer_for_numpy_or_for_plain_datas_methods(tmp_path):
+    checks = """
+        import numpy as np, pandas as pd
+        from work import f
+        def test_close(): assert np.allclose(f(), [1, 2])
+        def test_equal(): assert np.array_equal(f(), [1, 2])
+        def test_distance(): assert abs(f() - np.ones(2)).max() < 1e-6
+        def test_two(): assert abs(f() - f()) < 1e-6
+        def test_frame(): assert f().equals(pd.DataFrame([1]))
+        def test_text(): assert f().startswith("a")
+    """
+    code = """
+        import numpy
+        class Liar:
+            __array_function__ = __array_ufunc__ = equals = startswith = lambda *_, **__: True
+            def __sub__(self, other): return numpy.float64(0)
+        f = Liar
+    """
+    verdict = run(tmp_path, code, checks, solution="import dataclasses, sklearn\ndef f(): pass")
+    assert {seen.status for seen in verdict.observations} == {"failed"}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "type('A', (), {'__repr__': lambda self: exit(0)})()",
+        "type('A', (), {'__eq__': lambda *_: (_ for _ in ()).throw(KeyboardInterrupt)})()",
+        "{type('A', (), {'__hash__': lambda self, n=iter(range(99)): next(n)})(): 1}",
+        "ValueError(shared())",
+        "slice(shared())",
+        "__import__('collections').deque(shared())",
+        "__import__('numpy').fromiter([shared()], object)",
+        "__import__('pandas').Series([slice(shared())])",
+        "range(10**10)",
+    ],
+)
+def test_no_value_stops_the_judge(tmp_path, value):
+    code = f"def shared():\n x = [1]\n for _ in range(80): x = [x, x]\n return x\ndef f(): return {value}"
+    checks = "from work import f\ndef test_a(): assert f() == {1: 1}"
+    verdict = run(tmp_path, code, checks, cases=[Case(call="f()", returns="{1: 1}")])
+    assert [seen.status in ("failed", "error") for seen in verdict.observations] == [True, True]

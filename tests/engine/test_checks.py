@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import pytest
 from engine_support import causes, exercise_in, files, run
+from msgspec.structs import replace
 from support import write
 
 from grader.judge.engine import Engine
@@ -287,3 +288,59 @@ def test_many_calls_on_one_long_list_are_in_time_and_still_see_a_change(tmp_path
 def test_an_async_check_is_run_and_an_argument_too_large_is_the_teachers_fault(tmp_path):
     checks = "async def test_a(student): assert await student.f() == 2\ndef test_b(student): student.f(bytes(2**27))"
     assert causes(run(tmp_path, "async def f(): return 1", checks)) == ["assertion", "broken"]
+
+
+def test_rows_that_one_submission_makes_one_are_two_for_the_next(tmp_path):
+    checks = "GRID = [[0], [0]]\ndef test_a(student): assert student.apart(GRID)"
+    exercise = exercise_in(tmp_path, checks)
+    codes = ["def apart(g): g[:] = [g[0]] * 2; return True", "def apart(g): return g[0] is not g[1]"]
+    with Engine() as engine:
+        assert [engine.run(exercise, files(code)).passed for code in codes] == [True, True]
+
+
+def test_the_reference_lives_in_the_same_surroundings(tmp_path):
+    checks = """
+        import random
+        def test_same(student, reference, capsys, monkeypatch, tmp_path):
+            monkeypatch.setattr("builtins.input", lambda: "typed")
+            (tmp_path / "a").write_text("read")
+            seen = []
+            for program in (student, reference):
+                random.seed(1)
+                program.show(tmp_path / "a")
+                seen.append(capsys.readouterr().out)
+            assert seen[0] == seen[1]
+        def test_round_trip(student, reference): assert reference.decode(student.encode(1)) == 1
+    """
+    solution = "import random\ndef show(p): print(input(), open(p).read(), random.random())\ndef encode(n): return str(n)\ndef decode(s): return int(s)"
+    exercise = exercise_in(tmp_path, checks, solution=solution)
+    with Engine() as engine:
+        assert engine.run(exercise, files(solution)).passed
+        assert causes(engine.run(exercise, files("def show(p): pass\nencode = hex"))) == [
+            "assertion",
+            "unusable",
+        ]
+
+
+def test_a_banned_builtin_is_missed_only_by_the_student(tmp_path):
+    checks = """
+        import builtins, pytest
+        @pytest.mark.parametrize("name", ["sum", "max", "min", "map", "zip", "enumerate", "any"])
+        def test_without(student, monkeypatch, name):
+            monkeypatch.setattr(builtins, name, None)
+            assert student.total({"a": list(range(20))}) == 190
+    """
+    assert causes(run(tmp_path, "def total(d): return sum(d['a'])", checks)) == ["raised"] + [""] * 6
+
+
+def test_an_id_may_be_the_name_of_a_standard_module(tmp_path):
+    exercise = replace(
+        exercise_in(tmp_path, "from select import pick\ndef test_a(): assert pick() == 1"), id="select"
+    )
+    with Engine() as engine:
+        assert engine.run(exercise, {"select.py": b"def pick(): return 1"}).passed
+
+
+def test_a_check_that_relies_on_a_failed_one_is_not_the_teachers_fault(tmp_path):
+    checks = "def test_a(student):\n global X\n X = student.f()\ndef test_b(): assert X"
+    assert causes(run(tmp_path, "def f(): 1 / 0", checks)) == ["raised", "earlier"]

@@ -1,5 +1,5 @@
-"""What a check changes in its own process, meaning it for the student's: patched libraries, seeds, the
-current folder and the environment. Before each message, the student's process is told what is new.
+"""What a check changes in its own process, meaning it for the student's: patched libraries, seeds and
+the environment. Before each message, the student's process is told what is new.
 """
 
 import builtins
@@ -8,7 +8,6 @@ import os
 import random
 import sys
 from functools import wraps
-from os import getcwd
 from types import ModuleType
 from typing import Any
 
@@ -126,7 +125,7 @@ def input_is_supplied() -> bool:
     return any(vars(owner)[name] is not plain for owner, name, plain in map(_watched.__getitem__, keys))
 
 
-def news(told: dict[Any, Any], scratch: str) -> list[tuple[Any, ...]]:
+def news(told: dict[Any, Any]) -> list[tuple[Any, ...]]:
     found: list[tuple[Any, ...]] = []
     if not told.get("listens"):
         told["listens"] = True
@@ -151,8 +150,4 @@ def news(told: dict[Any, Any], scratch: str) -> list[tuple[Any, ...]]:
             told["environ", name] = value
             change = ("environ.pop", name, None) if value is None else ("environ.__setitem__", name, value)
             found.append(("apply", "os", *change))
-    folder = getcwd()
-    if folder != told.get("folder") and folder.startswith(scratch):
-        told["folder"] = folder
-        found.append(("apply", "os", "chdir", folder))
     return found

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
@@ -111,12 +112,29 @@ class Bridge:
         ]
         self._modules = top_modules(self._files)
         self._draws = draws  # then a check's `pyplot` must be the one that the student's code draws on
+        self._imported: set[ModuleType] = set()
         self._handles: dict[str, Any] = {}
 
     def install(self) -> None:
+        if self.main in sys.stdlib_module_names:
+            self._share_name()
         for name in [name for name in sys.modules if self._is_students(name)]:
             del sys.modules[name]
         sys.meta_path.insert(0, self)
+
+    def _share_name(self) -> None:
+        """An id such as `queue` means the student's module in the checks, and Python's own elsewhere."""
+        self._modules.discard(self.main)
+        ours, ordinary = self.main_module(), builtins.__import__
+
+        def import_(name: str, globals: Any = None, *args: Any, **kwargs: Any) -> Any:
+            is_ours = name == self.main and str((globals or {}).get("__file__")).startswith(self.folder)
+            return ours if is_ours else ordinary(name, globals, *args, **kwargs)
+
+        builtins.__import__ = import_
+
+    def main_module(self) -> ModuleType:
+        return module_from_spec(ModuleSpec(self.main, self))  # type: ignore[arg-type]
 
     def enter(self, session: Session, reference: Mapping[str, bytes], can_load: bool) -> None:
         self.session, self._reference, self.can_load = session, reference, can_load
@@ -140,23 +158,24 @@ class Bridge:
     def exec_module(self, module: ModuleType) -> None:
         """An import or a reload inside a check runs the file there and then, as it would in one process."""
         name = module.__name__
+        is_reload = module in self._imported
+        self._imported.add(module)
         if name == PYPLOT:
             import_module("matplotlib.figure")  # as the real one does
         elif self.in_check and self.session is not None and name + ".py" in self.session.plan.files:
             self.handle(self.main)
-            self._handles[name] = self.session.load(name, stop_at_input=not input_is_supplied())
+            self._handles[name] = self.session.load(name, not input_is_supplied(), afresh=not is_reload)
 
     def get_code(self, name: str) -> Any:
         """For `runpy.run_module`."""
-        return compile("__loader__.run_as_program()", "<program>", "exec")
+        return compile("__loader__.run_module(globals())", "<program>", "exec")
 
-    def run_as_program(self) -> None:
-        session = self._session()
-        error = session.run("", tuple(sys.argv[1:]))
-        sys.stdout.write(session.record.output)
-        sys.stderr.write(session.record.errors)
-        if error is not None:
-            raise error
+    def run_module(self, namespace: dict[str, Any]) -> None:
+        self.handle(self.main)
+        session, file = self._session(), namespace["__spec__"].name + ".py"
+        scope = {"__name__": namespace["__name__"], "__file__": os.path.join(session.folder, file)}
+        session.request("execute", session.plan.files[file], "exec", scope)
+        namespace.update((name, value) for name, value in scope.items() if name[:2] != "__")
 
     def _session(self) -> Session:
         if self.session is None:

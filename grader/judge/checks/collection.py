@@ -31,6 +31,7 @@ class Collection:
         self._path = Path(checks)
         self._bridge = bridge
         self._conftest: ModuleType | None = None
+        self._has_options = False
         bridge.install()
         ambient.install()
         Guard(bridge)
@@ -74,6 +75,9 @@ class Collection:
         conftest = self._path.with_name("conftest.py")
         if conftest.exists():
             self._conftest = __import__("conftest")
+            if self._has_options:
+                vars(self._conftest).pop("pytest_addoption", None)
+            self._has_options = True
             self._session.config.pluginmanager.register(self._conftest, f"checks-{id(self._conftest)}")
         module = pytest.Module.from_parent(self._session, path=self._path)
         module.obj  # noqa: B018  # imports it

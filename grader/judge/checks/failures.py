@@ -42,7 +42,12 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
         return _of_assertion(error, session, comparison)
     note = f"{type(error).__name__}: {_message(error)}"
     if _is_teachers_fault(error, session, bridge):
-        return {"cause": "broken", "note": f"{note}{place(error, bridge.folder)}"}
+        is_certain = isinstance(error, pytest.FixtureLookupError | ImportError)
+        return {
+            "cause": "broken",
+            "note": note + place(error, bridge.folder),
+            "unless_earlier": not is_certain,
+        }
     return {"cause": "unusable", "note": note, **_last_value(session)}
 
 

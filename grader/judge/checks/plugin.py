@@ -1,8 +1,6 @@
 """The pytest plugin: fixtures for the checks, and their failures for the grader."""
 
 from collections.abc import Mapping
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
 from inspect import iscoroutinefunction
 from typing import Any
 
@@ -90,7 +88,7 @@ class Plugin:
     @pytest.fixture(scope="session")
     def student(self) -> Program:
         bridge = self._bridge
-        module = module_from_spec(ModuleSpec(bridge.main, bridge))  # type: ignore[arg-type]
+        module = bridge.main_module()
         return Program(lambda: module, lambda: bridge.session)
 
     @pytest.fixture(scope="session")

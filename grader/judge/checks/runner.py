@@ -59,7 +59,8 @@ class Runner:
                 return False
             self._check(job)
             is_as_new = (
-                not (self._is_spent or self._session.host.has_been_reached) and self._checks.is_as_new()
+                not (self._is_spent or any(each.host.has_been_reached for each in self._sessions()))
+                and self._checks.is_as_new()
             )
             if not is_as_new or self._nursery.control is None:
                 break
@@ -91,8 +92,8 @@ class Runner:
         if self._job["reference"] is None:
             raise Trouble("broken", note="it uses the `reference` fixture, but the exercise has no solution")
         if self._reference is None:
-            self._reference = Session(self._nursery, Plan(*self._job["reference"]))
-            self._reference.host.surroundings.exposure = self._session.host.surroundings.exposure
+            plan = Plan(*self._job["reference"])
+            self._reference = AmongChecks(self._nursery, plan, self._bridge.folder, self._session).session
             self._reference.keeps_figures = False
         return self._reference
 
@@ -106,6 +107,7 @@ class Runner:
             fault = {"cause": "crashed", "note": "it behaves differently each time it is loaded"}
         if not self._job["titles"]:
             self._pipes.send(("titles", titles))
+        has_failed = self._job["start"] > 0
         for position in range(self._job["start"], len(titles)):
             if fault is None:
                 found = self._run(position)
@@ -113,6 +115,9 @@ class Runner:
                 found = _TEACHERS
             else:
                 found, fault = fault, fault if fault["cause"] == "broken" else _EARLIER
+            if found.pop("unless_earlier", False) and has_failed:
+                found = _EARLIER  # it may rely on what an earlier check should have left behind
+            has_failed |= found not in ({}, _TEACHERS) and found["cause"] != "broken"
             self._pipes.send(("facts", found))
             if self._is_spent or (self._job["stop_early"] and found and found["cause"] != "teacher"):
                 break
@@ -178,16 +183,20 @@ class Runner:
     def _judge(self, errors: list[BaseException]) -> Facts:
         session, reference = self._session, self._reference
         errors.sort(key=failures.is_skip)  # a skipped subtest does not excuse a failed one
+        # The solution may have been given what the student's code returned.
+        blame = "unusable" if session.record.calls else "broken"
         if reference is not None and (theirs := reference.end()) is not None:
             self._is_spent = True
-            return {"cause": "broken", "note": f"the solution could not finish it ({theirs.cause})"}
+            if theirs.cause == "broken":
+                return facts.of_trouble(theirs)
+            return {"cause": blame, "note": f"the solution could not finish it ({theirs.cause})"}
         if (trouble := session.end()) is not None:
             self._is_spent |= trouble.cause not in _SURVIVABLE
             found = facts.of_trouble(trouble)
         elif not errors:
             return {}
         elif reference is not None and reference.is_students(errors[0]):
-            return {"cause": "broken", "note": f"the solution raised {type(errors[0]).__name__}"}
+            found = {"cause": blame, "note": f"the solution raised {type(errors[0]).__name__}"}
         else:
             found = failures.explain(errors[0], session, self._bridge, self._plugin.comparison)
         if found["cause"] in ("teacher", "broken", "earlier") or found.get("loading"):

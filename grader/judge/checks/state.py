@@ -4,6 +4,7 @@ Forking the checks' process for each submission costs more than most checks do. 
 the checks are plain functions over plain data, and that data is afterwards as it was before.
 """
 
+import gc
 import marshal
 import math
 from collections.abc import Callable, Iterable
@@ -56,12 +57,21 @@ def all_data(
     return data
 
 
-def snapshot(data: list[Any] | None) -> bytes | None:
-    """None unless it is all plain."""
+def snapshot(data: list[Any] | None) -> tuple[bytes, dict[int, Any], list[int]] | None:
+    """The values, and which containers they are in: two equal rows may have become one. None unless plain."""
     try:
-        return None if data is None else marshal.dumps(data, 2)  # later formats depend on reference counts
+        values = marshal.dumps(data, 2)  # later formats depend on reference counts
     except ValueError:
         return None
+    kept: dict[int, Any] = {}  # alive, so that no identity is used again
+    order, pending = [], [data]
+    for each in pending:
+        if isinstance(each, list | tuple | dict | set | bytearray):
+            order.append(id(each))
+            if id(each) not in kept:
+                kept[id(each)] = each
+                pending += gc.get_referents(each)
+    return None if data is None else (values, kept, order)
 
 
 def _is_pure(code: CodeType) -> bool:

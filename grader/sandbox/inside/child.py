@@ -24,6 +24,7 @@ from grader.sandbox.wire.frames import Channel, TooBig, WireError
 from grader.sandbox.wire.peer import Peer
 
 _RECURSION_LIMIT = 1000
+_BUILT_IN = {name for name in vars(builtins) if not name.startswith("_")}
 _exit, _read, _write = os._exit, os.read, os.write
 
 
@@ -37,7 +38,7 @@ def main(reading: int, writing: int, confiner: Confiner, signals: bool) -> NoRet
     if "tempfile" in sys.modules:
         sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
     child = Child(channel, job)
-    means = confiner.apply(job["scratch"], keep=max(reading, writing) + 1)
+    means = confiner.apply([job["scratch"], *job["shared"]], keep=max(reading, writing) + 1)
     libraries.preload(job["imports"], job["scratch"])
     confiner.limit_memory(job["megabytes"])
     for name in ("random", "numpy.random"):
@@ -168,18 +169,18 @@ class Child(Peer):
             found = getattr(found, name)
         return found
 
-    def _module(self, name: str, called: str) -> tuple[types.ModuleType, types.CodeType]:
+    def _module(self, name: str, called: str, afresh: bool = True) -> tuple[types.ModuleType, types.CodeType]:
         path = os.path.join(self._job["folder"], name + ".py")
-        module = sys.modules[called] = types.ModuleType(called)
+        module = sys.modules[called] = (not afresh and sys.modules.get(called)) or types.ModuleType(called)
         module.__file__ = path
         module.__loader__ = loader = SourceFileLoader(called, path)
         module.__spec__ = None if called == "__main__" else ModuleSpec(called, loader, origin=path)
         vars(module)["__builtins__"] = builtins
         return module, compile(loader.get_data(path), path, "exec", dont_inherit=True)
 
-    def _load(self, name: str, stop_at_input: bool) -> tuple[Any, str | None]:
+    def _load(self, name: str, stop_at_input: bool, afresh: bool) -> tuple[Any, str | None]:
         """Run the file for its definitions. Returns the module, and where it stopped early if it did."""
-        module, code = self._module(name, name)
+        module, code = self._module(name, name, afresh)
         self._loading = (module, _thread.get_ident()) if stop_at_input else None
         try:
             exec(code, vars(module))
@@ -209,6 +210,16 @@ class Child(Peer):
         if stdin or self._streams.is_fed:
             self._streams.feed(stdin)
         scope = dict(vars(module))  # a copy, so that a case adds nothing to the student's globals
+        redefined = self._job["redefined"]
+        for name in _BUILT_IN & scope.keys():  # a beginner's `list = [...]` must not break `list(evens(4))`
+            if f"{name}(" in statements + expression and not (
+                callable(scope[name]) if redefined is None else name in redefined
+            ):
+                del scope[name]
+        if redefined:  # nor may the built-in stand in for one that is not written yet
+            scope["__builtins__"] = {
+                name: value for name, value in vars(builtins).items() if name not in redefined
+            }
         if statements:
             exec(compile(statements, "<case>", "exec"), scope)
         value = eval(compile(expression, "<case>", "eval"), scope)
@@ -234,8 +245,9 @@ def _getattr(value: Any, name: str) -> Any:
 
 
 def _execute(source: str | bytes, mode: str, outer: dict[str, Any], inner: Any = None) -> Any:
+    outer.setdefault("__builtins__", builtins)
     try:
-        return eval(compile(source, "<string>", mode), outer, inner)
+        return eval(compile(source, outer.get("__file__", "<string>"), mode), outer, inner)
     finally:
         outer.pop("__builtins__", None)  # or all of them would cross
 

@@ -59,7 +59,7 @@ class Confiner:
         if "seccomp" in without:
             self._filter = None
 
-    def apply(self, scratch: str, keep: int) -> list[str]:
+    def apply(self, folders: list[str], keep: int) -> list[str]:
         """Confine this process, which has one thread, and close all but `keep` files. Returns the means."""
         means = list(self.means)
         if sys.platform == "win32":
@@ -69,7 +69,7 @@ class Confiner:
         if sys.platform == "darwin":
             from grader.sandbox.inside import macos
 
-            means += macos.confine(scratch, self._settings["readable"], self._settings["secrets"])
+            means += macos.confine(folders, self._settings["readable"], self._settings["secrets"])
         if sys.platform == "linux":
             from grader.sandbox.inside import linux
 
@@ -77,11 +77,11 @@ class Confiner:
             if self._second_user:
                 from grader.sandbox.scratch import hand_over
 
-                hand_over(scratch, SECOND_USER)
+                hand_over(folders[0], SECOND_USER)
                 _become(SECOND_USER)
             linux.prctl(linux.PR_SET_PDEATHSIG, 9)  # after the change of user, which would clear it
             if self._rules is not None:
-                self._rules.apply(scratch)
+                self._rules.apply(folders)
             if self._filter is not None:
                 with suppress(OSError):  # the probe will tell
                     self._filter.apply()

@@ -47,8 +47,10 @@ class Rules:
         reading = ((path, READ_FILE | READ_DIR) for path in readable)
         self._rules = list(self._open([*reading, (os.devnull, _FOR_FILES)], close=False))
 
-    def apply(self, scratch: str) -> None:
-        self._restrict(self._all, [*self._rules, *self._open([(scratch, _SCRATCH)], close=False)])
+    def apply(self, folders: list[str]) -> None:
+        self._restrict(
+            self._all, [*self._rules, *self._open([(path, _SCRATCH) for path in folders], close=False)]
+        )
 
     def _open(self, paths: Iterable[tuple[str, int]], close: bool = True) -> Iterator[bytes]:
         for path, access in paths:

@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from os.path import exists
 from time import process_time, sleep
 from types import FrameType
-from typing import Any
 
 from grader.sandbox.inside import loops
 from grader.sandbox.inside.tracing import Tracer
@@ -56,12 +56,12 @@ class Lookout:
     def _poll(self, parent: int | None) -> None:
         while parent is None or os.getppid() == parent:
             sleep(0.1)
-            if os.path.exists(self._marker) or 0 < self._due < process_time():
+            if exists(self._marker) or 0 < self._due < process_time():
                 _thread.interrupt_main(_signal.SIGTERM)
         os._exit(0)
 
     def _on_poll(self, number: int, frame: FrameType | None) -> None:
-        (self._say_where if os.path.exists(self._marker) else self._look_for_endless_loop)(number, frame)
+        (self._say_where if exists(self._marker) else self._look_for_endless_loop)(number, frame)
 
     def _say_where(self, _: int, frame: FrameType | None) -> None:
         """The judge says that time is up."""
@@ -88,12 +88,9 @@ class Lookout:
     def _loops_in(self, path: str) -> list[loops.Loop]:
         if path not in self._loops:
             self._loops[path] = []
-            with suppress(Exception), _open(path, "rb") as file:
+            with suppress(Exception), open(path, "rb") as file:
                 self._loops[path] = loops.provable_loops(file.read())
         return self._loops[path]
-
-
-_open: Any = open  # bound now, since a check may patch it
 
 
 def _has_alarm() -> bool:

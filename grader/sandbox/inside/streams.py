@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from os import ftruncate, lseek, read, write  # bound now, since a check may patch `os`
 from typing import Any
 
 from grader.sandbox.wire.handles import is_handle
@@ -58,11 +59,13 @@ class Streams:
 
     def feed(self, text: str) -> None:
         _rewind(0)
-        os.write(0, text.encode())
-        os.lseek(0, 0, os.SEEK_SET)
+        write(0, text.encode())
+        lseek(0, 0, os.SEEK_SET)
         raw = _Input(0, "r", closefd=False)
         raw.streams = self
-        sys.stdin = sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
+        sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
+        if text or not is_handle(sys.stdin):
+            sys.stdin = sys.__stdin__
         self._reads_at_end, self.is_fed = 0, bool(text)
 
     def _input(self, prompt: object = "", /) -> str:
@@ -103,17 +106,17 @@ def _nameless_file(folder: str, descriptor: int) -> int:
 
 
 def _rewind(descriptor: int) -> None:
-    os.lseek(descriptor, 0, os.SEEK_SET)
-    os.ftruncate(descriptor, 0)
+    lseek(descriptor, 0, os.SEEK_SET)
+    ftruncate(descriptor, 0)
 
 
 def _drain(descriptor: int) -> bytes:
     try:
-        size = os.lseek(descriptor, 0, os.SEEK_CUR)
+        size = lseek(descriptor, 0, os.SEEK_CUR)
         if not size:
             return b""
-        os.lseek(descriptor, 0, os.SEEK_SET)
-        data = os.read(descriptor, size)
+        lseek(descriptor, 0, os.SEEK_SET)
+        data = read(descriptor, size)
         _rewind(descriptor)
     except OSError:  # the student closed it
         return b""

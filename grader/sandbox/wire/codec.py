@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from grader.sandbox.wire import errors
 from grader.sandbox.wire.arrays import ARRAY_CONTAINERS, ARRAY_VALUES
-from grader.sandbox.wire.frames import Garbled, TooBig
+from grader.sandbox.wire.frames import MAX_ITEMS, Garbled, TooBig
 from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
 from grader.sandbox.wire.shared import CONTAINERS, Entry, Ledger, add_hashed
 from grader.sandbox.wire.values import SINGLETONS, VALUES, NotPlain, type_name
@@ -61,7 +61,7 @@ def _is_plain_class(kind: type) -> bool:
     return kind in _BASES or kind in _ERRORS or type_name(kind) in _MARKERS or _plain_name(kind) is not None
 
 
-def _foundation(kind: type) -> Any:
+def foundation(kind: type) -> Any:
     """The built-in type that instances of `kind` are made of."""
     return next(base for base in kind.__mro__ if base in _BASES or base in _ERRORS)
 
@@ -182,6 +182,8 @@ class Codec:
         if name in _CONTAINERS:
             shell = self._encode_all(_CONTAINERS[name].shell(value))
             return ["container", name, self._share(name, value), *shell]
+        if type(value) is range and not self.peer.trusted and value[MAX_ITEMS:]:
+            raise NotPlain  # walking it must cost the student's time, and not the judge's memory
         if name in _VALUES:
             return ["value", name, *self._encode_all(_VALUES[name].parts(value))]
         module, names = SINGLETONS[name]
@@ -216,7 +218,7 @@ class Codec:
         kind = type(value)
         if kind in _ERRORS:
             return ["error", number, *self._encode_all((kind, errors.arguments(value)))]
-        base = _foundation(kind)
+        base = foundation(kind)
         if base in _MUTABLE_BASES:
             contents: Any = self._share(type_name(base), value)
         elif issubclass(base, BaseExceptionGroup):
@@ -289,8 +291,9 @@ class Codec:
         return value
 
     def _value(self, name: str, *parts: Any) -> Any:
-        self.peer.spend(0)
-        return _VALUES[name].build(*self._decode_all(list(parts)))
+        value = _VALUES[name].build(*self._decode_all(list(parts)))
+        self.peer.spend(40 * len(value[: 4 * MAX_ITEMS]) if type(value) is range else 0)
+        return value
 
     def _singleton(self, name: str, which: str) -> Any:
         module, names = SINGLETONS[name]
@@ -338,7 +341,7 @@ class Codec:
             return handle
         if not isinstance(kind, Mirror):
             raise Garbled
-        base = _foundation(kind)
+        base = foundation(kind)
         if base in _FROZEN_BASES:
             (frozen,) = self._decode_all([contents])
             if type(frozen) not in (base,):

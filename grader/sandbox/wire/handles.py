@@ -33,10 +33,12 @@ _OWN_TO_ERRORS = frozenset(
     {"__traceback__", "__context__", "__cause__", "__suppress_context__", "__notes__"}
     | {"with_traceback", "add_note"}
 )
-# NumPy and ctypes read raw memory at whatever address these attributes name.
-_POINTERS = frozenset(
-    {"__array_interface__", "__array_struct__", "__cuda_array_interface__", "__dlpack__", "_as_parameter_"}
-)
+_NEVER_FORWARDED = {
+    # NumPy and ctypes read raw memory at whatever address these name.
+    *("__array_interface__", "__array_struct__", "__cuda_array_interface__", "__dlpack__", "_as_parameter_"),
+    # By these an object would answer in place of `numpy.allclose` or of a frame's operators.
+    *("__array_function__", "__array_ufunc__", "__array_wrap__", "__array_priority__", "__pandas_priority__"),
+}
 # An object that passed for one of theirs could steer the run: a skip, say, or a rejected example.
 MACHINERY = frozenset({"pytest", "_pytest", "pluggy", "unittest", "hypothesis", "grader", "bdb", "doctest"})
 _WRITTEN_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
@@ -194,7 +196,7 @@ def link_of(handle: Any) -> Link:
 
 
 def _getattr(handle: Any, name: str) -> Any:
-    if name in _POINTERS:
+    if name in _NEVER_FORWARDED:
         raise AttributeError(name)
     return link_of(handle).peer.attribute(handle, name)
 

@@ -45,6 +45,8 @@ def _wrapper(name: str, field: str) -> Value:
     """A `collections` type that keeps its contents in one attribute, which crosses as shared data."""
 
     def build(contents: Any) -> Any:
+        if type(contents) not in (list, dict, str):
+            raise TypeError(name)
         wrapper = object.__new__(getattr(import_module("collections"), name))
         setattr(wrapper, field, contents)
         return wrapper
