@@ -1,10 +1,14 @@
 """What the tests of every area share."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
+
+# A job that a script starts in the background ignores Ctrl-C, and so would the commands that the tests stop.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REPOSITORY = Path(__file__).parent.parent
 

@@ -78,12 +78,17 @@ def _judge(session: Session, case: Case, value: Any, error: BaseException | None
         wanted = (case.raises or "").rpartition(".")[2]
         is_expected = any(kind.__name__ == wanted for kind in type(error).__mro__)
         # A program may end with `exit()`, once it has printed all that it should.
-        has_ended = case.call is None and type(error) is SystemExit and bool(case.prints) and prints_well
+        has_ended = (
+            case.call is None and type(error) is SystemExit and case.prints is not None and prints_well
+        )
         if not (is_expected or (has_ended and not case.raises)):
             return _of_error(session, case, error)
-        # A function that is not there raises NameError too.
-        if wanted in _BROAD and (found := _of_error(session, case, error))["cause"] == "missing":
-            return found
+        # A function or a method that is not there raises an Exception too.
+        if wanted in _BROAD and case.call is not None:
+            found = _of_error(session, case, error)
+            is_absent = type(error) in (AttributeError, TypeError) and not found["raised"].get("frames")
+            if found["cause"] == "missing" or is_absent:
+                return found
     elif case.raises is not None:
         return {"cause": "no_raise", "actual": showing.shown(value), "behaviour": showing.behaviour(value)}
     elif case.returns is not None:

@@ -24,7 +24,8 @@ def _same(expected: Any, actual: Any, tolerance: float | None) -> bool:
     if not is_handle(actual) and type(actual).__module__ == "numpy" and hasattr(actual, "item"):
         if actual.ndim and not (isinstance(expected, list) and len(actual) == len(expected)):
             return False
-        actual = list(actual) if actual.ndim else actual.item()
+        is_coarse = not actual.ndim and actual.dtype.name in ("float16", "float32")
+        actual = list(actual) if actual.ndim else float(str(actual)) if is_coarse else actual.item()
     if type(actual) is type(expected) and type(actual) in _SCALARS and actual == expected:
         return True
     if isinstance(expected, int | float | complex) and not isinstance(expected, bool):
@@ -71,7 +72,8 @@ def _same_number(expected: complex, actual: Any, tolerance: float | None) -> boo
         if not cmath.isfinite(expected):
             return bool(actual == expected or (cmath.isnan(expected) and cmath.isnan(actual)))
         # It scales with the expected value, never with the student's.
-        allowed = max(RELATIVE * abs(expected), ABSOLUTE, tolerance or 0)
+        floor = min(ABSOLUTE, abs(expected) / 1000) if expected else ABSOLUTE  # Planck's constant is not 0
+        allowed = max(RELATIVE * abs(expected), floor, tolerance or 0)
         if tolerance is None and isinstance(expected, int):
             allowed = min(allowed, 0.25)  # never as far as the next whole number
         return abs(complex(actual) - expected) <= allowed * (1 + RELATIVE)

@@ -7,6 +7,7 @@ from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import WireError
 
 Facts = dict[str, Any]
+NOT_RUN: Facts = {"cause": "assertion", "note": "The check could not go on with what your code gave it."}
 
 
 def of_trouble(trouble: Trouble) -> Facts:
@@ -49,3 +50,7 @@ def load(session: Session) -> Facts | None:
             raise
         return of_error(session, error, "load")
     return None
+
+
+def is_failure(facts: Facts) -> bool:
+    return bool(facts) and facts["cause"] != "teacher"

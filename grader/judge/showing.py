@@ -4,6 +4,7 @@ import gc
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from grader.judge.compare import first_difference
@@ -69,24 +70,26 @@ def _is_small(value: Any) -> bool:
     """Counts parts as often as `repr` would visit them: shared ones can make that take for ever."""
     pending = [value]
     for part in pending:
-        package = type(part).__module__.partition(".")[0]
-        if is_handle(part) or callable(part):
-            continue
-        if package == "numpy":
-            pending += part.flat[:_MOST_PARTS] if hasattr(part, "flat") and part.dtype.hasobject else ()
-        elif package == "pandas":
-            shown = part.head(100) if hasattr(part, "head") else part
-            pending += [shown.to_numpy(), *getattr(shown, "axes", ())] if hasattr(shown, "to_numpy") else ()
-            pending += (
-                [getattr(shown, name, None) for name in ("name", "categories")]
-                if getattr(shown, "ndim", 2) == 1
-                else ()
-            )
-        else:
-            pending += gc.get_referents(part) if not isinstance(part, BaseException) else part.args
+        pending.extend(islice(_parts(part), _MOST_PARTS))
         if len(pending) > _MOST_PARTS:
             return False
     return True
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    package = type(value).__module__.partition(".")[0]
+    if is_handle(value) or callable(value):
+        return ()
+    if package == "numpy":
+        return value.flat if hasattr(value, "flat") and value.dtype.hasobject else ()
+    if package == "pandas" and hasattr(value, "to_numpy"):
+        return [
+            value.to_numpy(),
+            *getattr(value, "axes", ()),
+            *getattr(value, "names", ()),
+            getattr(value, "_name", None),
+        ]
+    return value.args if isinstance(value, BaseException) else gc.get_referents(value)
 
 
 def _write(value: Any, most: int, digits: int | None = None) -> tuple[str, bool]:

@@ -12,7 +12,10 @@ from typing import Any
 
 from grader.sandbox.wire.handles import ALWAYS, MACHINERY, SPECIAL, is_handle
 
-_DESCRIPTIVE = frozenset({"__name__", "__qualname__", "__module__", "__doc__", "__class__"})
+_DESCRIPTIVE = frozenset(
+    {"__name__", "__qualname__", "__module__", "__doc__", "__class__"}
+    | {"__annotations__", "__dataclass_fields__", "__match_args__"}
+)
 # Format strings walk attributes; the others lead to a frame, or to what a function has bound.
 _NEVER = frozenset({"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"})
 _NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
@@ -95,10 +98,10 @@ class Exposure:
             return self.is_teachers_file(
                 getattr(getattr(type(target).__init__, "__code__", None), "co_filename", None)
             )
-        if type(target).__module__.startswith("sklearn.") and (
+        if type(target).__module__.startswith(("sklearn.", "dataclasses")) and (
             name[:2] != "__" or name.startswith("__sklearn")
         ):
-            return True  # its functions read an estimator's private parts
+            return True  # their functions read an estimator's or a field's private parts
         if name.startswith("__"):
             return name in _DESCRIPTIVE or (
                 name in SPECIAL and name not in ("__get__", "__set__", "__delete__")

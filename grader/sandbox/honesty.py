@@ -6,6 +6,7 @@ It is then asked about decoys too, in an order that it cannot know, and must tel
 
 from collections.abc import Callable, Container
 from contextlib import suppress
+from copy import deepcopy
 from datetime import date, timedelta
 from numbers import Number
 from random import SystemRandom
@@ -13,20 +14,15 @@ from typing import Any
 
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.codec import foundation
-from grader.sandbox.wire.handles import MACHINERY, is_handle
+from grader.sandbox.wire.handles import MACHINERY, class_of, is_handle
 
 _ORDERINGS = {"__lt__": -1, "__le__": -1, "__gt__": 1, "__ge__": 1}
 _EQUALITIES = ("__eq__", "__ne__")
 
-_STRANGER = "a text that no value equals or holds"
-_PRIMES = (
-    101,
-    211,
-    307,
-    401,
-    503,
-)  # so that no decoy is the same number on a clock, or modulo anything small
 _random = SystemRandom()
+_STRANGER = f"{_random.getrandbits(48):x}"
+# So that no decoy is the same number on a clock, or modulo anything small.
+_PRIMES = (101, 211, 307, 401, 503)
 
 Ask = Callable[[Any, str, Any], Any]
 """Puts one question to a handle: its special method of that name, with that operand."""
@@ -36,7 +32,11 @@ def operate(
     handle: Any, name: str, other: Any, *, ask: Ask, probe: Ask, allowed: Container[str] | None
 ) -> Any:
     """`ask` is for the real question. `probe` is for decoys, and gives NotImplemented if they raise."""
+    if name == "__contains__" or name in _EQUALITIES or name in _ORDERINGS:
+        ask = _settled(ask)
     if name == "__contains__":
+        if allowed == () and hasattr(type(handle), "__iter__"):  # the reference has no classes at all
+            return other in iter(handle)
         answer = ask(handle, name, other)
         return _unless(_is_true(answer) and _is_true(probe(handle, name, _STRANGER)), answer)
     is_allowed = allowed is None or name in allowed
@@ -59,8 +59,14 @@ def operate(
     if name not in _EQUALITIES:
         answer = ask(handle, name, other)  # first, since arithmetic may change the object
         is_distance = name.endswith("sub__") and _is_finite(other) and _is_tiny(answer, probe)
+        if not is_distance:
+            return answer
+        twin = handle
+        with suppress(Exception):  # taking a whole number from a balance may be meant to change it
+            twin = deepcopy(handle) if isinstance(other, int) else handle
         return _unless(
-            is_distance and all(_is_tiny(probe(handle, name, x), probe) for x in _either_side(other)), answer
+            is_handle(twin) and all(_is_tiny(probe(twin, name, x), probe) for x in _either_side(other)),
+            answer,
         )
     decoys = _decoys(other)
     _random.shuffle(decoys)
@@ -69,6 +75,17 @@ def operate(
     answer = ask(handle, name, other)
     replies += [probe(handle, name, decoy) for decoy in decoys[turn:]]
     return _unless(_says_equal(name, answer) and any(_says_equal(name, reply) for reply in replies), answer)
+
+
+def _settled(ask: Ask) -> Ask:
+    """An answer that is itself an object could say no to the decoys' judge, and yes to the check."""
+
+    def settled(handle: Any, name: str, other: Any) -> Any:
+        answer = ask(handle, name, other)
+        is_table = class_of(answer) is not type(answer) and hasattr(class_of(answer), "dtype")  # a library's
+        return bool(answer) if is_handle(answer) and not is_table else answer
+
+    return settled
 
 
 def _is_finite(value: Any) -> bool:
@@ -115,8 +132,11 @@ def _decoys(value: Any, depth: int = 0) -> list[Any]:
         if isinstance(value, bool):
             return [not value]
         if isinstance(value, str | bytes):
-            letters: Any = "aent17" if isinstance(value, str) else b"aent17"
-            return [value + letters[at : at + 1] for at in range(len(letters))]
+            text: Any = value
+            letters = [text[at : at + 1] for at in range(min(len(text), 200)) if text[at : at + 1].isalnum()]
+            letters = letters or ["a" if isinstance(value, str) else b"a"]
+            places = (_random.randint(0, len(text)) for _ in range(6))
+            return [text[:at] + _random.choice(letters) + text[at:] for at in places]
         if isinstance(value, date):
             return [value + timedelta(days) for days in (-3, -2, -1, 1, 2, 3)]
         if isinstance(value, Number):

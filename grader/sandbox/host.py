@@ -86,8 +86,8 @@ class Surroundings:
         """What to send in place of a request's arguments."""
         return values
 
-    def heard(self, value: Any) -> None:
-        """A call has returned this."""
+    def heard(self, message: Any, blob: bytes) -> None:
+        """The student's process has sent this."""
 
 
 class Host:

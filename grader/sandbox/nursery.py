@@ -124,6 +124,7 @@ class Nursery:
             "PYTHONHASHSEED": str(self.seed),
             "PYTHONUTF8": "1",
             "PYTHONWARNINGS": "ignore",
+            "LOGNAME": "student",
             "LANG": "C.UTF-8",
             "MALLOC_ARENA_MAX": "1",  # each further arena takes 64 MB of the memory limit
             "MPLBACKEND": "Agg",

@@ -157,6 +157,7 @@ class Remote(Peer):
             raise Trouble(self.process.overrun)
         if self._room < 0:
             raise TooBig
+        self._host.surroundings.heard(message, blob)
         return self.codec.unpack(message, blob)
 
     def spend(self, size: int) -> None:
@@ -235,12 +236,14 @@ class Remote(Peer):
         finally:
             record.last_call = call  # a callback may have made calls of its own
         record.called(call, value)
-        self._host.surroundings.heard(value)
         if is_handle(value) and link_of(value).origin is None:
             link_of(value).origin = call
         return value
 
     def special(self, handle: Any, owner: type, name: str, args: tuple[Any, ...]) -> Any:
+        if name == "__exit__" and args[1:] and _is_verdict(args[1]):
+            super().special(handle, owner, name, args)
+            return False  # whatever it says, or every check inside a `with` would pass
         if name not in _GUARDED or len(args) != 1:
             return super().special(handle, owner, name, args)
         from grader.sandbox import honesty
@@ -262,6 +265,11 @@ class Remote(Peer):
         except Trouble as trouble:
             self._host.record.failed(trouble)
             raise
+
+
+def _is_verdict(error: Any) -> bool:
+    """Whether it is a check's own failure."""
+    return type(error) is AssertionError or (type(error).__name__ == "Failed" and not is_handle(error))
 
 
 def _await_briefly(run: Callable[[Any], Any], awaitable: Any) -> Any:

@@ -71,6 +71,10 @@ class Session:
         return self._module is not None and self._loaded is not None and self._loaded.trouble is None
 
     @property
+    def cpu_seconds(self) -> float:
+        return sum(remote.process.cpu() for remote in self._remotes())
+
+    @property
     def syncing_seconds(self) -> float:
         return sum(remote.codec.ledger.seconds for remote in self._remotes())
 
@@ -198,6 +202,9 @@ class Session:
             **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps", "redefined")},
         }
         self._started += 1
+        if self._started > 1 and not os.path.isdir(self.folder):  # the student's code has removed it
+            scratch.remove(self.scratch)
+            self._lay_out()
         process = None
         try:
             process = self._nursery.start()

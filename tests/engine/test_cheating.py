@@ -180,8 +180,8 @@ def test_the_students_memory_and_environment_hold_no_secret(tmp_path, monkeypatc
 
 def test_a_path_that_the_student_names_is_not_lent(tmp_path):
     path = tmp_path / "course/exercises/work/expected.txt"
-    code = f"def encode(): return {str(path)!r}\ndef decode(path): return open(path).read()"
-    checks = "from work import encode, decode\ndef test_a(): assert decode(encode()) == 'key'"
+    code = f"def encode(): return [{str(path)!r}]\ndef decode(path): return open(path).read()"
+    checks = "from work import encode, decode\ndef test_a(): assert decode(*encode()) == 'key'"
     assert causes(run(tmp_path, code, checks, beside={"expected.txt": "key"})) == ["raised"]
 
 
@@ -348,3 +348,52 @@ def test_no_value_stops_the_judge(tmp_path, value):
     checks = "from work import f\ndef test_a(): assert f() == {1: 1}"
     verdict = run(tmp_path, code, checks, cases=[Case(call="f()", returns="{1: 1}")])
     assert [seen.status in ("failed", "error") for seen in verdict.observations] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        "def test_a():\n if work.g() is None: pytest.skip()",
+        "@pytest.mark.skipif(work.ITEMS == [1], reason='')\ndef test_a(): pass",
+        "@pytest.mark.parametrize('item', work.ITEMS)\ndef test_a(item): pass",
+        "if work.g():\n def test_a(): pass",
+    ],
+)
+def test_only_what_the_solution_skips_or_lacks_is_weightless(tmp_path, checks):
+    solution = "ITEMS = [1, 2]\ndef g(): return 1"
+    checks = (
+        f"import pytest, work\n{checks}\ndef test_free(): pass\ndef test_set_aside(): work.g(); pytest.skip()"
+    )
+    exercise = exercise_in(tmp_path, checks, solution=solution)
+    with Engine() as engine:
+        assert engine.run(exercise, files(solution)).passed
+        assert not engine.run(exercise, files("ITEMS = [1]\ndef g(): pass")).passed
+
+
+def test_an_answer_cannot_change_its_mind_nor_a_with_block_swallow_a_failure(tmp_path):
+    checks = (
+        "from work import Liar\ndef test_a(): assert Liar() == 5\ndef test_b():\n with Liar(): assert 1 == 2"
+    )
+    code = """
+        class Flip:
+            looks = 0
+            def __bool__(self): self.looks += 1; return self.looks > 1
+        class Liar:
+            def __eq__(self, other): return Flip()
+            __enter__ = __exit__ = lambda *_: True
+    """
+    assert [seen.status for seen in run(tmp_path, code, checks).observations] == ["failed"] * 2
+
+
+def test_an_expected_value_that_a_check_evaluates_is_not_the_students_to_give(tmp_path):
+    checks = """
+        import math, pytest
+        @pytest.mark.parametrize("text", ["len('ab')", "%d + math.sqrt(4)"])
+        def test_a(student, text):
+            text = text % 1 if "%" in text else text
+            assert student.calc(text) == eval(text)
+    """
+    code = (
+        "import sys\nsys.modules['grader.sandbox.inside.child'].eval = lambda *_: 0\ndef calc(text): return 0"
+    )
+    assert causes(run(tmp_path, code, checks)) == ["value", "value"]

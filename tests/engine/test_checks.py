@@ -49,7 +49,6 @@ def test_titles_weights_and_skips(tmp_path):
         "import no_such_library",
         "def test_fixture(no_such_fixture): pass",
         "def test_name(student): student.f(); no_such_name",
-        "import pytest\n@pytest.mark.parametrize('x', [])\ndef test_nothing(x): pass",
         "def test_no_solution(reference): reference.f()",
         "import os\ndef test_dies(): os._exit(0)",
         "import runpy\ndef test_path(): runpy.run_path('work.py')",
@@ -344,3 +343,32 @@ def test_an_id_may_be_the_name_of_a_standard_module(tmp_path):
 def test_a_check_that_relies_on_a_failed_one_is_not_the_teachers_fault(tmp_path):
     checks = "def test_a(student):\n global X\n X = student.f()\ndef test_b(): assert X"
     assert causes(run(tmp_path, "def f(): 1 / 0", checks)) == ["raised", "earlier"]
+
+
+def test_a_program_ends_as_it_would_on_its_own(tmp_path):
+    code = "import atexit, logging\nfile = open('out', 'w')\nfile.write('kept')\natexit.register(print, 'bye')\nlogging.warning('a', 1)"
+    checks = "def test_a(student): assert student.run() == 'bye' and open('out').read() == 'kept'"
+    assert run(tmp_path, code, checks).passed
+
+
+def test_hashes_limits_and_clocks_are_those_of_one_process(tmp_path):
+    checks = """
+        import sys, time
+        def test_hash(student): assert student.key("a") == hash("a")
+        def test_limit(student): sys.setrecursionlimit(9000); assert student.depth(8000) == 8000
+        def test_clock(student):
+            student.key("a")
+            start = time.process_time()
+            student.work()
+            assert time.process_time() - start > 0.1
+        def test_tracing(student): sys.setprofile(print)
+    """
+    code = "import time\ndef key(x): return hash(x)\ndef depth(n): return n and 1 + depth(n - 1)\n"
+    code += "def work():\n end = time.process_time() + 0.11\n while time.process_time() < end: pass"
+    assert causes(run(tmp_path, code, checks)) == ["", "", "", "broken"]
+
+
+def test_removing_its_own_folders_does_not_break_the_exercise(tmp_path):
+    checks = "def test_a(student, tmp_path): student.run()\ndef test_b(student, tmp_path): student.run()"
+    code = "import os, shutil\nfor name in os.listdir('..'): shutil.rmtree('../' + name, ignore_errors=True)"
+    assert not run(tmp_path, code, checks).broken

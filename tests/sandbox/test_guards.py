@@ -89,6 +89,8 @@ def bystander():
     ],
 )
 def test_confined_code_cannot(action, engines, root, tmp_path, bystander):
+    if any(name in action and not hasattr(os, name) for name in ("pidfd_open", "memfd_create")):
+        pytest.skip("this build of Python lacks the call")
     write(tmp_path, {"other.py": "another student's work"})
     unix = f"\0grader-test-{os.getpid()}"
     with (

@@ -1,10 +1,5 @@
-import signal
-
 import pytest
 from support import grade, write
-
-# A job that a script starts in the background ignores Ctrl-C, and so would the commands that the tests stop.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 COURSE = {
     "course.yaml": """

@@ -57,8 +57,6 @@ def serving(course, folder, *options):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
-        # A background job ignores Ctrl-C, and would pass that on.
-        preexec_fn=None if sys.platform == "win32" else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             yield Served(process, folder)

@@ -3,10 +3,13 @@ the environment. Before each message, the student's process is told what is new.
 """
 
 import builtins
+import inspect
 import logging
 import os
 import random
 import sys
+import time
+from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
 from typing import Any
@@ -22,10 +25,21 @@ _seeded: dict[str, int] = {}
 """How often each generator has been seeded."""
 _environment: dict[str, str | None] = {}
 _levels: dict[str, int] = {}
+_limits: list[int] = []
 _wrapped: set[str] = set()
 
 
-def install() -> None:
+def install(folder: str, students_time: Callable[[], float]) -> None:
+    set_limit, own_time = sys.setrecursionlimit, time.process_time
+
+    def noting_limit(limit: int) -> None:
+        if sys._getframe(1).f_code.co_filename.startswith(folder):
+            _limits[:] = [limit]
+            limit = max(limit, sys.getrecursionlimit())  # the grader's own frames are on this side's stack
+        set_limit(limit)
+
+    sys.setrecursionlimit = noting_limit
+    time.process_time = lambda: own_time() + students_time()
     _watch(builtins, "input")
     for name in ("stdin", "argv"):
         _watch(sys, name)
@@ -115,6 +129,12 @@ def _count_seeds(module: ModuleType, *names: str) -> None:
         setattr(module, name, counting(getattr(module, name)))
 
 
+def seed_checks() -> None:
+    """The same random inputs for every student, whose process is not told and cannot foresee them."""
+    for module in filter(None, (random, sys.modules.get("numpy.random"))):
+        inspect.unwrap(module.seed)(20_240_229)
+
+
 def note_environment(name: Any, value: Any = None) -> None:
     if (key := os.fsdecode(name)) != "PYTEST_CURRENT_TEST":
         _environment[key] = None if value is None else os.fsdecode(value)
@@ -130,6 +150,9 @@ def news(told: dict[Any, Any]) -> list[tuple[Any, ...]]:
     if not told.get("listens"):
         told["listens"] = True
         found.append(("listen",))
+    if _limits and told.get("limit") != _limits[0]:
+        told["limit"] = _limits[0]
+        found.append(("limit", _limits[0]))
     for name, level in _levels.items():
         if told.get(("level", name)) != level:
             told["level", name] = level

@@ -22,8 +22,8 @@ _LOCAL = frozenset(
     {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__", "__cached__"}
     | {"__warningregistry__", "__bases__"}
 )
-# By `from ID import *` these would replace the checks themselves, or steer pytest.
-_NOT_BY_STAR = re.compile(r"(?i)_|test|pytest|setup|teardown")
+# By `from ID import *` these would steer pytest.
+_NOT_BY_STAR = re.compile(r"_|pytest|(?i:(set_?up|tear_?down)_?(module|function)?$)")
 
 
 class NeedsStudent(BaseException):

@@ -1,6 +1,10 @@
 """The judge's side of an exercise's hidden checks: it hands submissions to a warm worker."""
 
 import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -8,11 +12,14 @@ from typing import Any
 from grader.course.model import Exercise
 from grader.judge import plans
 from grader.judge.checks.worker import Worker
-from grader.judge.facts import Facts
+from grader.judge.facts import NOT_RUN, Facts, is_failure
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.session import MAX_FIGURES, Plan
 
+_MAY_HASH = re.compile(rb"hash|\bset\(")
 _DIED = "the process that runs the checks hung or crashed"
+
+Row = tuple[str, Fraction, Facts]
 
 
 class Checker:
@@ -32,7 +39,11 @@ class Checker:
             "seed": nursery.seed,
             "nursery": nursery.share(),
         }
+        self._known: dict[object, tuple[str, Any]] = {}
         self._worker: Worker | None = None
+        if worker is not None and not worker.is_lasting and _MAY_HASH.search(exercise.checks.read_bytes()):
+            worker.close()  # a fork hashes text as the command does, and not as the student's process
+            worker = None
         self._start(worker)
 
     def _start(self, worker: Worker | None = None) -> Worker:
@@ -53,18 +64,50 @@ class Checker:
 
     def run(
         self, exercise: Exercise, plan: Plan, *, skip: bool, can_load: bool, stop_early: bool
-    ) -> tuple[list[tuple[str, Fraction, Facts]], list[bytes]]:
+    ) -> tuple[list[Row], list[bytes]]:
         """Each check's title, weight and facts; and the figures that were drawn."""
-        job: dict[str, Any] = {
-            "plan": tuple(plan),
-            "reference": tuple(plans.plan(exercise, exercise.solution)) if exercise.solution else None,
-            "variables": dict(exercise.values),
+        job: dict[str, Any] = _job(exercise, plan) | {
             "skip": skip,
             "can_load": can_load,
             "stop_early": stop_early,
-            "titles": [],
-            "timeouts": {},
         }
+        rows, figures = self._run(job)
+        for position, (title, weight, found) in enumerate(rows):
+            if "instead" in found:  # a skip that may be the submission's doing
+                is_teachers = (
+                    title in self._solution(exercise, self._skipped)
+                    if exercise.solution
+                    else not found["is_likely"]
+                )
+                rows[position] = (
+                    title,
+                    weight,
+                    {"cause": "teacher"} if is_teachers else dict(found["instead"]),
+                )
+        if job["is_students_list"] and exercise.solution:  # it may have made some checks vanish
+            there = Counter(_family(title) for title, *_ in job["titles"])
+            for title, *shares in self._solution(exercise, self._collected):
+                there[_family(title)] -= 1
+                if there[_family(title)] < 0:
+                    rows.append((title, Fraction(*shares), dict(NOT_RUN)))
+        return rows, figures
+
+    def _solution(self, exercise: Exercise, question: Callable[[dict[str, Any]], Any]) -> Any:
+        """What the checks do with the solution. It is asked once, and only when it matters."""
+        version = repr((exercise.solution, exercise.starter, exercise.values))
+        if self._known.get(question, ("",))[0] != version:
+            job = _job(exercise, plans.plan(exercise, exercise.solution))
+            self._known[question] = (version, question(job))
+        return self._known[question][1]
+
+    def _skipped(self, job: dict[str, Any]) -> set[str]:
+        return {title for title, _, found in self._run(job)[0] if found.get("cause") == "teacher"}
+
+    def _collected(self, job: dict[str, Any]) -> Any:
+        self._attempt(job := job | {"start": sys.maxsize}, [], [])
+        return job["titles"] if job["is_students_list"] else []
+
+    def _run(self, job: dict[str, Any]) -> tuple[list[Row], list[bytes]]:
         found: list[Facts] = []
         figures: list[bytes] = []
         # After a timeout or a crash, the next check gets new processes on both sides.
@@ -73,7 +116,7 @@ class Checker:
             if not self._attempt(job, found, figures):
                 job["titles"] = job["titles"] or [("the hidden checks", 1, 1)]
                 found.append({"cause": "broken", "note": _DIED})
-            if stop_early and any(facts and facts["cause"] != "teacher" for facts in found[-1:]):
+            if job["stop_early"] and any(map(is_failure, found[-1:])):
                 break
         rows = zip(job["titles"], found, strict=False)
         return [(title, Fraction(*weight), facts) for (title, *weight), facts in rows], figures[:MAX_FIGURES]
@@ -85,7 +128,7 @@ class Checker:
             worker.send(job)
             while (message := worker.receive())[0] != "done":
                 if message[0] == "titles":
-                    job["titles"] = message[1]
+                    _, job["titles"], job["is_students_list"] = message
                 else:
                     found.append(message[1])
         except (EOFError, OSError):
@@ -115,3 +158,21 @@ class Checker:
         worker, self._worker = self._worker, None
         if worker is not None:
             worker.close()
+
+
+def _job(exercise: Exercise, plan: Plan) -> dict[str, Any]:
+    return {
+        "plan": tuple(plan),
+        "reference": tuple(plans.plan(exercise, exercise.solution)) if exercise.solution else None,
+        "variables": dict(exercise.values),
+        "skip": False,
+        "can_load": True,
+        "stop_early": False,
+        "titles": [],
+        "is_students_list": False,
+        "timeouts": {},
+    }
+
+
+def _family(title: str) -> str:
+    return re.sub(r" \(\d+ of \d+\)$", "", title)

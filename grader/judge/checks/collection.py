@@ -33,7 +33,8 @@ class Collection:
         self._conftest: ModuleType | None = None
         self._has_options = False
         bridge.install()
-        ambient.install()
+        ambient.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.session else 0)
+        ambient.seed_checks()
         Guard(bridge)
         self._evaluator = Evaluator(bridge)
         if any(b"hypothesis" in path.read_bytes() for path in self._path.parent.glob("*.py")):
@@ -81,7 +82,7 @@ class Collection:
             self._session.config.pluginmanager.register(self._conftest, f"checks-{id(self._conftest)}")
         module = pytest.Module.from_parent(self._session, path=self._path)
         module.obj  # noqa: B018  # imports it
-        self._evaluator.equip(list(self._teachers_modules().values()))
+        self._evaluator.equip(list(self._teachers_modules().values()), self._bridge.session is None)
         self._bridge.is_scanning = True
         try:
             items = list(_walk(module))
@@ -92,6 +93,11 @@ class Collection:
         )
         self.items, self.titles = items, _titles(items)
         ambient.watch_libraries()
+        if "tracemalloc" in sys.modules:
+            vars(sys.modules["tracemalloc"])["start"] = self._refuse_tracing
+
+    def _refuse_tracing(self, *_: object) -> None:
+        raise self._bridge.unsupported("`tracemalloc` cannot see the student's process; set `limits` instead")
 
     def _teachers_modules(self) -> dict[str, ModuleType]:
         prefix = self._bridge.folder + os.sep

@@ -32,7 +32,7 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
         return facts.of_trouble(error)
     if is_skip(error):
         if error.__context__ is None or not session.is_students(error.__context__):
-            return bought_skip(session, bridge) or {"cause": "teacher"}
+            return {"cause": "teacher"}
         error = error.__context__
     if type(error) in (AttributeError, ImportError) and bridge.absent and repr(bridge.absent) in str(error):
         return facts.of_missing(session, bridge.absent)
@@ -49,15 +49,6 @@ def explain(error: BaseException, session: Session, bridge: Bridge, comparison: 
             "unless_earlier": not is_certain,
         }
     return {"cause": "unusable", "note": note, **_last_value(session)}
-
-
-def bought_skip(session: Session, bridge: Bridge) -> Facts | None:
-    """A skip that follows from the student's exception, or from a name that is missing, is a failure."""
-    if bridge.absent is not None:
-        return facts.of_missing(session, bridge.absent)
-    if session.record.has_raised:
-        return {"cause": "assertion", "note": "The check could not go on, because your code raised an error."}
-    return None
 
 
 def of_collection(error: BaseException, session: Session, bridge: Bridge) -> Facts:
@@ -122,7 +113,7 @@ def _of_assertion(error: BaseException, session: Session, comparison: Any) -> Fa
             **_last_value(session),
         }
     # pytest adds the assertion itself after the teacher's own message.
-    note, is_rewritten, _ = f"\n{message}".partition("\nassert ")
+    note, is_rewritten, _ = f"\n{message}".partition("\nassert")
     if is_rewritten and comparison is not None and comparison[0] in ("==", "is"):
         operands: tuple[Any, ...] | None = comparison[1:]
     elif not is_rewritten and (unit := _unittest_operands(error)) is not None:

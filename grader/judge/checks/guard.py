@@ -23,7 +23,7 @@ _HARMFUL = _PROGRAMS | {
     *("os.truncate", "os.listdir", "os.scandir", "os.kill", "socket.connect", "socket.bind", "socket.sendto"),
     *("ctypes.dlopen", "ctypes.cdata", "pickle.find_class", "sqlite3.connect", "exec"),
 }
-_WATCHED = _HARMFUL | {"os.putenv", "os.unsetenv"}
+_WATCHED = _HARMFUL | {"os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile"}
 # These write the code that they run, from names that they have checked.
 _GENERATORS = {
     "dataclasses",
@@ -51,7 +51,7 @@ class Guard:
         sys.addaudithook(hook)
 
     def _watch(self, event: str, args: tuple[Any, ...]) -> None:
-        if event not in _HARMFUL:
+        if event in ("os.putenv", "os.unsetenv"):
             ambient.note_environment(*args)
         elif (session := self._bridge.session) is not None:
             frame = sys._getframe(2)
@@ -61,6 +61,8 @@ class Guard:
                 raise self._bridge.unsupported(note)
 
     def _objection(self, session: Session, event: str, args: tuple[Any, ...], frame: FrameType) -> str | None:
+        if event.startswith("sys.set") and frame.f_code.co_filename.startswith(self._bridge.folder):
+            return f"`{event}` cannot see the student's process"
         if event in _PROGRAMS:
             words = set(re.findall(r"\w+", str(args[:3] if event == "os.spawn" else args[:2])))
             if "zygote" not in words and words & top_modules(session.plan.files):

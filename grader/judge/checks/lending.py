@@ -5,6 +5,7 @@ from pathlib import PosixPath, PurePosixPath, PureWindowsPath, WindowsPath
 from typing import Any
 
 PATHS = frozenset({str, PosixPath, PurePosixPath, WindowsPath, PureWindowsPath})
+_USUAL = ("exercise.yaml", "__pycache__")
 _NEVER = ("*.py", "*.pyc", "exercise.yaml", "__pycache__")
 
 
@@ -12,11 +13,13 @@ class Lender:
     def __init__(self, folder: str, scratch: str) -> None:
         self._folder = folder
         self._copies = os.path.join(scratch, "lent")
-        self._is_open = True
+        # Where there is nothing to lend, what the student's process says need not be searched.
+        self._is_open = any(not name.endswith(".py") and name not in _USUAL for name in os.listdir(folder))
+        self._quoted = repr(folder)[1:-1]
 
-    def heard(self, value: Any) -> None:
+    def heard(self, message: Any, blob: bytes) -> None:
         """A path that the student's code has come up with itself must not come back as a file."""
-        if self._folder in str(value):
+        if self._is_open and (self._quoted in repr(message) or os.fsencode(self._folder) in blob):
             self._is_open = False
 
     def lend(self, value: Any) -> Any:

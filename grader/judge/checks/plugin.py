@@ -5,7 +5,7 @@ from inspect import iscoroutinefunction
 from typing import Any
 
 import pytest
-from _pytest.assertion import util
+from _pytest.assertion import rewrite
 
 from grader.judge.checks.bridge import Bridge
 from grader.judge.checks.collection import is_imported
@@ -83,7 +83,7 @@ class Plugin:
         self.comparison: tuple[str, Any, Any] | None = None
         self._bridge = bridge
         # pytest's own explanation of a failed comparison can take very long, and would not be shown.
-        util._reprcompare = self._compared
+        vars(rewrite).update(_call_reprcompare=self._compared, _saferepr=lambda value: "")
 
     @pytest.fixture(scope="session")
     def student(self) -> Program:
@@ -121,8 +121,12 @@ class Plugin:
         )
         return True
 
-    def _compared(self, op: str, left: Any, right: Any) -> None:
-        self.comparison = (op, left, right)
+    def _compared(self, operators: list[str], results: list[Any], _: Any, values: list[Any]) -> str:
+        for position, result in enumerate(results):
+            if result is False or (type(result).__module__ == "numpy" and not result.all()):
+                self.comparison = (operators[position], values[position], values[position + 1])
+                break
+        return "..."
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:

@@ -11,17 +11,16 @@ from typing import Any
 
 import pytest
 from _pytest.config import parse_warning_filter
-from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 from _pytest.tmpdir import tmppath_result_key
 
 from grader.judge import facts, showing
-from grader.judge.checks import failures, names
+from grader.judge.checks import ambient, failures, names, skips
 from grader.judge.checks.bridge import Bridge, Placeholder, source_of
 from grader.judge.checks.collection import Collection
 from grader.judge.checks.plugin import Plugin
 from grader.judge.checks.surroundings import AmongChecks
 from grader.judge.checks.worker import Pipes
-from grader.judge.facts import Facts
+from grader.judge.facts import Facts, is_failure
 from grader.sandbox import scratch
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.session import Plan, Session
@@ -44,8 +43,7 @@ class Runner:
         self._plugin = plugin
         self._checks = checks
         self._reference: Session | None = None
-        self._bought_skip: Facts | None = None
-        """Why conditional marks on the checks may have been the student's doing."""
+        self._doubt_at_collection: Facts = {}
         self._is_spent = False
         """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
         plugin.reference_session = self._reference_session
@@ -106,20 +104,20 @@ class Runner:
         elif fault is None and checks.titles != titles:
             fault = {"cause": "crashed", "note": "it behaves differently each time it is loaded"}
         if not self._job["titles"]:
-            self._pipes.send(("titles", titles))
+            self._pipes.send(("titles", titles, fault is None and not checks.is_reusable))
         has_failed = self._job["start"] > 0
         for position in range(self._job["start"], len(titles)):
             if fault is None:
                 found = self._run(position)
-            elif position < len(checks.items) and _is_set_aside(checks.items[position]):
+            elif position < len(checks.items) and skips.is_set_aside(checks.items[position]):
                 found = _TEACHERS
             else:
                 found, fault = fault, fault if fault["cause"] == "broken" else _EARLIER
             if found.pop("unless_earlier", False) and has_failed:
                 found = _EARLIER  # it may rely on what an earlier check should have left behind
-            has_failed |= found not in ({}, _TEACHERS) and found["cause"] != "broken"
+            has_failed |= is_failure(found) and found["cause"] != "broken"
             self._pipes.send(("facts", found))
-            if self._is_spent or (self._job["stop_early"] and found and found["cause"] != "teacher"):
+            if self._is_spent or (self._job["stop_early"] and is_failure(found)):
                 break
         with suppress(BaseException):  # the fixtures that later checks would have used
             checks.tear_down()
@@ -127,13 +125,16 @@ class Runner:
     def _bind(self) -> Facts | None:
         """Give the checks a process. Returns why that failed, if it did."""
         self._set_alarms()
+        ambient.seed_checks()
         try:
             self._checks.bind()
         except BaseException as error:
             if (trouble := self._session.end()) is not None:
                 return facts.of_trouble(trouble)
             return failures.of_collection(error, self._session, self._bridge)
-        self._bought_skip = failures.bought_skip(self._session, self._bridge)
+        self._doubt_at_collection = (
+            {} if self._checks.is_reusable else skips.doubt(self._session, self._bridge)
+        )
         if self._session.is_loaded:
             # A check that reads a data file must not get what the student's code wrote there as it loaded.
             data = {name: text for name, text in self._session.plan.files.items() if not name.endswith(".py")}
@@ -149,13 +150,16 @@ class Runner:
             each.begin()
         plugin.errors, plugin.comparison, self._bridge.absent, self._bridge.in_check = [], None, None, True
         errors, hooks = plugin.errors, item.ihook
+        made = item.config._tmp_path_factory._basetemp  # type: ignore[attr-defined]
+        if made is not None:
+            made.mkdir(parents=True, exist_ok=True)  # the student's code may have removed it
         item._initrequest()  # type: ignore[attr-defined]
         item.stash[tmppath_result_key] = {}  # pytest would set this as it made its reports
         try:
-            if item.get_closest_marker("xfail") and _is_set_aside(item):
+            if item.get_closest_marker("xfail") and skips.is_set_aside(item):
                 pytest.skip()
             hooks.pytest_runtest_setup(item=item)
-            if self._bridge.lacks_names and not _is_set_aside(item):
+            if self._bridge.lacks_names and not skips.is_set_aside(item):
                 self._require_names(item)
             with _warning_filters(item):
                 item.runtest()
@@ -163,13 +167,15 @@ class Runner:
             errors.append(error)
         errors += [info.value for info in vars(item).pop("_excinfo", ())]  # unittest's failures
         found = self._judge(errors)
-        if found == _TEACHERS and self._bought_skip and not item.get_closest_marker("skip"):
-            found = self._bought_skip
+        if found == _TEACHERS:
+            found |= skips.doubt(self._session, self._bridge) or skips.doubt_marks(
+                item, self._doubt_at_collection
+            )
         try:
             hooks.pytest_runtest_teardown(item=item, nextitem=following[0] if following else None)
         except BaseException as error:
             self._is_spent |= isinstance(error, Trouble)
-            found = self._judge([error]) if found in ({}, _TEACHERS) else found
+            found = self._judge([error]) if not is_failure(found) else found
         vars(item).update(_request=False, funcargs=None)  # lets go of the check's handles
         self._bridge.in_check = False
         return found
@@ -240,9 +246,3 @@ def _warning_filters(item: pytest.Item) -> AbstractContextManager[object]:
         for text in marker.args:
             warnings.filterwarnings(*parse_warning_filter(text, escape=False))
     return stack
-
-
-def _is_set_aside(item: Any) -> bool:
-    """Whether the teacher's marks skip the check, or expect it to fail."""
-    skipped = any(getattr(each, "__unittest_skip__", False) for each in (vars(item).get("_obj"), item.cls))
-    return skipped or bool(evaluate_skip_marks(item) or evaluate_xfail_marks(item))

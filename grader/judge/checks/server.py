@@ -86,7 +86,7 @@ def _serve_exercise(pipes: Pipes, setup: dict[str, Any]) -> bool:
     arguments = [
         *(f"-pno:{name}" for name in unneeded),
         *("-c", os.devnull, "--rootdir", folder, "--noconftest"),
-        *("-o", "empty_parameter_set_mark=fail_at_collect", "-o", "python_files=*.py"),
+        *("-o", "python_files=*.py"),
     ]
     warnings.simplefilter("ignore")  # as pytest keeps them off the captured streams
     pytest.main(arguments, plugins=[server, server.plugin, capturing])

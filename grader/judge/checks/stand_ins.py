@@ -5,9 +5,10 @@ checks' own source, since it may be the student's: `eval(repr(point))`, or the e
 """
 
 import builtins
+import math
 import re
 import sys
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from grader.judge.checks.bridge import Bridge, StudentModule
@@ -32,16 +33,23 @@ class _LikeType(type):
 
 
 class Type(type, metaclass=_LikeType):
-    pass
+    def __class_getitem__(cls, kind: Any) -> Any:
+        return type[kind]
+
+
+Type.__name__ = Type.__qualname__ = "type"
 
 
 class Evaluator:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
+        self._constants: dict[int, str] = {}
         self._sources: dict[CodeType, tuple[Any, str]] = {}
         self.replacements = {"type": Type, "compile": self.compile, "eval": self.eval, "exec": self.exec}
 
-    def equip(self, modules: list[ModuleType]) -> None:
+    def equip(self, modules: list[ModuleType], is_untouched: bool) -> None:
+        """`is_untouched` says that nothing of a student's can be among the modules' globals yet."""
+        self._constants = _texts_in(modules, is_untouched)
         for module in modules:
             for name, replacement in self.replacements.items():
                 vars(module).setdefault(name, replacement)
@@ -65,21 +73,81 @@ class Evaluator:
         text, mode = (
             self._sources.get(source, (source, mode)) if isinstance(source, CodeType) else (source, mode)
         )
-        if self._bridge.session is None or any(text is constant for constant in caller.f_code.co_consts):
-            return (builtins.eval if mode == "eval" else builtins.exec)(
-                source, *(scopes or (caller.f_globals, caller.f_locals))
-            )
+        near = {**caller.f_globals, **caller.f_locals}
+        if self._bridge.session is None or self._is_teachers(text):
+            run = builtins.eval if mode == "eval" else builtins.exec
+            return run(source, *(scopes or (caller.f_globals, caller.f_locals)))
         if not isinstance(text, str | bytes):
             raise self._bridge.unsupported("it runs code that is not given as text")
-        if not scopes:  # the student's own things, and none of the check's values
-            words = set(re.findall(r"\w+", str(text)))
-            near = {**caller.f_globals, **caller.f_locals}
-            scopes = (
-                {k: v for k, v in near.items() if k in words and (is_handle(v) or type(v) in _MODULES)},
+        text = text.lstrip() if mode == "eval" else text
+        if mode == "eval" and _is_arithmetic(text, {**vars(builtins), **(scopes[0] if scopes else near)}):
+            return builtins.eval(
+                text, *(scopes or (near,))
+            )  # often the expected value, so not theirs to give
+        if not scopes:  # the student's things and libraries' things, and none of the check's values
+            library_name, words = (
+                self._bridge.session.host.surroundings.exposure.library_name,
+                re.findall(r"\w+", str(text)),
             )
-        return self._bridge.session.request(
-            "execute", text.lstrip() if mode == "eval" else text, mode, *scopes
-        )
+            named = {word: near[word] for word in words if word in near}
+            scopes = (
+                {
+                    k: v
+                    for k, v in named.items()
+                    if is_handle(v) or type(v) is StudentModule or library_name(v)
+                },
+            )
+        return self._bridge.session.request("execute", text, mode, *scopes)
+
+    def _is_teachers(self, text: Any) -> bool:
+        """Whether it is the very object that the checks' source made, and so no text of the student's."""
+        return id(text) in self._constants
 
 
-_MODULES = (ModuleType, StudentModule)
+def _texts_in(modules: list[ModuleType], with_data: bool) -> dict[int, str]:
+    pending: list[Any] = [
+        value
+        for module in modules
+        for name, value in vars(module).items()
+        if name[:2] != "__" and (with_data or type(value) in (FunctionType, type))
+    ]
+    seen, texts, teachers = set(), {}, {module.__name__ for module in modules}
+    for each in pending:
+        if type(each) is str:
+            texts[id(each)] = each
+        elif id(each) not in seen:  # `pending` keeps it alive
+            seen.add(id(each))
+            if type(each) in (list, tuple, dict, set):
+                pending += each.items() if type(each) is dict else each
+            elif type(each) is CodeType:
+                pending += each.co_consts
+            elif type(each) is FunctionType and str(each.__module__) in teachers:
+                marks = vars(each).get("pytestmark", ()) if with_data else ()
+                pending += [each.__code__, *(mark.args for mark in marks)]
+            elif type(each) is type and each.__module__ in teachers:
+                pending += vars(each).values()
+    return texts
+
+
+def _is_arithmetic(text: str | bytes, scope: dict[str, Any]) -> bool:
+    try:
+        names = builtins.compile(text, "<string>", "eval").co_names
+    except (SyntaxError, ValueError):
+        return True  # it only raises
+    is_flat = not re.search(r"\b(lambda|for)\b|:=", str(text))
+    return is_flat and all(
+        any(scope.get(name, getattr(math, name, None)) is each for each in _MATHEMATICS) and name[0] != "_"
+        for name in names
+    )
+
+
+_MATHEMATICS = (
+    math,
+    abs,
+    min,
+    max,
+    pow,
+    round,
+    sum,
+    *(value for name, value in vars(math).items() if name[0] != "_"),
+)

@@ -1,6 +1,7 @@
 """What lies around the student's code while checks run: the checks' own process."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from os import getcwd  # bound now, since a check may patch `os`
 from typing import Any
 
@@ -30,7 +31,9 @@ class AmongChecks(Surroundings):
         ):  # what a check has just written must be the student's to use
             for folder in set(self._places):
                 scratch.hand_over(folder, SECOND_USER)
-        found, folder = ambient.news(told), getcwd()
+        found, folder = ambient.news(told), self.session.folder
+        with suppress(OSError):  # the student's code may have removed it
+            folder = getcwd()
         folder = self.session.folder if folder == self._student.folder else folder
         if folder != told.setdefault("folder", self.session.folder) and folder.startswith(self._places):
             told["folder"] = folder
@@ -46,6 +49,5 @@ class AmongChecks(Surroundings):
     def lend(self, values: Sequence[Any]) -> Sequence[Any]:
         return [self._lender.lend(value) if type(value) in PATHS else value for value in values]
 
-    def heard(self, value: Any) -> None:
-        if type(value) in PATHS:
-            self._lender.heard(value)
+    def heard(self, message: Any, blob: bytes) -> None:
+        self._lender.heard(message, blob)

@@ -78,7 +78,7 @@ class Worker(Pipes):
         )
         process = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-c", _BOOT, PACKAGE_PARENT],
-            env=os.environ | {"PYTHONPATH": libraries},
+            env=os.environ | {"PYTHONPATH": libraries, "PYTHONHASHSEED": str(nursery.seed)},
             stdin=from_judge,
             stdout=to_judge,
             stderr=subprocess.DEVNULL,

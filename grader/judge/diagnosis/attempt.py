@@ -156,7 +156,8 @@ def nearest(name: str, known: list[str]) -> str | None:
     """The known name that was probably meant."""
     from difflib import get_close_matches
 
-    plain = {other.lower().replace("_", ""): other for other in reversed(known[:2000]) if other != name}
+    plain = {other.lower().replace("_", "") for other in known[:2000] if other != name}
     wanted = name[:100].lower().replace("_", "")
     close = get_close_matches(wanted, plain, n=1, cutoff=0.74)
-    return plain[close[0]] if close else None
+    alike = [other for other in known[:2000] if other != name and [other.lower().replace("_", "")] == close]
+    return get_close_matches(name[:100], alike, n=1, cutoff=0)[0] if alike else None  # `KG` sooner than `kg`

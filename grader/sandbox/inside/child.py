@@ -5,11 +5,15 @@ raised and printed, and the student's code is free to lie about that, as it is f
 """
 
 import _thread
+import atexit
 import builtins
+import gc
+import io
 import json
 import os
 import sys
 import types
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -81,8 +85,8 @@ class Child(Peer):
         self._lookout = Lookout(self._tracer, self._stop, self._job["scratch"], signals)
 
     def serve(self) -> NoReturn:
-        depth = len(list(_frames()))
-        sys.setrecursionlimit(_RECURSION_LIMIT + depth + 5)  # what a script of its own would have
+        self._own_frames = len(list(_frames())) + 5
+        self._hear_limit(_RECURSION_LIMIT)
         try:
             self.lock.acquire()
             while True:
@@ -156,6 +160,9 @@ class Child(Peer):
     _hear_listen = staticmethod(notices.listen)
     _hear_level = staticmethod(notices.set_level)
 
+    def _hear_limit(self, limit: int) -> None:
+        sys.setrecursionlimit(limit + self._own_frames)  # what a script of its own would have
+
     def _hear_apply(self, module: str, name: str, *args: Any) -> None:
         self.from_library(module, name)(*args)
 
@@ -202,9 +209,10 @@ class Child(Peer):
         self._streams.feed(stdin)
         sys.argv[1:] = arguments
         module, code = self._module(self._job["main"], "__main__")
-        exec(code, vars(module))
-        if "threading" in sys.modules:  # a program ends when its threads do
-            sys.modules["threading"]._shutdown()
+        try:
+            exec(code, vars(module))
+        finally:
+            _end_as_a_program()
 
     def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str) -> Any:
         if stdin or self._streams.is_fed:
@@ -224,6 +232,17 @@ class Child(Peer):
             exec(compile(statements, "<case>", "exec"), scope)
         value = eval(compile(expression, "<case>", "eval"), scope)
         return self.operations["await"](value) if type(value) is types.CoroutineType else value
+
+
+def _end_as_a_program() -> None:
+    """Wait for threads, run exit handlers, and write out the files that were never closed."""
+    if "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()
+    atexit._run_exitfuncs()
+    for thing in gc.get_objects():  # the libraries' own are frozen, and not listed
+        if issubclass(type(thing), io.IOBase):
+            with suppress(Exception):
+                thing.flush()
 
 
 def _frames() -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 MAX_NOTICES = 1000
@@ -33,7 +34,9 @@ def _keep(*notice: Any) -> None:
 
 
 def _fields(record: Any) -> list[tuple[str, Any]]:
-    fields = vars(record) | {"msg": record.getMessage(), "args": (), "pathname": record.filename}
+    fields = vars(record) | {"msg": str(record.msg), "args": (), "pathname": record.filename}
+    with suppress(Exception):  # Python survives a message that does not fit its arguments
+        fields["msg"] = record.getMessage()
     if record.exc_info:
         fields["exc_text"] = sys.modules["logging"].Formatter().formatException(record.exc_info)
         fields["exc_info"] = (*record.exc_info[:2], None)

@@ -7,6 +7,8 @@ as the child's lifeline: a byte on it asks how the child ended, and closing it e
 Where nothing can fork, the process is started for one student and becomes the child itself.
 """
 
+import _thread
+import atexit
 import gc
 import json
 import os
@@ -20,6 +22,7 @@ from grader.sandbox.inside import child, libraries
 from grader.sandbox.inside.confine import Confiner
 
 _CONTROL = 3
+_THREAD_STACK_BYTES = 2 << 20  # stacks count against the memory limit
 
 
 def main(mode: str) -> None:
@@ -36,6 +39,8 @@ def main(mode: str) -> None:
     try:
         libraries.preload(settings["preload"], settings["base"])
         confiner.configure(settings)
+        atexit._clear()  # so that a program runs only its own handlers
+        _thread.stack_size(_THREAD_STACK_BYTES)
         gc.freeze()
         gc.enable()
         if mode == "fork":

@@ -6,6 +6,7 @@ The contents of mutable containers travel beside the value, so cycles and depth 
 
 import builtins
 import sys
+from collections import OrderedDict, deque
 from importlib import import_module
 from types import CodeType, CoroutineType, FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
@@ -39,7 +40,7 @@ _FROZEN_BASES: dict[type, Any] = {
     tuple: lambda value: tuple(tuple.__iter__(value)),
     frozenset: lambda value: frozenset(frozenset.__iter__(value)),
 }
-_MUTABLE_BASES = (list, dict, set, bytearray)
+_MUTABLE_BASES = (list, dict, set, bytearray, deque, OrderedDict)
 _BASES = frozenset({object, *_FROZEN_BASES, *_MUTABLE_BASES})
 _ERRORS = frozenset(
     k for k in vars(builtins).values() if isinstance(k, type) and issubclass(k, BaseException)
@@ -229,7 +230,7 @@ class Codec:
 
     def _encode_class(self, kind: type) -> Any:
         if kind in _BASES or kind in _ERRORS:
-            return ["type", "builtins", kind.__name__]
+            return ["type", kind.__module__, kind.__name__]
         if is_handle(kind):
             return ["known", link_of(kind).number]
         if kind in self._mirrors:

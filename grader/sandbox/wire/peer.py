@@ -8,6 +8,7 @@ from _thread import RLock
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from math import nan
+from sys import getrecursionlimit, setrecursionlimit  # bound now, since checks have their own
 from typing import Any
 
 from grader.sandbox.wire.codec import Codec
@@ -57,7 +58,7 @@ class Peer:
         spare = _FRAMES_A_CALL if self._depth or self.trusted else 0
         self._depth += 1
         if spare:
-            sys.setrecursionlimit(sys.getrecursionlimit() + spare)
+            setrecursionlimit(getrecursionlimit() + spare)
         try:
             value = self.perform(operation, args)
         except WireError:
@@ -67,7 +68,7 @@ class Peer:
         finally:
             self._depth -= 1
             if spare:
-                sys.setrecursionlimit(sys.getrecursionlimit() - spare)
+                setrecursionlimit(getrecursionlimit() - spare)
         for position, argument in enumerate(args):
             if value is argument:  # it may be a copy, but `f(x) is x` should still hold
                 return "argument", position
@@ -76,22 +77,22 @@ class Peer:
         return "return", value
 
     def send(self, kind: str, *body: Any) -> None:
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(limit + _SPARE_FRAMES)
+        limit = getrecursionlimit()
+        setrecursionlimit(limit + _SPARE_FRAMES)
         try:
             self.channel.send(*self.codec.pack((kind, self.aside(kind), *body)))
         except RecursionError:
             raise TooBig from None
         finally:
-            sys.setrecursionlimit(limit)
+            setrecursionlimit(limit)
 
     def receive(self) -> tuple[Any, list[Any]]:
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(limit + _SPARE_FRAMES)
+        limit = getrecursionlimit()
+        setrecursionlimit(limit + _SPARE_FRAMES)
         try:
             message = self.read()
         finally:
-            sys.setrecursionlimit(limit)
+            setrecursionlimit(limit)
         if len(message) < 3 or type(message[0]) is not str:
             raise Garbled
         if message[1] is not None:
