@@ -12,7 +12,6 @@ from grader.sandbox.nursery import Nursery, can_fork
 _BOTH_NEED = (
     "inspect",
     "tempfile",
-    "hashlib",
     "fractions",
     "textwrap",
     "grader.judge.showing",

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -27,7 +28,7 @@ from grader.judge.checks.worker import Pipes
 from grader.sandbox.nursery import Nursery
 
 _NEEDED = {
-    *("mark", "main", "runner", "fixtures", "helpconfig", "python", "unittest", "skipping"),
+    *("mark", "main", "runner", "fixtures", "helpconfig", "python", "skipping"),
     *("legacypath", "tmpdir", "monkeypatch", "recwarn", "assertion", "subtests"),
 }
 
@@ -82,7 +83,8 @@ def _serve_exercise(pipes: Pipes, setup: dict[str, Any]) -> bool:
         Thread(target=_end_with, args=(setup["judge"],), daemon=True).start()
     bridge = Bridge(folder, setup["main"], setup["files"], setup["draws"])
     server = _Server(pipes, nursery, bridge, setup["checks"])
-    unneeded = [name for name in default_plugins if name not in _NEEDED]
+    has_classes = any(b"class " in path.read_bytes() for path in Path(folder).rglob("*.py"))
+    unneeded = set(default_plugins) - _NEEDED - ({"unittest"} if has_classes else set())
     arguments = [
         *(f"-pno:{name}" for name in unneeded),
         *("-c", os.devnull, "--rootdir", folder, "--noconftest"),

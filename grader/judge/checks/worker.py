@@ -110,7 +110,8 @@ def serve(reading: int, writing: int, lasting: bool) -> NoReturn:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(nowhere, descriptor)
-        startup.defer_modules("importlib.metadata")  # pytest wants it for plugins, which are not loaded
+        # pytest imports these for features that are switched off here.
+        startup.defer_modules("importlib.metadata", "hashlib", "html", "zipfile", "subprocess", "bdb")
         from grader.judge.checks.server import main
 
         main(Pipes(reading, writing), lasting)
