@@ -52,6 +52,8 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
     """Each task's outcome, as it comes. Closing the iterator ends the processes."""
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, bytes] = {}
+    seats: dict[Connection, int | None] = {}
+    cores = _cores_to_share(jobs)
     again: deque[bytes] = deque()
     deaths: Counter[bytes] = Counter()
 
@@ -62,7 +64,9 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
                 line.close()  # so that it winds down while the others finish
             return
         if line is None:
-            line, process = _start(job, list(processes))
+            in_use = [seats[other] for other in busy]
+            line, process = _start(job, list(processes), core := min(cores, key=in_use.count, default=None))
+            seats[line] = core
             processes[line] = process
         busy[line] = task
         with suppress(OSError):  # a death shows when its answer is read
@@ -93,11 +97,16 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
         _stop(processes, busy)
 
 
-def _start(job: Job, inherited: list[Connection]) -> tuple[Connection, BaseProcess]:
+def _cores_to_share(jobs: int) -> list[int]:
+    """A worker and its student's process take turns, which is quicker on one core than across two."""
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and jobs % processors() == 0 else []
+
+
+def _start(job: Job, inherited: list[Connection], core: int | None) -> tuple[Connection, BaseProcess]:
     # These processes are trusted. Students' code runs in others, which the engine starts afresh.
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
     ours, theirs = context.Pipe()
-    arguments = (job, theirs, [ours, *inherited] if FORKS else [])
+    arguments = (job, theirs, [ours, *inherited] if FORKS else [], core)
     process = context.Process(target=_serve, args=arguments)  # type: ignore[attr-defined]
     process.start()
     theirs.close()
@@ -114,7 +123,9 @@ def _stop(processes: dict[Connection, BaseProcess], busy: dict[Connection, bytes
         process.kill()
 
 
-def _serve(job: Job, line: Connection, inherited: list[Connection]) -> None:
+def _serve(job: Job, line: Connection, inherited: list[Connection], core: int | None) -> None:
+    if sys.platform == "linux" and core is not None:
+        os.sched_setaffinity(0, {core})
     for other in inherited:
         other.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends its workers

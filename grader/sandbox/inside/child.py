@@ -29,40 +29,17 @@ from grader.sandbox.wire.peer import Peer
 
 _RECURSION_LIMIT = 1000
 _BUILT_IN = {name for name in vars(builtins) if not name.startswith("_")}
-_exit, _read, _write = os._exit, os.read, os.write
-
-
-def main(reading: int, writing: int, confiner: Confiner, signals: bool) -> NoReturn:
-    channel = Channel(partial(_read, reading), partial(_write, writing))
-    channel.send(os.getpid())
-    job = channel.receive()[0]
-    os.chdir(job["folder"])
-    for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"):
-        os.environ[name] = job["scratch"]
-    if "tempfile" in sys.modules:
-        sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
-    child = Child(channel, job)
-    means = confiner.apply([job["scratch"], *job["shared"]], keep=max(reading, writing) + 1)
-    libraries.preload(job["imports"], job["scratch"])
-    confiner.limit_memory(job["megabytes"])
-    for name in ("random", "numpy.random"):
-        if name in sys.modules:
-            sys.modules[name].seed(job["seed"])
-    for name in job["modules"]:  # as for a script, the student's own files come before the libraries
-        sys.modules.pop(name, None)
-    sys.path.insert(0, job["folder"])
-    sys.argv = [job["main"] + ".py"]
-    child.look_out(signals)
-    channel.send(means)
-    child.serve()
+_exit = os._exit
 
 
 class Child(Peer):
-    def __init__(self, channel: Channel, job: dict[str, Any]) -> None:
-        super().__init__(channel)
-        self._job = job
-        self._tracer = Tracer(job["folder"])
-        self._streams = Streams(job["scratch"], self._stop, self._before_reading)
+    """Made once, before any fork, since each page that a child writes to must be copied for it."""
+
+    def __init__(self, reading: int, writing: int, signals: bool) -> None:
+        super().__init__(Channel(partial(os.read, reading), partial(os.write, writing)))
+        self._descriptors = max(reading, writing) + 1
+        self._signals = signals
+        self._streams = Streams(self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
@@ -80,9 +57,30 @@ class Child(Peer):
             "probe": probe.attempt,
         }
 
-    def look_out(self, signals: bool) -> None:
-        """It may start a thread, so it comes after confinement."""
-        self._lookout = Lookout(self._tracer, self._stop, self._job["scratch"], signals)
+    def live(self, confiner: Confiner) -> NoReturn:
+        self.channel.send(os.getpid())
+        self._job = job = self.channel.receive()[0]
+        os.chdir(job["folder"])
+        for name in ("USERPROFILE", "TEMP") if sys.platform == "win32" else ("HOME", "TMPDIR"):
+            os.environ[name] = job["scratch"]
+        if "tempfile" in sys.modules:
+            sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
+        self._tracer = Tracer(job["folder"])
+        self._streams.open(job["scratch"])
+        means = confiner.apply([job["scratch"], *job["shared"]], keep=self._descriptors)
+        if job["imports"]:
+            libraries.preload(job["imports"], job["scratch"])
+        confiner.limit_memory(job["megabytes"])
+        for name in ("random", "numpy.random"):
+            if name in sys.modules:
+                sys.modules[name].seed(job["seed"])
+        for name in job["modules"]:  # as for a script, the student's own files come before the libraries
+            sys.modules.pop(name, None)
+        sys.path.insert(0, job["folder"])
+        sys.argv = [job["main"] + ".py"]
+        self._lookout = Lookout(self._tracer, self._stop, job["scratch"], self._signals)  # may start a thread
+        self.channel.send(means)
+        self.serve()
 
     def serve(self) -> NoReturn:
         self._own_frames = len(list(_frames())) + 5
@@ -239,7 +237,7 @@ def _end_as_a_program() -> None:
     if "threading" in sys.modules:
         sys.modules["threading"]._shutdown()
     atexit._run_exitfuncs()
-    for thing in gc.get_objects():  # the libraries' own are frozen, and not listed
+    for thing in gc.get_objects():  # what was there before the fork is frozen, and not listed
         if issubclass(type(thing), io.IOBase):
             with suppress(Exception):
                 thing.flush()

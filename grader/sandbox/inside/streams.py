@@ -37,20 +37,22 @@ class _Input(io.FileIO):
 
 
 class Streams:
-    def __init__(self, folder: str, stop: Callable[[str], None], before_reading: Callable[[], None]) -> None:
+    def __init__(self, stop: Callable[[str], None], before_reading: Callable[[], None]) -> None:
         self.room = sys.maxsize
         self.stop = stop
         self.before_reading = before_reading
         self._reads_at_end = 0
-        for descriptor in (0, 1, 2):
-            file = _nameless_file(folder, descriptor)
-            os.dup2(file, descriptor)
-            os.close(file)
         self._outputs = [self._output(1), self._output(2)]
         sys.stdout = sys.__stdout__ = self._outputs[0]  # type: ignore[misc]
         sys.stderr = sys.__stderr__ = self._outputs[1]  # type: ignore[misc]
         builtins.input = self._input
-        self.feed("")
+        self._renew_input(is_fed=False)
+
+    def open(self, folder: str) -> None:
+        for descriptor in (0, 1, 2):
+            file = _nameless_file(folder, descriptor)
+            os.dup2(file, descriptor)
+            os.close(file)
 
     def _output(self, descriptor: int) -> io.TextIOWrapper:
         raw = _Counted(descriptor, "w", closefd=False)
@@ -61,12 +63,15 @@ class Streams:
         _rewind(0)
         write(0, text.encode())
         lseek(0, 0, os.SEEK_SET)
+        self._renew_input(is_fed=bool(text))
+
+    def _renew_input(self, is_fed: bool) -> None:
         raw = _Input(0, "r", closefd=False)
         raw.streams = self
         sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
-        if text or not is_handle(sys.stdin):
+        if is_fed or not is_handle(sys.stdin):
             sys.stdin = sys.__stdin__
-        self._reads_at_end, self.is_fed = 0, bool(text)
+        self._reads_at_end, self.is_fed = 0, is_fed
 
     def _input(self, prompt: object = "", /) -> str:
         """`input`, without its prompt, unless a check has replaced `sys.stdin` and so expects it."""

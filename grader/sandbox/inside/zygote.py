@@ -18,7 +18,8 @@ from contextlib import suppress
 from typing import Any
 
 from grader.sandbox import scratch
-from grader.sandbox.inside import child, libraries
+from grader.sandbox.inside import libraries
+from grader.sandbox.inside.child import Child
 from grader.sandbox.inside.confine import Confiner
 
 _CONTROL = 3
@@ -41,19 +42,20 @@ def main(mode: str) -> None:
         confiner.configure(settings)
         atexit._clear()  # so that a program runs only its own handlers
         _thread.stack_size(_THREAD_STACK_BYTES)
+        child = Child(3, 4, signals=True) if mode == "fork" else Child(os.dup(0), os.dup(1), signals=False)
         gc.freeze()
         gc.enable()
         if mode == "fork":
-            _serve(confiner)
+            _serve(child, confiner)
         else:
-            child.main(os.dup(0), os.dup(1), confiner, signals=False)
+            child.live(confiner)
     finally:
         if mode == "fork":
             scratch.remove(settings["base"])
     os._exit(0)
 
 
-def _serve(confiner: Confiner) -> None:
+def _serve(child: Child, confiner: Confiner) -> None:
     import _socket
     import select
     from struct import unpack
@@ -81,7 +83,7 @@ def _serve(confiner: Confiner) -> None:
                     return
                 reading, writing, lifeline = unpack("iii", ancillary[0][2])
                 if (pid := os.fork()) == 0:
-                    _become_child(reading, writing, confiner)
+                    _become_child(reading, writing, child, confiner)
                 children[lifeline] = pid
                 os.close(reading)
                 os.close(writing)
@@ -93,10 +95,12 @@ def _serve(confiner: Confiner) -> None:
             os.waitpid(pid, 0)
 
 
-def _become_child(reading: int, writing: int, confiner: Confiner) -> None:
+def _become_child(reading: int, writing: int, child: Child, confiner: Confiner) -> None:
     try:
         os.setpgid(0, 0)
-        child.main(os.dup2(reading, 3), os.dup2(writing, 4), confiner, signals=True)
+        os.dup2(reading, 3)
+        os.dup2(writing, 4)
+        child.live(confiner)
     finally:
         os._exit(70)
 
