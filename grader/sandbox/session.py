@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from grader.sandbox import scratch
 from grader.sandbox.host import Call, Host, Record, Surroundings
+from grader.sandbox.inside.libraries import MAX_FIGURES
 from grader.sandbox.nursery import Nursery
 from grader.sandbox.remote import Remote, read_facts
 from grader.sandbox.trouble import Trouble
@@ -16,7 +17,6 @@ from grader.sandbox.wire.handles import is_handle, link_of
 IMPORT_SECONDS = 120
 MAX_FULL_TIMEOUTS = 12
 """After this many timeouts in one function, calls to it get a twentieth of the time."""
-MAX_FIGURES = 4
 _FLOOD_BYTES = 200_000
 _DRAWING = ("matplotlib", "seaborn", "pandas")
 _PNG = b"\x89PNG\r\n\x1a\n"

@@ -13,8 +13,9 @@ from grader.course.model import Exercise
 from grader.judge import plans
 from grader.judge.checks.worker import Worker
 from grader.judge.facts import NOT_RUN, Facts, is_failure
+from grader.sandbox.inside.libraries import MAX_FIGURES
 from grader.sandbox.nursery import Nursery
-from grader.sandbox.session import MAX_FIGURES, Plan
+from grader.sandbox.session import Plan
 
 _MAY_HASH = re.compile(rb"hash|\bset\(")
 _DIED = "the process that runs the checks hung or crashed"

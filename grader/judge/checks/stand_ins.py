@@ -12,7 +12,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from grader.judge.checks.bridge import Bridge, StudentModule
+from grader.sandbox.exposure import Exposure
 from grader.sandbox.wire.handles import class_of, is_handle
+
+_MATHEMATICS = (math, abs, round, *(value for name, value in vars(math).items() if name[0] != "_"))
 
 
 class _LikeType(type):
@@ -70,38 +73,26 @@ class Evaluator:
 
     def _run(self, source: Any, mode: str, scopes: tuple[Any, ...]) -> Any:
         caller = sys._getframe(2)
-        text, mode = (
-            self._sources.get(source, (source, mode)) if isinstance(source, CodeType) else (source, mode)
-        )
+        text = source
+        if isinstance(source, CodeType):
+            text, mode = self._sources.get(source, (source, mode))
         near = {**caller.f_globals, **caller.f_locals}
-        if self._bridge.session is None or self._is_teachers(text):
+        is_sum = mode == "eval" and _is_arithmetic(text, scopes[0] if scopes else near)
+        # By identity, so that it is the checks' own text. A sum is often the expected value itself.
+        if self._bridge.session is None or id(text) in self._constants or is_sum:
             run = builtins.eval if mode == "eval" else builtins.exec
             return run(source, *(scopes or (caller.f_globals, caller.f_locals)))
         if not isinstance(text, str | bytes):
             raise self._bridge.unsupported("it runs code that is not given as text")
-        text = text.lstrip() if mode == "eval" else text
-        if mode == "eval" and _is_arithmetic(text, {**vars(builtins), **(scopes[0] if scopes else near)}):
-            return builtins.eval(
-                text, *(scopes or (near,))
-            )  # often the expected value, so not theirs to give
-        if not scopes:  # the student's things and libraries' things, and none of the check's values
-            library_name, words = (
-                self._bridge.session.host.surroundings.exposure.library_name,
-                re.findall(r"\w+", str(text)),
-            )
-            named = {word: near[word] for word in words if word in near}
-            scopes = (
-                {
-                    k: v
-                    for k, v in named.items()
-                    if is_handle(v) or type(v) is StudentModule or library_name(v)
-                },
-            )
-        return self._bridge.session.request("execute", text, mode, *scopes)
+        session = self._bridge.session
+        scopes = scopes or (_safe_to_show(near, str(text), session.host.surroundings.exposure),)
+        return session.request("execute", text.lstrip() if mode == "eval" else text, mode, *scopes)
 
-    def _is_teachers(self, text: Any) -> bool:
-        """Whether it is the very object that the checks' source made, and so no text of the student's."""
-        return id(text) in self._constants
+
+def _safe_to_show(scope: dict[str, Any], text: str, exposure: Exposure) -> dict[str, Any]:
+    """The student's things and libraries' things that the text names, and none of the check's values."""
+    named = ((word, scope[word]) for word in re.findall(r"\w+", text) if word in scope)
+    return {k: v for k, v in named if is_handle(v) or type(v) is StudentModule or exposure.library_name(v)}
 
 
 def _texts_in(modules: list[ModuleType], with_data: bool) -> dict[int, str]:
@@ -129,25 +120,10 @@ def _texts_in(modules: list[ModuleType], with_data: bool) -> dict[int, str]:
     return texts
 
 
-def _is_arithmetic(text: str | bytes, scope: dict[str, Any]) -> bool:
-    try:
-        names = builtins.compile(text, "<string>", "eval").co_names
-    except (SyntaxError, ValueError):
-        return True  # it only raises
-    is_flat = not re.search(r"\b(lambda|for)\b|:=", str(text))
-    return is_flat and all(
-        any(scope.get(name, getattr(math, name, None)) is each for each in _MATHEMATICS) and name[0] != "_"
-        for name in names
-    )
-
-
-_MATHEMATICS = (
-    math,
-    abs,
-    min,
-    max,
-    pow,
-    round,
-    sum,
-    *(value for name, value in vars(math).items() if name[0] != "_"),
-)
+def _is_arithmetic(text: Any, scope: dict[str, Any]) -> bool:
+    """Numbers, operators and `math`: nothing that could reach a value, or build a huge one at once."""
+    if type(text) is not str or re.search(r"[^\w\s.+*/%()=!>-]|\b(lambda|for)\b", text):
+        return False
+    known = vars(math) | vars(builtins) | scope
+    names = re.findall(r"(?<![\w])[^\W\d]\w*", text)
+    return all(any(known.get(name) is each for each in _MATHEMATICS) for name in names)
