@@ -107,6 +107,7 @@ class Child(Peer):
     def _stop(self, cause: str, **facts: Any) -> NoReturn:
         """Say why, and end. The student's code gets no chance to catch this."""
         try:
+            self._lookout.is_on_the_wire = True  # or a second signal would start a message within this one
             sys.settrace(None)
             if cause == "input":
                 facts["raised"] = self._tracer.here("EOFError")

@@ -69,7 +69,8 @@ class Peer:
             self._depth -= 1
             if spare:
                 setrecursionlimit(getrecursionlimit() - spare)
-        for position, argument in enumerate(args):
+        # A traceback arrives as None, so None is not always the argument that was sent.
+        for position, argument in enumerate(args if value is not None else ()):
             if value is argument:  # it may be a copy, but `f(x) is x` should still hold
                 return "argument", position
         if type(value) is float and value is getattr(sys.modules.get("numpy"), "nan", None):

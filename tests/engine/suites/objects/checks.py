@@ -156,6 +156,9 @@ def test_context_managers():
     assert log == ["in", "ignored"]
     with pytest.raises(KeyError), work.ignoring(Mine, log):
         raise KeyError
+    with pytest.raises(KeyError), work.Guard() as guard:
+        raise KeyError
+    assert guard.saw is KeyError
 
 
 def test_inspect():

@@ -132,6 +132,14 @@ def ignoring(kind, log):
         log.append("ignored")
 
 
+class Guard:
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        self.saw = kind
+
+
 def twice(function):
     @functools.wraps(function)
     def wrapper(*args, **kwargs):
