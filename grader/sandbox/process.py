@@ -45,7 +45,7 @@ class Process(ABC):
         self._next_look = monotonic() + TICK
         self._seconds = self._cpu_at_start = self._wall_at_start = self._idle = 0.0
         self._overrun_at = 0.0
-        self._looks_since_overrun = 0
+        self._asleep_since_overrun = 0.0
         self._psutil: Any = None
         self._progress = (0.0, monotonic(), False)
 
@@ -68,17 +68,18 @@ class Process(ABC):
         return self._seconds + 3
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
-        has_waited = False
+        waited = 0.0
         while True:
-            if (has_waited or monotonic() > self._next_look) and self._seconds:
-                self._look(has_waited)
+            now = monotonic()
+            if (waited or now > self._next_look) and self._seconds:
+                self._look(waited)
                 self._next_look = monotonic() + TICK
             try:
                 return transfer(argument)
             except BlockingIOError:
-                has_waited = True
+                waited = monotonic() - now
 
-    def _look(self, has_waited: bool) -> None:
+    def _look(self, waited: float) -> None:
         try:
             usage = self._usage()
         except OSError:  # it has ended, which the stream will show
@@ -90,11 +91,11 @@ class Process(ABC):
         if usage.written > MAX_WRITTEN_BYTES or scratch.is_overfull(self.folder, self.starter_bytes):
             raise Trouble("disk")
         # Only time spent asleep counts as waiting. Time spent in the queue for a busy CPU does not.
-        self._idle += TICK if has_waited and usage.asleep and not self._has_replied() else 0
+        self._idle += waited if waited and usage.asleep and not self._has_replied() else 0
         if self.overrun is not None:
-            self._looks_since_overrun += usage.asleep
+            self._asleep_since_overrun += waited if usage.asleep else 0
             extra = self.cpu() - self._overrun_at
-            if extra > self._most_allowance() or self._looks_since_overrun > 50:
+            if extra > self._most_allowance() or self._asleep_since_overrun > 1:
                 raise Trouble(self.overrun)
             if extra > 0.05 or usage.asleep:
                 self._ask_where()
@@ -106,7 +107,7 @@ class Process(ABC):
         ):
             self.overrun = "wall"
         if self.overrun is not None:
-            self._overrun_at, self._looks_since_overrun = self.cpu(), 0
+            self._overrun_at, self._asleep_since_overrun = self.cpu(), 0
             self._ask_where()
 
     def cpu(self) -> float:

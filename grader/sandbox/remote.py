@@ -33,6 +33,8 @@ _GUARDED = frozenset(f"__{side}{name}__" for name in _COMPARING for side in ("",
 # CPU seconds of the student's process that go to the wire, and not to the student's code.
 _A_MESSAGE, _A_BYTE = 60e-6, 0.15e-6
 
+Step = Callable[[list[Any]], Any]
+
 
 class Remote(Peer):
     trusted = True
@@ -186,14 +188,13 @@ class Remote(Peer):
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
         self._host.has_been_reached = True
-        action: Callable[[], Any] = partial(
-            self._host.surroundings.exposure.perform, self.operations, operation, args
-        )
+        exposure = self._host.surroundings.exposure
+        steps: list[Step] = [lambda _: exposure.perform(self.operations, operation, args)]
         for caller in self._callers[:-6:-1]:
             match caller:
                 case (str(filename), str(function)):
-                    action = partial(_frame_named(basename(filename)[:200], function[:200]), action)
-        return serving(action)
+                    steps.append(_frame_named(basename(filename)[:200], function[:200]))
+        return serving(steps)
 
     def owns(self, kind: type) -> bool:
         return self._host.surroundings.exposure.is_teachers(kind)
@@ -281,19 +282,15 @@ def _await_briefly(run: Callable[[Any], Any], awaitable: Any) -> Any:
         raise Trouble("broken", note="its coroutine waits for the student's, but they take turns") from None
 
 
-def serving(action: Callable[[], Any]) -> Any:
+def serving(steps: list[Step]) -> Any:
     """The frame above which everything is done at the student's request."""
-    return action()
+    return steps.pop()(steps)
 
 
-def _frame_named(filename: str, function: str) -> Callable[..., Any]:
+def _frame_named(filename: str, function: str) -> Step:
     """Stands for one of the student's frames, for a mock that looks at who called it."""
-    code = _through.__code__.replace(co_filename=filename, co_name=function, co_qualname=function)
+    code = serving.__code__.replace(co_filename=filename, co_name=function, co_qualname=function)
     return FunctionType(code, {})
-
-
-def _through(action: Callable[[], Any]) -> Any:
-    return action()
 
 
 def read_facts(text: Any) -> dict[str, Any]:

@@ -132,7 +132,7 @@ def test_what_a_check_hands_over_leads_nowhere(tmp_path):
             routes = [
                 lambda: function.__globals__, lambda: function.__code__.co_consts, lambda: function.__closure__,
                 lambda: function.__getattribute__("__globals__"), lambda: function.__reduce__(),
-                lambda: thing.method.__func__, lambda: thing.method.__defaults__, lambda: vars(type(thing))["method"],
+                lambda: thing.method.__func__, lambda: thing.method.__defaults__, lambda: vars(type(thing))["method"].__globals__,
                 lambda: type(thing).__init__.__globals__, lambda: generator.gi_frame.f_globals,
                 lambda: mock.configure_mock(), lambda: mock._mock_children, lambda: setattr(mock, "called", True),
                 lambda: text.format(function), lambda: type(file.buffer.raw)(path[1:]).read(),

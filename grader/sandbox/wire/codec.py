@@ -247,7 +247,9 @@ class Codec:
             *(kind.__name__, kind.__qualname__, str(kind.__module__)),
             [name for name in specials if own[name] is not None],
             [name for name in specials if own[name] is None],
-            [] if library or self.peer.trusted else [name for name in own if type(name) is str],
+            []
+            if library
+            else [n for n in own if type(n) is str and not (self.peer.trusted and n[:1] == "_")],
             library,
             "iterable" if hasattr(type(kind), "__iter__") else "" if type(kind) is type else "other",
             any("__class__" in vars(base) for base in kind.__mro__ if base not in _BASES),

@@ -284,7 +284,7 @@ def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
         "__qualname__": qualname,
         "__module__": module,
         "_class_link": link,
-        "_has_names": bool(names),
+        "_has_names": bool(names) and link.peer.trusted,
         "_disguised": bool(disguised),
         "_poses_as": None if local is None or issubclass(local, (type, BaseException)) else local,
         "_twin": twin,
