@@ -15,7 +15,7 @@ from grader.sandbox.wire import errors
 from grader.sandbox.wire.arrays import ARRAY_CONTAINERS, ARRAY_VALUES
 from grader.sandbox.wire.frames import MAX_ITEMS, Garbled, TooBig
 from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
-from grader.sandbox.wire.shared import CONTAINERS, Entry, Ledger, add_hashed
+from grader.sandbox.wire.shared import CONTAINERS, GRACE, Entry, Ledger, add_hashed
 from grader.sandbox.wire.values import SINGLETONS, VALUES, NotPlain, type_name
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ MAX_CLASSES = 20_000
 MAX_INTEGER_DIGITS = 1 << 22
 
 _CONTAINERS = CONTAINERS | ARRAY_CONTAINERS
+_LIST = CONTAINERS["builtins.list"]
 _VALUES = VALUES | ARRAY_VALUES
 _SCALARS = frozenset({type(None), bool, int, float, str})
 _ALWAYS_SMALL = _SCALARS - {int}
@@ -60,6 +61,15 @@ def _plain_name(kind: type) -> str | None:
 
 def _is_plain_class(kind: type) -> bool:
     return kind in _BASES or kind in _ERRORS or type_name(kind) in _MARKERS or _plain_name(kind) is not None
+
+
+def _is_flat(values: Any) -> bool:
+    """Whether JSON can take them as they are."""
+    kinds = set(map(type, values))
+    if int not in kinds or not kinds <= _SCALARS:
+        return kinds <= _SCALARS
+    whole = values if len(kinds) == 1 else [value for value in values if type(value) is int]
+    return bool(min(whole) > -_LARGE and max(whole) < _LARGE)
 
 
 def foundation(kind: type) -> Any:
@@ -144,13 +154,8 @@ class Codec:
         return number
 
     def _encode_all(self, values: Any) -> Any:
-        if len(values) > 8:
-            kinds = set(map(type, values))
-            whole = (
-                values if kinds == {int} else [v for v in values if type(v) is int] if int in kinds else [0]
-            )
-            if kinds <= _SCALARS and min(whole) > -_LARGE and max(whole) < _LARGE:
-                return values
+        if len(values) > 8 and _is_flat(values):
+            return values
         encode = self._encode
         return [value if type(value) in _ALWAYS_SMALL else encode(value) for value in values]
 
@@ -165,6 +170,10 @@ class Codec:
             return ["known", self.numbers[identity]]
         if identity in self.ledger.by_identity:
             return ["shared", self.ledger.by_identity[identity].number]
+        if kind is list and _is_flat(value):  # the commonest container, so it takes the shortest way
+            entry = self.ledger.add(self._next(), value, _LIST)
+            entry.seen = value.copy()
+            return ["list", entry.number, entry.seen]
         if kind is bytes:
             self._blob += value
             return ["bytes", len(self._blob) - len(value), len(self._blob)]
@@ -271,6 +280,13 @@ class Codec:
     def _tuple(self, *items: Any) -> tuple[Any, ...]:
         return tuple(self._decode_all(list(items))) if items else ()
 
+    def _list(self, number: int, items: Any) -> Any:
+        if type(items) is not list or not _SCALARS.issuperset(map(type, items)):
+            raise Garbled
+        entry = self.ledger.add(self._theirs(number), items, _LIST)
+        entry.seen, entry.grace = items.copy(), GRACE
+        return items
+
     def _frozenset(self, *items: Any) -> frozenset[Any]:
         members: set[Any] = set()
         add_hashed(members.update, self._decode_all(list(items)))
@@ -369,6 +385,7 @@ _DECODERS: dict[str, Any] = {
     "known": lambda codec, number: codec.objects[number],
     "shared": lambda codec, number: codec.ledger.received(number).value,
     "tuple": Codec._tuple,
+    "list": Codec._list,
     "frozenset": Codec._frozenset,
     "int": Codec._int,
     "bytes": Codec._bytes,

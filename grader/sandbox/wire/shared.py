@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from grader.sandbox.wire.frames import TooBig
 
 HASHING_SECONDS = 5
+GRACE = 3
 _CHUNK = 128
 _POINTER = tuple.__itemsize__
 
@@ -149,7 +150,7 @@ class Ledger:
     def received(self, number: int) -> Entry:
         """The other side has named this one, or filled it."""
         entry = self.by_number[number]
-        entry.grace = 3
+        entry.grace = GRACE
         return entry
 
     def forget(self, number: int) -> None:
@@ -166,13 +167,14 @@ class Ledger:
         for entry in list(self.by_number.values()):
             if entry.seen is None:
                 continue
-            if not (type(entry.value) is list and _is_untouched(entry.value, entry.seen)):
+            is_long = len(entry.seen) >= 1000
+            if not (is_long and type(entry.value) is list and _is_untouched(entry.value, entry.seen)):
                 now = entry.container.contents(entry.value)
                 if not entry.container.same(entry.seen, now):
                     entry.seen = now
                     changed.append((entry.number, now))
                 del now
-            entry.grace -= 1 if len(entry.seen) >= 1000 else 9
+            entry.grace = entry.grace - 1 if is_long else -1
             if entry.grace < 0 and getrefcount(entry.value) <= 2:  # the entry's reference, and this call's
                 dropped.append(entry.number)
                 self.forget(entry.number)
