@@ -13,8 +13,8 @@ from random import SystemRandom
 from typing import Any
 
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.codec import foundation
 from grader.sandbox.wire.handles import MACHINERY, class_of, is_handle
+from grader.sandbox.wire.kinds import foundation
 
 _ORDERINGS = {"__lt__": -1, "__le__": -1, "__gt__": 1, "__ge__": 1}
 _EQUALITIES = ("__eq__", "__ne__")

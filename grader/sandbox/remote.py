@@ -14,9 +14,9 @@ from grader.sandbox.host import Attribute, Call, Host, stand_in
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.codec import foundation
 from grader.sandbox.wire.frames import Closed, Garbled, TooBig, WireError
 from grader.sandbox.wire.handles import is_handle, link_of
+from grader.sandbox.wire.kinds import foundation
 from grader.sandbox.wire.peer import Peer
 
 MAX_BYTES_A_CHECK = 512 << 20

@@ -152,7 +152,7 @@ def test_what_a_check_hands_over_leads_nowhere(tmp_path):
 def test_a_library_object_touches_no_file_for_the_student(tmp_path):
     checks = "import numpy\ndef test_a(student): assert student.f(numpy.ma.array([1])) == 'refused'"
     code = f"def f(array):\n try: array.dump({str(tmp_path / 'out')!r})\n except PermissionError: return 'refused'"
-    assert run(tmp_path, code, checks).passed
+    assert run(tmp_path, code.replace("def f(", "def _patiently(") + "\nf = _patiently", checks).passed
     assert not (tmp_path / "out").exists()
 
 

@@ -9,84 +9,22 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from types import CodeType, ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from grader.judge import facts
 from grader.judge.checks.ambient import input_is_supplied
+from grader.judge.checks.imported import Placeholder, StudentModule
 from grader.sandbox.session import Session, top_modules
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.handles import ALWAYS, SPECIAL, is_handle, link_of
+from grader.sandbox.wire.handles import is_handle, link_of
 
 PYPLOT = "matplotlib.pyplot"
-_LOCAL = frozenset(
-    {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__", "__cached__"}
-    | {"__warningregistry__", "__bases__"}
-)
 # By `from ID import *` these would steer pytest.
 _NOT_BY_STAR = re.compile(r"_|pytest|(?i:(set_?up|tear_?down)_?(module|function)?$)")
 
 
 class NeedsStudent(BaseException):
     """The checks did something that depends on a submission, while there was none."""
-
-
-class Placeholder:
-    """Stands for an imported name while there is no submission, or if the submission lacks the name."""
-
-    __slots__ = ("source",)
-
-    def __init__(self, bridge: "Bridge", module: str, name: str) -> None:
-        object.__setattr__(self, "source", (bridge, module, name))
-
-    def _use(self, *args: Any, **kwargs: Any) -> NoReturn:
-        bridge, _, name = source_of(self)
-        raise bridge.missing(name)
-
-    def __getattribute__(self, name: str) -> Any:
-        if source_of(self)[0].is_scanning:  # pytest looks at every global, for checks and fixtures
-            return object.__getattribute__(self, name)
-        return Placeholder._use(self)
-
-    __setattr__ = __grader_resolve__ = __instancecheck__ = _use
-
-
-for _name in (SPECIAL | ALWAYS) - {"__init__", "__get__", "__set__", "__delete__"}:
-    setattr(Placeholder, _name, Placeholder._use)
-
-
-def source_of(placeholder: Placeholder) -> tuple["Bridge", str, str]:
-    return object.__getattribute__(placeholder, "source")  # type: ignore[no-any-return]
-
-
-class StudentModule(ModuleType):
-    """Every attribute is looked up in the present process, so it outlasts a restart."""
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in _LOCAL:
-            return super().__getattribute__(name)
-        return _bridge(self).attribute(self.__name__, name, sys._getframe(1))
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in _LOCAL:
-            super().__setattr__(name, value)
-        elif type(value) is not StudentModule:  # the import system ties a package to its modules
-            setattr(_bridge(self).handle(self.__name__), name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(_bridge(self).handle(self.__name__), name)
-
-    def __dir__(self) -> Any:
-        return dir(_bridge(self).handle(self.__name__))
-
-    def __repr__(self) -> str:
-        return f"<module {self.__name__!r}>"
-
-    def __grader_resolve__(self) -> Any:
-        return _bridge(self).handle(self.__name__)
-
-
-def _bridge(module: StudentModule) -> "Bridge":
-    return ModuleType.__getattribute__(module, "__loader__")  # type: ignore[no-any-return]
 
 
 class Bridge:

@@ -15,8 +15,9 @@ from typing import Any
 import pytest
 
 from grader.judge.checks import ambient, state
-from grader.judge.checks.bridge import Bridge, Placeholder, StudentModule, source_of
+from grader.judge.checks.bridge import Bridge
 from grader.judge.checks.guard import Guard
+from grader.judge.checks.imported import Placeholder, StudentModule, source_of
 from grader.judge.checks.stand_ins import Evaluator
 
 Title = tuple[str, int, int]

@@ -116,6 +116,8 @@ def _is_at_students_request(frame: FrameType, teachers_folder: str) -> bool:
         code = caller.f_code
         if code is serving.__code__:
             return True
+        if "__name__" not in caller.f_globals:  # it stands for a student's frame, under any name they like
+            continue
         if (
             code.co_filename.startswith((teachers_folder, "<frozen importlib"))
             or code.co_name == "_patiently"

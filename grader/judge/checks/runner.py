@@ -15,8 +15,9 @@ from _pytest.tmpdir import tmppath_result_key
 
 from grader.judge import facts, showing
 from grader.judge.checks import ambient, failures, names, skips
-from grader.judge.checks.bridge import Bridge, Placeholder, source_of
+from grader.judge.checks.bridge import Bridge
 from grader.judge.checks.collection import Collection
+from grader.judge.checks.imported import Placeholder, source_of
 from grader.judge.checks.plugin import Plugin
 from grader.judge.checks.surroundings import AmongChecks
 from grader.judge.checks.worker import Pipes

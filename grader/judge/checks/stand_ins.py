@@ -11,7 +11,8 @@ import sys
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from grader.judge.checks.bridge import Bridge, StudentModule
+from grader.judge.checks.bridge import Bridge
+from grader.judge.checks.imported import StudentModule
 from grader.sandbox.exposure import Exposure
 from grader.sandbox.wire.handles import class_of, is_handle
 

@@ -4,19 +4,31 @@ None, booleans, floats, text and ordinary integers are themselves. Everything el
 The contents of mutable containers travel beside the value, so cycles and depth need no recursion.
 """
 
-import builtins
 import sys
-from collections import OrderedDict, deque
 from importlib import import_module
 from types import CodeType, CoroutineType, FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from grader.sandbox.wire import errors
-from grader.sandbox.wire.arrays import ARRAY_CONTAINERS, ARRAY_VALUES
 from grader.sandbox.wire.frames import MAX_ITEMS, Garbled, TooBig
 from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
+from grader.sandbox.wire.kinds import (
+    ALL_CONTAINERS,
+    ALL_VALUES,
+    BASES,
+    ERRORS,
+    FROZEN_BASES,
+    LARGE,
+    MARKERS,
+    MUTABLE_BASES,
+    SCALARS,
+    foundation,
+    is_flat,
+    is_plain_class,
+    plain_name,
+)
 from grader.sandbox.wire.shared import CONTAINERS, GRACE, Entry, Ledger, add_hashed
-from grader.sandbox.wire.values import SINGLETONS, VALUES, NotPlain, type_name
+from grader.sandbox.wire.values import SINGLETONS, NotPlain, type_name
 
 if TYPE_CHECKING:
     from grader.sandbox.wire.peer import Peer
@@ -25,56 +37,9 @@ MAX_HANDLES = 1_000_000
 MAX_CLASSES = 20_000
 MAX_INTEGER_DIGITS = 1 << 22
 
-_CONTAINERS = CONTAINERS | ARRAY_CONTAINERS
 _LIST = CONTAINERS["builtins.list"]
-_VALUES = VALUES | ARRAY_VALUES
-_SCALARS = frozenset({type(None), bool, int, float, str})
-_ALWAYS_SMALL = _SCALARS - {int}
+_ALWAYS_SMALL = SCALARS - {int}
 _NOTHING = ["tuple"]
-_LARGE = 1 << 64
-_FROZEN_BASES: dict[type, Any] = {
-    int: int.__int__,
-    float: float.__float__,
-    complex: complex.__complex__,
-    str: str.__str__,
-    bytes: bytes.__bytes__,
-    tuple: lambda value: tuple(tuple.__iter__(value)),
-    frozenset: lambda value: frozenset(frozenset.__iter__(value)),
-}
-_MUTABLE_BASES = (list, dict, set, bytearray, deque, OrderedDict)
-_BASES = frozenset({object, *_FROZEN_BASES, *_MUTABLE_BASES})
-_ERRORS = frozenset(
-    k for k in vars(builtins).values() if isinstance(k, type) and issubclass(k, BaseException)
-)
-_MARKERS = {"builtins.type", "builtins.NoneType", "builtins.bool", "inspect._empty", "typing.Any"}
-
-
-def _plain_name(kind: type) -> str | None:
-    """The key under which the tables know this exact type."""
-    name = type_name(kind)
-    if name in _CONTAINERS or name in _VALUES or name in SINGLETONS:
-        return name
-    if name.startswith(("numpy.", "pandas.")):
-        return next((n for n in map(type_name, kind.__mro__) if n in ARRAY_VALUES), None)
-    return None
-
-
-def _is_plain_class(kind: type) -> bool:
-    return kind in _BASES or kind in _ERRORS or type_name(kind) in _MARKERS or _plain_name(kind) is not None
-
-
-def _is_flat(values: Any) -> bool:
-    """Whether JSON can take them as they are."""
-    kinds = set(map(type, values))
-    if int not in kinds or not kinds <= _SCALARS:
-        return kinds <= _SCALARS
-    whole = values if len(kinds) == 1 else [value for value in values if type(value) is int]
-    return bool(min(whole) > -_LARGE and max(whole) < _LARGE)
-
-
-def foundation(kind: type) -> Any:
-    """The built-in type that instances of `kind` are made of."""
-    return next(base for base in kind.__mro__ if base in _BASES or base in _ERRORS)
 
 
 class Codec:
@@ -154,15 +119,15 @@ class Codec:
         return number
 
     def _encode_all(self, values: Any) -> Any:
-        if len(values) > 8 and _is_flat(values):
+        if len(values) > 8 and is_flat(values):
             return values
         encode = self._encode
         return [value if type(value) in _ALWAYS_SMALL else encode(value) for value in values]
 
     def _encode(self, value: Any) -> Any:
         kind = type(value)
-        if kind in _SCALARS:
-            return value if kind is not int or -_LARGE < value < _LARGE else ["int", hex(value)]
+        if kind in SCALARS:
+            return value if kind is not int or -LARGE < value < LARGE else ["int", hex(value)]
         if kind is tuple:
             return ["tuple", *self._encode_all(value)] if value else _NOTHING
         identity = id(value)
@@ -170,7 +135,7 @@ class Codec:
             return ["known", self.numbers[identity]]
         if identity in self.ledger.by_identity:
             return ["shared", self.ledger.by_identity[identity].number]
-        if kind is list and _is_flat(value):  # the commonest container, so it takes the shortest way
+        if kind is list and is_flat(value):  # the commonest container, so it takes the shortest way
             entry = self.ledger.add(self._next(), value, _LIST)
             entry.seen = value.copy()
             return ["list", entry.number, entry.seen]
@@ -180,7 +145,7 @@ class Codec:
         if kind is frozenset:
             return ["frozenset", *self._encode_all(tuple(value))]
         if kind not in self._names:
-            self._names[kind] = _plain_name(kind)
+            self._names[kind] = plain_name(kind)
         if (name := self._names[kind]) is not None:
             try:
                 return self._encode_plain(name, value)
@@ -189,13 +154,13 @@ class Codec:
         return self._encode_object(value)
 
     def _encode_plain(self, name: str, value: Any) -> Any:
-        if name in _CONTAINERS:
-            shell = self._encode_all(_CONTAINERS[name].shell(value))
+        if name in ALL_CONTAINERS:
+            shell = self._encode_all(ALL_CONTAINERS[name].shell(value))
             return ["container", name, self._share(name, value), *shell]
         if type(value) is range and not self.peer.trusted and value[MAX_ITEMS:]:
             raise NotPlain  # walking it must cost the student's time, and not the judge's memory
-        if name in _VALUES:
-            return ["value", name, *self._encode_all(_VALUES[name].parts(value))]
+        if name in ALL_VALUES:
+            return ["value", name, *self._encode_all(ALL_VALUES[name].parts(value))]
         module, names = SINGLETONS[name]
         for each in names:
             if getattr(sys.modules[module], each) is value:
@@ -203,7 +168,7 @@ class Codec:
         raise NotPlain
 
     def _share(self, name: str, value: Any) -> int:
-        entry = self.ledger.add(self._next(), value, _CONTAINERS[name])
+        entry = self.ledger.add(self._next(), value, ALL_CONTAINERS[name])
         self._unsent.append(entry)
         return entry.number
 
@@ -213,7 +178,7 @@ class Codec:
             return None
         if (other := self.peer.stand_in(value)) is not value:
             return self._encode(other)
-        if issubclass(kind, type) and not is_handle(value) and _is_plain_class(value):
+        if issubclass(kind, type) and not is_handle(value) and is_plain_class(value):
             return ["type", value.__module__, value.__qualname__]
         if (place := self.peer.library_name(value)) is not None:
             return ["library", self._keep(value, self._next()), *place]
@@ -221,24 +186,24 @@ class Codec:
             return self._encode_class(value)
         instance = self._encode_instance(value, self._keep(value, self._next()))
         if issubclass(kind, BaseException) and not self.peer.trusted:  # a check's own context is its secret
-            return ["raised", instance, *self._encode_all(errors.details(value, kind in _ERRORS))]
+            return ["raised", instance, *self._encode_all(errors.details(value, kind in ERRORS))]
         return instance
 
     def _encode_instance(self, value: Any, number: int) -> Any:
         kind = type(value)
-        if kind in _ERRORS:
+        if kind in ERRORS:
             return ["error", number, *self._encode_all((kind, errors.arguments(value)))]
         base = foundation(kind)
-        if base in _MUTABLE_BASES:
+        if base in MUTABLE_BASES:
             contents: Any = self._share(type_name(base), value)
         elif issubclass(base, BaseExceptionGroup):
             contents = self._encode(errors.arguments(value))
         else:
-            contents = self._encode(_FROZEN_BASES[base](value)) if base in _FROZEN_BASES else None
+            contents = self._encode(FROZEN_BASES[base](value)) if base in FROZEN_BASES else None
         return ["handle", number, self._encode_class(kind), contents]
 
     def _encode_class(self, kind: type) -> Any:
-        if kind in _BASES or kind in _ERRORS:
+        if kind in BASES or kind in ERRORS:
             return ["type", kind.__module__, kind.__name__]
         if is_handle(kind):
             return ["known", link_of(kind).number]
@@ -248,7 +213,7 @@ class Codec:
         number = self._mirrors[kind] = self._next()
         library = not self.peer.owns(kind)
         self.objects[number] = kind
-        if not _is_plain_class(kind) and self.peer.library_name(kind) is None:
+        if not is_plain_class(kind) and self.peer.library_name(kind) is None:
             self.numbers[id(kind)] = number
         own = vars(kind)
         specials = SPECIAL.intersection(own)
@@ -261,16 +226,16 @@ class Codec:
             else [n for n in own if type(n) is str and not (self.peer.trusted and n[:1] == "_")],
             library,
             "iterable" if hasattr(type(kind), "__iter__") else "" if type(kind) is type else "other",
-            any("__class__" in vars(base) for base in kind.__mro__ if base not in _BASES),
+            any("__class__" in vars(base) for base in kind.__mro__ if base not in BASES),
         ]
         return ["class", number, bases, description]
 
     def _decode_all(self, raw: Any) -> list[Any]:
         if type(raw) is not list:
             raise Garbled
-        if len(raw) > 8 and _SCALARS.issuperset(map(type, raw)):
+        if len(raw) > 8 and SCALARS.issuperset(map(type, raw)):
             return raw
-        return [item if type(item) in _SCALARS else _DECODERS[item[0]](self, *item[1:]) for item in raw]
+        return [item if type(item) in SCALARS else _DECODERS[item[0]](self, *item[1:]) for item in raw]
 
     def _theirs(self, number: int) -> int:
         if type(number) is not int or number * self._sign >= 0 or number in self.objects:
@@ -281,7 +246,7 @@ class Codec:
         return tuple(self._decode_all(list(items))) if items else ()
 
     def _list(self, number: int, items: Any) -> Any:
-        if type(items) is not list or not _SCALARS.issuperset(map(type, items)):
+        if type(items) is not list or not SCALARS.issuperset(map(type, items)):
             raise Garbled
         entry = self.ledger.add(self._theirs(number), items, _LIST)
         entry.seen, entry.grace = items.copy(), GRACE
@@ -303,14 +268,14 @@ class Codec:
         return value
 
     def _container(self, name: str, number: int, *shell: Any) -> Any:
-        value = _CONTAINERS[name].make(*self._decode_all(list(shell)))
+        value = ALL_CONTAINERS[name].make(*self._decode_all(list(shell)))
         if shell:
             self.peer.spend(getattr(value, "nbytes", 0))
-        self.ledger.add(self._theirs(number), value, _CONTAINERS[name])
+        self.ledger.add(self._theirs(number), value, ALL_CONTAINERS[name])
         return value
 
     def _value(self, name: str, *parts: Any) -> Any:
-        value = _VALUES[name].build(*self._decode_all(list(parts)))
+        value = ALL_VALUES[name].build(*self._decode_all(list(parts)))
         self.peer.spend(40 * len(value[: 4 * MAX_ITEMS]) if type(value) is range else 0)
         return value
 
@@ -320,10 +285,10 @@ class Codec:
 
     def _type(self, module: str, qualname: str) -> type:
         package = module.partition(".")[0]
-        if any(name.startswith(f"{package}.") for name in (*_VALUES, *_CONTAINERS, *_MARKERS)):
+        if any(name.startswith(f"{package}.") for name in (*ALL_VALUES, *ALL_CONTAINERS, *MARKERS)):
             import_module(package)
         kind = local_class(module, qualname)
-        if kind is None or not _is_plain_class(kind):
+        if kind is None or not is_plain_class(kind):
             raise Garbled
         return kind
 
@@ -334,7 +299,7 @@ class Codec:
 
     def _error(self, number: int, *parts: Any) -> BaseException:
         kind, arguments = self._decode_all(list(parts))
-        if kind not in _ERRORS or type(arguments) is not tuple:
+        if kind not in ERRORS or type(arguments) is not tuple:
             raise Garbled
         error: BaseException = kind(*arguments)
         self._keep(error, self._theirs(number))
@@ -345,7 +310,7 @@ class Codec:
         self._classes += 1
         if self._classes > MAX_CLASSES or sum(len(base.__mro__) for base in bases) > 500:
             raise TooBig
-        if not all(isinstance(base, Mirror) or base in _BASES or base in _ERRORS for base in bases):
+        if not all(isinstance(base, Mirror) or base in BASES or base in ERRORS for base in bases):
             raise Garbled
         self.peer.spend(0)
         kind = mirror(Link(self.peer, number), bases, description)
@@ -361,7 +326,7 @@ class Codec:
         if not isinstance(kind, Mirror):
             raise Garbled
         base = foundation(kind)
-        if base in _FROZEN_BASES:
+        if base in FROZEN_BASES:
             (frozen,) = self._decode_all([contents])
             if type(frozen) not in (base,):
                 raise Garbled
@@ -371,8 +336,8 @@ class Codec:
             handle = base.__new__(kind, *(self._decode_all([contents])[0] if is_group else ()))
         object.__setattr__(handle, "_link", Link(self.peer, number))
         self._keep(handle, self._theirs(number))
-        if base in _MUTABLE_BASES:
-            self.ledger.add(self._theirs(contents), handle, _CONTAINERS[type_name(base)])
+        if base in MUTABLE_BASES:
+            self.ledger.add(self._theirs(contents), handle, ALL_CONTAINERS[type_name(base)])
         return _run_there(handle) if type.__getattribute__(kind, "_poses_as") is CoroutineType else handle
 
 
