@@ -28,7 +28,12 @@ import psutil
 from grader.classroom.pool import processors
 from grader.course.course import Course
 
-STYLES = {"YAML cases": 22, "pytest, student fixture": 16, "pytest, plain imports": 9}
+STYLES = {
+    "YAML cases": 22,
+    "pytest, student fixture": 16,
+    "pytest, plain imports": 9,
+    "the same, holding state": 9,
+}
 MOST_GROWTH = 11
 MOST_MEGABYTES = 500
 SAMPLE = 40
@@ -69,7 +74,8 @@ def write_course(folder, cases, style):
     if style == "YAML cases":
         spec += "cases:\n" + "".join(f"  - call: {json.dumps(call)}\n    returns: {r}\n" for call, r in cases)
     else:
-        (exercise / "checks.py").write_text(batch_peers.checks(cases, "task", fixture="fixture" in style))
+        checks = batch_peers.checks(cases, "task", fixture="fixture" in style)
+        (exercise / "checks.py").write_text(checks + ("\nSTATE = iter([])\n" if "state" in style else ""))
     (exercise / "exercise.yaml").write_text(spec)
     return folder
 
