@@ -20,8 +20,6 @@ from grader.sandbox.trouble import Trouble
 if TYPE_CHECKING:
     from grader.sandbox.confinement import Confinement
 
-_EARLIER: Facts = {"cause": "earlier"}
-
 
 class Engine:
     """For one thread at a time. `secrets` are the files and folders that student code must not read."""
@@ -130,7 +128,7 @@ class _Run:
         for name, weight, found in rows:
             if found.pop("loading", False):
                 self._fault = found
-            is_about_loading = self._fault is not None and (found is self._fault or found == _EARLIER)
+            is_about_loading = self._fault is not None and (found is self._fault or found == facts.EARLIER)
             self._add(name, True, weight, self._tell() if is_about_loading else found)
 
     def _load(self, session: Session) -> Facts | None:
@@ -140,7 +138,7 @@ class _Run:
         return None if self._fault is None else self._tell()
 
     def _tell(self) -> Facts:
-        found, self._has_told = _EARLIER if self._has_told else self._fault, True
+        found, self._has_told = facts.EARLIER if self._has_told else self._fault, True
         return found or {}
 
     def _stops_all(self) -> bool:

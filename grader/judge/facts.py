@@ -7,6 +7,7 @@ from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import WireError
 
 Facts = dict[str, Any]
+EARLIER: Facts = {"cause": "earlier"}
 NOT_RUN: Facts = {"cause": "assertion", "note": "The check could not go on with what your code gave it."}
 
 

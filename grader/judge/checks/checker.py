@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.course.model import Exercise
 from grader.judge import plans
-from grader.judge.checks.worker import Worker
+from grader.judge.checks.worker import UNCOLLECTED, Worker
 from grader.judge.facts import NOT_RUN, Facts, is_failure
 from grader.sandbox.inside.libraries import MAX_FIGURES
 from grader.sandbox.nursery import Nursery
@@ -40,7 +40,7 @@ class Checker:
             "seed": nursery.seed,
             "nursery": nursery.share(),
         }
-        self._known: dict[object, tuple[str, Any]] = {}
+        self._known: dict[object, tuple[object, Any]] = {}
         self._worker: Worker | None = None
         if worker is not None and not worker.is_lasting and _MAY_HASH.search(exercise.checks.read_bytes()):
             worker.close()  # a fork hashes text as the command does, and not as the student's process
@@ -95,8 +95,8 @@ class Checker:
 
     def _solution(self, exercise: Exercise, question: Callable[[dict[str, Any]], Any]) -> Any:
         """What the checks do with the solution. It is asked once, and only when it matters."""
-        version = repr((exercise.solution, exercise.starter, exercise.values))
-        if self._known.get(question, ("",))[0] != version:
+        version = (exercise.solution, exercise.starter, repr(exercise.values))
+        if question not in self._known or self._known[question][0] != version:
             job = _job(exercise, plans.plan(exercise, exercise.solution))
             self._known[question] = (version, question(job))
         return self._known[question][1]
@@ -115,7 +115,7 @@ class Checker:
         while len(found) < len(job["titles"]) or not found:
             job["start"] = len(found)
             if not self._attempt(job, found, figures):
-                job["titles"] = job["titles"] or [("the hidden checks", 1, 1)]
+                job["titles"] = job["titles"] or UNCOLLECTED
                 found.append({"cause": "broken", "note": _DIED})
             if job["stop_early"] and any(map(is_failure, found[-1:])):
                 break

@@ -20,7 +20,7 @@ from grader.judge.checks.collection import Collection
 from grader.judge.checks.imported import Placeholder, source_of
 from grader.judge.checks.plugin import Plugin
 from grader.judge.checks.surroundings import AmongChecks
-from grader.judge.checks.worker import Pipes
+from grader.judge.checks.worker import UNCOLLECTED, Pipes
 from grader.judge.facts import Facts, is_failure
 from grader.sandbox import scratch
 from grader.sandbox.nursery import Nursery
@@ -28,8 +28,6 @@ from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
 
 MAX_SUBMISSIONS = 500
-_ALL = [("the hidden checks", 1, 1)]
-_EARLIER = {"cause": "earlier"}
 _TEACHERS = {"cause": "teacher"}
 _SURVIVABLE = ("missing", "liar", "earlier")
 
@@ -98,8 +96,8 @@ class Runner:
 
     def _run_all(self) -> None:
         checks = self._checks
-        fault = _EARLIER if self._job["skip"] else self._bind()
-        titles = self._job["titles"] or checks.titles or _ALL
+        fault = facts.EARLIER if self._job["skip"] else self._bind()
+        titles = self._job["titles"] or checks.titles or UNCOLLECTED
         if fault is None and not checks.titles:
             fault = {"cause": "broken", "note": "checks.py has no checks; their names must start with `test`"}
         elif fault is None and checks.titles != titles:
@@ -113,9 +111,9 @@ class Runner:
             elif position < len(checks.items) and skips.is_set_aside(checks.items[position]):
                 found = _TEACHERS
             else:
-                found, fault = fault, fault if fault["cause"] == "broken" else _EARLIER
+                found, fault = fault, fault if fault["cause"] == "broken" else facts.EARLIER
             if found.pop("unless_earlier", False) and has_failed:
-                found = _EARLIER  # it may rely on what an earlier check should have left behind
+                found = facts.EARLIER  # it may rely on what an earlier check should have left behind
             has_failed |= is_failure(found) and found["cause"] != "broken"
             self._pipes.send(("facts", found))
             if self._is_spent or (self._job["stop_early"] and is_failure(found)):

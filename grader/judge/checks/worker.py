@@ -10,6 +10,8 @@ from typing import Any, NoReturn, Self
 from grader import startup
 from grader.sandbox.nursery import PACKAGE_PARENT, Nursery
 
+UNCOLLECTED = [("the hidden checks", 1, 1)]
+"""The one title that both ends use for checks that could not be collected."""
 _BOOT = (
     "import sys; sys.path.insert(0, sys.argv[1]); import grader; del sys.path[0];"
     "from grader.judge.checks.worker import serve;"
