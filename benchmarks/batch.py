@@ -25,7 +25,7 @@ from pathlib import Path
 import batch_peers
 import psutil
 
-from grader.classroom.pool import processors
+from grader.batch.pool import processors
 from grader.course.course import Course
 
 STYLES = {

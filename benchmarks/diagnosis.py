@@ -26,10 +26,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.course.course import Course
-from grader.judge.diagnosis.explain import names_a_cause
-from grader.judge.judge import Judge
-from grader.judge.submission import Submission
+from grader.diagnosis.explain import names_a_cause
+from grader.grading.judge import Judge
 from grader.report.describe import describe
+from grader.submissions.submission import Submission
 
 CAUSE, REPAIR = 0.70, 0.25
 COLUMNS = {

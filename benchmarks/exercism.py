@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from grader.course.model import Exercise, Limits
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 
 def plain_pytest(folder: Path, test: str) -> tuple[bool, int]:

@@ -13,7 +13,7 @@ from multiprocessing.managers import BaseManager
 from pathlib import Path
 
 from grader.course.model import Exercise, Limits
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 TARGET = 100
 CALLS = 2000

@@ -10,7 +10,7 @@ _COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "
 def main() -> None:
     gc.disable()  # importing makes no garbage, and looking for it costs a tenth of the time
     from grader import startup
-    from grader.judge import headstart
+    from grader.grading import headstart
 
     startup.defer_patterns()
     grades_one = len(sys.argv) > 1 and sys.argv[1] not in _COMMANDS and not sys.argv[1].startswith("-")

@@ -3,7 +3,7 @@
 from support import source, write
 
 from grader.course.model import Exercise, Limits
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 
 def exercise_in(

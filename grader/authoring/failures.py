@@ -8,7 +8,7 @@ from grader.course.course import Course
 from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
-from grader.judge.verdict import Verdict
+from grader.grading.verdict import Verdict
 from grader.report.describe import describe
 
 MOST_FAILURES = 10

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from grader.analysis.imports import imported_paths
 from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
 from grader.course.locate import PACKAGE
 from grader.errors import GradeError
-from grader.judge.imports import imported_paths
 
 _NEEDED = ("click", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml")
 
@@ -62,7 +62,7 @@ END
 chmod go-rwx "$source/course" "$root/submission" "$root/results" "$root"/*.json "$root"/*.zip 2>/dev/null
 
 # To grade where students' code cannot be confined, add --unconfined to the end of this line.
-PYTHONPATH=$source/lib exec "$python" -P -m grader.classroom.gradescope "$root" "$source/course" {ids}
+PYTHONPATH=$source/lib exec "$python" -P -m grader.batch.gradescope "$root" "$source/course" {ids}
 """
 
 

@@ -8,7 +8,7 @@ from grader.course.model import Exercise
 from grader.course.problems import quoted
 from grader.course.source import Source
 from grader.errors import GradeError
-from grader.judge.questions import number
+from grader.grading.questions import number
 
 
 def remarks(source: Source, exercise: Exercise) -> Iterator[Remark]:

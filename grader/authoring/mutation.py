@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.analysis.edits import edits
 from grader.authoring import replay
 from grader.authoring.outcome import Outcome, Remark
 from grader.authoring.soundness import blanks_filled
@@ -14,8 +15,7 @@ from grader.course.model import Exercise
 from grader.course.problems import quoted
 from grader.course.source import Source
 from grader.course.yaml_write import dump
-from grader.judge.edits import edits
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 MOST_MUTANTS = 400
 """For one exercise. Of more, an even spread is tried."""

@@ -11,7 +11,7 @@ from grader.course.model import Entry, Files
 from grader.course.problems import Problem, SpecError
 from grader.course.yaml_write import dump
 from grader.errors import GradeError
-from grader.judge.judge import Judge
+from grader.grading.judge import Judge
 
 
 def check(course: Course) -> list[Entry]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from grader.analysis import syntax
 from grader.authoring import failures
 from grader.authoring.outcome import Remark
 from grader.course.course import Course
@@ -13,13 +14,12 @@ from grader.course.model import BLANK, Exercise, Mistake
 from grader.course.problems import quoted
 from grader.course.rules import CHECKED
 from grader.course.source import Source, lines_of
+from grader.diagnosis import mistakes
 from grader.errors import GradeError
-from grader.judge import syntax
-from grader.judge.diagnosis import mistakes
-from grader.judge.judge import Judge
-from grader.judge.questions import fill_in, find_bug, kinds
-from grader.judge.submission import Submission
-from grader.judge.verdict import Verdict
+from grader.grading.judge import Judge
+from grader.grading.questions import fill_in, find_bug, kinds
+from grader.grading.verdict import Verdict
+from grader.submissions.submission import Submission
 
 Remarks = Iterator[Remark]
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import msgspec
 
-from grader.course import chance, variables
+from grader.course import randomness, variables
 from grader.course.model import Case, Exercise, Files, Limits, main_file
 from grader.course.problems import SpecError
 from grader.course.rules import CHECKED
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
 from grader.course.yaml_write import Python, dump
+from grader.diagnosis import mistakes
 from grader.errors import GradeError
-from grader.judge.diagnosis import mistakes
-from grader.judge.judge import Judge
+from grader.grading.judge import Judge
 
 Spec = dict[str, Any]
 
@@ -50,7 +50,7 @@ def _visible(source: Source, judge: Judge) -> tuple[Spec, Files]:
 
     choices = [choice.text.strip() for choice in task.choice_specs]
     if task.shuffles:  # the teacher's own order, with the right one first, must not show through
-        choices = [choices[n] for n in chance.shuffled(choices, source.id)]
+        choices = [choices[n] for n in randomness.shuffled(choices, source.id)]
     # The cases of `find_bug` only prove its key, and show what the mended code gives.
     cases = task.cases if task.kind != "find_bug" else ()
     spec = {

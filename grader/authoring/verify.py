@@ -5,9 +5,9 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from grader.authoring import keys, layout, mutation, slips
+from grader.authoring import keys, layout, lint, mutation
 from grader.authoring.outcome import Outcome, Remark, errors
-from grader.authoring.shifts import in_shifts
+from grader.authoring.parallel import in_parallel
 from grader.authoring.soundness import Proof
 from grader.course.course import Course
 from grader.course.model import Entry
@@ -15,7 +15,7 @@ from grader.course.problems import Problem, SpecError, did_you_mean, quoted, sho
 from grader.course.source import Source
 from grader.course.yaml_read import Document
 from grader.errors import GradeError
-from grader.judge.judge import Judge
+from grader.grading.judge import Judge
 from grader.report.text import shorten
 
 _PROVED_WHOLLY = 5  # of an exercise's versions; of the others, only that they can be solved
@@ -37,7 +37,7 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
         raise GradeError("The course is empty. Add an exercise with `grade new code ID`.")
     remarks = () if ids else (*errors(problems), *layout.remarks(course))
     whole = [Outcome(name="the course", remarks=remarks)] if remarks else []
-    return chain(whole, in_shifts(course, _entry, entries, jobs))
+    return chain(whole, in_parallel(course, _entry, entries, jobs))
 
 
 def _named(course: Course, entries: list[Entry], ids: Sequence[str]) -> list[Entry]:
@@ -68,7 +68,7 @@ def _entry(course: Course, judge: Judge, entry: Entry) -> Outcome:
 
 def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
     notes = _Notes()
-    notes.add(slips.remarks(source), "")
+    notes.add(lint.remarks(source), "")
     proofs: dict[str, Proof] = {}
     for number in range(source.versions):
         values = ""
@@ -130,7 +130,7 @@ def _quiz(course: Course, judge: Judge, id: str, name: str) -> Outcome:
 
 def _lesson(course: Course, judge: Judge, id: str) -> Iterator[Problem]:
     from grader.course import lessons  # Markdown is slow to import, and many courses have no lesson
-    from grader.judge import examples
+    from grader.grading import examples
 
     file = shown(course.lesson_path(id))
     try:

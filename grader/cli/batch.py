@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from grader.classroom import pool
-from grader.classroom.batch import Batch, Request, Runner, Summary
+from grader.batch import pool
+from grader.batch.run import Batch, Request, Runner, Summary
 from grader.cli import ci
 from grader.cli.common import course_option, open_course, say, warn
 from grader.course import needed
@@ -94,7 +94,7 @@ def command(
 def _on_cluster(address: str, course: Course, ids: Iterable[str]) -> Runner:
     if not find_spec("distributed"):
         raise GradeError("--cluster needs Dask. Install the grader with its extra: pip install '.[cluster]'.")
-    from grader.classroom import cluster
+    from grader.batch import cluster
 
     return partial(cluster.run, address=address, files=needed.files(course, ids), say=warn)
 

@@ -8,91 +8,91 @@ from pathlib import Path
 import click
 
 from grader.cli.common import say, warn
-from grader.cli.session import Session
+from grader.cli.console import Console
 from grader.course.model import Exercise
-from grader.judge.handin import Picked
-from grader.judge.judge import Judge
-from grader.judge.submission import Submission
+from grader.grading.judge import Judge
 from grader.report.result import Result, as_json
+from grader.submissions.handin import Picked
+from grader.submissions.submission import Submission
 
 
-def grade(session: Session, judge: Judge, exercise: Exercise, again: str) -> Result:
-    work = session.desk.work(exercise)
+def grade(console: Console, judge: Judge, exercise: Exercise, again: str) -> Result:
+    work = console.workspace.work(exercise)
     if work.files:
-        return _graded(session, judge, exercise, work)
-    result = session.desk.grade(judge, exercise).result
-    _start(session, exercise, again=again)
+        return _graded(console, judge, exercise, work)
+    result = console.workspace.grade(judge, exercise).result
+    _start(console, exercise, again=again)
     return result
 
 
-def watch(session: Session, judge: Judge, exercise: Exercise) -> Result:
+def watch(console: Console, judge: Judge, exercise: Exercise) -> Result:
     """Returns the last result, once the student has pressed Ctrl-C."""
-    from grader.study.watch import next_save, snapshot
+    from grader.workspace.watch import next_save, snapshot
 
-    desk = session.desk
+    workspace = console.workspace
     result = None
     try:
-        if not desk.work(exercise).files:
-            result = desk.grade(judge, exercise).result
-            _start(session, exercise, watching=True)
-            seen = snapshot(desk, exercise)
+        if not workspace.work(exercise).files:
+            result = workspace.grade(judge, exercise).result
+            _start(console, exercise, watching=True)
+            seen = snapshot(workspace, exercise)
             judge.run(exercise, seen.work.files)  # so that the first save finds every process warm
-            session.show("watching", file=exercise.main)
-            seen = next_save(desk, exercise, seen)
+            console.show("watching", file=exercise.main)
+            seen = next_save(workspace, exercise, seen)
         else:
-            seen = snapshot(desk, exercise)
+            seen = snapshot(workspace, exercise)
         while True:
             if seen.refusal:
                 warn(seen.refusal)
             else:
-                outdated = partial(lambda last: snapshot(desk, exercise) != last, seen)
-                result = _graded(session, judge, exercise, seen.work, outdated)
-                if session.quiet:
+                outdated = partial(lambda last: snapshot(workspace, exercise) != last, seen)
+                result = _graded(console, judge, exercise, seen.work, outdated)
+                if console.quiet:
                     say(as_json(result), json=True)
-            session.show("watching", file=seen.work.source or exercise.main)
+            console.show("watching", file=seen.work.source or exercise.main)
             if not sys.stdout.isatty():
-                session.gap()
-            seen = next_save(desk, exercise, seen)
+                console.gap()
+            seen = next_save(workspace, exercise, seen)
             if sys.stdout.isatty():
-                session.show("grading")
+                console.show("grading")
     except KeyboardInterrupt:
         if result is None:
             raise
-        session.gap()
+        console.gap()
         return result
 
 
-def _start(session: Session, exercise: Exercise, **facts: object) -> None:
-    written = [str(path) for path in session.desk.start(exercise)]
-    session.show("started", exercise=exercise, written=written, **facts)
-    if session.quiet:
+def _start(console: Console, exercise: Exercise, **facts: object) -> None:
+    written = [str(path) for path in console.workspace.start(exercise)]
+    console.show("started", exercise=exercise, written=written, **facts)
+    if console.quiet:
         warn(f"Wrote the starter: {', '.join(written)}")
 
 
 def _graded(
-    session: Session,
+    console: Console,
     judge: Judge,
     exercise: Exercise,
     work: Picked,
     outdated: Callable[[], bool] | None = None,
 ) -> Result:
     """`outdated` is for watch mode, where each verdict replaces the last, and a save ends the repair."""
-    desk = session.desk
-    graded = desk.grade(judge, exercise, Submission(student=desk.student, files=work.files))
-    if outdated and not session.quiet:
+    workspace = console.workspace
+    graded = workspace.grade(judge, exercise, Submission(student=workspace.student, files=work.files))
+    if outdated and not console.quiet:
         click.clear()
-    notes = () if desk.file else work.notes
-    session.show_graded("result", graded, file=work.source, notes=notes)
-    if session.quiet:
+    notes = () if workspace.file else work.notes
+    console.show_graded("result", graded, file=work.source, notes=notes)
+    if console.quiet:
         for note in notes:
             warn(note)
     if exercise.released and not graded.result.passed:
-        _warn_of_edited_starter(desk.course.root, exercise, work)
-    repaired = desk.repair(judge, graded, outdated)
+        _warn_of_edited_starter(workspace.course.root, exercise, work)
+    repaired = workspace.repair(judge, graded, outdated)
     if repaired is not graded:
-        session.show_graded("repair", repaired, earlier=graded.result.diagnosis)
-        session.gap()
-    session.show_onward(repaired.result)
+        console.show_graded("repair", repaired, earlier=graded.result.diagnosis)
+        console.gap()
+    console.show_onward(repaired.result)
     return repaired.result
 
 

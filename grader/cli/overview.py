@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.cli.common import open_course
-from grader.cli.session import Session
-from grader.study.desk import Desk
-from grader.study.progress import Standing
+from grader.cli.console import Console
+from grader.workspace.progress import Standing
+from grader.workspace.workspace import Workspace
 
 
 class Row(Struct, frozen=True):
@@ -20,13 +20,13 @@ class Row(Struct, frozen=True):
 
 def show_overview(named: Path | None, student: str | None) -> None:
     course = open_course(named)
-    desk = Desk(course, Path())
-    session = Session(desk)
-    session.identify(None, student)
-    noted = desk.progress()
+    workspace = Workspace(course, Path())
+    console = Console(workspace)
+    console.identify(None, student)
+    noted = workspace.progress()
     rows = [Row(entry.kind, entry.id, course.title_of(entry), noted.of(entry.id)) for entry in course.order()]
     graded = [row for row in rows if row.kind != "lesson"]
-    session.show(
+    console.show(
         "overview",
         course=course,
         rows=rows,

@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from grader.cli.console import Console
 from grader.cli.question import ask
-from grader.cli.session import Session
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
-from grader.judge import handin
-from grader.judge.judge import Judge
-from grader.judge.questions import kinds
-from grader.judge.questions.question import Unreadable
+from grader.grading.judge import Judge
+from grader.grading.questions import kinds
+from grader.grading.questions.question import Unreadable
 from grader.report.describe import combine
 from grader.report.result import Result
+from grader.submissions import handin
 
 
 def take(
-    session: Session, judge: Judge, quiz: Quiz, typed: Sequence[str], *, restart: bool, again: str
+    console: Console, judge: Judge, quiz: Quiz, typed: Sequence[str], *, restart: bool, again: str
 ) -> Result:
-    desk = session.desk
-    if desk.file and not handin.is_answers(desk.file.name):
+    workspace = console.workspace
+    if workspace.file and not handin.is_answers(workspace.file.name):
         raise GradeError(f"{quiz.id} is a quiz, so PATH must be a folder or its answers.yaml.")
-    graded = desk.grade_quiz(judge, quiz, desk.record_all(_shared_out(quiz, typed)) if typed else None)
+    graded = workspace.grade_quiz(
+        judge, quiz, workspace.record_all(_shared_out(quiz, typed)) if typed else None
+    )
     unanswered = [index for index, part in enumerate(graded) if not part.attempted]
     missed = [
         index
@@ -29,34 +31,34 @@ def take(
         if not (part.result.passed or part.result.recorded or part.result.broken)
     ]
     waiting = list(range(len(graded))) if restart else unanswered or missed
-    if typed or desk.file or not session.can_ask or not waiting:
+    if typed or workspace.file or not console.can_ask or not waiting:
         mode, waiting = "review", []
     elif restart or len(unanswered) == len(graded):
         mode = "start"
     else:
         mode = "resume" if unanswered else "retry"
-    session.show("quiz", quiz=quiz, mode=mode, waiting=len(waiting))
+    console.show("quiz", quiz=quiz, mode=mode, waiting=len(waiting))
     with suppress(EOFError, KeyboardInterrupt):
         for index in range(len(graded)) if typed else waiting:
             question = quiz.questions[index]
-            session.gap()
-            session.show_task(question, position=(index + 1, len(graded)))
+            console.gap()
+            console.show_task(question, position=(index + 1, len(graded)))
             if question.kind == "code":
-                written = [] if graded[index].attempted else desk.start(question)
-                session.show("quiz_code", exercise=question, written=written, result=graded[index].result)
+                written = [] if graded[index].attempted else workspace.start(question)
+                console.show("quiz_code", exercise=question, written=written, result=graded[index].result)
                 continue
             if typed:
-                session.gap()
-            elif submission := ask(session, question):
-                graded[index] = desk.grade(judge, question, submission, explain=True)
+                console.gap()
+            elif submission := ask(console, question):
+                graded[index] = workspace.grade(judge, question, submission, explain=True)
             else:
                 continue
-            session.show_graded("answer", graded[index])
+            console.show_graded("answer", graded[index])
     results = [part.result for part in graded]
     result = combine(quiz, results)
-    session.gap()
-    session.show("quiz_result", quiz=quiz, result=result, results=results, mode=mode, again=again)
-    session.show_onward(result)
+    console.gap()
+    console.show("quiz_result", quiz=quiz, result=result, results=results, mode=mode, again=again)
+    console.show_onward(result)
     return result
 
 

@@ -22,23 +22,23 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
     import webbrowser
     from threading import Thread
 
-    from grader.judge.judge import Judge
+    from grader.grading.judge import Judge
     from grader.report.templating import render
-    from grader.study.desk import Desk
     from grader.web import app, server
-    from grader.web.worker import Worker
+    from grader.web.job_queue import JobQueue
+    from grader.workspace.workspace import Workspace
 
-    course, folder, worker = open_course(named), Path.cwd(), Worker()
+    course, folder, queue = open_course(named), Path.cwd(), JobQueue()
     if student is not None:
-        Desk(course, folder).set_student(student)
-    listening = server.listen(app.create(course.root, folder, worker), port)
+        Workspace(course, folder).set_student(student)
+    listening = server.listen(app.create(course.root, folder, queue), port)
     address = f"http://{server.HOST}:{listening.socket.getsockname()[1]}/"
     with suppress(KeyboardInterrupt), Judge(course) as judge:
         Thread(target=listening.serve_forever, daemon=True).start()
         say(render(course, "web/serving.txt", title=course.title, address=address, folder=str(folder)))
         if not no_browser and _at_a_desktop():
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        worker.work(judge)
+        queue.work(judge)
 
 
 def _at_a_desktop() -> bool:

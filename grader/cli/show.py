@@ -14,14 +14,14 @@ from grader.cli.completion import ids
 @course_option
 def command(id: str, student: str | None, named: Path | None) -> None:
     """Show the task of an exercise, or the questions of a quiz."""
-    from grader.cli.session import reading
+    from grader.cli.console import reading
     from grader.course.model import Quiz
 
-    session, task = reading(id, named, student)
+    console, task = reading(id, named, student)
     if not isinstance(task, Quiz):
-        session.show_task(task)
+        console.show_task(task)
         return
-    session.show("quiz", quiz=task, mode="review")
+    console.show("quiz", quiz=task, mode="review")
     for number, question in enumerate(task.questions, 1):
-        session.gap()
-        session.show_task(question, position=(number, len(task.questions)))
+        console.gap()
+        console.show_task(question, position=(number, len(task.questions)))

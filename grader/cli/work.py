@@ -12,8 +12,8 @@ from grader.errors import GradeError
 
 if TYPE_CHECKING:
     from grader.course.course import Course
-    from grader.judge.judge import Judge
-    from grader.study.desk import Desk
+    from grader.grading.judge import Judge
+    from grader.workspace.workspace import Workspace
 
 
 @click.command()
@@ -55,29 +55,29 @@ def command(
     course = open_course(named, around=[path or Path.cwd()] if ci.active() else [])
     is_quiz = _lookup(course, id) == "quiz"
 
-    from grader.judge.judge import Judge
+    from grader.grading.judge import Judge
 
     with Judge(course) as judge:
-        from grader.cli import session
+        from grader.cli import console
         from grader.report.result import as_json
 
-        desk = _desk(course, path, reveal)
-        here = session.Session(desk, quiet=quiet)
+        workspace = _workspace(course, path, reveal)
+        here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
-        exercise = None if is_quiz else desk.exercise(id)
+        exercise = None if is_quiz else workspace.exercise(id)
         is_code = exercise is not None and exercise.kind == "code"
         _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), watch=watch, restart=restart)
-        again = session.command(id, *[path] if path else [])
+        again = console.command(id, *[path] if path else [])
         graded_file = None
         if exercise is None:
             from grader.cli.quiz import take
 
-            result = take(here, judge, desk.quiz(id), typed, restart=restart, again=again)
+            result = take(here, judge, workspace.quiz(id), typed, restart=restart, again=again)
         elif is_code:
             from grader.cli import code
 
             result = code.watch(here, judge, exercise) if watch else code.grade(here, judge, exercise, again)
-            graded_file = desk.path(exercise) if ci.on_github() else None
+            graded_file = workspace.path(exercise) if ci.on_github() else None
         else:
             from grader.cli.question import answer
 
@@ -96,13 +96,13 @@ def _lookup(course: "Course", id: str) -> str:
     except GradeError as error:
         from difflib import get_close_matches
 
-        from grader.cli import session
+        from grader.cli import console
         from grader.cli.main import COMMANDS
-        from grader.judge.handin import is_code, is_named_for
+        from grader.submissions.handin import is_code, is_named_for
 
         if os.path.isfile(id) and is_code(id):
             named = [entry.id for entry in course.contents() if is_named_for(id, [entry.id])]
-            meant = session.command(named[0] if named else "ID", id)
+            meant = console.command(named[0] if named else "ID", id)
             raise GradeError(
                 f"{id} is a file. Name the exercise first: `{meant}`."
                 + ("" if named else " Run `grade` to list the ids.")
@@ -117,14 +117,14 @@ def _lookup(course: "Course", id: str) -> str:
         raise
 
 
-def _desk(course: "Course", path: Path | None, reveal: bool) -> "Desk":
-    from grader.study.desk import Desk
+def _workspace(course: "Course", path: Path | None, reveal: bool) -> "Workspace":
+    from grader.workspace.workspace import Workspace
 
     if path and not os.path.lexists(path):
         raise GradeError(f"There is no file or folder {path}. Check its name, or leave it out to work here.")
     file = path if path and not path.is_dir() else None
     folder = file.parent if file else path or Path()
-    return Desk(
+    return Workspace(
         course,
         folder,
         file=file,

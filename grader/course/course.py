@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from grader.course import chance, files, rules
+from grader.course import files, randomness, rules
 from grader.course.model import Entry, Exercise, Quiz
 from grader.course.problems import Place, Problem, SpecError, did_you_mean, quoted
 from grader.course.reading import read_exercise, read_question
@@ -111,7 +111,9 @@ class Course:
         ids = [source.id for source in sources]
         if not spec.draw:
             return ids
-        return [ids[n] for n in sorted(chance.shuffled(ids, chance.student_key(student), id)[: spec.draw])]
+        return [
+            ids[n] for n in sorted(randomness.shuffled(ids, randomness.student_key(student), id)[: spec.draw])
+        ]
 
     def needs_student(self, id: str) -> bool:
         """Whether students get different versions of this exercise or quiz."""

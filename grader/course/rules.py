@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from grader.course import literals
 from grader.course.model import BLANK, Case, Exercise, Kind
 from grader.course.problems import Place, did_you_mean, quoted
-from grader.course.spec import Task
+from grader.course.spec import CommonSpec
 from grader.course.yaml_read import as_number
 
 Faults = Iterator[tuple[Place, str]]
@@ -39,7 +39,7 @@ def id_fault(id: str) -> str | None:
     return None
 
 
-def faults(task: Task, exercise: Exercise) -> Faults:
+def faults(task: CommonSpec, exercise: Exercise) -> Faults:
     """Those of one version of an exercise."""
     for key, kinds in _KINDS_OF_KEY.items():
         if task.kind not in kinds and getattr(task, key) not in (None, (), False):
@@ -118,7 +118,7 @@ def _code_faults(exercise: Exercise) -> Faults:
         )
 
 
-def _choice_faults(task: Task) -> Faults:
+def _choice_faults(task: CommonSpec) -> Faults:
     texts = [(choice.text or "").strip() if choice else "" for choice in task.choice_specs]
     if not 2 <= len(texts) <= 26:
         yield ("choices",), "A `choice` question needs from 2 to 26 `choices`."

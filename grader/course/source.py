@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from grader.course import chance, rules
+from grader.course import randomness, rules
 from grader.course.model import Choice, Exercise, Files, Mistake, main_file
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
-from grader.course.spec import Task, rewrite
+from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Source(Struct, frozen=True, kw_only=True):
 
     id: str
     title: str
-    task: Task
+    task: CommonSpec
     document: Document
     place: Place = ()
     """Where the task lies in the document."""
@@ -68,22 +68,26 @@ class Source(Struct, frozen=True, kw_only=True):
         needed = lines_of(self.solution.get(main, b"")) or written
         lines = written + lines_of("\n".join(filter(None, self.task.spare)).encode())
         for attempt in range(20):
-            mixed = [lines[n] for n in chance.shuffled(lines, self.id, attempt)]
+            mixed = [lines[n] for n in randomness.shuffled(lines, self.id, attempt)]
             if [line for line in mixed if line in needed] != needed:
                 break
         return {**self.starter, main: "".join(line + "\n" for line in mixed).encode()}
 
     def for_student(self, student: str) -> Exercise:
         """With no student, it is any version that can be made."""
-        student = chance.student_key(student)
+        student = randomness.student_key(student)
         exercise = self.version(self._number(student)) if student else self._sample()
         if not self.task.shuffles:
             return exercise
-        order = chance.shuffled([choice.text for choice in exercise.choices], student, self.id)
+        order = randomness.shuffled([choice.text for choice in exercise.choices], student, self.id)
         return structs.replace(exercise, choices=tuple(exercise.choices[n] for n in order))
 
     def _number(self, student: str) -> int:
-        return chance.lot(chance.student_key(student), self.id) % self.versions if self.versions > 1 else 0
+        return (
+            randomness.lot(randomness.student_key(student), self.id) % self.versions
+            if self.versions > 1
+            else 0
+        )
 
     def _sample(self) -> Exercise:
         first = self._number("")
@@ -115,7 +119,7 @@ class Source(Struct, frozen=True, kw_only=True):
             if not seen and self.task.kind != "find_bug":
                 for case in self.task.cases:
                     seen += filled(case.call or "", case.stdin, case.returns or "", case.prints or "")
-        return f"{chance.lot(*seen) % 16**8:08x}"
+        return f"{randomness.lot(*seen) % 16**8:08x}"
 
     def version(self, number: int) -> Exercise:
         """With its choices still in the teacher's order."""
@@ -183,7 +187,7 @@ def lines_of(code: bytes) -> list[str]:
     return [line.rstrip() for line in code.decode().split("\n") if line.strip()]
 
 
-def _with_choices(exercise: Exercise, task: Task) -> Exercise:
+def _with_choices(exercise: Exercise, task: CommonSpec) -> Exercise:
     texts = [choice.text.strip() for choice in task.choice_specs]
     right = {rules.right_choice(answer, texts) for answer in task.answers}
     choices = (Choice(text=texts[n], why=c.why, right=n in right) for n, c in enumerate(task.choice_specs))

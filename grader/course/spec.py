@@ -37,7 +37,7 @@ Variable = str | tuple[Any, ...] | Draw
 """A formula of earlier variables, a list to pick one item from, or a `Draw`."""
 
 
-class Task(Struct, frozen=True, kw_only=True):
+class CommonSpec(Struct, frozen=True, kw_only=True):
     """The keys of an exercise, wherever it is written."""
 
     kind: Annotated[Kind, Meta(description="What the student does. The default is `code`.")] = "code"
@@ -78,13 +78,13 @@ class Task(Struct, frozen=True, kw_only=True):
         return (self.answer,) if isinstance(self.answer, str) else self.answer or ()
 
 
-class ExerciseSpec(Task, frozen=True, kw_only=True):
+class ExerciseSpec(CommonSpec, frozen=True, kw_only=True):
     """An exercise: exercises/ID/exercise.yaml."""
 
     title: Title
 
 
-class QuestionSpec(Task, frozen=True, kw_only=True):
+class QuestionSpec(CommonSpec, frozen=True, kw_only=True):
     """A question written inside a quiz. With `choices`, its kind is `choice`."""
 
     id: Annotated[str, Meta(description="The name its answer is kept under. By default, its number.")] = ""

@@ -11,7 +11,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from grader.course import chance
+from grader.course import randomness
 from grader.course.problems import did_you_mean, quoted
 from grader.course.spec import Draw, Variable
 
@@ -44,7 +44,7 @@ def draw(name: str, variable: Variable, values: Mapping[str, Any], *about: objec
         )
     if (rule.count or 1) > size:
         raise TemplateFault(f"`count` asks for {rule.count} different values, but there are only {size}.")
-    drawn = [item(n) for n in chance.sample(size, rule.count or 1, *about, name)]
+    drawn = [item(n) for n in randomness.sample(size, rule.count or 1, *about, name)]
     return drawn if rule.count else drawn[0]
 
 

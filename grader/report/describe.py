@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from grader.course.model import Exercise, Quiz
-from grader.judge.questions import kinds
-from grader.judge.verdict import Finding, Observation, Status, Verdict
+from grader.grading.questions import kinds
+from grader.grading.verdict import Finding, Observation, Status, Verdict
 from grader.report.result import Check, Diagnosis, DiffLine, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
@@ -133,7 +133,7 @@ def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool
 def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
     if seen.cause not in ("output", "value"):
         return ()
-    from grader.judge.compare import normal_output
+    from grader.grading.compare import normal_output
     from grader.report import diff  # a pass does not pay for difflib
 
     remark = partial(_words, course, "diff_note.txt")

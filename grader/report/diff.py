@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Literal
 
-from grader.judge.diagnosis.texts import first_difference
+from grader.diagnosis.texts import first_difference
 from grader.report.result import DiffLine
 from grader.report.text import escape
 

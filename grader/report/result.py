@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, field
 
 from grader.course.model import Kind
-from grader.judge.verdict import Cause, Status
+from grader.grading.verdict import Cause, Status
 
 VERSION = 1
 

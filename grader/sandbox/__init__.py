@@ -1,5 +1,5 @@
 """The student's process, and the wire to it."""
 
-from grader.sandbox.pristine import protect
+from grader.sandbox.private_builtins import protect
 
 protect(__path__)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.sandbox.exposure import Exposure
+from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.trouble import Trouble
 
 
@@ -70,7 +70,7 @@ class Record:
 class Surroundings:
     """What lies around the student's code. Cases have nothing there; `judge.checks` fills it in."""
 
-    exposure = Exposure()
+    access_policy = AccessPolicy()
 
     def news(self, told: dict[Any, Any]) -> list[tuple[Any, ...]]:
         """What a process must do before its next step. `told` is for remembering what it has heard."""

@@ -188,8 +188,8 @@ class Remote(Peer):
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
         self._host.has_been_reached = True
-        exposure = self._host.surroundings.exposure
-        steps: list[Step] = [lambda _: exposure.perform(self.operations, operation, args)]
+        access_policy = self._host.surroundings.access_policy
+        steps: list[Step] = [lambda _: access_policy.perform(self.operations, operation, args)]
         for caller in self._callers[:-6:-1]:
             match caller:
                 case (str(filename), str(function)):
@@ -197,10 +197,10 @@ class Remote(Peer):
         return serving(steps)
 
     def owns(self, kind: type) -> bool:
-        return self._host.surroundings.exposure.is_teachers(kind)
+        return self._host.surroundings.access_policy.is_teachers(kind)
 
     def library_name(self, value: Any) -> tuple[str, str] | None:
-        return self._host.surroundings.exposure.library_name(value)
+        return self._host.surroundings.access_policy.library_name(value)
 
     def stand_in(self, value: Any) -> Any:
         if is_handle(value):  # one of this process's own would have been known by its number
@@ -227,7 +227,7 @@ class Remote(Peer):
         record = self._host.record
         record.last_call = call
         if args and type(args[0]) is type:
-            self._host.surroundings.exposure.classes_handed_over.add(id(args[0]))
+            self._host.surroundings.access_policy.classes_handed_over.add(id(args[0]))
         self.enter(call.of.name if type(call.of) is Attribute else "")
         try:
             value = super().call(handle, args, kwargs)
@@ -247,7 +247,7 @@ class Remote(Peer):
             return False  # whatever it says, or every check inside a `with` would pass
         if name not in _GUARDED or len(args) != 1:
             return super().special(handle, owner, name, args)
-        from grader.sandbox import honesty
+        from grader.sandbox import comparisons
 
         def ask(target: Any, method: str, other: Any) -> Any:
             return self.request("special", target, owner if target is handle else None, method, other)
@@ -262,7 +262,9 @@ class Remote(Peer):
                 self._probing = False
 
         try:
-            return honesty.operate(handle, name, args[0], ask=ask, probe=probe, allowed=self._host.operators)
+            return comparisons.operate(
+                handle, name, args[0], ask=ask, probe=probe, allowed=self._host.operators
+            )
         except Trouble as trouble:
             self._host.record.failed(trouble)
             raise
@@ -294,7 +296,7 @@ def _frame_named(filename: str, function: str) -> Step:
 
 
 def read_facts(text: Any) -> dict[str, Any]:
-    """What the student's process says about an error. `grader.judge.evidence` checks its shape."""
+    """What the student's process says about an error. `grader.grading.evidence` checks its shape."""
     try:
         facts = json.loads(text) if type(text) is str and len(text) < MAX_FACTS_BYTES else None
     except (ValueError, RecursionError):

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from grader.sandbox import scratch
+from grader.sandbox.fork_server import ForkServer
 from grader.sandbox.host import Call, Host, Record, Surroundings
 from grader.sandbox.inside.libraries import MAX_FIGURES
-from grader.sandbox.nursery import Nursery
 from grader.sandbox.remote import Remote, read_facts
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import WireError
@@ -39,11 +39,11 @@ class Plan(NamedTuple):
 
 
 class Session:
-    def __init__(self, nursery: Nursery, plan: Plan, surroundings: Surroundings | None = None) -> None:
+    def __init__(self, fork_server: ForkServer, plan: Plan, surroundings: Surroundings | None = None) -> None:
         self.plan = plan
         self.host = Host(surroundings or Surroundings(), plan.operators)
         self.host.shorten = self._shortened
-        self.scratch = os.path.join(nursery.settings["base"], os.urandom(8).hex())
+        self.scratch = os.path.join(fork_server.settings["base"], os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []
         self.keeps_figures = True
@@ -54,7 +54,7 @@ class Session:
         self.stopped: dict[str, Any] | None = None
         """Where loading the file stopped early, if it did."""
         self.timeouts: dict[str, int] = {}
-        self._nursery = nursery
+        self._fork_server = fork_server
         self._loaded: Remote | None = None
         self._program: Remote | None = None
         self._module: Any = None
@@ -198,7 +198,7 @@ class Session:
             "shared": self.shared,
             "modules": list(top_modules(plan.files)),
             # Seeded, so that grades repeat; differently each time, so that two runs of a game differ.
-            "seed": self._nursery.seed * 1000 + self._started,
+            "seed": self._fork_server.seed * 1000 + self._started,
             **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps", "redefined")},
         }
         self._started += 1
@@ -207,7 +207,7 @@ class Session:
             self._lay_out()
         process = None
         try:
-            process = self._nursery.start()
+            process = self._fork_server.start()
             process.folder, process.starter_bytes = self.scratch, sum(map(len, plan.files.values()))
             process.channel.send(job)
             process.greet()

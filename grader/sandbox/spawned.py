@@ -8,7 +8,7 @@ from queue import Empty, Full, Queue, SimpleQueue
 from threading import Thread
 from typing import IO
 
-from grader.sandbox.inside.lookout import WHERE
+from grader.sandbox.inside.watchdog import WHERE
 from grader.sandbox.process import TICK, Process
 
 

@@ -6,7 +6,7 @@ from grader.sandbox.wire.frames import WireError
 
 
 class Trouble(WireError):
-    """`cause` and `facts` are named as in `grader.judge.verdict.Observation`."""
+    """`cause` and `facts` are named as in `grader.grading.verdict.Observation`."""
 
     def __init__(self, cause: str, **facts: Any) -> None:
         super().__init__(cause)

@@ -7,49 +7,49 @@ from flask import Blueprint, abort, request
 
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
-from grader.judge.judge import Judge
-from grader.study.desk import Graded
+from grader.grading.judge import Judge
 from grader.web import cards
 from grader.web.live import Save
-from grader.web.site import desk, render, site
+from grader.web.site import render, site, workspace
+from grader.workspace.workspace import Graded
 
 actions = Blueprint("actions", __name__)
 
 
 @actions.post("/exercises/<id>/answer")
 def answer(id: str) -> str:
-    at, exercise, quiz = desk(), _exercise(id, code=False), _quiz()
+    at, exercise, quiz = workspace(), _exercise(id, code=False), _quiz()
     typed = request.form.getlist("answer")
 
     def mark(judge: Judge) -> Graded:
         return at.grade(judge, exercise, at.record(exercise, typed), explain=quiz is not None)
 
-    return _update(exercise, site().worker.do(mark), quiz)
+    return _update(exercise, site().queue.do(mark), quiz)
 
 
 @actions.post("/exercises/<id>/hint")
 def hint(id: str) -> str:
     exercise = _exercise(id)
-    desk().next_hint(exercise)
-    return render("web/hints.html", card=cards.card(desk(), exercise), fresh=True)
+    workspace().next_hint(exercise)
+    return render("web/hints.html", card=cards.card(workspace(), exercise), fresh=True)
 
 
 @actions.post("/exercises/<id>/start")
 def start(id: str) -> str:
     exercise = _exercise(id, code=True)
-    if not desk().path(exercise):
-        desk().start(exercise)
+    if not workspace().path(exercise):
+        workspace().start(exercise)
     return feedback(id)
 
 
 @actions.post("/exercises/<id>/feedback")
 def feedback(id: str) -> str:
-    return _saved(site().saves.grade(desk(), _exercise(id, code=True)))
+    return _saved(site().saves.grade(workspace(), _exercise(id, code=True)))
 
 
 @actions.post("/exercises/<id>/search")
 def search(id: str) -> str:
-    return _saved(site().saves.search(desk(), _exercise(id, code=True)))
+    return _saved(site().saves.search(workspace(), _exercise(id, code=True)))
 
 
 @actions.post("/saves")
@@ -58,21 +58,21 @@ def saves() -> list[str]:
     exercises = []
     for id in request.form:
         with suppress(GradeError):  # a teacher is editing this one; the others are still watched
-            exercises.append(desk().exercise(id))
-    return site().saves.wait(desk(), exercises, request.form)
+            exercises.append(workspace().exercise(id))
+    return site().saves.wait(workspace(), exercises, request.form)
 
 
 @actions.post("/student")
 def student() -> str:
-    at, typed = desk(), request.form.get("student", "")
-    site().worker.do(lambda _: at.set_student(typed))
+    at, typed = workspace(), request.form.get("student", "")
+    site().queue.do(lambda _: at.set_student(typed))
     return ""
 
 
 def _exercise(id: str, *, code: bool | None = None) -> Exercise:
-    if desk().lacks_student(id):
+    if workspace().lacks_student(id):
         raise GradeError("This exercise needs your student id. Reload the page to give it.")
-    exercise = desk().exercise(id)
+    exercise = workspace().exercise(id)
     if code is not None and code != (exercise.kind == "code"):
         abort(404)
     return exercise
@@ -83,7 +83,7 @@ def _quiz() -> Quiz | None:
     id = request.args.get("quiz")
     if not id:
         return None
-    quiz = desk().quiz(id)
+    quiz = workspace().quiz(id)
     asked = (request.view_args or {})["id"]
     return quiz if any(question.id == asked for question in quiz.questions) else abort(404)
 
@@ -93,5 +93,5 @@ def _saved(save: Save) -> str:
 
 
 def _update(exercise: Exercise, graded: Graded | None, quiz: Quiz | None, **facts: Any) -> str:
-    card = cards.card(desk(), exercise, graded)
-    return render("web/update.html", card=card, tally=quiz and cards.tally(desk(), quiz), **facts)
+    card = cards.card(workspace(), exercise, graded)
+    return render("web/update.html", card=card, tally=quiz and cards.tally(workspace(), quiz), **facts)

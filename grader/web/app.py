@@ -12,20 +12,20 @@ from grader.errors import GradeError
 from grader.report import html
 from grader.web import cards, guard
 from grader.web.actions import actions
+from grader.web.job_queue import JobQueue
 from grader.web.pages import pages
-from grader.web.site import Site, desk, render
-from grader.web.worker import Worker
+from grader.web.site import Site, render, workspace
 
 LARGEST_REQUEST = 2**21  # bytes; room for the longest answer, in any script
 
 
-def create(root: Path, folder: Path, worker: Worker) -> Flask:
+def create(root: Path, folder: Path, queue: JobQueue) -> Flask:
     # Windows takes these from its registry, where they can be wrong, and a browser then ignores the file.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST)
-    app.extensions["site"] = Site(root, folder, worker)
+    app.extensions["site"] = Site(root, folder, queue)
     guard.protect(app)
     app.register_blueprint(pages)
     app.register_blueprint(actions)
@@ -36,7 +36,7 @@ def create(root: Path, folder: Path, worker: Worker) -> Flask:
 
 def _result_style() -> Response:
     """A result looks the same here as on the feedback page that a teacher hands back."""
-    return Response(html.assets(desk().course, "result.css"), mimetype="text/css")
+    return Response(html.assets(workspace().course, "result.css"), mimetype="text/css")
 
 
 def _trouble(error: Exception) -> ResponseReturnValue:

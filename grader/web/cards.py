@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from grader.course.model import Case, Exercise, Quiz
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.judge.questions import kinds
-from grader.judge.questions.question import Answer, Question, Unreadable
+from grader.grading.questions import kinds
+from grader.grading.questions.question import Answer, Question, Unreadable
 from grader.report import html
 from grader.report.result import Result
-from grader.study import progress
-from grader.study.desk import Desk, Graded
-from grader.study.progress import Standing
-from grader.web.worker import Worker
+from grader.web.job_queue import JobQueue
+from grader.workspace import progress
+from grader.workspace.progress import Standing
+from grader.workspace.workspace import Graded, Workspace
 
 
-class Task(Struct, frozen=True, kw_only=True):
+class Prompt(Struct, frozen=True, kw_only=True):
     """The part of an exercise that a student may see, so that no template can show a key by mistake."""
 
     id: str
@@ -34,7 +34,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
 
 class Card(Struct, frozen=True, kw_only=True):
-    task: Task
+    task: Prompt
     standing: Standing
     hints: tuple[str, ...]
     """Those that the student has asked for."""
@@ -74,17 +74,17 @@ class Obstacle(Struct, frozen=True, kw_only=True):
     """Where the course's files are at fault. What is wrong there is left out, since it may quote a key."""
 
 
-def show(desk: Desk, worker: Worker, id: str) -> Card | QuizCard | Obstacle:
+def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Obstacle:
     """One broken exercise takes nothing else on its page with it."""
     try:
-        if desk.lacks_student(id):
+        if workspace.lacks_student(id):
             return Obstacle(id=id, template="web/student.html")
-        if desk.course.lookup(id) == "quiz":
-            return _quiz(desk, worker, desk.quiz(id))
-        exercise = desk.exercise(id)
-        if exercise.kind == "code" or not (given := desk.submission(exercise)).answer:
-            return card(desk, exercise)
-        return card(desk, exercise, worker.do(lambda judge: desk.grade(judge, exercise, given)))
+        if workspace.course.lookup(id) == "quiz":
+            return _quiz(workspace, queue, workspace.quiz(id))
+        exercise = workspace.exercise(id)
+        if exercise.kind == "code" or not (given := workspace.submission(exercise)).answer:
+            return card(workspace, exercise)
+        return card(workspace, exercise, queue.do(lambda judge: workspace.grade(judge, exercise, given)))
     except GradeError as error:
         return obstacle(id, error)
 
@@ -96,9 +96,9 @@ def obstacle(id: str, error: GradeError) -> Obstacle:
     return Obstacle(id=id, template="web/broken.html", places=tuple(places))
 
 
-def card(desk: Desk, exercise: Exercise, graded: Graded | None = None) -> Card:
+def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None) -> Card:
     is_code = exercise.kind == "code"
-    task = Task(
+    task = Prompt(
         id=exercise.id,
         title=exercise.title,
         kind=exercise.kind,
@@ -110,24 +110,24 @@ def card(desk: Desk, exercise: Exercise, graded: Graded | None = None) -> Card:
     )
     blank = Card(
         task=task,
-        standing=desk.progress().of(exercise.id),
-        hints=desk.hints(exercise),
+        standing=workspace.progress().of(exercise.id),
+        hints=workspace.hints(exercise),
         question=None if is_code else kinds.present(exercise),
-        path=desk.folder / exercise.main if is_code else None,
+        path=workspace.folder / exercise.main if is_code else None,
     )
     return _with_verdict(blank, graded) if graded and graded.attempted else blank
 
 
-def tally(desk: Desk, quiz: Quiz) -> Tally:
-    noted = desk.progress()
+def tally(workspace: Workspace, quiz: Quiz) -> Tally:
+    noted = workspace.progress()
     answered = sum(noted.of(question.id).state != "new" for question in quiz.questions)
     return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions))
 
 
-def _quiz(desk: Desk, worker: Worker, quiz: Quiz) -> QuizCard:
-    parts = worker.do(lambda judge: desk.grade_quiz(judge, quiz))
-    cards = tuple(card(desk, part.exercise, part) for part in parts)
-    return QuizCard(id=quiz.id, title=quiz.title, cards=cards, tally=tally(desk, quiz))
+def _quiz(workspace: Workspace, queue: JobQueue, quiz: Quiz) -> QuizCard:
+    parts = queue.do(lambda judge: workspace.grade_quiz(judge, quiz))
+    cards = tuple(card(workspace, part.exercise, part) for part in parts)
+    return QuizCard(id=quiz.id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
 
 
 def _with_verdict(blank: Card, graded: Graded) -> Card:

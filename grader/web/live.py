@@ -15,13 +15,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.model import Exercise
-from grader.judge.handin import Picked
-from grader.judge.judge import Judge
-from grader.judge.submission import Submission
-from grader.study import watch
-from grader.study.desk import Desk, Graded
-from grader.study.watch import Snapshot
-from grader.web.worker import Worker
+from grader.grading.judge import Judge
+from grader.submissions.handin import Picked
+from grader.submissions.submission import Submission
+from grader.web.job_queue import JobQueue
+from grader.workspace import watch
+from grader.workspace.watch import Snapshot
+from grader.workspace.workspace import Graded, Workspace
 
 _LONGEST_WAIT = 15  # seconds; a page that has been closed is watched no longer than this
 _POLL = 0.025
@@ -58,67 +58,69 @@ class Save(Struct, frozen=True):
 class Saves:
     """Remembers the last verdict on each file, so that turning a page runs no endless loop again."""
 
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
+    def __init__(self, queue: JobQueue) -> None:
+        self._queue = queue
         self._last: dict[str, Save] = {}
         self._one_search = threading.Lock()
 
-    def wait(self, desk: Desk, exercises: Sequence[Exercise], stamps: Mapping[str, str]) -> list[str]:
+    def wait(
+        self, workspace: Workspace, exercises: Sequence[Exercise], stamps: Mapping[str, str]
+    ) -> list[str]:
         """The ids whose stamps are out of date, as soon as there is one. Empty, if no save comes in time."""
         deadline = time.monotonic() + _LONGEST_WAIT
         while time.monotonic() < deadline:
             began = time.thread_time()
-            if changed := [each.id for each in exercises if self._changed(desk, each, stamps[each.id])]:
+            if changed := [each.id for each in exercises if self._changed(workspace, each, stamps[each.id])]:
                 return changed
             time.sleep(min(max(_POLL, 20 * (time.thread_time() - began)), 1))
         return []
 
-    def grade(self, desk: Desk, exercise: Exercise) -> Save:
-        seen = watch.snapshot(desk, exercise)
+    def grade(self, workspace: Workspace, exercise: Exercise) -> Save:
+        seen = watch.snapshot(workspace, exercise)
         save = Save(exercise, seen, edits(exercise.folder))
         last = self._last.get(exercise.id)
         if last and replace(last, graded=None, searched=False) == save:
             return last
         untouched = all(exercise.starter.get(name, b"") == text for name, text in seen.work.files.items())
-        if not untouched or (seen.work.files and desk.progress().of(exercise.id).state != "new"):
-            submission = Submission(student=desk.student, files=seen.work.files)
+        if not untouched or (seen.work.files and workspace.progress().of(exercise.id).state != "new"):
+            submission = Submission(student=workspace.student, files=seen.work.files)
             save = replace(
-                save, graded=self._worker.do(lambda judge: desk.grade(judge, exercise, submission))
+                save, graded=self._queue.do(lambda judge: workspace.grade(judge, exercise, submission))
             )
         elif seen.work.files:
-            self._worker.do(lambda judge: judge.engine.warm(exercise))  # while the student types
+            self._queue.do(lambda judge: judge.engine.warm(exercise))  # while the student types
         if not (save.graded and save.graded.result.broken):
             self._last[exercise.id] = save
         return save
 
-    def search(self, desk: Desk, exercise: Exercise) -> Save:
+    def search(self, workspace: Workspace, exercise: Exercise) -> Save:
         """Look for a line to point at. Every other job goes first, and the search then starts again."""
         gave_way = False
 
         def abandon() -> bool:
             nonlocal gave_way
-            gave_way = gave_way or self._worker.wanted
+            gave_way = gave_way or self._queue.wanted
             return gave_way
 
         with self._one_search:
-            while (save := self.grade(desk, exercise)).searching and (graded := save.graded):
+            while (save := self.grade(workspace, exercise)).searching and (graded := save.graded):
                 gave_way = False
-                found = self._worker.do(lambda judge: desk.repair(judge, graded, abandon))
+                found = self._queue.do(lambda judge: workspace.repair(judge, graded, abandon))
                 if not gave_way:
                     save = self._last[exercise.id] = replace(save, graded=found, searched=True)
                     break
         return save
 
-    def _changed(self, desk: Desk, exercise: Exercise, stamp: str) -> bool:
-        seen = watch.snapshot(desk, exercise)
+    def _changed(self, workspace: Workspace, exercise: Exercise, stamp: str) -> bool:
+        seen = watch.snapshot(workspace, exercise)
         if _stamp(seen) == stamp:
             return False
         if seen == (nothing := Snapshot(Picked())):
             time.sleep(_GONE)
-            return watch.snapshot(desk, exercise) == nothing
+            return watch.snapshot(workspace, exercise) == nothing
         last = self._last.get(exercise.id)
         before = last.seen if last else nothing
-        return seen == before or watch.saved(desk, exercise, before) is not None
+        return seen == before or watch.saved(workspace, exercise, before) is not None
 
 
 def edits(folder: Path) -> dict[Path, int]:

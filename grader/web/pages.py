@@ -12,12 +12,12 @@ from grader.course import lessons
 from grader.course.lessons import Embed, Lesson
 from grader.course.model import Entry
 from grader.errors import GradeError
-from grader.judge import examples
+from grader.grading import examples
 from grader.report.html import pictures
-from grader.study.progress import Standing
 from grader.web import cards, prose
 from grader.web.live import edits
-from grader.web.site import desk, order, render, site
+from grader.web.site import order, render, site, workspace
+from grader.workspace.progress import Standing
 
 pages = Blueprint("pages", __name__)
 
@@ -31,7 +31,7 @@ class Row(Struct, frozen=True):
 
 @pages.get("/")
 def overview() -> str:
-    course, noted = desk().course, desk().progress()
+    course, noted = workspace().course, workspace().progress()
     rows = [Row(entry, course.title_of(entry), noted.of(entry.id)) for entry in order()]
     waiting = next((row for row in rows if row.entry.kind != "lesson" and not row.standing.done), None)
     return render(
@@ -39,8 +39,8 @@ def overview() -> str:
         rows=rows,
         waiting=waiting,
         resume=waiting and _place_of(waiting.entry),
-        folder=desk().folder,
-        student=desk().student,
+        folder=workspace().folder,
+        student=workspace().student,
     )
 
 
@@ -48,7 +48,7 @@ def overview() -> str:
 @pages.get("/quizzes/<id>", endpoint="quiz", defaults={"kind": "quiz"})
 def task(kind: str, id: str) -> str:
     entry = _entry(kind, id)
-    card = cards.show(desk(), site().worker, id)
+    card = cards.show(workspace(), site().queue, id)
     return render("web/task.html", card=card, title=_title(entry), **_around(entry))
 
 
@@ -59,7 +59,7 @@ def lesson(id: str) -> ResponseReturnValue:
         return redirect(url_for(".lesson", id=id[:-3]))
     if (entry := Entry("lesson", id)) not in order():
         return _lesson_file(id)
-    read = lessons.read(desk().course.lesson_path(id))
+    read = lessons.read(workspace().course.lesson_path(id))
     body, headings = prose.lesson(read.text, dict(_insets(read)))
     inside = {(embed.kind, embed.id) for embed in read.embeds}
     around = _around(entry, skip=inside)
@@ -83,7 +83,7 @@ def _place_of(entry: Entry) -> str:
     for other in reversed(order()[: order().index(entry)]):
         if other.kind == "lesson":
             with suppress(GradeError):
-                embeds = lessons.read(desk().course.lesson_path(other.id)).embeds
+                embeds = lessons.read(workspace().course.lesson_path(other.id)).embeds
                 if any((embed.kind, embed.id) == (entry.kind, entry.id) for embed in embeds):
                     return url_for(".lesson", id=other.id, _anchor=f"{entry.kind}:{entry.id}")
             break
@@ -91,7 +91,7 @@ def _place_of(entry: Entry) -> str:
 
 
 def _title(entry: Entry) -> str:
-    return desk().course.title_of(entry) or entry.id
+    return workspace().course.title_of(entry) or entry.id
 
 
 def _lesson_file(name: str) -> ResponseReturnValue:
@@ -113,7 +113,7 @@ def _insets(read: Lesson) -> Iterator[tuple[int, Markup]]:
 
 
 def _card(embed: Embed) -> Markup:
-    card = cards.show(desk(), site().worker, embed.id)
+    card = cards.show(workspace(), site().queue, embed.id)
     return render("web/inset.html", card=card, anchor=f"{embed.kind}:{embed.id}")
 
 
@@ -132,7 +132,7 @@ def _examples(read: Lesson) -> list[examples.Shown]:
     known, shown = site().examples.get(read.path, (None, []))
     if read.examples and known != state:
         try:
-            shown = site().worker.do(lambda judge: examples.run(judge.engine, read))
+            shown = site().queue.do(lambda judge: examples.run(judge.engine, read))
         except GradeError as error:
             return [examples.Shown(example=example, fault=str(error)) for example in read.examples]
         site().examples[read.path] = (state, shown)

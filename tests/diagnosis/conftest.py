@@ -2,8 +2,8 @@ import pytest
 from support import source, write
 
 from grader.course.course import Course
-from grader.judge.judge import Judge
-from grader.judge.submission import Submission
+from grader.grading.judge import Judge
+from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from grader.judge import edits
+from grader.analysis import edits
 
 PROGRAM = """\
 def mean(values):  # é
@@ -55,7 +55,7 @@ def test_what_is_not_a_program_has_no_edits(source):
 )
 def test_every_kind_of_change_gives_distinct_programs_on_real_code(function):
     source = edits.read(textwrap.dedent(inspect.getsource(function)))
-    changers = (*edits.TELLTALES, *edits.SLIPS, *edits.LONG_SHOTS)
+    changers = (*edits.TELLTALES, *edits.COMMON, *edits.LONG_SHOTS)
     found = list(edits.applied(source, (change for changer in changers for change in changer(source))))
     assert len({edit.source for edit in found}) == len(found) > 10
     assert all(1 <= edit.line <= len(source.lines) and ast.parse(edit.source) for edit in found)

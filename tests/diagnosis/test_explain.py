@@ -5,11 +5,11 @@ import pytest
 from msgspec.structs import replace
 from support import REPOSITORY
 
+from grader.analysis import edits
 from grader.course.course import Course
-from grader.judge import edits
-from grader.judge.diagnosis.attempt import Attempt
-from grader.judge.diagnosis.explain import explain
-from grader.judge.verdict import Finding, Observation, Stuck, Verdict
+from grader.diagnosis.attempt import Attempt
+from grader.diagnosis.explain import explain
+from grader.grading.verdict import Finding, Observation, Stuck, Verdict
 from grader.report.describe import describe
 from grader.report.templating import OURS
 

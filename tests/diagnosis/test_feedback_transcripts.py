@@ -12,10 +12,10 @@ import pytest
 from support import write
 
 from grader.course.course import Course
-from grader.judge.submission import Submission
 from grader.report.describe import describe
 from grader.report.templating import OURS
 from grader.report.terminal import Pen, page
+from grader.submissions.submission import Submission
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 ENTRY = re.compile(

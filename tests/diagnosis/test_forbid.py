@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from grader.analysis.forbid import offence
 from grader.course.model import Exercise
-from grader.judge.forbid import offence
 
 RULES = ("statistics", "sum", "sorted", "set", ".sort", "math.sqrt")
 DECK = "class Deck:\n    def sort(self):\n        pass\n"

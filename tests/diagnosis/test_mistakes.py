@@ -4,8 +4,8 @@ from support import REPOSITORY
 
 from grader.course.course import Course
 from grader.course.model import Mistake
+from grader.diagnosis.mistakes import apply
 from grader.errors import GradeError
-from grader.judge.diagnosis.mistakes import apply
 
 SOLUTION = """
     def mean(values):

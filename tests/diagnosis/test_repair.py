@@ -4,8 +4,8 @@ import re
 import pytest
 from support import REPOSITORY, grade, source, write
 
-from grader.judge.diagnosis import repair
-from grader.judge.submission import Submission
+from grader.diagnosis import repair
+from grader.submissions.submission import Submission
 
 CASES = """
     cases:

@@ -4,7 +4,7 @@ import pytest
 from engine_support import causes, exercise_in, files, run
 
 from grader.course.model import Case
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 MEAN = (
     Case(call="mean([1, 2, 6])", returns="3"),

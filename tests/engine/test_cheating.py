@@ -8,7 +8,7 @@ from engine_support import causes, exercise_in, files, run
 from support import grade, write
 
 from grader.course.model import Case
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 COMPARISONS = """
     import pytest, unittest

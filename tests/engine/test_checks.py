@@ -5,7 +5,7 @@ from engine_support import causes, exercise_in, files, run
 from msgspec.structs import replace
 from support import write
 
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 
 def test_titles_weights_and_skips(tmp_path):

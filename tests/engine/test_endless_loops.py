@@ -4,7 +4,7 @@ import pytest
 from engine_support import causes, exercise_in, files
 
 from grader.course.model import Case
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 CASE = Case(call="f([3, 1, 2])", returns="'done'")
 

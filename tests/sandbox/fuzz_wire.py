@@ -20,7 +20,7 @@ import numpy
 import pandas
 
 with atheris.instrument_imports(include=["grader"]):
-    from grader.judge import compare, showing
+    from grader.grading import compare, showing
     from grader.sandbox.wire.frames import Channel, Closed, WireError
     from grader.sandbox.wire.peer import Peer
 

@@ -14,7 +14,7 @@ from engine_support import causes, exercise_in, files, run
 from support import command, environment, write
 
 from grader.course.model import Case
-from grader.judge.engine import Engine
+from grader.grading.engine import Engine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these guards are Linux's")
 NOTHING = "landlock seccomp second-user"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from grader.judge import answers
-from grader.judge.folder import Refused
+from grader.submissions import answers
+from grader.submissions.folder import Refused
 
 CLEAN = 'version: 1\nstudent: 007\nanswers:\n  total: 1.00\n  colour: No\n  blanks:\n    - "0"\n    - é * é\n'
 READ = answers.Answers(student="007", typed={"total": ("1.00",), "colour": ("No",), "blanks": ("0", "é * é")})

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from support import REPOSITORY, command, environment, grade, write
 
 from grader.course.course import Course
-from grader.study.desk import Desk
+from grader.workspace.workspace import Workspace
 
 RIGHT = (
     "def mean(values):\n    if not values:\n        raise ValueError\n    return sum(values) / len(values)\n"
@@ -107,8 +107,8 @@ def test_answers_given_at_the_same_moment_are_all_kept(course_folder, tmp_path):
     course = Course(course_folder)
     questions = [replace(course.exercise("half"), id=f"question{number}") for number in range(24)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda question: Desk(course, tmp_path).record(question, ["1"]), questions))
-    assert [Desk(course, tmp_path).answer(question) for question in questions] == [("1",)] * 24
+        list(pool.map(lambda question: Workspace(course, tmp_path).record(question, ["1"]), questions))
+    assert [Workspace(course, tmp_path).answer(question) for question in questions] == [("1",)] * 24
     assert os.listdir(tmp_path) == ["answers.yaml"]
 
 

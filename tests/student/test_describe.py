@@ -10,7 +10,7 @@ from support import REPOSITORY, write
 from grader.course.course import Course
 from grader.course.model import Quiz
 from grader.errors import GradeError
-from grader.judge.verdict import Cause, Finding, Frame, Observation, Raised, Value, Verdict
+from grader.grading.verdict import Cause, Finding, Frame, Observation, Raised, Value, Verdict
 from grader.report import terminal
 from grader.report.describe import combine, describe
 from grader.report.result import as_json

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from grader.course.course import Course
 from grader.course.model import Choice
-from grader.judge.judge import Judge
-from grader.judge.questions import kinds, number
-from grader.judge.questions.question import Unreadable
-from grader.judge.submission import Submission
+from grader.grading.judge import Judge
+from grader.grading.questions import kinds, number
+from grader.grading.questions.question import Unreadable
+from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,9 @@ import pytest
 from support import command, environment
 
 from grader.course.course import Course
-from grader.judge.folder import Folder
-from grader.study import watch
-from grader.study.desk import Desk
+from grader.submissions.folder import Folder
+from grader.workspace import watch
+from grader.workspace.workspace import Workspace
 
 RIGHT = "def mean(values):\n    return sum(values) / len(values) if values else int('')\n"
 WRONG = RIGHT.replace(" / ", " * ")
@@ -68,33 +68,33 @@ def test_watch_sees_every_way_of_saving(course_folder, tmp_path):
 def test_a_save_that_changes_neither_size_nor_time_is_seen(course_folder, tmp_path):
     file = tmp_path / "mean.py"
     file.write_text(WRONG)
-    desk = Desk(Course(course_folder), tmp_path)
-    exercise = desk.exercise("mean")
-    before, stamp = watch.snapshot(desk, exercise), file.stat()
+    workspace = Workspace(Course(course_folder), tmp_path)
+    exercise = workspace.exercise("mean")
+    before, stamp = watch.snapshot(workspace, exercise), file.stat()
     file.write_text(RIGHT)
     os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    assert watch.snapshot(desk, exercise) != before
+    assert watch.snapshot(workspace, exercise) != before
 
 
 def test_a_file_moved_away_between_listing_and_reading_is_no_save(course_folder, tmp_path, monkeypatch):
     (tmp_path / "mean.py").write_text(WRONG)
-    desk = Desk(Course(course_folder), tmp_path)
-    exercise = desk.exercise("mean")
-    before = watch.snapshot(desk, exercise)
+    workspace = Workspace(Course(course_folder), tmp_path)
+    exercise = workspace.exercise("mean")
+    before = watch.snapshot(workspace, exercise)
     (tmp_path / "mean.py").unlink()
     monkeypatch.setattr(Folder, "__iter__", lambda _: iter(["mean.py"]))
-    assert watch.saved(desk, exercise, before) is None
+    assert watch.saved(workspace, exercise, before) is None
 
 
 def test_a_file_emptied_in_the_middle_of_a_save_is_not_graded(course_folder, tmp_path, monkeypatch):
     file = tmp_path / "mean.py"
     file.write_text(WRONG)
-    desk = Desk(Course(course_folder), tmp_path)
-    exercise = desk.exercise("mean")
-    before = watch.snapshot(desk, exercise)
+    workspace = Workspace(Course(course_folder), tmp_path)
+    exercise = workspace.exercise("mean")
+    before = watch.snapshot(workspace, exercise)
     file.write_text("")
     monkeypatch.setattr(time, "sleep", lambda seconds: seconds > 0.1 and file.write_text(RIGHT))
-    assert b"sum" in watch.next_save(desk, exercise, before).work.files["mean.py"]
+    assert b"sum" in watch.next_save(workspace, exercise, before).work.files["mean.py"]
 
 
 @posix

@@ -7,8 +7,8 @@ from grader.course import lessons
 from grader.course.course import Course
 from grader.course.lessons import Embed
 from grader.errors import GradeError
-from grader.judge import examples
-from grader.judge.judge import Judge
+from grader.grading import examples
+from grader.grading.judge import Judge
 
 
 @pytest.fixture

@@ -21,9 +21,9 @@ from typing import Any, NoReturn
 
 from grader.sandbox.inside import libraries, notices, probe
 from grader.sandbox.inside.confine import Confiner
-from grader.sandbox.inside.lookout import Lookout
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
+from grader.sandbox.inside.watchdog import Watchdog
 from grader.sandbox.wire.frames import Channel, TooBig, WireError
 from grader.sandbox.wire.peer import Peer
 
@@ -78,7 +78,9 @@ class Child(Peer):
             sys.modules.pop(name, None)
         sys.path.insert(0, job["folder"])
         sys.argv = [job["main"] + ".py"]
-        self._lookout = Lookout(self._tracer, self._stop, job["scratch"], self._signals)  # may start a thread
+        self._watchdog = Watchdog(
+            self._tracer, self._stop, job["scratch"], self._signals
+        )  # may start a thread
         self.channel.send(means)
         self.serve()
 
@@ -107,7 +109,7 @@ class Child(Peer):
     def _stop(self, cause: str, **facts: Any) -> NoReturn:
         """Say why, and end. The student's code gets no chance to catch this."""
         try:
-            self._lookout.is_on_the_wire = True  # or a second signal would start a message within this one
+            self._watchdog.is_on_the_wire = True  # or a second signal would start a message within this one
             sys.settrace(None)
             if cause == "input":
                 facts["raised"] = self._tracer.here("EOFError")
@@ -120,12 +122,12 @@ class Child(Peer):
             _exit(0)
 
     def send(self, kind: str, *body: Any) -> None:
-        self._lookout.replying()
+        self._watchdog.replying()
         super().send(kind, *body)
 
     def receive(self) -> tuple[Any, list[Any]]:
         message = super().receive()
-        self._lookout.is_on_the_wire = False
+        self._watchdog.is_on_the_wire = False
         return message
 
     def aside(self, kind: str) -> Any:
@@ -142,7 +144,7 @@ class Child(Peer):
         self._streams.take()  # what came between two checks belongs to neither
         self._streams.room = output_bytes
         self.codec.release(unused)
-        self._lookout.begin()
+        self._watchdog.begin()
         if self._job["steps"] is not None:
             self._tracer.count_steps(self._job["steps"], lambda stuck: self._stop("steps", stuck=stuck))
 

@@ -1,0 +1,53 @@
+"""Working through a course on several judges at once.
+
+Threads are enough, since the work is done in each judge's own processes.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import TypeVar
+
+from grader.course.course import Course
+from grader.course.model import Entry
+from grader.grading.judge import Judge
+
+T = TypeVar("T")
+
+
+def in_parallel(
+    course: Course,
+    work: Callable[[Course, Judge, Entry], T],
+    entries: Sequence[Entry],
+    jobs: int | None = None,
+) -> Iterator[T]:
+    """What `work` gives for each entry, in the entries' order."""
+    futures: list[Future[T]] = [Future() for _ in entries]
+    waiting = deque(zip(entries, futures, strict=True))
+
+    def serve() -> None:
+        with Judge(course) as judge:
+            while True:
+                try:
+                    entry, future = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    future.set_result(work(course, judge, entry))
+                except Exception as error:
+                    future.set_exception(error)
+
+    count = min(jobs or min(os.cpu_count() or 1, 8), len(entries))
+    # Daemons, so that Ctrl-C need not wait for an entry. A judge's processes end when ours does.
+    threads = [threading.Thread(target=serve, daemon=True) for _ in range(count)]
+    for thread in threads:
+        thread.start()
+    try:
+        for future in futures:
+            yield future.result()
+    finally:
+        waiting.clear()
+    for thread in threads:
+        thread.join()

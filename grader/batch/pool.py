@@ -1,0 +1,155 @@
+"""Runs tasks in processes on this machine. A process that dies is replaced, and its task is tried again."""
+
+import _thread
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple, cast
+
+import msgspec
+
+from grader.batch.task import Job, Task
+from grader.batch.worker import Worker
+from grader.errors import GradeError
+
+ATTEMPTS = 3
+FORKS = sys.platform == "linux"
+_MOST_ON_WINDOWS = 60  # it cannot wait for more pipes at once
+_TASK = msgspec.msgpack.Decoder(Task)
+
+
+class Failure(NamedTuple):
+    """The grader failed on this task alone."""
+
+    task: bytes
+    reason: str
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def attempt(worker: Worker, task: bytes) -> bytes | Failure:
+    """The encoded record. A fault that would meet every task is raised, as a `GradeError`."""
+    try:
+        return msgspec.msgpack.encode(worker.grade(_TASK.decode(task)))
+    except GradeError:
+        raise
+    except Exception as error:
+        if os.environ.get("GRADE_DEBUG"):
+            raise
+        return Failure(task, f"it stopped with {type(error).__name__}.")
+
+
+def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failure, None, None]:
+    """Each task's outcome, as it comes. Closing the iterator ends the processes."""
+    processes: dict[Connection, BaseProcess] = {}
+    busy: dict[Connection, bytes] = {}
+    seats: dict[Connection, int | None] = {}
+    cores = _cores_to_share(jobs)
+    again: deque[bytes] = deque()
+    deaths: Counter[bytes] = Counter()
+
+    def hand_out(line: Connection | None) -> None:
+        task = again.popleft() if again else next(tasks, None)
+        if task is None:
+            if line:
+                line.close()  # so that it winds down while the others finish
+            return
+        if line is None:
+            in_use = [seats[other] for other in busy]
+            line, process = _start(job, list(processes), core := min(cores, key=in_use.count, default=None))
+            seats[line] = core
+            processes[line] = process
+        busy[line] = task
+        with suppress(OSError):  # a death shows when its answer is read
+            line.send_bytes(task)
+
+    try:
+        for _ in range(min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs):
+            hand_out(None)
+        while busy:
+            for line in cast("list[Connection]", wait(list(busy))):
+                task = busy.pop(line)
+                try:
+                    outcome = line.recv()
+                except (EOFError, OSError):
+                    line.close()
+                    deaths[task] += 1
+                    if deaths[task] < ATTEMPTS:
+                        again.append(task)
+                    else:
+                        yield Failure(task, f"its process died {ATTEMPTS} times on this submission.")
+                    hand_out(None)
+                    continue
+                if isinstance(outcome, str):
+                    raise GradeError(outcome)
+                hand_out(line)
+                yield outcome
+    finally:
+        _stop(processes, busy)
+
+
+def _cores_to_share(jobs: int) -> list[int]:
+    """A worker and its student's process take turns, which is quicker on one core than across two."""
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and jobs % processors() == 0 else []
+
+
+def _start(job: Job, inherited: list[Connection], core: int | None) -> tuple[Connection, BaseProcess]:
+    # These processes are trusted. Students' code runs in others, which the engine starts afresh.
+    context = multiprocessing.get_context("fork" if FORKS else "spawn")
+    ours, theirs = context.Pipe()
+    arguments = (job, theirs, [ours, *inherited] if FORKS else [], core)
+    process = context.Process(target=_serve, args=arguments)  # type: ignore[attr-defined]
+    process.start()
+    theirs.close()
+    return ours, process
+
+
+def _stop(processes: dict[Connection, BaseProcess], busy: dict[Connection, bytes]) -> None:
+    for line, process in processes.items():
+        line.close()
+        if line in busy:
+            process.terminate()
+    for process in processes.values():
+        process.join(5)
+        process.kill()
+
+
+def _serve(job: Job, line: Connection, inherited: list[Connection], core: int | None) -> None:
+    if sys.platform == "linux" and core is not None:
+        os.sched_setaffinity(0, {core})
+    for other in inherited:
+        other.close()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends its workers
+    signal.signal(signal.SIGTERM, _leave)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    with Worker(job) as worker, suppress(EOFError, ConnectionError):
+        while True:
+            task = line.recv_bytes()
+            try:
+                line.send(attempt(worker, task))
+            except GradeError as error:
+                line.send(str(error))
+
+
+def _leave(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(1)
+
+
+def _leave_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    if sys.platform == "win32":
+        _thread.interrupt_main(signal.SIGTERM)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

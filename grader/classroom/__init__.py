@@ -1,1 +1,0 @@
-"""A class: hand-ins, batch grading and the gradebook."""

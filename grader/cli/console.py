@@ -1,0 +1,142 @@
+"""One run of a student's command: their workspace, and the terminal that they sit at."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli import ci
+from grader.cli.common import coloured, open_course, say, warn
+from grader.course.model import Exercise, Quiz
+from grader.course.randomness import student_key
+from grader.errors import GradeError
+from grader.grading.questions import kinds
+from grader.grading.questions.question import source
+from grader.report import terminal
+from grader.report.result import Result
+from grader.report.text import safe
+from grader.workspace.workspace import Graded, Workspace
+
+
+class Console:
+    def __init__(self, workspace: Workspace, *, quiet: bool = False) -> None:
+        """With `quiet`, standard output is kept for JSON."""
+        self.workspace = workspace
+        self.quiet = quiet
+        self.can_ask = not quiet and not ci.active()
+        self._pen = _pen()
+
+    def words(self, template: str, /, **facts: Any) -> str:
+        return terminal.page(
+            self.workspace.course, self._pen, template, command=command, ci=ci.active(), **facts
+        )
+
+    def show(self, template: str, /, **facts: Any) -> None:
+        if not self.quiet and (text := self.words(template, **facts)):
+            say(text)
+
+    def gap(self) -> None:
+        if not self.quiet:
+            say()
+
+    def show_task(self, exercise: Exercise, position: tuple[int, int] | None = None) -> None:
+        question = None if exercise.kind == "code" else kinds.present(exercise)
+        self.show("task", exercise=exercise, question=question, position=position)
+
+    def show_graded(self, template: str, graded: Graded, /, **facts: Any) -> None:
+        code, found = _source(graded), graded.result.diagnosis
+        cell = None
+        if found and found.line and "# Cell " in code:
+            from grader.submissions import notebook
+
+            cell = notebook.place(code, found.line)
+        self.show(template, exercise=graded.exercise, result=graded.result, source=code, cell=cell, **facts)
+
+    def show_onward(self, result: Result) -> None:
+        """A hint to ask for, or the exercise to go on with."""
+        if self.quiet:
+            return
+        onward = (result.passed or result.recorded) and self.workspace.keep
+        try:
+            following = self.workspace.next(after=result.exercise) if onward else None
+        except GradeError:
+            onward, following = False, None  # a fault in the course's order takes nothing from a verdict
+        self.show("onward", result=result, following=following, finished=onward and not following)
+
+    def ask(self, words: str) -> str:
+        """Read a line, after the last line of `words`. Raises EOFError when the input has ended."""
+        instruction, _, prompt = words.rpartition("\n")
+        if instruction:
+            say(instruction)
+        if sys.stdin is None:
+            raise EOFError
+        if sys.stdin.isatty():
+            with suppress(ImportError):
+                import readline  # noqa: F401  (loading it gives `input` the arrow keys)
+        try:
+            line = input(prompt + " ").removeprefix("\ufeff").removesuffix("\r")
+        except (EOFError, KeyboardInterrupt):
+            say()
+            raise
+        if not sys.stdin.isatty():
+            say(safe(line))
+        return line
+
+    def identify(self, id: str | None, student: str | None) -> None:
+        """Settle whose version of `id` this is, asking once if need be."""
+        if student is not None:
+            before = self.workspace.student
+            self.workspace.set_student(student)
+            if before and student_key(before) != student_key(student) and self.workspace.keep:
+                warn(
+                    f"Your student id was {before} and is now {self.workspace.student}. "
+                    "Exercises that differ from student to student have changed, so check those again."
+                )
+        elif id and self.workspace.lacks_student(id):
+            with suppress(EOFError):
+                if self.can_ask and (typed := self.ask(self.words("ask")).strip()):
+                    self.workspace.set_student(typed)
+                    return say()
+            raise GradeError(f"{id} differs from student to student. Give your id with --student ID.")
+
+
+def reading(id: str, named: Path | None, student: str | None) -> tuple[Console, Exercise | Quiz]:
+    """A console in the current folder, and the student's version of `id`, for commands that grade nothing."""
+    workspace = Workspace(open_course(named), Path())
+    is_quiz = workspace.course.lookup(id) == "quiz"
+    console = Console(workspace)
+    console.identify(id, student)
+    return console, workspace.quiz(id) if is_quiz else workspace.exercise(id)
+
+
+def command(*words: str | Path) -> str:
+    """A command to suggest, with this one's --course if it had one."""
+    context = click.get_current_context()
+    if context.get_parameter_source("named") == click.core.ParameterSource.COMMANDLINE:
+        words = (*words, "--course", context.params["named"])
+    return " ".join(["grade", *(f'"{w}"' if re.search(r"[\s()&;'#]", w) else w for w in map(str, words))])
+
+
+def _pen() -> terminal.Pen:
+    width = None
+    with suppress(OSError, ValueError):
+        width = min(os.get_terminal_size(sys.stdout.fileno()).columns, 101) - 1
+    unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    if sys.platform == "win32":  # the fonts of the old console lack most signs
+        unicode = unicode and ("WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ)
+    return terminal.Pen(colour=coloured(), unicode=unicode, width=width if width and width > 0 else None)
+
+
+def _source(graded: Graded) -> str:
+    """The code that the diagnosis points into."""
+    exercise, found = graded.exercise, graded.result.diagnosis
+    if not found or not found.line:
+        return ""
+    files = graded.submission.files
+    if graded.submission.answer:
+        files = kinds.program(exercise, kinds.read(exercise, graded.submission.answer))
+    return source({**exercise.starter, **files}.get(found.file or exercise.main, b""))

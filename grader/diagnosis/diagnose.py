@@ -1,0 +1,70 @@
+"""Chooses the one thing that a student should look at first."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from grader.course.model import Exercise, Files
+from grader.diagnosis import mistakes, returns
+from grader.diagnosis.attempt import Attempt
+from grader.diagnosis.explain import explain
+from grader.diagnosis.reference import Reference
+from grader.grading.verdict import Finding, Verdict
+
+if TYPE_CHECKING:
+    from grader.grading.engine import Engine
+
+_REMEMBERED = 64  # exercises, or students' versions of them
+# The source, and all that the verdict says about it, come from the student and may be anything.
+# A file that trips up the analysis goes without a hint; it must not go without a grade.
+_STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
+
+
+class Diagnoser:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._references: dict[object, Reference] = {}
+
+    def diagnose(self, exercise: Exercise, files: Files, verdict: Verdict) -> Finding | None:
+        """Quick: it runs none of the student's code."""
+        if not _explicable(verdict):
+            return None
+        attempt = Attempt(exercise, files, verdict)
+        try:
+            return returns.unwritten(attempt) or self._known(attempt) or explain(attempt)
+        except _STRANGE:
+            return None
+
+    def repair(
+        self, exercise: Exercise, files: Files, verdict: Verdict, abandon: Callable[[], bool] | None = None
+    ) -> Finding | None:
+        """Slow: it tries small edits within a fixed budget, or until `abandon` says so."""
+        from grader.diagnosis.repair import search
+
+        if not _explicable(verdict):
+            return None
+        attempt = Attempt(exercise, files, verdict)
+        try:
+            return search(self._reference(exercise), attempt, abandon or (lambda: False))
+        except _STRANGE:
+            return None
+
+    def _known(self, attempt: Attempt) -> Finding | None:
+        if not attempt.exercise.mistakes or attempt.seen.cause in ("load", "no_file"):
+            return None
+        return mistakes.recognise(attempt, self._reference(attempt.exercise).mistaken)
+
+    def _reference(self, exercise: Exercise) -> Reference:
+        # The teacher may edit the checks, or anything else, while a student's watch is running.
+        edited = exercise.checks.stat().st_mtime_ns if exercise.checks and exercise.checks.exists() else None
+        key = exercise.folder, exercise.id, repr(exercise.values), edited
+        if key not in self._references or self._references[key].exercise != exercise:
+            if len(self._references) >= _REMEMBERED:
+                del self._references[next(iter(self._references))]
+            self._references[key] = Reference(self._engine, exercise)
+        return self._references[key]
+
+
+def _explicable(verdict: Verdict) -> bool:
+    return not verdict.broken and any(
+        seen.status not in ("passed", "skipped") for seen in verdict.observations
+    )

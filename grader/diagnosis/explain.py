@@ -1,0 +1,76 @@
+"""The quick diagnoses, in the order in which they are tried. None of them runs any code."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, values
+from grader.diagnosis.attempt import Attempt, function_called
+from grader.grading.verdict import Finding, Observation
+
+_FUNCTIONS = 3  # that are looked at for the cause of a program's wrong output
+
+
+def explain(attempt: Attempt) -> Finding | None:
+    """The cause of the first failure, which is the one that the student is shown; else how it looks."""
+    finding = _best(attempt)
+    if (
+        attempt.seen.call is None
+        and attempt.seen.cause == "output"
+        and not (finding and names_a_cause(finding))
+    ):
+        # A program's output may be wrong because a function is, which a later check shows.
+        firsts: dict[str | None, Observation] = {}
+        for seen in attempt.failures:
+            if seen.call and seen.status == "failed":
+                firsts.setdefault(function_called(seen), seen)
+        for seen in islice(firsts.values(), _FUNCTIONS):
+            if (other := _best(attempt.about(seen))) and names_a_cause(other):
+                return other
+    return finding
+
+
+def _best(attempt: Attempt) -> Finding | None:
+    looks = None
+    for finding in filter(None, _findings(attempt)):
+        if names_a_cause(finding):
+            return finding
+        looks = looks or finding
+    return looks
+
+
+def names_a_cause(finding: Finding) -> bool:
+    """Whether a finding says why the code fails, and not only how."""
+    return finding.kind != "symptom" and finding.facts.get("problem") not in (
+        "other",
+        "own",
+        "no_loop",
+        "index_unknown",
+    )
+
+
+def _findings(attempt: Attempt) -> Iterator[Finding | None]:
+    seen = attempt.seen
+    yield returns.unwritten(attempt)
+    if seen.cause == "missing":
+        yield name_errors.missing(attempt)
+    elif seen.cause in ("raised", "load") and seen.raised:
+        yield empty.guard(attempt)
+        yield errors.explain(attempt, seen.raised, only_empty=empty.only_empty(attempt))
+    elif seen.status == "timeout" or seen.cause in ("too_much_output", "memory"):
+        yield loops.explain(attempt)
+    elif seen.cause == "output":
+        yield output.explain(attempt)
+        yield logic.find(attempt)
+        yield output.numbers_differ(attempt)
+    elif seen.cause == "no_raise":
+        yield values.not_raised(attempt)
+    elif seen.cause in ("value", "assertion", "unusable"):
+        yield empty.guard(attempt)
+        yield returns.nothing(attempt)
+        yield values.form(attempt)
+        if empty.only_empty(attempt):
+            yield attempt.observed("near_miss", "empty")
+        yield logic.find(attempt, only_order=values.only_order(attempt))
+        yield values.first_copy(attempt)
+        yield values.pattern(attempt)
+        yield values.symptom(attempt)

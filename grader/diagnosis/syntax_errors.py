@@ -1,0 +1,80 @@
+"""Explains why Python refuses a file."""
+
+import keyword
+import re
+import unicodedata
+
+from grader.analysis.syntax import compiles
+from grader.diagnosis.attempt import Attempt
+from grader.grading.verdict import Finding, Raised
+
+# Python's own words, as versions 3.11 to 3.13 put them. Named groups become the template's facts.
+_BY_MESSAGE = {
+    "tabs": r"inconsistent use of tabs",
+    "no_block": r"expected an indented block(?:.* on line (?P<opener>\d+))?",
+    "indent": r"unexpected indent",
+    "dedent": r"unindent does not match|unexpected unindent",
+    "unclosed": r"'(?P<bracket>.)' was never closed",
+    "mismatched": r"closing parenthesis '(?P<closer>.)' does not match opening parenthesis '(?P<bracket>.)'",
+    "unopened": r"^unmatched '(?P<bracket>.)'",
+    "quote": r"unterminated (?:triple-quoted )?(?:f-)?string",
+    "print": r"Missing parentheses in call to 'print'",
+    "character": r"invalid (?:non-printable )?character.*U\+(?P<point>[0-9A-F]{4,5})",
+    "encoding": r"codec can't decode byte 0x|Non-UTF-8 code|null bytes|invalid or missing encoding",
+    "backslash": r"unicodeescape",
+    "outside_function": r"'(?P<word>return|yield)' outside function",
+    "outside_loop": r"'(?P<word>break|continue)' (?:outside|not properly in) loop",
+    "number": r"invalid decimal literal",
+    "f_string": r"f-string",
+}
+# Slips for which Python's words are vague or point the wrong way, told from the line without its strings.
+_BY_LINE = {
+    "prompt": r"^>>>",
+    "else_if": r"^(?:else\s+if|elseif|elsif)\b",
+    "else_condition": r"^else\s+[^\s:].*:",
+    "symbol": r"(?P<symbol>=<|=>|<>|&&|\|\||\+\+$|--$|!(?!=))",
+    "equals": r"^(?:if|elif|while)\b[^(]*(?:\([^()]*\)[^(]*)*?[^=!<>:]=(?!=)",
+    "keyword": rf"^(?P<word>{'|'.join(keyword.kwlist)})\s*=[^=]",
+    "capital": r"^(?P<word>If|Elif|Else|For|While|Def|Return|Import|Class)\b",
+    "def_brackets": r"^def\s+\w+\s*:",
+    "colon": r"^(?P<word>if|elif|else|for|while|def|class|try|except|finally|with)\b.*[^:]$",
+    "stray_else": r"^(?P<word>else|elif)\b",
+}
+_VAGUE = {
+    "colon": r"expected ':'",
+    "comma": r"forgot a comma",
+    "assign": r"cannot assign to|illegal expression for augmented assignment",
+    "equals": r"Maybe you meant '=='",
+}
+
+
+def explain(attempt: Attempt, raised: Raised) -> Finding:
+    frame = raised.frames[-1] if raised.frames else None
+    file, line = (frame.file, frame.line) if frame else (attempt.exercise.main, None)
+    text = attempt.line(file, line)[:300] if line else ""
+    bare = re.sub(r"""(["']).*?\1""", "_", text).partition("#")[0].strip()
+    problem, facts = (
+        _match(_BY_MESSAGE, raised.message)
+        or _match(_BY_LINE, bare, raised.message)
+        or _match(_VAGUE, raised.message)
+        or ("other", {})
+    )
+    if "point" in facts:
+        character = chr(int(facts["point"], 16))
+        facts |= {"character": character, "called": unicodedata.name(character, "").lower()}
+    # If the graded file itself is refused, none of it ran, so the error cannot carry anything hidden.
+    refused = file == attempt.exercise.main and attempt.text() and not compiles(attempt.files.get(file, b""))
+    make = attempt.written if refused else attempt.observed
+    return make("error", problem, line, file=file, topic="syntax", **facts)
+
+
+def _match(patterns: dict[str, str], text: str, message: str = "") -> tuple[str, dict[str, str]] | None:
+    for problem, pattern in patterns.items():
+        if found := re.search(pattern, text[:300]):
+            # A header can lack its colon only because it goes on, or goes wrong, before its end.
+            if problem == "colon" and message and "expected ':'" not in message:
+                continue
+            if problem == "stray_else" and not re.fullmatch(r"else\s*:.*|elif .*[\w)\]]\s*:", text):
+                continue
+            return problem, {name: value for name, value in found.groupdict().items() if value}
+    return None

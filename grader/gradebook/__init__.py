@@ -1,0 +1,1 @@
+"""A class's marks, and the files that hold them."""

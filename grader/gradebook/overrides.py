@@ -1,0 +1,91 @@
+"""The teacher's own scores and comments. The grader reads this file, and never writes over it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.course.problems import did_you_mean
+from grader.errors import GradeError
+from grader.gradebook import sheet
+
+NAME = "overrides.csv"
+COLUMNS = ("student", "exercise", "score", "comment")
+_ALIASES = {"id": "student", "student id": "student", "points": "score", "comments": "comment"}
+
+
+class Override(Struct, frozen=True, kw_only=True):
+    place: str
+    student: str
+    exercise: str
+    """Empty for the student's total."""
+    score: float | None
+    comment: str
+
+
+def read(path: Path, graded: Mapping[str, float], total: float, known: Mapping[str, str]) -> list[Override]:
+    """`graded` has this run's ids with their points, and `known` every id of the course by its key."""
+    if not path.read_bytes().removeprefix(b"\xef\xbb\xbf").strip():
+        return []
+    found = sheet.read(path, lambda rows: _is_header(_names(rows[0])))
+    if found is None:
+        raise GradeError(f"{path} needs a header row: {','.join(COLUMNS)}.")
+    header = _names(found.rows[0])
+    while not header[-1]:
+        header.pop()
+    overrides, problems = [], []
+    lines: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for line, row in zip(found.lines[1:], found.rows[1:], strict=True):
+        if _names(row)[: len(header)] == header:
+            continue
+        place = f"{path}:{line}"
+        cells = defaultdict(str, zip(header, map(str.strip, row), strict=False))
+        exercise = known.get(sheet.key(cells["exercise"]), cells["exercise"])
+        score = _score(cells["score"], graded.get(exercise, total))
+        if any(cell.strip() for cell in row[len(header) :]):
+            problems.append(
+                f"{place}: The row has more cells than the header. Quote a cell that holds a comma."
+            )
+        elif not cells["student"]:
+            problems.append(f"{place}: The row names no student.")
+        elif exercise and exercise not in known.values():
+            problems.append(
+                f"{place}: The course has no {exercise!r}.{did_you_mean(exercise, known.values())}"
+            )
+        elif cells["score"] and score is None:
+            problems.append(
+                f"{place}: {cells['score']!r} is not a score. Write points (1.5) or a share (80%)."
+            )
+        elif not exercise or exercise in graded:
+            exercise = exercise or (next(iter(graded)) if len(graded) == 1 else "")
+            same = lines[cells["student"], exercise]
+            same.append(line)
+            if len(same) > 1:
+                problems.append(f"{place}: Line {same[0]} is about the same work. Keep one of the two.")
+            overrides.append(
+                Override(
+                    place=place,
+                    student=cells["student"],
+                    exercise=exercise,
+                    score=score,
+                    comment=cells["comment"],
+                )
+            )
+    if problems:
+        raise GradeError("\n".join(problems[:20]))
+    return overrides
+
+
+def _names(row: list[str]) -> list[str]:
+    names = [" ".join(cell.replace("_", " ").casefold().split()) for cell in row]
+    return [_ALIASES.get(name, name) for name in names]
+
+
+def _is_header(names: list[str]) -> bool:
+    return "student" in names and ("score" in names or "comment" in names)
+
+
+def _score(cell: str, points: float) -> float | None:
+    number = sheet.number(cell.removesuffix("%"))
+    return number * points / 100 if number is not None and cell.endswith("%") else number

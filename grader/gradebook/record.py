@@ -1,0 +1,55 @@
+"""What is known of one student's work on one id."""
+
+from msgspec import Struct
+
+from grader.report.html import Code
+from grader.report.result import Check, Result
+
+
+class Intake(Struct, frozen=True, kw_only=True):
+    """What was found for one id, apart from the work itself."""
+
+    source: str | None = None
+    notes: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why there was nothing to grade."""
+    refused: bool = False
+    fault: str = ""
+    """Why the student's version cannot be marked, and the ways out."""
+
+
+class Guards(Struct, frozen=True):
+    """The confinement that was probed where the code ran."""
+
+    complete: bool
+    means: str
+    enforced: tuple[str, ...]
+    missing: tuple[str, ...]
+
+
+class WrongWork(Struct, frozen=True, kw_only=True):
+    """How a part went wrong, as the teacher sees it. Parts that behave alike share `behaviour`."""
+
+    behaviour: str
+    gist: str
+    diagnosis: str
+    failing: tuple[Check, ...]
+    code: int | None
+    """Its place in `Record.code`."""
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    student: str
+    id: str
+    result: Result
+    """As it is handed back."""
+    revealed: Result | None = None
+    """With hidden checks' calls and values, where that differs."""
+    code: tuple[Code, ...] = ()
+    wrong_works: tuple[WrongWork, ...] = ()
+    guards: Guards | None = None
+    """None where no code of the student's ran."""
+    diagnosed: bool = False
+
+    def shown(self, reveal: bool) -> Result:
+        return self.revealed if reveal and self.revealed else self.result

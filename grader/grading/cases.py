@@ -1,0 +1,111 @@
+"""Runs an exercise's visible cases. They need no pytest, so they run in the judge's own process."""
+
+import ast
+from functools import lru_cache
+from typing import Any
+
+from grader.course import literals
+from grader.course.model import Case
+from grader.grading import facts, showing
+from grader.grading.compare import normal_output, same_output, same_value
+from grader.grading.facts import Facts
+from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
+
+_expected = lru_cache(maxsize=4096)(literals.parse)
+
+
+def title(case: Case) -> str:
+    if case.name:
+        return case.name
+    if case.call is not None:
+        return _shortened("; ".join(case.call.strip().splitlines()))
+    typed = ", ".join(map(repr, case.stdin.splitlines()))
+    return _shortened(f"the program's output for the input {typed}" if typed else "the program's output")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 100 else text[:97] + "..."
+
+
+@lru_cache(maxsize=4096)
+def _split(call: str) -> tuple[str, str]:
+    """A call's leading statements, and its last expression."""
+    *leading, last = ast.parse(call.strip()).body
+    if not isinstance(last, ast.Expr):
+        return call.strip(), "None"
+    return ("\n".join(map(ast.unparse, leading)), ast.unparse(last)) if leading else ("", call.strip())
+
+
+def run(session: Session, case: Case) -> Facts:
+    """What went wrong; nothing if the case passed. A case with a call needs the file loaded."""
+    session.begin(more_output=2 * len(case.prints or ""))
+    found: Facts = {}
+    try:
+        found = _judge(session, case, *_attempt(session, case))
+    except Trouble as trouble:
+        session.record.failed(trouble)
+    if (trouble_seen := session.end()) is not None:
+        found = facts.of_trouble(trouble_seen)
+    if not found:
+        return found
+    context: Facts = {"call": case.call and case.call.strip()[: showing.MAX_TEXT], "stdin": case.stdin}
+    context |= {
+        "printed": session.record.output,
+        "expected_error": case.raises,
+        "expected_output": case.prints,
+    }
+    if case.returns is not None and "expected" not in found:
+        context["expected"] = showing.shown(_expected(case.returns))
+    return context | found
+
+
+def _attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
+    if case.call is None:
+        return None, session.run(case.stdin)
+    try:
+        return session.evaluate(*_split(case.call), case.stdin), None
+    except BaseException as error:
+        if not session.is_students(error):
+            raise
+        return None, error
+
+
+def _judge(session: Session, case: Case, value: Any, error: BaseException | None) -> Facts:
+    printed = session.record.output if case.prints is not None else ""
+    prints_well = case.prints is None or same_output(case.prints, printed)
+    if error is not None:
+        wanted = (case.raises or "").rpartition(".")[2]
+        is_expected = any(kind.__name__ == wanted for kind in type(error).__mro__)
+        # A program may end with `exit()`, once it has printed all that it should.
+        has_ended = (
+            case.call is None and type(error) is SystemExit and case.prints is not None and prints_well
+        )
+        if not (is_expected or (has_ended and not case.raises)):
+            return _of_error(session, case, error)
+        # A function or a method that is not there raises an Exception too.
+        if wanted in _BROAD and case.call is not None:
+            found = _of_error(session, case, error)
+            is_absent = type(error) in (AttributeError, TypeError) and not found["raised"].get("frames")
+            if found["cause"] == "missing" or is_absent:
+                return found
+    elif case.raises is not None:
+        return {"cause": "no_raise", "actual": showing.shown(value), "behaviour": showing.behaviour(value)}
+    elif case.returns is not None:
+        expected = _expected(case.returns)
+        if not same_value(expected, value, case.tolerance):
+            return showing.comparison(expected, value) | {"behaviour": showing.behaviour(value)}
+    if prints_well:
+        return {}
+    actual = None if case.call is None else showing.shown(value)
+    return {"cause": "output", "actual": actual, "behaviour": showing.behaviour(normal_output(printed))}
+
+
+_BROAD = ("NameError", "Exception", "BaseException")
+
+
+def _of_error(session: Session, case: Case, error: BaseException) -> Facts:
+    found = facts.of_error(session, error)
+    if case.call is None and type(error) in (SyntaxError, IndentationError, TabError):
+        found["cause"] = "load"
+    return found | {"behaviour": showing.behaviour(type(error))}

@@ -1,0 +1,126 @@
+"""An audit hook that keeps the student's code, and the student's wishes, out of the trusted process.
+
+A check that would run the student's file or text itself is stopped, and reported to the teacher. A library
+object that a check handed over (a matrix, a logger) may not touch files or programs at the student's request.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from opcode import opname
+from types import CodeType, FrameType
+from typing import Any
+
+from grader.grading.checks import process_state
+from grader.grading.checks.bridge import Bridge
+from grader.sandbox.remote import serving
+from grader.sandbox.session import Session, top_modules
+
+_PROGRAMS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"})
+_HARMFUL = _PROGRAMS | {
+    *("open", "os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.chmod", "os.link", "os.symlink"),
+    *("os.truncate", "os.listdir", "os.scandir", "os.kill", "socket.connect", "socket.bind", "socket.sendto"),
+    *("ctypes.dlopen", "ctypes.cdata", "pickle.find_class", "sqlite3.connect", "exec"),
+}
+_WATCHED = _HARMFUL | {"os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile"}
+# These write the code that they run, from names that they have checked.
+_GENERATORS = {
+    "dataclasses",
+    "collections",
+    "unittest",
+    "hypothesis",
+    "attr",
+    "_pytest",
+    "grader",
+    "importlib",
+}
+_USE_THE_FIXTURE = "it runs the student's file outside the sandbox; use `student.run()` or an import instead"
+
+
+class Guard:
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._has_read: object = None
+        """The record of the last check that read a file which the student's code can write."""
+
+        def hook(event: str, args: tuple[Any, ...]) -> None:
+            if event in _WATCHED:
+                self._watch(event, args)
+
+        sys.addaudithook(hook)
+
+    def _watch(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in ("os.putenv", "os.unsetenv"):
+            process_state.note_environment(*args)
+        elif (session := self._bridge.session) is not None:
+            frame = sys._getframe(2)
+            if _is_at_students_request(frame, self._bridge.folder):
+                raise PermissionError("not allowed for an object that a check handed over")
+            if note := self._objection(session, event, args, frame):
+                raise self._bridge.unsupported(note)
+
+    def _objection(self, session: Session, event: str, args: tuple[Any, ...], frame: FrameType) -> str | None:
+        if event.startswith("sys.set") and frame.f_code.co_filename.startswith(self._bridge.folder):
+            return f"`{event}` cannot see the student's process"
+        if event in _PROGRAMS:
+            words = set(re.findall(r"\w+", str(args[:3] if event == "os.spawn" else args[:2])))
+            if "inside" not in words and words & top_modules(session.plan.files):
+                return _USE_THE_FIXTURE
+        elif event == "exec" and isinstance(code := args[0], CodeType):
+            if code.co_filename[:1] != "<" and os.path.abspath(code.co_filename).startswith(session.scratch):
+                return _USE_THE_FIXTURE
+            is_trusted = _package(frame) in _GENERATORS or any(map(_is_importing, _callers(frame)))
+            if session.record.was_used and not is_trusted and not _only_names_things(code):
+                return f"it has `{_package(frame)}` run text that may be the student's outside the sandbox"
+        elif (
+            event == "open" and isinstance(args[0], str) and "r" in (args[1] or "") and args[0][-3:] != ".py"
+        ):
+            if os.path.abspath(args[0]).startswith(session.scratch):
+                self._has_read = session.record
+        elif event == "pickle.find_class" and not args[0].startswith("grader."):
+            has_bytes = any(type(value) is bytes for _, value in session.record.calls)
+            if has_bytes or self._has_read is session.record:
+                return "it unpickles what the student's code wrote; have that code load it instead"
+        return None
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _callers(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def _is_importing(frame: FrameType) -> bool:
+    """Whether a library is being imported. pytest imports the checks in a way of its own."""
+    spec = frame.f_locals.get("spec") if frame.f_code.co_name == "_load_unlocked" else None
+    return spec is not None and not type(spec.loader).__module__.startswith(("_pytest", "grader"))
+
+
+def _only_names_things(code: CodeType) -> bool:
+    """As an annotation does, such as `list[Point] | None`."""
+    steps = {opname[step] for step in code.co_code[::2]}
+    is_active = any(
+        word in step for step in steps for word in ("CALL", "STORE", "FUNCTION", "IMPORT", "FORMAT")
+    )
+    return not is_active and not any(name.startswith("_") for name in code.co_names)
+
+
+def _is_at_students_request(frame: FrameType, teachers_folder: str) -> bool:
+    """Whether the student asked for this, with none of the teacher's code or an import in between."""
+    for caller in _callers(frame):
+        code = caller.f_code
+        if code is serving.__code__:
+            return True
+        if "__name__" not in caller.f_globals:  # it stands for a student's frame, under any name they like
+            continue
+        if (
+            code.co_filename.startswith((teachers_folder, "<frozen importlib"))
+            or code.co_name == "_patiently"
+        ):
+            break
+    return False

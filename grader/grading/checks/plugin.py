@@ -1,0 +1,136 @@
+"""The pytest plugin: fixtures for the checks, and their failures for the grader."""
+
+from collections.abc import Mapping
+from inspect import iscoroutinefunction
+from typing import Any
+
+import pytest
+from _pytest.assertion import rewrite
+
+from grader.grading.checks.bridge import Bridge
+from grader.grading.checks.collection import is_imported
+from grader.grading.compare import normal_output
+from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.handles import is_handle
+
+
+class Output(str):
+    """What a program printed. It equals any text that a reader would take for the same."""
+
+    __slots__ = ("returncode", "stderr", "stdout")
+    stdout: str
+    stderr: str
+    returncode: int
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, str):
+            return NotImplemented
+        return normal_output(self) == normal_output(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(normal_output(self))
+
+
+class Program:
+    """The `student` and `reference` fixtures: a module's attributes, and `run`."""
+
+    def __init__(self, get: Any, session: Any) -> None:
+        vars(self).update(_get=get, _session=session)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._get(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._get(), name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._get(), name)
+
+    def __dir__(self) -> Any:
+        return dir(self._get())
+
+    def __repr__(self) -> str:
+        return "student"
+
+    def run(self, stdin: str = "", args: tuple[str, ...] = ()) -> Output:
+        """Run the file as a program. What it raises is raised here."""
+        if not isinstance(stdin, str):
+            raise Trouble(
+                "broken", note="`run` takes text as `stdin`; import the student's own `run` instead"
+            )
+        session = self._session()
+        error = session.run(str(stdin), tuple(map(str, args)))
+        if error is not None and type(error) is not SystemExit:
+            raise error
+        output = Output(session.record.output)
+        code = getattr(error, "code", None)
+        output.stdout, output.stderr = session.record.output, session.record.errors
+        output.returncode = code if type(code) is int else int(code is not None)
+        return output
+
+
+class Plugin:
+    def __init__(self, bridge: Bridge) -> None:
+        self.values: Mapping[str, Any] = {}
+        self.reference_session: Any = None
+        """Gives the session of the reference solution."""
+        self.errors: list[BaseException] = []
+        """What subtests have raised."""
+        self.comparison: tuple[str, Any, Any] | None = None
+        self._bridge = bridge
+        # pytest's own explanation of a failed comparison can take very long, and would not be shown.
+        vars(rewrite).update(_call_reprcompare=self._compared, _saferepr=lambda value: "")
+
+    @pytest.fixture(scope="session")
+    def student(self) -> Program:
+        bridge = self._bridge
+        module = bridge.main_module()
+        return Program(lambda: module, lambda: bridge.session)
+
+    @pytest.fixture(scope="session")
+    def reference(self) -> Program:
+        def module() -> Any:
+            session: Session = self.reference_session()
+            try:
+                return session.module()
+            except Exception as error:
+                raise Trouble("broken", note=f"the solution does not load: {error!r}") from None
+
+        return Program(module, self.reference_session)
+
+    @pytest.fixture(scope="session")
+    def variables(self) -> Mapping[str, Any]:
+        return self.values
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
+        return [] if is_handle(obj) or is_imported(obj) else None  # whatever its name, it is no check
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not iscoroutinefunction(pyfuncitem.obj):
+            return None
+        import asyncio
+
+        asyncio.run(
+            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+        )
+        return True
+
+    def _compared(self, operators: list[str], results: list[Any], _: Any, values: list[Any]) -> str:
+        for position, result in enumerate(results):
+            if result is False or (type(result).__module__ == "numpy" and not result.all()):
+                self.comparison = (operators[position], values[position], values[position + 1])
+                break
+        return "..."
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
+        """Only subtests get here. A report of pytest's own would format the source of the check."""
+        if call.excinfo is not None:
+            self.errors.append(call.excinfo.value)
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, "passed", None, call.when)

@@ -1,0 +1,69 @@
+"""Type what the starter prints. The key comes from running it, so it cannot go stale."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from grader.course.model import Exercise
+from grader.grading.questions.question import Answer, Question, code, marked, no_key
+from grader.grading.verdict import Verdict
+
+if TYPE_CHECKING:
+    from grader.grading.judge import Judge
+
+
+def present(exercise: Exercise) -> Question:
+    text = code(exercise)
+    return Question(code=text, multiline=not _prints_one_line(text))
+
+
+def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
+    return ("\n".join(typed).replace("\r\n", "\n").strip("\n"),)
+
+
+def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
+    key = judge.output(exercise, {})
+    if key.status != "passed":
+        return no_key(exercise, "starter", key)
+    expected, typed = _plain(key.printed), _plain(answer[0])
+    return marked(exercise, answer, typed == expected, note=_near_miss(expected, typed))
+
+
+def _plain(text: str) -> str:
+    """Without what nobody can be asked to count: empty lines, runs of spaces, spaces around punctuation."""
+    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).split("\n"))
+    return "\n".join(re.sub(r" ?([,:()\[\]{}]) ?", r"\1", line) for line in lines if line)
+
+
+def _near_miss(expected: str, typed: str) -> str:
+    def values(text: str) -> str:
+        return re.sub(r"\d+(?:\.\d+)?", lambda found: repr(float(found[0])), text)
+
+    if expected.casefold() == typed.casefold():
+        return "case"
+    if values(expected) == values(typed):
+        return "form"
+    if re.sub("['\"]", "", expected) == re.sub("['\"]", "", typed):
+        return "quotes"
+    return "lines" if expected.count("\n") != typed.count("\n") else ""
+
+
+def _prints_one_line(text: str) -> bool:
+    """Whether anyone can see that from the code. Only then does the prompt take a single line."""
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, ValueError):
+        return False
+    nodes = list(ast.walk(tree))
+    prints = [node for node in nodes if isinstance(node, ast.Name) and node.id == "print"]
+    calls = [s.value for s in tree.body if isinstance(s, ast.Expr) and isinstance(s.value, ast.Call)]
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    return (
+        len(prints) == 1
+        and any(call.func is prints[0] for call in calls)
+        and not any(isinstance(value, str) and "\n" in value for value in texts)
+        and not re.search(r"^\s*(import|from) (?!math\b)|\b(open|chr)\(", text, re.MULTILINE)
+    )

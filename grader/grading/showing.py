@@ -1,0 +1,146 @@
+"""Short, true texts for values and calls. A value may be huge, cyclic or a handle that lies."""
+
+import gc
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from grader.grading.compare import first_difference
+from grader.sandbox.host import Attribute, Call
+from grader.sandbox.wire.frames import WireError
+from grader.sandbox.wire.handles import is_handle
+
+MAX_TEXT = 2000
+_MOST_PARTS = 100_000
+_LITERALS = (type(None), bool, int, float, complex, str, bytes)
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class _Writer:
+    """Writes a repr piece by piece, so that the work stops when there is enough."""
+
+    def __init__(self, digits: int | None) -> None:
+        self.is_literal = True
+        self._digits = digits
+
+    def pieces(self, value: Any, depth: int = 0) -> Iterator[str]:
+        kind = type(value)
+        if kind in _LITERALS:
+            yield self._scalar(value)
+        elif kind in _BRACKETS and value and depth < 30:
+            yield _BRACKETS[kind][0]
+            for position, item in enumerate(value.items() if kind is dict else self._in_order(value)):
+                yield ", " if position else ""
+                if kind is dict:
+                    yield from self.pieces(item[0], depth + 1)
+                    yield ": "
+                yield from self.pieces(item[1] if kind is dict else item, depth + 1)
+            yield ",)" if kind is tuple and len(value) == 1 else _BRACKETS[kind][1]
+        else:
+            self.is_literal &= kind in _BRACKETS and not value
+            yield "..." if depth >= 30 else _repr(value)
+
+    def _in_order(self, value: Any) -> Iterable[Any]:
+        """A set's order changes from run to run."""
+        if type(value) is set and len(value) < 10_000 and all(type(item) in _LITERALS for item in value):
+            return sorted(value, key=lambda item: (0, item) if type(item) in (int, float) else (1, str(item)))
+        return value  # type: ignore[no-any-return]
+
+    def _scalar(self, value: Any) -> str:
+        if type(value) is int and value.bit_length() > 6000:
+            self.is_literal = False
+            return f"<a whole number of about {int(value.bit_length() * 0.30103)} digits>"
+        if type(value) is float:
+            self.is_literal &= value - value == 0
+            return repr(value) if self._digits is None else f"{value + 0.0:.{self._digits}g}"
+        return repr(value[: MAX_TEXT + 1] if type(value) in (str, bytes) else value)
+
+
+def _repr(value: Any) -> str:
+    with suppress(Exception, WireError):
+        if _is_small(value):
+            return _ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1])
+    return f"<{type(value).__name__} object>"
+
+
+def _is_small(value: Any) -> bool:
+    """Counts parts as often as `repr` would visit them: shared ones can make that take for ever."""
+    pending = [value]
+    for part in pending:
+        pending.extend(islice(_parts(part), _MOST_PARTS))
+        if len(pending) > _MOST_PARTS:
+            return False
+    return True
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    package = type(value).__module__.partition(".")[0]
+    if is_handle(value) or callable(value):
+        return ()
+    if package == "numpy":
+        return value.flat if hasattr(value, "flat") and value.dtype.hasobject else ()
+    if package == "pandas" and hasattr(value, "to_numpy"):
+        return [
+            value.to_numpy(),
+            *getattr(value, "axes", ()),
+            *getattr(value, "names", ()),
+            getattr(value, "_name", None),
+        ]
+    return value.args if isinstance(value, BaseException) else gc.get_referents(value)
+
+
+def _write(value: Any, most: int, digits: int | None = None) -> tuple[str, bool]:
+    writer, written = _Writer(digits), ""
+    with suppress(RuntimeError):  # a handle's repr may change the container that it is in
+        for piece in writer.pieces(value):
+            written += piece
+            if len(written) > most:
+                break
+        else:
+            return written, writer.is_literal
+    return written[:most] + "...", False
+
+
+def text(value: Any, most: int = MAX_TEXT) -> str:
+    return _write(value, most)[0]
+
+
+def shown(value: Any) -> dict[str, Any]:
+    """The fields of a `verdict.Value`."""
+    written, is_literal = _write(value, MAX_TEXT)
+    return {"text": written, "type": type(value).__name__[:200], "literal": is_literal}
+
+
+def comparison(expected: Any, actual: Any) -> dict[str, Any]:
+    """An observation's facts about two values that differ."""
+    facts: dict[str, Any] = {"cause": "value", "expected": shown(expected), "actual": shown(actual)}
+    with suppress(Exception):  # a key's hash and equality may be the student's
+        if (found := first_difference(expected, actual)) is not None:
+            facts["difference"] = (found[0][:200], text(found[1], 200), text(found[2], 200))
+    return facts
+
+
+def call_text(origin: Any, depth: int = 0) -> str:
+    """A call, or the way to a handle, as Python source."""
+    if depth > 6 or origin is None:
+        return "..."
+    if type(origin) is Attribute:
+        owner = call_text(origin.of, depth + 1)
+        return f"{owner}.{origin.name}" if owner else origin.name
+    if type(origin) is Call:
+        named = (f"{name}={text(value, 300)}" for name, value in origin.kwargs.items())
+        return (
+            f"{call_text(origin.of, depth + 1)}({', '.join([*(text(a, 300) for a in origin.args), *named])})"
+        )
+    return str(origin)
+
+
+def behaviour(*outcomes: Any) -> str:
+    """A digest of what some code did. Floats are rounded, since like programs add in unlike orders."""
+    from hashlib import blake2b
+
+    written = "\n".join(o.__name__ if issubclass(type(o), type) else _write(o, 5000, 9)[0] for o in outcomes)
+    return blake2b(written.encode(errors="replace"), digest_size=8).hexdigest()

@@ -1,5 +1,0 @@
-"""An exercise and a submission become a verdict."""
-
-from grader.sandbox.pristine import protect
-
-protect(__path__)

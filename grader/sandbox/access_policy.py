@@ -1,0 +1,142 @@
+"""What the student's code may do with the objects that a check hands to it.
+
+It may use them as the check's author meant: call a callback, read a field, use a mock or a file. It may
+not travel from them to the rest of the trusted process, where the checks and expected values are.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType
+from typing import Any
+
+from grader.sandbox.wire.handles import ALWAYS, MACHINERY, SPECIAL, is_handle
+
+_DESCRIPTIVE = frozenset(
+    {"__name__", "__qualname__", "__module__", "__doc__", "__class__"}
+    | {"__annotations__", "__dataclass_fields__", "__match_args__"}
+)
+# Format strings walk attributes; the others lead to a frame, or to what a function has bound.
+_NEVER = frozenset({"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"})
+_NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
+_RECORDS = frozenset({"SimpleNamespace", "Namespace", "function"})
+
+
+class AccessPolicy:
+    def __init__(self, folder: str | None = None) -> None:
+        self.classes_handed_over: set[int] = set()
+        """By identity. A decorator may change these; the class of a mere instance stays as it is."""
+        self._prefix = None if folder is None else os.path.join(folder, "")
+
+    def is_teachers_file(self, filename: object) -> bool:
+        return self._prefix is not None and isinstance(filename, str) and filename.startswith(self._prefix)
+
+    def is_teachers(self, kind: type) -> bool:
+        return self._is_teachers_module(kind.__module__)
+
+    def _is_teachers_module(self, name: str) -> bool:
+        module = sys.modules.get(name)
+        return type(module) is ModuleType and self.is_teachers_file(vars(module).get("__file__"))
+
+    def library_name(self, value: Any) -> tuple[str, str] | None:
+        """A library's function, class or module is sent by name, and the student's side uses its own."""
+        if type(value) is ModuleType:
+            module, qualname = value.__name__, ""
+        elif issubclass(type(value), type | FunctionType | BuiltinFunctionType) and not is_handle(value):
+            module, qualname = value.__module__, value.__qualname__
+        elif type(value) is MethodDescriptorType:
+            module, qualname = value.__objclass__.__module__, value.__qualname__
+        else:
+            return None
+        if (
+            type(module) is not str
+            or module.partition(".")[0] in MACHINERY
+            or self._is_teachers_module(module)
+        ):
+            return None
+        found: Any = sys.modules.get(module)
+        if type(found) is not ModuleType:
+            return None
+        for name in filter(None, qualname.split(".")):
+            found = getattr(found, name, None)
+        return (module, qualname) if found is value else None
+
+    def perform(
+        self, operations: dict[str, Callable[..., Any]], operation: str, args: tuple[Any, ...]
+    ) -> Any:
+        target = args[0]
+        if operation == "bind" or self._is_closed(target):
+            raise AttributeError("the check's own machinery is out of reach")
+        if operation in ("getattr", "setattr", "delattr"):
+            name = args[1]
+            if type(name) is not str:
+                raise TypeError("attribute name must be a string")
+            if operation == "getattr" and name == "__dict__":
+                return {key: item for key, item in vars(target).items() if self._may_read(target, key)}
+            if operation == "getattr" and name == "__signature__":
+                return _signature(target)
+            if not (self._may_read if operation == "getattr" else self._may_write)(target, name):
+                raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
+        elif (
+            operation == "special"
+            and args[2] in ("__set__", "__delete__", "__set_name__")
+            and type(target) is not property
+        ):
+            raise AttributeError(args[2])
+        return operations[operation](*args)
+
+    def _is_closed(self, target: Any) -> bool:
+        if is_handle(target) or self.library_name(target) is not None:  # the student's side has its own
+            return True
+        if issubclass(type(target), type):
+            return not self.is_teachers(target)  # such as the class of a file, which opens any other
+        package = str(type(target).__module__).partition(".")[0]
+        return package in MACHINERY and package != "unittest"
+
+    def _may_read(self, target: Any, name: str) -> bool:
+        if name == "__init__":
+            return self.is_teachers_file(
+                getattr(getattr(type(target).__init__, "__code__", None), "co_filename", None)
+            )
+        if type(target).__module__.startswith(("sklearn.", "dataclasses")) and (
+            name[:2] != "__" or name.startswith("__sklearn")
+        ):
+            return True  # their functions read an estimator's or a field's private parts
+        if name.startswith("__"):
+            return name in _DESCRIPTIVE or (
+                name in SPECIAL and name not in ("__get__", "__set__", "__delete__")
+            )
+        kind = target if issubclass(type(target), type) else type(target)
+        mock = sys.modules.get("unittest.mock")
+        if mock is not None and issubclass(kind, mock.NonCallableMock):
+            # A mock's own interface could forge its record of calls, or set any attribute anywhere.
+            return not name.startswith(("_mock", "_spec", "method_calls")) and not hasattr(mock.Mock, name)
+        if "_mock_delegate" in dir(getattr(target, "mock", None)) if kind is FunctionType else False:
+            return False  # an autospecced function carries the same interface
+        definer = next((base for base in kind.__mro__ if name in vars(base)), kind)
+        if self.is_teachers(definer):
+            return not (name.startswith("_") and any(base.__name__ == "TestCase" for base in kind.__mro__))
+        if definer.__module__ in ("unittest.case", "functools"):
+            return False
+        return not name.startswith(("_", *_NEVER_PREFIXES)) and name not in _NEVER
+
+    def _may_write(self, target: Any, name: str) -> bool:
+        kind = type(target)
+        if id(target) in self.classes_handed_over:
+            return name[:2] != "__" or name in SPECIAL or name in ALWAYS
+        is_open = self.is_teachers(kind) or kind.__name__ in _RECORDS or kind.__module__ == "unittest.mock"
+        return (
+            (is_open or isinstance(target, Exception)) and name[:2] != "__" and self._may_read(target, name)
+        )
+
+
+def _signature(function: Any) -> Any:
+    """Without its defaults, which may hold what the check expects."""
+    import inspect
+
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        raise AttributeError("__signature__") from None
+    blanked = (p if p.default is p.empty else p.replace(default=...) for p in signature.parameters.values())
+    return signature.replace(parameters=list(blanked))

@@ -1,0 +1,234 @@
+"""A folder or a zip as one kind of tree. Nothing is unpacked to disk, and no link is followed."""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+
+from grader.submissions.folder import (
+    MEGABYTE,
+    MOST_FILES,
+    Refused,
+    check_size,
+    is_clutter,
+    link_refused,
+    read_file,
+)
+
+LARGEST_ZIP = 100 * MEGABYTE  # of a student's own; the class's download may be any size
+MOST_ENTRIES = 100_000  # in a student's own zip, which may hold a whole virtual environment
+DEEPEST_ZIP = 3
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, RuntimeError)
+
+Read = Callable[[], bytes]
+
+
+class Node:
+    """A file, a folder, or a zip, which is both."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        read: Read | None = None,
+        scan: Callable[[], list["Node"]] | None = None,
+        is_link: bool = False,
+        escapes: bool = False,
+    ) -> None:
+        self.name = name
+        self.read = read
+        self.scan = scan
+        self.is_link = is_link
+        self.escapes = escapes
+        """An archive named it by a path that leads out of the archive."""
+
+    @property
+    def is_folder(self) -> bool:
+        return self.read is None
+
+    def children(self) -> list["Node"]:
+        """Listed anew each time, so that a class's zips are never in memory together."""
+        nodes = self.scan() if self.scan else []
+        return sorted((n for n in nodes if n.escapes or not is_clutter(n.name)), key=lambda node: node.name)
+
+    def renamed(self, name: str) -> "Node":
+        return Node(name, read=self.read, scan=self.scan, is_link=self.is_link, escapes=self.escapes)
+
+
+def open_tree(path: Path, skip: frozenset[str]) -> Node:
+    """`skip` holds the real paths of what lies among the hand-ins but is not one, such as the out folder."""
+    if path.is_dir():
+        return Node(path.resolve().name, scan=partial(_on_disk, os.path.realpath(path), skip))
+    return Node(path.stem, scan=partial(_in_zip, os.fspath(path), path.name))
+
+
+def _clean(name: str) -> str:
+    """One spelling for accents, whichever system wrote them, and nothing that UTF-8 cannot hold."""
+    return name if name.isascii() else unicodedata.normalize("NFC", _valid(name))
+
+
+def _valid(name: str) -> str:
+    return re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _on_disk(folder: str, skip: frozenset[str]) -> list[Node]:
+    try:
+        with os.scandir(folder) as entries:
+            return [_disk_node(entry, skip) for entry in entries if entry.path not in skip]
+    except OSError as error:
+        name = _clean(os.path.basename(folder))
+        raise Refused(f"The folder {name} cannot be read: {error.strerror}.") from error
+
+
+def _disk_node(entry: os.DirEntry[str], skip: frozenset[str]) -> Node:
+    name = _clean(entry.name)
+    if entry.is_dir(follow_symlinks=False):
+        return Node(name, scan=partial(_on_disk, entry.path, skip))
+    is_zip = _is_zip(name) and entry.is_file(follow_symlinks=False)
+    scan = partial(_zip_on_disk, entry.path, name) if is_zip else None
+    return Node(name, read=partial(read_file, entry.path, name), scan=scan, is_link=entry.is_symlink())
+
+
+def _zip_on_disk(path: str, name: str) -> list[Node]:
+    _check_zip_size(name, os.path.getsize(path))
+    return _own_zip(Path(path).read_bytes, name)
+
+
+def _check_zip_size(name: str, size: int) -> None:
+    if size > LARGEST_ZIP:
+        raise Refused(f"{name} is larger than the limit of {LARGEST_ZIP // MEGABYTE} MB.")
+
+
+def _own_zip(read: Read, name: str) -> list[Node]:
+    try:
+        content = read()
+    except OSError as error:
+        raise Refused(f"{name} cannot be read: {error.strerror}.") from error
+    # Counted first, since zipfile would build every entry before it could be asked.
+    if content.count(b"PK\x01\x02") > MOST_ENTRIES:
+        raise Refused(f"{name} holds more than the limit of {MOST_ENTRIES:,} files.")
+    return _in_zip(io.BytesIO(content), name)
+
+
+def _in_zip(source: str | io.BytesIO, name: str) -> list[Node]:
+    try:
+        archive = zipfile.ZipFile(source)
+    except _DAMAGE as error:
+        raise Refused(f"{name} is not a zip that can be read ({error}).") from error
+    folders: dict[tuple[str, ...], list[Node]] = {(): []}
+
+    def folder(parts: tuple[str, ...]) -> list[Node]:
+        for end in range(1, len(parts) + 1):
+            if parts[:end] not in folders:
+                inside = folders[parts[:end]] = []
+                folders[parts[: end - 1]].append(Node(parts[end - 1], scan=inside.copy))
+        return folders[parts]
+
+    for member in archive.infolist():
+        path = _member_name(member)
+        parts = tuple(part for part in path.split("/") if part not in ("", "."))
+        absolute = re.match(r"/|[A-Za-z]:/", path)
+        if parts and (absolute or ".." in parts):
+            inside = () if absolute else parts[: parts.index("..")]
+            folder(inside[:50]).append(Node(path, read=bytes, escapes=True))
+        elif path.endswith("/"):
+            folder(parts[:50])
+        elif 0 < len(parts) <= 50:
+            folder(parts[:-1]).append(_zip_node(archive, member, parts[-1]))
+    return folders[()]
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & 0x800:
+        # macOS and Canvas write UTF-8 without the flag that says so, and zipfile then assumes cp437.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
+    return _clean(name).replace("\\", "/")
+
+
+def _zip_node(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Node:
+    is_link = stat.S_ISLNK(member.external_attr >> 16)
+
+    def read() -> bytes:
+        if is_link:
+            raise link_refused(name)
+        (_check_zip_size if _is_zip(name) else check_size)(name, member.file_size)
+        if member.flag_bits & 1:
+            raise Refused(f"{name} is protected by a password.")
+        # Only for these two does zipfile stop unpacking at the size that was asked for.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Refused(f"{name} is packed by an unusual method. Make the zip again with the defaults.")
+        try:
+            with archive.open(member) as file:
+                return file.read(member.file_size + 1)
+        except _DAMAGE as error:
+            raise Refused(f"{name} is damaged in its zip ({error}).") from error
+
+    scan = partial(_own_zip, read, name) if _is_zip(name) and not is_link else None
+    return Node(name, read=read, scan=scan, is_link=is_link)
+
+
+class Contents(Mapping[str, bytes]):
+    """One hand-in's files by path, with the student's own zips opened as folders."""
+
+    def __init__(self, nodes: list[Node]) -> None:
+        self._nodes = nodes
+        self.notes: list[str] = []
+
+    @cached_property
+    def _files(self) -> dict[str, list[Read]]:
+        files: dict[str, list[Read]] = {}
+        waiting = [("", node, 0) for node in reversed(self._nodes)]
+        visited = unpacked = 0
+        while waiting:
+            folder, node, zips = waiting.pop()
+            path = folder + node.name
+            visited += 1
+            if node.escapes:
+                raise Refused(f"The path {node.name} leads out of its archive, so the hand-in was not read.")
+            if visited > MOST_FILES:
+                raise Refused(f"The hand-in holds more than the limit of {MOST_FILES:,} files.")
+            if node.is_link:
+                self.notes.append(str(link_refused(path)))
+            if node.read and not node.scan:
+                files.setdefault(path, []).append(node.read)
+                continue
+            if not node.is_folder:
+                zips, unpacked = zips + 1, unpacked + 1
+                if zips > DEEPEST_ZIP or unpacked > 20:
+                    raise Refused(f"The hand-in has more than 20 zips, or zips over {DEEPEST_ZIP} deep.")
+            try:
+                inside = node.children()
+            except Refused as error:
+                self.notes.append(str(error))
+                continue
+            if all(child.name != "pyvenv.cfg" for child in inside):
+                waiting += [(f"{path}/", child, zips) for child in reversed(inside)]
+        return files
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._files
+
+    def __getitem__(self, name: str) -> bytes:
+        content, *twins = (read() for read in self._files[name][:3])
+        if any(twin != content for twin in twins):
+            raise Refused(f"{name} was handed in twice, and the copies differ.")
+        return content
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)

@@ -1,0 +1,38 @@
+"""Requests arrive on many threads, and the judge works on one."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, NoReturn, TypeVar
+
+from grader.grading.judge import Judge
+
+T = TypeVar("T")
+
+
+class JobQueue:
+    """Does one job at a time, so that two answers never write the student's files at once either."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Callable[[Judge], Any], Future[Any]]] = SimpleQueue()
+
+    @property
+    def wanted(self) -> bool:
+        """Whether a job is waiting for its turn."""
+        return not self._jobs.empty()
+
+    def do(self, job: Callable[[Judge], T]) -> T:
+        outcome: Future[T] = Future()
+        self._jobs.put((job, outcome))
+        return outcome.result()
+
+    def work(self, judge: Judge) -> NoReturn:
+        """Run this on the main thread, where Ctrl-C can interrupt a job."""
+        while True:
+            with suppress(Empty):
+                job, outcome = self._jobs.get(timeout=0.2)  # on Windows, Ctrl-C cannot end an endless wait
+                try:
+                    outcome.set_result(job(judge))
+                except Exception as error:
+                    outcome.set_exception(error)

@@ -1,0 +1,72 @@
+"""How far a student has come. Grading can always restore it, so a damaged file counts as empty."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.report.result import Result
+from grader.submissions.folder import Refused, read_file
+from grader.workspace import files
+
+NAME = ".grade-progress.json"
+VERSION = 1
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    state: Literal["new", "tried", "recorded", "passed"] = "new"
+    """`recorded` is as far as a student can get where only the teacher has the key."""
+    score: float = 0
+    max_score: float = 0
+
+    @property
+    def done(self) -> bool:
+        return self.state in ("recorded", "passed")
+
+
+class Progress(Struct, kw_only=True):
+    version: int = VERSION
+    exercises: dict[str, Standing] = {}
+    quizzes: dict[str, dict[str, float]] = {}
+    """Each quiz's questions and their points, so that its standing follows from theirs."""
+    hints: dict[str, int] = {}
+    """How many have been shown."""
+
+    def of(self, id: str) -> Standing:
+        """The standing of an exercise or a quiz."""
+        if not self.quizzes.get(id):
+            return self.exercises.get(id, Standing())
+        parts = [self.exercises.get(question, Standing()) for question in self.quizzes[id]]
+        states = {part.state for part in parts}
+        return Standing(
+            state=parts[0].state
+            if len(states) == 1
+            else "tried"
+            if states & {"new", "tried"}
+            else "recorded",
+            score=sum(part.score for part in parts),
+            max_score=sum(self.quizzes[id].values()),
+        )
+
+
+def standing(result: Result) -> Standing:
+    return Standing(
+        state="recorded" if result.recorded else "passed" if result.passed else "tried",
+        score=result.score,
+        max_score=result.max_score,
+    )
+
+
+def load(folder: Path) -> Progress:
+    try:
+        return msgspec.json.decode(read_file(folder / NAME, NAME).decode("utf-8-sig"), type=Progress)
+    except (Refused, ValueError, RecursionError, msgspec.DecodeError):
+        return Progress()
+
+
+def save(folder: Path, progress: Progress) -> None:
+    if progress.version <= VERSION:  # a later release's file may hold more than this one knows
+        with suppress(OSError):  # work in a folder that cannot be written is still graded
+            files.replace(folder / NAME, msgspec.json.encode(progress))

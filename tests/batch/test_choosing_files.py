@@ -1,0 +1,141 @@
+import json
+
+import pytest
+from support import write
+
+from grader.course.course import Course
+from grader.submissions import folder, handin, notebook
+from grader.submissions.folder import Refused
+
+WORK = b"def double(x):\n    return x + x\n"
+OTHER = b"def double(x):\n    return 0\n"
+
+
+@pytest.fixture
+def hw(room):
+    write(room.course, {"exercises/hw-2/exercise.yaml": "title: Another\n"})
+    return Course(room.course).exercise("hw")
+
+
+def as_notebook(*cells):
+    return json.dumps(
+        {"cells": [{"cell_type": "code", "source": c.splitlines(True)} for c in cells]}
+    ).encode()
+
+
+def names_after(*cells):
+    names = {}
+    exec(notebook.code("hw.ipynb", as_notebook(*cells)), names)
+    return names
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["hw-1.py", "HW.py", "hw (1).py", "hw(2).PY", "hw.py.txt", "hw.py.py", "hw copy.py", "Copy of hw.py"],
+)
+def test_a_renamed_file_is_matched_and_reported(hw, name):
+    picked = handin.choose(hw, {name: WORK, "notes.txt": b""})
+    assert picked.files == {"hw.py": WORK}
+    assert picked.notes == (f"{name} was graded as hw.py.",)
+
+
+@pytest.mark.parametrize("name", ["hw-2.py", "secret.py", "test_hw.py", "hw.txt", "secret_final.py"])
+def test_another_exercises_file_or_a_test_is_never_taken(hw, name):
+    assert not handin.choose(hw, {name: WORK}, guess=True, sole=True).files
+
+
+@pytest.mark.parametrize(
+    "names", [("hw (1).py", "hw (2).py"), ("a/hw.py", "b/hw.py"), ("HW.py", "old/hw.py")]
+)
+def test_two_candidates_are_ambiguous_only_if_they_differ(hw, names):
+    with pytest.raises(handin.Ambiguous, match="differ"):
+        handin.choose(hw, dict(zip(names, (WORK, OTHER), strict=True)))
+    assert handin.choose(hw, dict.fromkeys(names, WORK)).files == {"hw.py": WORK}
+
+
+def test_the_exact_name_beats_a_copy_and_a_backup(hw):
+    picked = handin.choose(hw, {"hw.py": WORK, "hw (1).py": OTHER, "backup/hw.py": OTHER})
+    assert picked.files == {"hw.py": WORK}
+    assert len(picked.notes) == 2
+
+
+@pytest.mark.parametrize("name", ["hw (1).py", "week1/hw.py", "hw_final.py"])
+def test_an_untouched_starter_gives_way_to_edited_work(hw, name):
+    assert handin.choose(hw, {"hw.py": hw.starter["hw.py"], name: WORK}, guess=True).source == name
+
+
+def test_the_only_program_is_the_work_only_when_the_hand_in_is_for_one_exercise(hw):
+    files = {"main.py": b"import tools\n" + WORK, "tools.py": b""}
+    assert set(handin.choose(hw, files, sole=True).files) == {"hw.py", "tools.py"}
+    assert not handin.choose(hw, files, guess=True).files
+
+
+def test_only_imported_modules_come_along(hw, tmp_path):
+    files = {
+        "hw.py": "import one\nfrom pkg import two\nimport random, yaml",
+        "one-1.py": "import deep",
+        "deep.py": "",
+    }
+    files |= {"pkg/__init__.py": "", "pkg/two.py": "from . import three", "pkg/three.py": ""}
+    work = write(
+        tmp_path / "work", files | {"unused.py": "", "Random.py": "", "yaml-1.py": "", "conftest.py": ""}
+    )
+    assert set(handin.find(hw, work).files) == set(files) - {"one-1.py"} | {"one.py"}
+
+
+def test_work_in_another_module_of_the_starter_needs_no_main_file(room):
+    write(room.course, {"exercises/hw/starter/tools.py": "# yours\n"})
+    picked = handin.choose(Course(room.course).exercise("hw"), {"Tools.py": WORK}, guess=True, sole=True)
+    assert picked.files["tools.py"] == WORK
+
+
+def test_a_courses_solutions_and_starters_are_not_the_students(hw, room):
+    assert not handin.find(hw, room.root, nested=True).files
+    assert handin.find(hw, room.course / "solutions").files
+
+
+def test_a_large_folder_is_not_searched_below_its_top(hw, tmp_path, monkeypatch):
+    home = write(tmp_path / "home", {"old/hw.py": OTHER} | {f"photos/{n}.jpg": "" for n in range(20)})
+    assert handin.find(hw, home, nested=True).files
+    assert not handin.find(hw, home).files
+    monkeypatch.setattr(folder, "MOST_FILES", 10)
+    assert not handin.find(hw, home, nested=True).files
+
+
+def test_links_are_not_followed(hw, room, tmp_path):
+    work = tmp_path / "work"
+    work.mkdir()
+    (work / "hw.py").symlink_to(room.course / "solutions/hw.py")
+    (work / "src").symlink_to(room.course / "solutions")
+    for path in (work, work / "hw.py", work / "src", work / "src/hw.py"):
+        with pytest.raises(Refused, match="is a link"):
+            handin.find(hw, path)
+    (work / "hw.py").unlink()
+    (work / "hw.py").write_text("from src.hw import double")
+    assert list(handin.find(hw, work).files) == ["hw.py"]
+
+
+def test_a_notebook_is_its_code_without_ipythons_commands():
+    names = names_after(
+        "!pip install numpy \\\n  pandas\n%matplotlib inline\npip install scipy\nlen?",
+        "%%time\na = 1",
+        "%%bash\nls -l",
+        "if a:\n    !echo it's\n%time b = max(1,\n  2)\nfiles = !ls",
+        "from __future__ import annotations\ndisplay(a)",
+    )
+    assert (names["a"], names["b"]) == (1, 2)
+
+
+def test_python_that_looks_like_a_command_is_kept():
+    names = names_after('text = """\n!one\n%two"""\nrest = (7  # it\'s odd\n% 4)\nsame = 1 \\\n!= 2\n%who')
+    assert (names["text"], names["rest"], names["same"]) == ("\n!one\n%two", 3, True)
+
+
+def test_a_cell_pasted_twice_runs_once():
+    assert names_after("seen = []", "seen.append(1)", "seen.append(1)")["seen"] == [1]
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", b'{"cells": 3}', b"\xff\xfe", b"[" * 100_000])
+def test_a_damaged_notebook_is_refused_by_name(content):
+    with pytest.raises(Refused, match=r"hw\.ipynb is not a notebook"):
+        notebook.code("hw.ipynb", content)
