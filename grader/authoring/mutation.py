@@ -1,13 +1,15 @@
 """How strong the checks are: each small wrong change of the solution should make one of them fail."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.analysis.edits import edits
+from grader.analysis.changes.answers import wrong_answers
+from grader.analysis.edits import edits, read
 from grader.authoring import replay
 from grader.authoring.outcome import Outcome, Remark
 from grader.authoring.soundness import blanks_filled
@@ -26,23 +28,38 @@ class Mutant(Struct, frozen=True):
     file: str
     line: int
     code: str
+    advice: str = ""
+    """Which check is missing if it survives, where that is known."""
+    tripwire: str = ""
+    """Code that fails if the checks ever come to where the mutant differs from the solution."""
 
 
 def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     """The solution, if there is one, is known to pass."""
     if not (exercise.solution and (exercise.cases or exercise.checks)) or exercise.kind == "find_bug":
         return Outcome(name=source.id)
-    mutants = list(islice(_mutants(exercise), 20 * MOST_MUTANTS))
-    mutants = mutants[:: -(-len(mutants) // MOST_MUTANTS) or 1]
+    mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
+    mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
     steps = _budget(engine, exercise) if mutants else None
+
+    def passes(file: str, code: str) -> bool:
+        files = {**exercise.solution, file: code.encode()}
+        return engine.run(exercise, files, stop_early=True, steps=steps).passed
+
     survivors: dict[str, list[Remark]] = {}
+    advised = set()
+    caught = 0
     for mutant in mutants:
-        files = {**exercise.solution, mutant.file: mutant.code.encode()}
-        if engine.run(exercise, files, stop_early=True, steps=steps).passed:
+        if not passes(mutant.file, mutant.code):
+            caught += 1
+        elif not mutant.advice or (mutant.advice not in advised and not passes(mutant.file, mutant.tripwire)):
+            advised.add(mutant.advice)
             name, remark = _survivor(source, exercise, mutant)
             survivors.setdefault(name, []).append(remark)
     replays = exercise.kind == "code" and bool(exercise.cases)
-    if replays and _replay_passes(engine, exercise):
+    if replays and not _replay_passes(engine, exercise):
+        caught += 1
+    elif replays:
         message = (
             "A program that only replays the visible cases passes. Try other inputs in checks.py, "
             f"or allow it with `equivalent: [{REPLAY}]`."
@@ -52,8 +69,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     marked = [" ".join(name.split()) for name in source.task.equivalent]
     remarks = [remark for name, found in survivors.items() if name not in marked for remark in found]
     harmless = sum(len(found) for name, found in survivors.items() if name in marked)
-    total = len(mutants) + replays - harmless
-    caught = total - len(remarks)
+    total = caught + len(remarks)
     for n, name in enumerate(marked):
         if name not in survivors:
             message = f"No surviving mutant is called {quoted(name)}. Remove this line."
@@ -61,20 +77,41 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     return Outcome(name=source.id, remarks=tuple(remarks), mutants=total, caught=caught, equivalent=harmless)
 
 
-def _mutants(exercise: Exercise) -> Iterator[Mutant]:
-    """Only the changes that a student could make: anywhere, within a blank, or by leaving a line out."""
+def _spread(mutants: Iterable[Mutant], most: int) -> list[Mutant]:
+    found = list(islice(mutants, 20 * most))
+    return found[:: -(-len(found) // most) or 1]
+
+
+def _written(exercise: Exercise) -> Iterator[tuple[str, str]]:
+    """The files of the solution that a student writes, each with its code."""
     for file, content in exercise.solution.items():
-        if not file.endswith(".py") or (file != exercise.main and exercise.kind != "code"):
-            continue
-        code = content.decode()
+        edited = exercise.kind == "code" and file.endswith(".py") and content != exercise.starter.get(file)
+        if file == exercise.main or edited:
+            yield file, content.decode()
+
+
+def _slips(exercise: Exercise) -> Iterator[Mutant]:
+    """Only the changes that a student could make: anywhere, within a blank, or by leaving a line out."""
+    for file, code in _written(exercise):
         if exercise.kind == "order_lines":
             lines = code.split("\n")
             needed = (n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#"))
             yield from (Mutant(file, n + 1, "\n".join(lines[:n] + lines[n + 1 :])) for n in needed)
-        elif file == exercise.main or content != exercise.starter.get(file):
+        else:
             for edit in edits(code):
                 if exercise.kind == "code" or blanks_filled(exercise, edit.source):
                     yield Mutant(file, edit.line, edit.source)
+
+
+def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
+    checks = [path.read_text("utf-8", "replace") for path in exercise.folder.glob("*.py")]
+    checked = set(re.findall(r"\w+", " ".join([*checks, *(case.call or "" for case in exercise.cases)])))
+    for file, code in _written(exercise):
+        if exercise.kind != "order_lines" and (parsed := read(code)):
+            for wrong in wrong_answers(parsed, checked):
+                changed = parsed.apply(wrong.change)
+                if exercise.kind == "code" or blanks_filled(exercise, changed):
+                    yield Mutant(file, wrong.change.line, changed, wrong.advice, parsed.apply(wrong.tripwire))
 
 
 def _budget(engine: Engine, exercise: Exercise) -> int | None:
@@ -109,7 +146,7 @@ def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, 
     detail = (
         *(f"- {line}" for line in old),
         *(f"+ {line}" for line in new),
-        f"Add a check. Or, if it is right too, add under `equivalent:` {marking}",
+        f"{mutant.advice or 'Add a check.'} Or, if it is right too, add under `equivalent:` {marking}",
     )
     problem = source.code_problem("solution", mutant.file, mutant.line, "No check notices this change.")
     return name, Remark(problem, warning=True, detail=detail)
