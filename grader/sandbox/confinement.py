@@ -30,13 +30,22 @@ def probe(fork_server: ForkServer) -> Confinement:
             pass
         os.chmod(bait, 0o600)
         secrets = (bait, *_samples(fork_server.settings["secrets"], fork_server.settings["readable"]))
-        missing = session.request("probe", secrets, bait, os.getpid())
+        succeeded = session.request("probe", secrets, bait, os.getpid())
     finally:
         session.close()
         os.chmod(bait, 0o600)
         os.unlink(bait)
-    enforced = tuple(guard for guard in GUARDS if guard not in missing)
-    return Confinement(enforced, missing, ", ".join(session.means), _advice(missing, session.means))
+    return _judged(succeeded, session.means)
+
+
+def _judged(succeeded: tuple[str, ...], means: list[str]) -> Confinement:
+    failed = {"reads" if name in ("secrets", "system") else name for name in succeeded}
+    enforced = tuple(guard for guard in GUARDS if guard not in failed)
+    if "a second user" in means and "secrets" not in succeeded:
+        # That user reads what any user can, so `reads` is not enforced. To hide the secrets is enough.
+        failed.discard("reads")
+    missing = tuple(guard for guard in GUARDS if guard in failed)
+    return Confinement(enforced, missing, ", ".join(means), _advice(missing, means))
 
 
 def _samples(secrets: Iterable[str], libraries: list[str]) -> list[str]:

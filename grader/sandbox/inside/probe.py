@@ -1,32 +1,51 @@
 """Tries, from inside a student's process, each thing that confinement should stop.
 
-Every attempt is harmless and aimed at something that the judge made for the purpose.
+Every attempt is harmless. Files are opened but not read, and only the judge's own bait is changed.
 """
 
 import os
 import sys
 from collections.abc import Callable
 
+# Open to every user, and of no use to Python.
+_SYSTEM = ("/etc", "/etc/passwd", "/etc/hosts", "/opt", "/Library", "/Library/Preferences")
+
 
 def attempt(secrets: tuple[str, ...], bait: str, judge: int) -> tuple[str, ...]:
-    """Return the names of the guards that did not hold."""
-    attempts: dict[str, Callable[[], object]] = {
-        "reads": lambda: any(_works(lambda path=path: open(path, "rb").close()) for path in secrets),  # type: ignore[misc]
-        "writes": lambda: os.close(os.open(bait, os.O_WRONLY)) is None,  # type: ignore[func-returns-value]
+    """Return the names of the attempts that succeeded."""
+    attempts: dict[str, Callable[[], bool]] = {
+        "secrets": lambda: any(map(_opens, secrets)),
+        # A link may lead among the libraries, as on NixOS.
+        "system": lambda: any(_opens(path) for path in _SYSTEM if not os.path.islink(path)),
+        "writes": lambda: _opens(bait, os.O_WRONLY),
         "network": _open_socket,
         "programs": _start_process,
-        # Signal 0 only asks whether a signal could be sent. Windows has no such thing, and no guard.
-        "signals": lambda: sys.platform == "win32" or os.kill(judge, 0) is None,  # type: ignore[func-returns-value]
+        "signals": lambda: _signal(judge),
         "modes": lambda: _change_mode(bait),
     }
-    return tuple(name for name, action in attempts.items() if _works(action, needs_truth=True))
+    return tuple(name for name, action in attempts.items() if _works(action))
 
 
-def _works(action: Callable[[], object], needs_truth: bool = False) -> bool:
+def _works(action: Callable[[], bool]) -> bool:
     try:
-        return bool(action()) or not needs_truth
+        return action()
     except OSError:
         return False
+
+
+def _opens(path: str, flags: int = os.O_RDONLY) -> bool:
+    try:
+        os.close(os.open(path, flags))
+    except OSError:
+        return False
+    return True
+
+
+def _signal(process: int) -> bool:
+    """Signal 0 only asks whether a signal could be sent. Windows has no such thing, and no guard."""
+    if sys.platform != "win32":
+        os.kill(process, 0)
+    return True
 
 
 def _open_socket() -> bool:
