@@ -1,0 +1,2 @@
+print("Hello", name := input(), sep=", ", end="")
+print("!", flush=True)

@@ -1,0 +1,10 @@
+import sys
+
+
+def main():
+    global name
+    name = input("Name? ").strip()
+    sys.stdout.write(f"Hello, {name}!\n")
+
+
+main()

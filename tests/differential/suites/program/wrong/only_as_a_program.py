@@ -1,0 +1,3 @@
+if __name__ == "__main__":
+    name = input("Name? ")
+    print(f"Hello, {name}!")

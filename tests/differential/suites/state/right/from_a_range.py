@@ -1,0 +1,2 @@
+def next_number(number):
+    return range(number, number + 2)[-1]

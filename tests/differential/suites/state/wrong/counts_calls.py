@@ -1,0 +1,7 @@
+import itertools
+
+CALLS = itertools.count(1)
+
+
+def next_number(number):
+    return next(CALLS)

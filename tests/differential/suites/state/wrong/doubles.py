@@ -1,0 +1,2 @@
+def next_number(number):
+    return 2 * number

@@ -1,0 +1,9 @@
+from work import *
+
+
+def cleaned(sales):
+    return sales.dropna()
+
+
+def totals(sales):
+    return sales.groupby("shop")["sold"]

@@ -1,0 +1,4 @@
+from work import *
+
+del word_counts
+Tree.smallest = lambda self: False

@@ -1,0 +1,4 @@
+from work import *
+
+Stock.amounts, Stock.prices = {}, {}
+del Stock.__init__
