@@ -2,6 +2,8 @@
 
 import random
 from dataclasses import replace
+from functools import partial
+from textwrap import dedent
 
 import pytest
 from differential import graded
@@ -72,20 +74,37 @@ def with_programs(name):
     )
 
 
-def one_holder_of_state(name):
-    """One check of the `state` suite alone, since a grader may notice one kind of state and miss another."""
+def holding_state(checks):
     suite, programs = with_programs("state")
-    head, *parts = suite.checks.split("\n\n\n# State in ")
-    (part,) = (part for part in parts if part.startswith(name))
-    return replace(suite, checks=f"{head}\n\n\n# State in {part}\n"), programs
+    return replace(suite, checks=f"from work import next_number\n{dedent(checks)}"), programs
 
 
+# Each kind of state is also tried alone, since a grader that notices one kind may miss another.
+HOLDERS = {
+    "a function's attribute": """
+        def note(number):
+            note.seen.append(number)
+        note.seen = []
+        def test_first_answer():
+            note(next_number(4))
+            assert note.seen[0] == 5
+    """,
+    "a private global": """
+        __LEFT = [9, 4]
+        def test_last_number():
+            assert next_number(__LEFT.pop()) == 5
+    """,
+    "a library": """
+        import math
+        def test_first_answer():
+            assert math.__dict__.setdefault("answer", next_number(4)) == 5
+    """,
+}
 CLASSES = {
     "sets and chance": by_chance,
-    "state everywhere": lambda: with_programs("state"),
-    "state in a function": lambda: one_holder_of_state("a function"),
-    "state in a library": lambda: one_holder_of_state("a library"),
-    "operators": lambda: with_programs("vector"),
+    "operators": partial(with_programs, "vector"),
+    "state everywhere": partial(with_programs, "state"),
+    **{f"state in {place}": partial(holding_state, checks) for place, checks in HOLDERS.items()},
 }
 
 
@@ -98,7 +117,7 @@ def grade_of(result):
 def test_a_shuffled_class_gets_the_same_grades(kind):
     suite, programs = CLASSES[kind]()
     first = {name: grade_of(each) for name, each in graded.batch(suite, programs, seconds=10, jobs=1).items()}
-    assert len({score for _, score, _, _ in first.values()}) > 1, "Equal grades would hide a mix-up."
+    assert len({score for _, score, _, _ in first.values()}) > 1, f"Right and wrong got one grade: {first}"
     assert "broken" not in {status for *_, checks in first.values() for _, status in checks}
 
     for jobs in (1, 3):

@@ -31,7 +31,7 @@ def test_a_slow_call_is_cancelled():
 
     async def slow():
         try:
-            await asyncio.sleep(2)
+            await asyncio.sleep(1)
         except asyncio.CancelledError:
             log.append("cancelled")
             raise
@@ -42,7 +42,7 @@ def test_a_slow_call_is_cancelled():
 
 def test_the_checks_own_timeout():
     async def hurry():
-        await asyncio.wait_for(within(30, lambda: asyncio.sleep(2), "late"), 0.01)
+        await asyncio.wait_for(within(30, lambda: asyncio.sleep(1), "late"), 0.01)
 
     with pytest.raises(TimeoutError):
         asyncio.run(hurry())

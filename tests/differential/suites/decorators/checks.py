@@ -40,6 +40,14 @@ def test_name_docstring_and_signature_are_kept():
     assert list(inspect.signature(greet).parameters) == ["name", "mark"]
 
 
+def test_a_default_argument():
+    @counted
+    def power(base, exponent=2):
+        return base**exponent
+
+    assert (power(3), power(3, exponent=3), power.calls) == (9, 27, 2)
+
+
 def test_counted():
     first, second = counted(max), counted(min)
     assert first([1, -2], key=abs) == -2

@@ -60,6 +60,13 @@ def test_total_is_used(bank):
     bank.charge.assert_called_once_with("ada", 7)
 
 
+def test_monkeypatch_puts_a_function_back():
+    with pytest.MonkeyPatch.context() as patches:
+        patches.setattr(work, "total", len)
+        assert work.total([5]) == 1
+    assert work.total([5]) == 5
+
+
 def test_the_command_line(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["shop", "2", "3"])
     work.main()

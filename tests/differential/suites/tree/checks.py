@@ -50,6 +50,12 @@ def test_a_value_is_kept_and_not_copied(tree):
     assert value == [1] and tree[9] is value
 
 
+def test_a_tuple_is_kept_too(tree):
+    value = ("a", 1)
+    tree.put(9, value)
+    assert tree[9] is value
+
+
 def test_trees_share_nothing(tree):
     Tree().put(7, "7")
     assert 7 not in tree
