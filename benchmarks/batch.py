@@ -1,19 +1,17 @@
-"""How fast `grade batch` grades a class, against one pytest process a submission on the same cores.
+"""How fast `grade batch` grades a real class, against Pedal on the same programs and the same calls.
 
-Confinement is on and every output is written. The class is question 1's correct programs if REFACTORY
-names a folder with `course/` (its checks as YAML cases) and `handins/q1/`; otherwise one is made here,
-in which no two files are the same. The slow peers grade a sample of it.
+    python benchmarks/batch.py LAYOUT [--pedal PATH] [--rounds 3] [--seconds 3] [--sample N]
 
-    python benchmarks/batch.py [REFACTORY] [--peers BIN] [--rounds 3]
-    python benchmarks/batch.py --scale      # 1,000 against 10,000 submissions, with memory
+The class is question 1 of Refactory. LAYOUT holds it as `verdicts.py` describes, with its checks as YAML
+cases and its solution. Confinement is on and every output is written. Pedal grades the class in one process,
+isolates nothing and skips its static analysis. It needs `--threaded` to survive an endless loop, so it goes
+without that only on the correct programs. Both graders get the same time limit, by default Pedal's own.
 """
 
 import argparse
-import bisect
-import contextlib
-import itertools
 import json
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -22,145 +20,90 @@ import tempfile
 import time
 from pathlib import Path
 
-import batch_peers
-import psutil
+import yaml
+from batch_runs import CASES, STYLES, Run, batch, write_course
 
-from grader.batch.pool import processors
-from grader.course.course import Course
-
-STYLES = {
-    "YAML cases": 22,
-    "pytest, student fixture": 16,
-    "pytest, plain imports": 9,
-    "the same, holding state": 9,
-}
-MOST_GROWTH = 11
-MOST_MEGABYTES = 500
-SAMPLE = 40
-PROGRAMS = (
-    "def place(x, row):\n    for i, {0} in enumerate(row):\n        if x <= {0}:\n            return i\n"
-    "    return len(row)\n",
-    "def place(x, row):\n    {0} = 0\n    while {0} < len(row) and row[{0}] < x:\n"
-    "        {0} += 1\n    return {0}\n",
-    "def place(x, row):\n    return sum(1 for {0} in row if {0} < x)\n",
-)
+ALL_TARGETS = {style: 10 if style == CASES else 4 for style in STYLES}
+CORRECT_TARGETS = {CASES: 2}
+PEDALS_SECONDS = 3
 
 
-def made_class(folder, size):
-    folder.mkdir()
-    for n, program in zip(range(size), itertools.cycle(PROGRAMS)):
-        (folder / f"s{n}.py").write_text(program.format(f"item{n}"))
-    rows = [list(range(0, 3 * n, 3)) for n in range(11)]
-    return [
-        (f"place({7 * n % 20}, {row})", str(bisect.bisect_left(row, 7 * n % 20)))
-        for n, row in enumerate(rows)
-    ]
+def pedal(tool, script, handins, threaded):
+    """Pedal's standard environment, which is its default, uses no network."""
+    command = [tool, "grade", script, handins, "--skip_tifa", *(["--threaded"] if threaded else [])]
+    started = time.perf_counter()
+    done = subprocess.run(
+        command, cwd=script.parent, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+    seconds = time.perf_counter() - started
+    if done.returncode:
+        sys.exit(f"Pedal gave {done.returncode}:\n{done.stderr[-2000:]}")
+    rows = [line.split(", ") for line in done.stdout.splitlines() if line.startswith(f"{script}, ")]
+    return Run(seconds, {Path(row[1]).stem: row[-1] == "1" for row in rows})
 
 
-def real_class(folder, refactory):
-    folder.mkdir()
-    for program in (refactory / "handins/q1").glob("correct_*.py"):
-        shutil.copy(program, folder)
-    cases = Course(refactory / "course").exercise("q1").cases
+def compare(title, expected, targets, options, *, threaded):
+    """Prints one table, and returns whether every target is met and every verdict is the expected one."""
+    spec = (options.layout / "course/exercises/q1/exercise.yaml").read_text(encoding="utf-8")
+    cases = [(case["call"], case["returns"]) for case in yaml.load(spec, yaml.BaseLoader).get("cases", ())]
     if not cases:
-        sys.exit(f"{refactory} must be laid out with YAML cases.")
-    return [(case.call, case.returns.strip()) for case in cases]
+        sys.exit(f"{options.layout} must be laid out with YAML cases.")
+    solution = (options.layout / "course/solutions/q1.py").read_text(encoding="utf-8")
+    peer = "Pedal, --threaded" if threaded else "Pedal"
+    runs = {name: [] for name in (peer, *targets)}
+    with tempfile.TemporaryDirectory() as root:
+        handins, script = Path(root, "handins"), Path(root, "script.py")
+        handins.mkdir()
+        for name in expected:
+            shutil.copy(options.layout / f"handins/q1/{name}.py", handins)
+        lines = ["from pedal import *", f"get_sandbox().allowed_time = {options.seconds}"]
+        lines += [f"assert_equal(evaluate({call!r}), {result})" for call, result in cases]
+        script.write_text("\n".join(lines), encoding="utf-8")
+        courses = {
+            style: write_course(Path(root, f"course{n}"), style, cases, solution, options.seconds)
+            for n, style in enumerate(targets)
+        }
+        for _ in range(options.rounds):
+            runs[peer].append(pedal(options.pedal, script, handins, threaded))
+            for style, course in courses.items():
+                runs[style].append(batch(course, handins, options.jobs))
 
-
-def write_course(folder, cases, style):
-    exercise = folder / "exercises/task"
-    exercise.mkdir(parents=True)
-    spec = "title: Task\n"
-    if style == "YAML cases":
-        spec += "cases:\n" + "".join(f"  - call: {json.dumps(call)}\n    returns: {r}\n" for call, r in cases)
-    else:
-        checks = batch_peers.checks(cases, "task", fixture="fixture" in style)
-        (exercise / "checks.py").write_text(checks + ("\nSTATE = iter([])\n" if "state" in style else ""))
-    (exercise / "exercise.yaml").write_text(spec)
-    return folder
-
-
-def batch(course, handins, jobs, *, weigh=False):
-    """Seconds for the whole command, and with `weigh` the peak megabytes of all its processes."""
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "grader", "batch", handins, "task", "--out", out]
-        started = time.perf_counter()
-        running = subprocess.Popen(
-            [*command, "--course", course, "--jobs", str(jobs)], stdout=subprocess.DEVNULL
+    peers_limit = f"{options.seconds:g} s on the clock for a call" if threaded else "none"
+    print(f"\n{title}: {len(expected)} programs, {len(cases)} checks each, {options.jobs} jobs")
+    print(f"Time limit: the grader's is {options.seconds:g} s of CPU for a check; Pedal's is {peers_limit}")
+    print(f"{'':26}{'seconds':>9}{'ratio':>8}{'target':>8}{'unexpected verdicts':>21}")
+    medians = {name: statistics.median(run.seconds for run in each) for name, each in runs.items()}
+    is_met = True
+    for name, seconds in medians.items():
+        ratio = medians[peer] / seconds
+        wrong = sorted(
+            {who for run in runs[name] for who in expected if run.passed.get(who) != expected[who]}
         )
-        peak = 0
-        while weigh and running.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                parent = psutil.Process(running.pid)
-                peak = max(peak, sum(map(resident, [parent, *parent.children(recursive=True)])))
-            time.sleep(0.2)
-        assert running.wait() == 0
-        seconds = time.perf_counter() - started
-        results = [json.loads(line) for line in Path(out, "results.jsonl").read_bytes().splitlines()]
-        assert len(results) == len(os.listdir(handins)) == len(os.listdir(Path(out, "feedback")))
-        assert all(result["passed"] and result["confinement"]["complete"] for result in results)
-    return seconds, peak / 1e6
-
-
-def resident(process):
-    """Pages that processes share count once for each, so the sum errs high."""
-    try:
-        return process.memory_info().rss
-    except psutil.Error:
-        return 0
-
-
-def compare(root, options):
-    handins = root / "handins"
-    cases = real_class(handins, options.refactory) if options.refactory else made_class(handins, 768)
-    programs = sorted(handins.iterdir())
-    sample = programs[:: len(programs) // SAMPLE][:SAMPLE]
-    courses = {style: write_course(root / f"course{n}", cases, style) for n, style in enumerate(STYLES)}
-    rates = {name: [] for name in ("pytest, a process each", *STYLES)}
-    for n in range(options.rounds):
-        rate = batch_peers.pytest_rate(sample, cases, "task", root / f"pytest{n}", options.jobs)
-        rates["pytest, a process each"].append(rate)
-        for style, course in courses.items():
-            rates[style].append(len(programs) / batch(course, handins, options.jobs)[0])
-    if pedal := shutil.which("pedal", path=options.peers):
-        rates["Pedal"] = [batch_peers.pedal_rate(pedal, handins, cases, root / "pedal")]
-    if check50 := shutil.which("check50", path=options.peers):
-        rates["check50"] = [
-            batch_peers.check50_rate(check50, sample, cases, "task", root / "c50", options.jobs)
-        ]
-    medians = {name: statistics.median(measured) for name, measured in rates.items()}
-    ratios = {name: rate / medians["pytest, a process each"] for name, rate in medians.items()}
-    print(f"{len(programs)} submissions, {len(cases)} checks each, {options.jobs} jobs\n")
-    print(f"{'':26}{'a second':>9}{'ratio':>8}{'target':>8}")
-    for name, rate in medians.items():
-        print(f"{name:26}{rate:9.1f}{ratios[name]:8.1f}{STYLES.get(name, ''):>8}")
-    return all(ratios[style] >= target for style, target in STYLES.items())
-
-
-def scale(root, options):
-    measured = []
-    for size in (1000, 10_000):
-        cases = made_class(root / f"class{size}", size)
-        course = write_course(root / f"course{size}", cases, "YAML cases")
-        seconds, megabytes = batch(course, root / f"class{size}", options.jobs, weigh=True)
-        print(f"{size:6} submissions: {seconds:5.1f} s, {megabytes:.0f} MB (at most {MOST_MEGABYTES})")
-        measured.append(seconds)
-    print(f"Ten times the class takes {measured[1] / measured[0]:.1f} times as long (at most {MOST_GROWTH}).")
-    return measured[1] <= MOST_GROWTH * measured[0] and megabytes < MOST_MEGABYTES
+        print(f"{name:26}{seconds:9.2f}{ratio:8.1f}{targets.get(name, ''):>8}{len(wrong):21}", *wrong[:5])
+        is_met &= ratio >= targets.get(name, 0) and not wrong
+    return is_met
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("refactory", nargs="?", type=Path)
-    parser.add_argument("--peers", metavar="BIN", help="the folder of pedal and check50, if not on PATH")
-    parser.add_argument("--jobs", type=int, default=processors())
+    parser.add_argument("layout", type=Path, metavar="LAYOUT")
+    parser.add_argument("--pedal", default="pedal", metavar="PATH", help="the command, if it is not on PATH")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--scale", action="store_true")
+    parser.add_argument("--seconds", type=float, default=PEDALS_SECONDS, help="the time limit of both")
+    parser.add_argument("--sample", type=int, metavar="N", help="only N programs, for a quick look")
     options = parser.parse_args()
+    options.pedal = os.path.abspath(shutil.which(options.pedal) or parser.error("Pedal was not found"))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryDirectory() as root:
-        met = (scale if options.scale else compare)(Path(root), options)
-    sys.exit(0 if met else "A target was missed.")
+    expected = json.loads((options.layout / "expected/q1.json").read_bytes())
+    if options.sample:
+        expected = dict(random.Random(1).sample(sorted(expected.items()), min(options.sample, len(expected))))
+    correct = {name: True for name, passes in expected.items() if passes}
+    met = [
+        compare("The whole class", expected, ALL_TARGETS, options, threaded=True),
+        compare("Its correct programs", correct, CORRECT_TARGETS, options, threaded=False),
+    ]
+    sys.exit(0 if all(met) else "A target was missed, or a verdict was not the expected one.")
 
 
 if __name__ == "__main__":

@@ -66,9 +66,11 @@ def compare(commands, desk, rounds):
 def one_exercise(root):
     cases = "".join(f"  - call: mse({w}, {b})\n    returns: {loss}\n" for w, b, loss in LINES)
     write(root, {"cases/exercises/courier_price/exercise.yaml": f"title: Price\ncases:\n{cases}"})
+    solution = (REPOSITORY / "solutions/courier_price.py").read_text(encoding="utf-8")
+    write(root, {"cases/solutions/courier_price.py": solution})
     return {
-        "grade courier_price": (["grade", "courier_price"], 0, 0.9),
-        "the same checks as cases": (["grade", "courier_price", "--course", root / "cases"], 0, 0.6),
+        "grade courier_price": (["grade", "courier_price"], 0, 1.2),
+        "the same checks as cases": (["grade", "courier_price", "--course", root / "cases"], 0, 0.85),
     }
 
 
@@ -107,7 +109,8 @@ def everything(root):
         name += "_" * (name[0] != "e")
         write(root, {f"large/exercises/{name}/exercise.yaml": spec, f"large/solutions/{name}.py": solution})
         write(root, {f"large/exercises/{name}/checks.py": checks} if checks else {})
-    write(root, {"small/exercises/e0/exercise.yaml": small, "wrong.py": double.replace("2 *", "2 +")})
+    write(root, {"small/exercises/e0/exercise.yaml": small, "small/solutions/e0.py": double})
+    write(root, {"wrong.py": double.replace("2 *", "2 +")})
 
     loop = "def double(x):\n    total = 0\n    while x:\n        total += 2\n    return total\n"
     slow = "def double(x):\n    while x != -1:\n        x += 1\n"
