@@ -1,9 +1,13 @@
 """Digests of all that a result depends on, so that a rerun grades only what changed."""
 
+import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
+from importlib.machinery import all_suffixes
 from pathlib import Path
 
 from grader.course import needed
@@ -11,35 +15,45 @@ from grader.course.course import Course
 from grader.course.files import walk
 from grader.course.locate import PACKAGE
 
-_GRADING = (
-    "analysis",
-    "batch",
-    "course",
-    "diagnosis",
-    "gradebook",
-    "grading",
-    "report",
-    "sandbox",
-    "submissions",
-)
-
 
 def digest(*pieces: bytes) -> str:
     return blake2b(b"".join(blake2b(piece).digest() for piece in pieces), digest_size=16).hexdigest()
 
 
 @cache
-def of_grader() -> str:
-    files = [path for layer in _GRADING for path in walk(PACKAGE / layer)]
-    return digest(repr(sys.version_info[:2]).encode(), _of_files(PACKAGE, files).encode())
+def of_grader(package: Path = PACKAGE) -> str:
+    """The same on every system, although Git on Windows changes line ends."""
+    files = {path.relative_to(package).as_posix(): path for path in walk(package)}
+    own = sorted(name for name in files if not name.startswith("bundled/"))
+    pieces = (name.encode() + b"\0" + files[name].read_bytes().replace(b"\r\n", b"\n") for name in own)
+    return digest(repr(sys.version_info[:2]).encode(), *pieces)
 
 
 def of_exercise(course: Course, id: str) -> str:
-    return digest(of_grader().encode(), _of_files(course.root, needed.files(course, [id])).encode())
+    files = needed.files(course, [id])
+    pieces = (os.fsencode(path.relative_to(course.root)) + b"\0" + path.read_bytes() for path in files)
+    return digest(of_grader().encode(), *pieces)
 
 
-def _of_files(root: Path, paths: Iterable[Path]) -> str:
-    start = len(root.as_posix())
-    return digest(
-        *(digest(p.as_posix()[start:].encode(errors="replace"), p.read_bytes()).encode() for p in paths)
-    )
+def of_libraries() -> str:
+    """Python and all that it can import, since nothing short of running code tells what the code imports."""
+    pieces = [sys.version.encode()]
+    for folder in map(Path, sys.path):
+        if folder.is_absolute() and folder != Path(os.__file__).parent:
+            with suppress(OSError):
+                pieces += _installed(folder)
+    return digest(*pieces)
+
+
+def _installed(folder: Path) -> Iterator[bytes]:
+    """An installer's record has a digest of each file. What none lists is known by size and time."""
+    listed = {PACKAGE.name.encode()}
+    for record in sorted(folder.glob("*.dist-info/RECORD")):
+        yield (text := record.read_bytes())
+        listed.update(re.findall(rb"\n([^/,]+)", b"\n" + text))
+    suffixes = tuple(all_suffixes())
+    for entry in sorted(folder.iterdir()):
+        if os.fsencode(entry.name) not in listed:
+            for path in walk(entry) if os.path.isfile(entry / "__init__.py") else [entry]:
+                if path.name.endswith(suffixes) and os.path.isfile(path):
+                    yield ascii((path.name, path.stat().st_size, path.stat().st_mtime_ns)).encode()

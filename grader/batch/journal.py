@@ -5,13 +5,14 @@ whenever the process is killed, and keeps a large class out of memory.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
+from grader.batch.fingerprint import digest
 from grader.errors import GradeError
 from grader.gradebook.record import Record
 
@@ -22,103 +23,96 @@ _SCHEMA = """
     PRAGMA synchronous = NORMAL;
     PRAGMA journal_mode = WAL;
     BEGIN EXCLUSIVE;
-    CREATE TABLE IF NOT EXISTS records (student, id, key, record, PRIMARY KEY (student, id));
-    CREATE TABLE IF NOT EXISTS reported (student, id, score, PRIMARY KEY (student, id));
-    CREATE TABLE IF NOT EXISTS written (name, digest, PRIMARY KEY (name, digest));
-    CREATE TABLE IF NOT EXISTS pages (name);
-    CREATE TABLE IF NOT EXISTS waiting (turn, task);
-    CREATE INDEX IF NOT EXISTS turns ON waiting (turn);
-    DELETE FROM waiting;
-    PRAGMA user_version = 1;
+    CREATE TABLE IF NOT EXISTS results (work PRIMARY KEY, seal, record);
+    CREATE TEMP TABLE queue (turn, task);
+    PRAGMA user_version = 2;
     COMMIT;
 """
 
 
+class Damaged(GradeError):
+    """The journal was damaged and has been removed, so the run can start again."""
+
+
 class Journal:
-    """Only one run at a time can hold it."""
+    """Only one run at a time can hold it. Open it as a context manager, which also words its errors.
+
+    SQLite does not notice a changed byte within a value. So each record has a seal: a digest of the
+    record itself and of all that it was graded from.
+    """
 
     def __init__(self, out: Path) -> None:
-        path = out / NAME
-        try:
-            self._db = _open(path)
-        except sqlite3.OperationalError as error:
-            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            raise GradeError(
-                f"Another `grade batch` is writing to {out}. Wait for it, or name another folder."
-                if busy
-                else f"{path} cannot be written: {error}."
-            ) from error
-        except sqlite3.DatabaseError:
-            path.unlink()
-            self._db = _open(path)
+        self._path = out / NAME
 
     def __enter__(self) -> Self:
+        try:
+            self._db = sqlite3.connect(self._path, timeout=0.5)
+        except sqlite3.Error as error:
+            raise GradeError(f"{self._path} cannot be written: {error}.") from error
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         with suppress(sqlite3.Error):
             self._db.close()
-        if isinstance(error, sqlite3.Error):
-            raise GradeError(f"The out folder's {NAME} cannot be written: {error}.") from error
+        if not isinstance(error, sqlite3.Error):
+            return
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_BUSY:
+            message = f"Another `grade batch` is writing to {self._path.parent}."
+            raise GradeError(f"{message} Wait for it, or name another folder.") from error
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+            raise unwritable(self._path, str(error)) from error
+        for ending in ("-wal", "-journal", ""):
+            Path(f"{self._path}{ending}").unlink(missing_ok=True)
+        raise Damaged(f"{self._path} was damaged ({error}), and has been removed.") from error
 
-    def record(self, student: str, id: str, key: str | None = None) -> Record | None:
-        """The last record, if it was graded from what `key` stands for."""
-        query = "SELECT key, record FROM records WHERE student = ? AND id = ?"
-        row = self._db.execute(query, (student, id)).fetchone()
+    def lock(self) -> None:
         try:
-            return _RECORD.decode(row[1]) if row and key in (None, row[0]) else None
-        except msgspec.DecodeError:
-            return None
+            self._db.executescript(_SCHEMA)
+        except (UnicodeDecodeError, MemoryError) as error:  # a garbled schema, or a garbled length
+            raise sqlite3.DatabaseError("its tables cannot be read") from error
+
+    def salvage(self, table: str) -> list[Any]:
+        """The rows of a table that version 0.1 kept, if there is one and it can still be read."""
+        with suppress(sqlite3.Error, UnicodeDecodeError, MemoryError):
+            return self._db.execute(f"SELECT * FROM {table}").fetchall()
+        return []
+
+    def find(self, student: str, id: str, keys: Collection[str]) -> tuple[str, Record] | None:
+        """The last record with its key, if it is whole and was graded from what one of `keys` stands for."""
+        query = "SELECT CAST(seal AS BLOB), CAST(record AS BLOB) FROM results WHERE work = ?"
+        for seal, encoded in self._db.execute(query, (f"{id}/{student}",)).fetchall():
+            for key in keys:
+                if encoded and seal == _seal(key, encoded):
+                    return key, _RECORD.decode(encoded)
+        return None
+
+    def record(self, student: str, id: str, key: str) -> Record:
+        """A record that this run has already found or kept."""
+        if found := self.find(student, id, [key]):
+            return found[1]
+        raise sqlite3.DatabaseError("a result is missing")
 
     def keep(self, record: Record, encoded: bytes, key: str) -> None:
         with self._db:
-            self._db.execute(
-                "REPLACE INTO records VALUES (?, ?, ?, ?)", (record.student, record.id, key, encoded)
-            )
+            row = f"{record.id}/{record.student}", _seal(key, encoded), encoded
+            self._db.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
     def queue(self, turn: int, task: bytes) -> None:
-        self._db.execute("INSERT INTO waiting VALUES (?, ?)", (turn, task))
+        self._db.execute("INSERT INTO queue VALUES (?, ?)", (turn, task))
 
     def waiting(self) -> Iterator[bytes]:
         self._db.commit()
-        query = "SELECT rowid FROM waiting ORDER BY turn, rowid"
-        for (row,) in self._db.execute(query).fetchall():
-            yield self._db.execute("SELECT task FROM waiting WHERE rowid = ?", (row,)).fetchone()[0]
-
-    def reported(self) -> dict[tuple[str, str], float]:
-        """The scores that earlier runs ended with."""
-        return {(student, id): score for student, id, score in self._db.execute("SELECT * FROM reported")}
-
-    def report(self, scores: dict[tuple[str, str], float]) -> None:
-        with self._db:
-            self._db.executemany(
-                "REPLACE INTO reported VALUES (?, ?, ?)", ((*k, v) for k, v in scores.items())
-            )
-            self._db.execute("DELETE FROM waiting")
-
-    def replace_pages(self, names: Iterable[str]) -> set[str]:
-        """Note this run's feedback pages, and return those of the last run that are not among them."""
-        now = set(names)
-        gone = {name for (name,) in self._db.execute("SELECT name FROM pages")} - now
-        with self._db:
-            self._db.execute("DELETE FROM pages")
-            self._db.executemany("INSERT INTO pages VALUES (?)", ((name,) for name in now))
-        return gone
-
-    def wrote(self, name: str, digest: str) -> bool:
-        query = "SELECT 1 FROM written WHERE name = ? AND digest = ?"
-        return self._db.execute(query, (name, digest)).fetchone() is not None
-
-    def will_write(self, name: str, digest: str) -> None:
-        with self._db:
-            self._db.execute("REPLACE INTO written VALUES (?, ?)", (name, digest))
+        for (row,) in self._db.execute("SELECT rowid FROM queue ORDER BY turn, rowid").fetchall():
+            yield self._db.execute("SELECT task FROM queue WHERE rowid = ?", (row,)).fetchone()[0]
 
 
-def _open(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=0.5)
-    try:
-        db.executescript(_SCHEMA)
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
+def unwritable(place: Path, reason: str | None) -> GradeError:
+    return GradeError(
+        f"{place} cannot be written: {reason}. What was graded so far is kept. "
+        "Make room on the disk, and the same command finishes the rest."
+    )
+
+
+def _seal(key: str, record: bytes) -> bytes:
+    return digest(key.encode(), record).encode()

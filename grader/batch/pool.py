@@ -11,10 +11,12 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import NamedTuple, cast
 
 import msgspec
 
+from grader.batch import fingerprint
 from grader.batch.task import Job, Task
 from grader.batch.worker import Worker
 from grader.errors import GradeError
@@ -25,6 +27,12 @@ _MOST_ON_WINDOWS = 60  # it cannot wait for more pipes at once
 _TASK = msgspec.msgpack.Decoder(Task)
 
 
+class Graded(NamedTuple):
+    record: bytes
+    libraries: str
+    """The fingerprint of those on the machine that graded it."""
+
+
 class Failure(NamedTuple):
     """The grader failed on this task alone."""
 
@@ -32,14 +40,17 @@ class Failure(NamedTuple):
     reason: str
 
 
+Outcomes = Generator[Graded | Failure, None, None]
+
+
 def processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def attempt(worker: Worker, task: bytes) -> bytes | Failure:
-    """The encoded record. A fault that would meet every task is raised, as a `GradeError`."""
+def attempt(worker: Worker, task: bytes, libraries: str) -> Graded | Failure:
+    """A fault that would meet every task is raised, as a `GradeError`."""
     try:
-        return msgspec.msgpack.encode(worker.grade(_TASK.decode(task)))
+        return Graded(msgspec.msgpack.encode(worker.grade(_TASK.decode(task))), libraries)
     except GradeError:
         raise
     except Exception as error:
@@ -48,8 +59,21 @@ def attempt(worker: Worker, task: bytes) -> bytes | Failure:
         return Failure(task, f"it stopped with {type(error).__name__}.")
 
 
-def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failure, None, None]:
-    """Each task's outcome, as it comes. Closing the iterator ends the processes."""
+class Pool:
+    """A `Runner`."""
+
+    def __init__(self, jobs: int | None) -> None:
+        self._jobs = jobs or processors()
+        self._libraries = fingerprint.of_libraries()
+
+    def libraries(self) -> set[str]:
+        return {self._libraries}
+
+    def run(self, job: Job, files: list[Path], tasks: Iterator[bytes]) -> Outcomes:
+        return _run(job, tasks, self._jobs, self._libraries)
+
+
+def _run(job: Job, tasks: Iterator[bytes], jobs: int, libraries: str) -> Outcomes:
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, bytes] = {}
     seats: dict[Connection, int | None] = {}
@@ -65,7 +89,8 @@ def run(job: Job, tasks: Iterator[bytes], jobs: int) -> Generator[bytes | Failur
             return
         if line is None:
             in_use = [seats[other] for other in busy]
-            line, process = _start(job, list(processes), core := min(cores, key=in_use.count, default=None))
+            core = min(cores, key=in_use.count, default=None)
+            line, process = _start(job, libraries, list(processes), core)
             seats[line] = core
             processes[line] = process
         busy[line] = task
@@ -102,11 +127,13 @@ def _cores_to_share(jobs: int) -> list[int]:
     return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and jobs % processors() == 0 else []
 
 
-def _start(job: Job, inherited: list[Connection], core: int | None) -> tuple[Connection, BaseProcess]:
+def _start(
+    job: Job, libraries: str, inherited: list[Connection], core: int | None
+) -> tuple[Connection, BaseProcess]:
     # These processes are trusted. Students' code runs in others, which the engine starts afresh.
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
     ours, theirs = context.Pipe()
-    arguments = (job, theirs, [ours, *inherited] if FORKS else [], core)
+    arguments = (job, libraries, theirs, [ours, *inherited] if FORKS else [], core)
     process = context.Process(target=_serve, args=arguments)  # type: ignore[attr-defined]
     process.start()
     theirs.close()
@@ -123,7 +150,7 @@ def _stop(processes: dict[Connection, BaseProcess], busy: dict[Connection, bytes
         process.kill()
 
 
-def _serve(job: Job, line: Connection, inherited: list[Connection], core: int | None) -> None:
+def _serve(job: Job, libraries: str, line: Connection, inherited: list[Connection], core: int | None) -> None:
     if sys.platform == "linux" and core is not None:
         os.sched_setaffinity(0, {core})
     for other in inherited:
@@ -135,7 +162,7 @@ def _serve(job: Job, line: Connection, inherited: list[Connection], core: int | 
         while True:
             task = line.recv_bytes()
             try:
-                line.send(attempt(worker, task))
+                line.send(attempt(worker, task, libraries))
             except GradeError as error:
                 line.send(str(error))
 

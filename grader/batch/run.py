@@ -2,14 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
 from grader.batch import fingerprint, out, pool
-from grader.batch.journal import Journal
+from grader.batch.journal import Journal, unwritable
 from grader.batch.plan import Planner
 from grader.batch.task import Job, Task
 from grader.batch.worker import lost
@@ -25,8 +26,15 @@ from grader.gradebook.register import Entry, Register, Standing, Work
 from grader.report.result import Result
 from grader.submissions import download
 
-Runner = Callable[[Job, Iterator[bytes]], Generator[bytes | pool.Failure, None, None]]
-"""Runs encoded tasks, here or on a cluster."""
+
+class Runner(Protocol):
+    """Runs encoded tasks, here or on a cluster."""
+
+    def libraries(self) -> set[str]:
+        """The fingerprints of its machines' libraries."""
+
+    def run(self, job: Job, files: list[Path], tasks: Iterator[bytes]) -> pool.Outcomes:
+        """Each task's outcome as it comes, given the course's files. Closing the iterator stops the work."""
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,8 +50,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Summary(msgspec.Struct, kw_only=True):
-    totals: list[tuple[str, float | None, float]] = []
-    """Each student, their score and the most that they could have had."""
+    totals: list[tuple[str, float | None, float, bool]] = []
+    """Each student, their score, the most that they could have had, and whether they passed everything."""
     passed: Counter[str] = msgspec.field(default_factory=Counter)
     moved: list[tuple[str, str, float, float]] = []
     troubles: list[str] = []
@@ -54,9 +62,9 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 class Batch:
-    """Use it as a context manager, and call `plan`, `grade` and `finish` in turn."""
+    """Use it as a context manager, and call `plan`, `grade` and `finish` in turn. It may raise `Damaged`."""
 
-    def __init__(self, course: Course, request: Request) -> None:
+    def __init__(self, course: Course, request: Request, runner: Runner) -> None:
         if course.released:
             raise GradeError(
                 f"{course.root} is the students' copy, which has no hidden checks or keys. "
@@ -66,6 +74,7 @@ class Batch:
             raise GradeError("--out is the hand-ins' own folder. Name another one for the results.")
         self._course = course
         self._request = request
+        self._runner = runner
         self.titles, self.unloadable = _titles(course, request.ids)
         self._uncounted = frozenset(() if request.ids else needed.within_quizzes(course, self.titles))
         self._planner = Planner(course, list(self.titles))
@@ -75,17 +84,21 @@ class Batch:
         found = download.read(request.handins, list(self.titles), self._private)
         self.register = Register(found.handins, self._book, self._read_overrides())
         self.register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
+        self._queued: dict[tuple[str, str], str] = {}
         self._keys: dict[tuple[str, str], str] = {}
+        """For each result that this run has found or made, its key in the journal."""
         self._paged: set[str] = set()
-        self._open = ExitStack()
+        self._journal = Journal(request.out)
 
     def __enter__(self) -> "Batch":
         (self._request.out / "feedback").mkdir(parents=True, exist_ok=True)
-        self._journal = self._open.enter_context(Journal(self._request.out))
+        self._journal.__enter__()
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._open.__exit__(*error)  # type: ignore[arg-type]
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._journal.__exit__(kind, error, trace)
+        if isinstance(error, OSError) and error.errno in out.DISK_FULL:
+            raise unwritable(self._request.out, error.strerror) from error
 
     def _read_overrides(self) -> list[overrides.Override]:
         if not self._request.overrides and not self._overrides.exists():
@@ -97,6 +110,9 @@ class Batch:
 
     def plan(self) -> int:
         """Queue what has to be graded, an exercise at a time, and say how many tasks that is."""
+        self._journal.lock()
+        self._manifest = out.Manifest.read(self._request.out, self._journal)
+        libraries = self._runner.libraries()
         marks = {id: fingerprint.of_exercise(self._course, id).encode() for id in self.titles}
         for handed in self.register.handins:
             entry = self.register.entries[handed.student.id]
@@ -110,8 +126,11 @@ class Batch:
                 entry.intakes[task.id] = intake
                 encoded = msgspec.msgpack.encode(task)
                 key = fingerprint.digest(marks[task.id], encoded)
-                if not self._stands(self._journal.record(task.student, task.id, key)):
-                    self._keys[task.student, task.id] = key
+                found = self._journal.find(task.student, task.id, [key + each for each in libraries])
+                if found and self._stands(found[1]):
+                    self._keys[task.student, task.id] = found[0]
+                else:
+                    self._queued[task.student, task.id] = key
                     self._journal.queue(turn, encoded)
         entries = self.register.entries.values()
         intakes = (intake for entry in entries for intake in entry.intakes.values())
@@ -121,16 +140,14 @@ class Batch:
             )
         self.register.handins.clear()  # and with them the open zip
         self.register.flag_doubts(bool(self._planner.personal))
-        return len(self._keys)
+        return len(self._queued)
 
-    def _stands(self, record: Record | None) -> bool:
-        if record is None or record.result.broken:
-            return False
+    def _stands(self, record: Record) -> bool:
         confined = record.guards is None or record.guards.complete
         diagnosed = record.result.passed or record.diagnosed == self._request.diagnose
-        return diagnosed and (confined or self._request.unconfined)
+        return not record.result.broken and diagnosed and (confined or self._request.unconfined)
 
-    def grade(self, run: Runner) -> Iterator[None]:
+    def grade(self) -> Iterator[None]:
         """Yields after each task, whose result is by then in the journal and in results.jsonl."""
         request = self._request
         job = Job(
@@ -139,73 +156,74 @@ class Batch:
             diagnose=request.diagnose,
             unconfined=request.unconfined,
         )
-        left = Counter(student for student, _ in self._keys)
-        with ExitStack() as stack:
-            lines = None
-            for outcome in stack.enter_context(closing(run(job, self._journal.waiting()))):
-                if lines is None:  # not before, so that a refusal leaves the last run's file alone
-                    lines = stack.enter_context((request.out / "results.jsonl").open("wb"))
-                    lines.writelines(self._standing_lines())
+        left = Counter(student for student, _ in self._queued)
+        files = needed.files(self._course, self.titles)
+        with closing(self._runner.run(job, files, self._journal.waiting())) as outcomes:
+            for done, outcome in enumerate(outcomes):
                 record = self._keep(outcome)
                 entry = self.register.entries[record.student]
-                lines.write(outputs.result_line(entry, _work(entry, record), request.reveal))
-                lines.flush()
+                if done:
+                    line = outputs.result_line(entry, _work(entry, record), request.reveal)
+                    out.append(request.out / "results.jsonl", line)
+                else:  # not before, so that a refusal leaves the last run's file alone
+                    with out.replacing(request.out / "results.jsonl") as lines:
+                        for other in self.register.entries.values():
+                            lines.writelines(self._lines(self._standing(other)))
                 left[record.student] -= 1
                 if not left[record.student]:
                     self._write_page(self._standing(entry))
                 yield
 
-    def _standing_lines(self) -> Iterator[bytes]:
-        for student, entry in self.register.entries.items():
-            for id in self.titles:
-                if (student, id) not in self._keys and (record := self._journal.record(student, id)):
-                    yield outputs.result_line(entry, _work(entry, record), self._request.reveal)
+    def _lines(self, standing: Standing) -> Iterator[bytes]:
+        return (outputs.result_line(standing.entry, work, self._request.reveal) for work in standing.works)
 
-    def _keep(self, outcome: bytes | pool.Failure) -> Record:
+    def _keep(self, outcome: pool.Graded | pool.Failure) -> Record:
         if isinstance(outcome, pool.Failure):
             task = msgspec.msgpack.decode(outcome.task, type=Task)
-            outcome = msgspec.msgpack.encode(lost(self._course, task, outcome.reason))
-        record = msgspec.msgpack.decode(outcome, type=Record)
-        self._journal.keep(record, outcome, self._keys[record.student, record.id])
+            outcome = pool.Graded(msgspec.msgpack.encode(lost(self._course, task, outcome.reason)), "")
+        record = msgspec.msgpack.decode(outcome.record, type=Record)
+        work = record.student, record.id
+        self._keys[work] = self._queued[work] + outcome.libraries
+        self._journal.keep(record, outcome.record, self._keys[work])
         return record
 
     def _standing(self, entry: Entry) -> Standing:
-        records = [self._journal.record(entry.student.id, id) for id in self.titles]
-        return Standing(entry, tuple(_work(entry, record) for record in records if record), self._uncounted)
+        works = ((entry.student.id, id) for id in self.titles)
+        records = (self._journal.record(*work, self._keys[work]) for work in works if work in self._keys)
+        return Standing(entry, tuple(_work(entry, record) for record in records), self._uncounted)
 
     def _write_page(self, standing: Standing) -> None:
         page = outputs.feedback(self._course, standing, self._request.reveal)
-        (self._request.out / "feedback" / standing.entry.page).write_bytes(page)
+        out.write(self._request.out / "feedback" / standing.entry.page, page)
         self._paged.add(standing.entry.page)
 
     def finish(self) -> Summary:
         """Write everything in the register's order, so that nothing shows which process graded what."""
         folder = self._request.out
-        summary = Summary()
+        summary = Summary(faults=list(self.unloadable))
         overview = ClassReport(self._course, self.titles)
         grades = [outputs.grades_header(list(self.titles))]
         marks: dict[int, Mark] = {}
-        before = self._journal.reported()
+        before = {(student, id): score for student, id, score in self._manifest.scores}
         scores: dict[tuple[str, str], float] = {}
-        for name in self._journal.replace_pages(entry.page for entry in self.register.entries.values()):
-            (folder / "feedback" / name).unlink(missing_ok=True)
+        pages = {(entry.page,) for entry in self.register.entries.values()}
+        for (name,) in self._manifest.pages - pages:
+            (folder / "feedback" / Path(name).name).unlink(missing_ok=True)
             self._paged = {page for page in self._paged if page.casefold() != name.casefold()}
         with out.replacing(folder / "results.jsonl") as lines:
             for student, entry in self.register.entries.items():
                 standing = self._standing(entry)
                 if entry.page not in self._paged:
                     self._write_page(standing)
-                lines.writelines(
-                    outputs.result_line(entry, work, self._request.reveal) for work in standing.works
-                )
+                lines.writelines(self._lines(standing))
                 grades.append(outputs.grades_row(standing))
                 overview.add(standing)
                 _summarise(summary, standing)
                 scores |= {(student, w.record.id): w.score for w in standing.works if w.score is not None}
                 if entry.person:
                     marks[entry.person] = _mark(standing)
-        with out.replacing(folder / "report.html") as report:
-            report.write(overview.page([*self.unloadable, *self.register.remarks]))
+        self._manifest.pages = pages
+        out.write(folder / "report.html", overview.page([*self.unloadable, *self.register.remarks]))
         self._write_sheet("grades.csv", sheet.encode(grades), summary)
         if self._book and self.unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
@@ -217,24 +235,27 @@ class Batch:
                 said.append(f"For {lacking} of them, some work has no grade, so check their cells first.")
             summary.remarks.append(" ".join(said))
         if not self._overrides.exists():
-            self._overrides.write_bytes(sheet.encode([overrides.COLUMNS]))
+            out.write(self._overrides, sheet.encode([overrides.COLUMNS]))
         summary.troubles += self.register.remarks
         summary.moved = [
             (self.register.entries[student].who, id, before[student, id], score)
             for (student, id), score in scores.items()
             if before.get((student, id), score) != score
         ]
-        self._journal.report(scores)
+        self._manifest.scores = [(*work, score) for work, score in (before | scores).items()]
+        self._manifest.save(folder)
         return summary
 
     def _write_sheet(self, name: str, content: bytes, summary: Summary) -> Path:
         wanted = self._request.out / name
         if self._book and wanted.resolve() == self._book.path.resolve():
             wanted = wanted.with_suffix(".new.csv")
-        path = out.write_unless_edited(wanted, content, self._journal)
+        path = out.write_unless_edited(wanted, content, self._manifest)
         if path != wanted:
+            known = any(name == wanted.name for name, _ in self._manifest.sheets)
+            why = "was edited by hand, or is open" if known else "may hold changes of yours"
             summary.remarks.append(
-                f"{wanted} was edited by hand, or is open, so it was kept. The new scores are in {path}. "
+                f"{wanted} {why}, so it was kept. The new scores are in {path}. "
                 f"Your own scores and comments survive every run in {self._overrides}."
             )
         return path
@@ -268,7 +289,7 @@ def _mark(standing: Standing) -> Mark:
 
 def _summarise(summary: Summary, standing: Standing) -> None:
     who = standing.entry.who
-    summary.totals.append((who, standing.total, standing.most))
+    summary.totals.append((who, standing.total, standing.most, standing.passed))
     summary.troubles += [f"{who}: {trouble}" for trouble in standing.troubles]
     for work in standing.works:
         summary.passed[work.record.id] += work.result(False).passed

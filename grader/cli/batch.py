@@ -3,18 +3,17 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grader.batch import pool
+from grader.batch.journal import Damaged
+from grader.batch.pool import Pool
 from grader.batch.run import Batch, Request, Runner, Summary
 from grader.cli import ci
 from grader.cli.common import course_option, open_course, say, warn
-from grader.course import needed
 from grader.course.course import Course
 from grader.errors import GradeError
 from grader.report.text import number, plural, safe
@@ -59,44 +58,51 @@ def command(
 
     With no ID, every exercise and quiz of the course is graded.
     """
-    started = time.monotonic()
     request = Request(**asked)
     if request.column and not request.gradebook:
         raise click.UsageError("--column names a column of the --gradebook, and none was given.")
     course = open_course(named, avoid=[request.handins])
-    with Batch(course, request) as batch:
-        run = (
-            _on_cluster(cluster, course, batch.titles)
-            if cluster
-            else partial(pool.run, jobs=jobs or pool.processors())
-        )
-        count = batch.plan()
-        if count:
-            _follow(batch.grade(run), count)
-        summary = batch.finish()
-        _say_summary(summary, batch.titles, count, time.monotonic() - started)
-        say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")
-        ci.publish(batch, junit=junit, paths=batch.paths() if ci.on_github() else None)
+    runner = _on_cluster(cluster) if cluster else Pool(jobs)
+    try:
+        summary = _grade(course, request, runner, junit)
+    except Damaged as error:
+        warn(f"{error} It is only a cache, so everything is graded again.")
+        summary = _grade(course, request, runner, junit)
     # A fault's own words may quote a hidden check, and a CI log may be handed back.
     secret = ci.active() and not request.reveal
-    faults = [*batch.unloadable, *dict.fromkeys(summary.faults)]
+    faults = list(dict.fromkeys(summary.faults))
     if faults:
         details = ["See report.html, or run `grade verify`."] if secret else faults[:5]
         raise GradeError(
             "\n".join(["Not everything was graded. The same command tries the rest again.", *details])
         )
     if min_score:
-        below = [who for who, total, most in summary.totals if not min_score.met(total or 0, most)]
+        below = [
+            who for who, total, most, passed in summary.totals if not min_score.met(total or 0, most, passed)
+        ]
         _say_list(f"Below {min_score}", below)
         sys.exit(1 if below else 0)
 
 
-def _on_cluster(address: str, course: Course, ids: Iterable[str]) -> Runner:
+def _grade(course: Course, request: Request, runner: Runner, junit: Path | None) -> Summary:
+    started = time.monotonic()
+    with Batch(course, request, runner) as batch:
+        count = batch.plan()
+        if count:
+            _follow(batch.grade(), count)
+        summary = batch.finish()
+        _say_summary(summary, batch.titles, count, time.monotonic() - started)
+        say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")
+        ci.publish(batch, junit=junit, paths=batch.paths() if ci.on_github() else None)
+    return summary
+
+
+def _on_cluster(address: str) -> Runner:
     if not find_spec("distributed"):
         raise GradeError("--cluster needs Dask. Install the grader with its extra: pip install '.[cluster]'.")
-    from grader.batch import cluster
+    from grader.batch.cluster import Cluster
 
-    return partial(cluster.run, address=address, files=needed.files(course, ids), say=warn)
+    return Cluster(address, warn)
 
 
 def _follow(steps: Iterable[None], count: int) -> None:

@@ -19,7 +19,9 @@ class MinScore(NamedTuple):
     amount: float
     percent: bool
 
-    def met(self, score: float, max_score: float) -> bool:
+    def met(self, score: float, max_score: float, passed: bool) -> bool:
+        if self.percent and not max_score:  # work that carries no points is all or nothing
+            score, max_score = float(passed or score > 0), 1
         needed = self.amount * max_score / 100 if self.percent else self.amount
         return score >= needed or math.isclose(score, needed)
 
@@ -80,11 +82,8 @@ def inert(text: str, *, json: bool = False) -> str:
 def exit_code(result: Result, min_score: MinScore | None) -> int:
     if result.broken:
         return GradeError.exit_code
-    return (
-        0
-        if (min_score.met(result.score, result.max_score) if min_score else result.passed or result.recorded)
-        else 1
-    )
+    passed = result.passed or result.recorded
+    return 0 if (min_score.met(result.score, result.max_score, passed) if min_score else passed) else 1
 
 
 def publish(

@@ -133,7 +133,7 @@ class ClassReport:
                 self._guards[work.record.guards] = None
         self._attention += [(member, safe(trouble)) for trouble in standing.troubles]
         self._late += entry.student.late
-        self._all_passed += all(work.result(False).passed for work in standing.counted)
+        self._all_passed += standing.passed
         if standing.total is not None and standing.most:
             self._shares.append(100 * standing.total / standing.most)
         scores = [_cell(work.score, work.record.result.max_score) for work in standing.works]

@@ -76,7 +76,7 @@ def feedback(course: Course, standing: Standing, reveal: bool) -> bytes:
         who=standing.entry.who,
         late=standing.entry.student.late,
         total=score_text(standing.total, standing.most),
-        full=(standing.total or 0) >= standing.most,
+        full=(standing.total or 0) >= standing.most if standing.most else standing.passed,
         comment=standing.comment,
         works=works,
         style=html.assets(course, "result.css", "page.css"),

@@ -99,6 +99,10 @@ class Standing(Struct, frozen=True, dict=True):
         return round(sum(work.record.result.max_score for work in self.counted), 9)
 
     @property
+    def passed(self) -> bool:
+        return all(work.result(False).passed for work in self.counted)
+
+    @property
     def comment(self) -> str:
         own = self.entry.overrides.get("")
         return safe(own.comment) if own else ""

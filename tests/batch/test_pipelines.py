@@ -73,6 +73,15 @@ def test_min_score_decides_the_exit_code(room, lowest, code):
     room.batch("hw", "--min-score", lowest, code=code)
 
 
+@pytest.mark.parametrize(("work", "code"), [("RIGHT", 0), ("HALF", 1)])
+def test_work_worth_no_points_meets_a_share_only_by_passing(room, work, code):
+    spec = room.course / "exercises/hw/exercise.yaml"
+    spec.write_text(spec.read_text().replace("points: 2", "points: 0"))
+    assert grade_one(room, getattr(room, work), "--min-score", "50%").returncode == code
+    room.hand_in({"ada.py": getattr(room, work)})
+    room.batch("hw", "--min-score", "50%", code=code)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 def test_the_autograder_grades_a_laid_out_folder_and_always_writes_results(room):
     assert grade("release", "release", "--gradescope", "--course", "course", cwd=room.root).returncode == 0

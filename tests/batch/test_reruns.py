@@ -102,14 +102,6 @@ def test_two_runs_cannot_share_an_out_folder(room):
         running.communicate(timeout=30)
 
 
-def test_a_damaged_journal_costs_only_a_regrading(room):
-    room.hand_in({"ada.py": room.RIGHT})
-    room.batch("hw")
-    (room.out / ".journal.sqlite").write_bytes(b"junk" * 1000)
-    assert "1 submission graded" in room.batch("hw").stdout
-    assert not (room.out / "grades.new.csv").exists()
-
-
 def test_the_teachers_score_and_comment_survive_every_rerun(room):
     room.hand_in({"AB12.py": room.HALF, "007.py": room.HALF})
     room.batch("hw")
