@@ -25,11 +25,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.api import Audience, Grader, assemble
 from grader.course.course import Course
 from grader.diagnosis.explain import names_a_cause
-from grader.grading.judge import Judge
-from grader.report.describe import describe
-from grader.submissions.submission import Submission
+from grader.submissions.answers import Answers
 
 CAUSE, REPAIR = 0.70, 0.25
 COLUMNS = {
@@ -47,15 +46,16 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="of the sample")
     parser.add_argument("--show", action="store_true", help="print each wrong program with its diagnosis")
     options = parser.parse_args()
-    course = Course(options.folder / "course")
+    course = WithoutMistakes(options.folder / "course")
     counts, kinds, searches, blamed = Counter(), Counter(), [], 0
     wrong, right = (programs(options, passes) for passes in (False, True))
-    with Judge(course, secrets=[options.folder]) as judge:
+    with Grader(course.root, [options.folder]) as grader:
         for id, path in wrong:
-            exercise, submission, verdict = grade(judge, course, id, path)
+            quick = grade(grader, course, id, path)
             start = time.perf_counter()
-            repaired = judge.repair(exercise, submission, verdict)
-            if judge.can_repair(exercise, verdict):
+            searched = grader.repair(quick)
+            verdict, repaired = quick.verdict, searched.verdict
+            if quick.repairable:
                 searches.append(time.perf_counter() - start)
             kind = repaired.finding.kind if repaired.finding else "none"
             kinds[kind] += 1
@@ -63,10 +63,9 @@ def main():
             found |= {"forbidden": kind == "forbidden", "repair": kind == "edit"}
             counts.update((group, column) for group in (id, "all") for column in found if found[column])
             if options.show:
-                show(path, describe(course, exercise, repaired, reveal=True), found["cause"])
+                show(path, searched.result, found["cause"])
         for id, path in right:
-            exercise, submission, verdict = grade(judge, course, id, path)
-            blamed += judge.repair(exercise, submission, verdict).finding is not None
+            blamed += grader.repair(grade(grader, course, id, path)).verdict.finding is not None
 
     print(f"{'':8}{'wrong':>6}", *(f"{title:>18}" for title in COLUMNS.values()), sep="  ")
     for group in [*sorted({id for id, _ in wrong}), "all"]:
@@ -97,10 +96,14 @@ def programs(options, passes):
     return sorted(random.Random(options.seed).sample(found, min(options.sample or len(found), len(found))))
 
 
-def grade(judge, course, id, path):
-    exercise = replace(course.exercise(id), mistakes=())
-    submission = Submission(files={exercise.main: path.read_bytes()})
-    return exercise, submission, judge.grade(exercise, submission)
+class WithoutMistakes(Course):
+    def exercise(self, id, student=""):
+        return replace(super().exercise(id, student), mistakes=())
+
+
+def grade(grader, course, id, path):
+    task = assemble(course, id, "", Answers(), lambda exercise: {exercise.main: path.read_bytes()})
+    return grader.grade(course, task, Audience.TEACHER)[0]
 
 
 def has_cause(verdict):

@@ -1,1 +1,28 @@
 """Auto-graded Python exercises and quizzes."""
+
+# Every process of the sandbox imports this file, so it imports nothing before `grade` is called.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from grader.report.result import Result
+
+
+def grade(
+    id: str,
+    path: "str | PathLike[str]",
+    course: "str | PathLike[str] | None" = None,
+    student: str = "",
+    *,
+    reveal: bool | None = None,
+) -> "Result":
+    """Grade a file or a folder, and return what `grade ID PATH --json` prints, as a typed value.
+
+    `reveal` says whether the result shows what hidden checks did. By default it does, except under CI.
+    Nothing is written, and no process is left running. A faulty call or course raises `GradeError`.
+    """
+    from pathlib import Path
+
+    from grader import library
+
+    return library.grade(id, Path(path), None if course is None else Path(course), student, reveal)

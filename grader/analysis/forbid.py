@@ -9,12 +9,12 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from grader.analysis import syntax
 from grader.analysis.names import IMPORTERS, Names
 from grader.analysis.syntax import Program
 from grader.course.model import Exercise, Files
-from grader.grading.verdict import Finding
 
 KEYWORDS: dict[str, tuple[type[ast.AST], ...]] = {
     "for": (ast.For, ast.AsyncFor, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
@@ -31,7 +31,13 @@ _INDIRECT = re.compile(
 _BUILT = ast.List | ast.ListComp | ast.Set | ast.SetComp | ast.Dict | ast.DictComp | ast.Tuple | ast.JoinedStr
 
 
-def offence(exercise: Exercise, files: Files) -> Finding | None:
+class Offence(NamedTuple):
+    facts: dict[str, object]
+    file: str | None = None
+    line: int | None = None
+
+
+def offence(exercise: Exercise, files: Files) -> Offence | None:
     """The first forbidden use in the graded file, or in a module of the student's that it imports."""
     if not exercise.forbid:
         return None
@@ -43,7 +49,7 @@ def offence(exercise: Exercise, files: Files) -> Finding | None:
         return search.first()
     except syntax.TooComplex:
         # Passing it unread would be a way round every rule.
-        return Finding(kind="forbidden", facts={"name": "", "what": "unreadable", "limit": syntax.MAX_BYTES})
+        return Offence(facts={"name": "", "what": "unreadable", "limit": syntax.MAX_BYTES})
 
 
 def _suspect(data: bytes, words: list[bytes]) -> bool:
@@ -97,7 +103,7 @@ class _Search:
                         queue += waiting.pop(part, ())
         return found
 
-    def first(self) -> Finding | None:
+    def first(self) -> Offence | None:
         for file, names in self.loaded.items():
             if self.files.get(file) == self.exercise.starter.get(file):
                 continue
@@ -106,7 +112,7 @@ class _Search:
                 line: int = getattr(node, "lineno", 1)
                 text = b"".join(lines[line - 1 : line]).strip()
                 if (_function_name(names.program, node), text) not in given:
-                    return Finding(kind="forbidden", file=file, line=line, facts={"name": rule, "what": what})
+                    return Offence(file=file, line=line, facts={"name": rule, "what": what})
         return None
 
     def _given(self, file: str) -> set[tuple[str | None, bytes]]:

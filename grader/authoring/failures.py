@@ -31,7 +31,7 @@ def explain(
         for note, n in list(notes.items())[:MOST_FAILURES]:
             yield Remark(at_check(n, f"The checks cannot grade the {part}."), detail=tuple(note.splitlines()))
         return
-    result = describe(course, exercise, verdict, reveal=True)
+    result = describe(course, exercise, verdict)
     if (found := verdict.finding) and found.kind == "forbidden" and result.diagnosis:
         problem = source.code_problem(part, found.file or exercise.main, found.line or 1, f"{lead}.")
         yield Remark(problem, detail=(result.diagnosis.message,))

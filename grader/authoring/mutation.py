@@ -12,7 +12,7 @@ from grader.analysis.changes.answers import wrong_answers
 from grader.analysis.edits import edits, read
 from grader.authoring import replay
 from grader.authoring.outcome import Outcome, Remark
-from grader.authoring.soundness import blanks_filled
+from grader.course import kinds
 from grader.course.model import Exercise
 from grader.course.problems import quoted
 from grader.course.source import Source
@@ -36,7 +36,8 @@ class Mutant(Struct, frozen=True):
 
 def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     """The solution, if there is one, is known to pass."""
-    if not (exercise.solution and (exercise.cases or exercise.checks)) or exercise.kind == "find_bug":
+    kind = kinds.of(exercise)
+    if not (kind.runs_work and exercise.solution and (exercise.cases or exercise.checks)):
         return Outcome(name=source.id)
     mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
     mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
@@ -56,7 +57,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
             advised.add(mutant.advice)
             name, remark = _survivor(source, exercise, mutant)
             survivors.setdefault(name, []).append(remark)
-    replays = exercise.kind == "code" and bool(exercise.cases)
+    replays = not kind.typed and bool(exercise.cases)
     if replays and not _replay_passes(engine, exercise):
         caught += 1
     elif replays:
@@ -84,33 +85,31 @@ def _spread(mutants: Iterable[Mutant], most: int) -> list[Mutant]:
 
 def _written(exercise: Exercise) -> Iterator[tuple[str, str]]:
     """The files of the solution that a student writes, each with its code."""
+    typed = kinds.of(exercise).typed
     for file, content in exercise.solution.items():
-        edited = exercise.kind == "code" and file.endswith(".py") and content != exercise.starter.get(file)
+        edited = not typed and file.endswith(".py") and content != exercise.starter.get(file)
         if file == exercise.main or edited:
             yield file, content.decode()
 
 
 def _slips(exercise: Exercise) -> Iterator[Mutant]:
-    """Only the changes that a student could make: anywhere, within a blank, or by leaving a line out."""
+    """Only the changes that a student could make."""
+    kind = kinds.of(exercise)
     for file, code in _written(exercise):
-        if exercise.kind == "order_lines":
-            lines = code.split("\n")
-            needed = (n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#"))
-            yield from (Mutant(file, n + 1, "\n".join(lines[:n] + lines[n + 1 :])) for n in needed)
-        else:
-            for edit in edits(code):
-                if exercise.kind == "code" or blanks_filled(exercise, edit.source):
-                    yield Mutant(file, edit.line, edit.source)
+        yield from (Mutant(file, line, changed) for line, changed in kind.mutants(code))
+        yield from (
+            Mutant(file, edit.line, edit.source) for edit in edits(code) if kind.can_write(edit.source)
+        )
 
 
 def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
     checks = [path.read_text("utf-8", "replace") for path in exercise.folder.glob("*.py")]
     checked = set(re.findall(r"\w+", " ".join([*checks, *(case.call or "" for case in exercise.cases)])))
     for file, code in _written(exercise):
-        if exercise.kind != "order_lines" and (parsed := read(code)):
+        if parsed := read(code):
             for wrong in wrong_answers(parsed, checked):
                 changed = parsed.apply(wrong.change)
-                if exercise.kind == "code" or blanks_filled(exercise, changed):
+                if kinds.of(exercise).can_write(changed):
                     yield Mutant(file, wrong.change.line, changed, wrong.advice, parsed.apply(wrong.tripwire))
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from grader.authoring.adopt import adopt
 from grader.authoring.schema import schema
-from grader.course import locate, rules
+from grader.course import kinds, locate, rules
 from grader.course.course import Course
 from grader.course.problems import quoted, shown
 from grader.course.spec import ExerciseSpec, QuizSpec
@@ -64,7 +64,7 @@ def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path |
 def _check_id(root: Path, kind: str, id: str) -> None:
     if fault := rules.id_fault(id):
         raise GradeError(fault)
-    if kind not in ("quiz", "choice", "number"):
+    if kind != "quiz" and kinds.named(kind).needs_module:
         if not id.isidentifier() or keyword.iskeyword(id):
             raise GradeError(
                 f"{quoted(id)} is no name that Python can import. Use one such as `mean_of_list`."

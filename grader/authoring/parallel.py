@@ -1,6 +1,6 @@
-"""Working through a course on several judges at once.
+"""Working through a course on several graders at once.
 
-Threads are enough, since the work is done in each judge's own processes.
+Threads are enough, since the work is done in each grader's own processes.
 """
 
 import os
@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import TypeVar
 
+from grader.api import Grader
 from grader.course.course import Course
 from grader.course.model import Entry
-from grader.grading.judge import Judge
 
 T = TypeVar("T")
 
 
 def in_parallel(
     course: Course,
-    work: Callable[[Course, Judge, Entry], T],
+    work: Callable[[Course, Grader, Entry], T],
     entries: Sequence[Entry],
     jobs: int | None = None,
 ) -> Iterator[T]:
@@ -28,19 +28,19 @@ def in_parallel(
     waiting = deque(zip(entries, futures, strict=True))
 
     def serve() -> None:
-        with Judge(course) as judge:
+        with Grader(course.root) as grader:
             while True:
                 try:
                     entry, future = waiting.popleft()
                 except IndexError:
                     return
                 try:
-                    future.set_result(work(course, judge, entry))
+                    future.set_result(work(course, grader, entry))
                 except Exception as error:
                     future.set_exception(error)
 
     count = min(jobs or min(os.cpu_count() or 1, 8), len(entries))
-    # Daemons, so that Ctrl-C need not wait for an entry. A judge's processes end when ours does.
+    # Daemons, so that Ctrl-C need not wait for an entry. A grader's processes end when ours does.
     threads = [threading.Thread(target=serve, daemon=True) for _ in range(count)]
     for thread in threads:
         thread.start()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from grader.api import Grader
 from grader.authoring import students_copy
 from grader.authoring.destination import AUTOGRADER
 from grader.course import files
@@ -11,7 +12,6 @@ from grader.course.model import Entry, Files
 from grader.course.problems import Problem, SpecError
 from grader.course.yaml_write import dump
 from grader.errors import GradeError
-from grader.grading.judge import Judge
 
 
 def check(course: Course) -> list[Entry]:
@@ -55,15 +55,15 @@ def for_students(course: Course) -> Files:
     release = {"course.yaml": _settings(course, entries, released=True)}
     release |= _copied(course.root, "lessons", "templates")
     problems: list[Problem] = []
-    with Judge(course) as judge:
+    with Grader(course.root) as grader:
         for entry in entries:
             try:
                 if entry.kind == "exercise":
-                    own = students_copy.exercise_files(course.source(entry.id), judge)
+                    own = students_copy.exercise_files(course.source(entry.id), grader)
                     release |= {f"exercises/{entry.id}/{name}": content for name, content in own.items()}
                 elif entry.kind == "quiz":
                     release[f"quizzes/{entry.id}.yaml"] = students_copy.quiz_file(
-                        *course.quiz_source(entry.id), judge
+                        *course.quiz_source(entry.id), grader
                     )
             except SpecError as error:
                 problems += error.problems

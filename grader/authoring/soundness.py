@@ -1,23 +1,22 @@
 """Proving one version of an exercise by running it: its solution, its starter and its known mistakes."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from grader.analysis import syntax
+from grader.api import Grader
 from grader.authoring import failures
 from grader.authoring.outcome import Remark
+from grader.course import kinds
 from grader.course.course import Course
-from grader.course.model import BLANK, Exercise, Mistake
+from grader.course.kind import Answer, Fault
+from grader.course.model import Exercise, Files, Mistake
 from grader.course.problems import quoted
-from grader.course.rules import CHECKED
-from grader.course.source import Source, lines_of
+from grader.course.source import Source
 from grader.diagnosis import mistakes
 from grader.errors import GradeError
-from grader.grading.judge import Judge
-from grader.grading.questions import fill_in, find_bug, kinds
 from grader.grading.verdict import Verdict
 from grader.submissions.submission import Submission
 
@@ -28,25 +27,35 @@ _CHANCE = re.compile(rb"random|sample|hash|set\(|keys\(\) *[-&|^]|\{[^{}:\n]*(,|
 
 
 class Proof:
-    def __init__(self, course: Course, judge: Judge, source: Source, exercise: Exercise) -> None:
+    def __init__(self, course: Course, grader: Grader, source: Source, exercise: Exercise) -> None:
         self.course = course
-        self.judge = judge
+        self.grader = grader
         self.source = source
         self.exercise = exercise
+        self.kind = kinds.of(exercise)
         self._says: dict[object, str] = {}
+
+    def key(self) -> Remarks:
+        """The faults that show without running anything."""
+        if self.exercise.released:
+            yield Remark(
+                self.source.problem(("released",), "`released` is only for the students' copy. Remove it.")
+            )
+        else:
+            yield from self._placed(self.kind.lint())
 
     def quick(self) -> Remarks:
         """That it can be solved at all."""
-        if self.exercise.kind == "predict_output":
-            yield from self._output(seeds=1)
-        elif self.exercise.kind in CHECKED and self.exercise.solution:
+        if "solution" in self.kind.keys and self.exercise.solution:
             yield from self._solution()
+        elif self.kind.key_program:
+            yield from self._output(seeds=1)
 
     def whole(self) -> Remarks:
         exercise = self.exercise
-        if exercise.kind == "predict_output":
-            yield from self._output(seeds=_SEEDS if _uses_chance(exercise) else 2)
-        if exercise.kind not in CHECKED:
+        if "solution" not in self.kind.keys:
+            yield from self._output() if self.kind.key_program else ()
+            yield from self._placed(self.kind.prove(self._passes))
             return
         if not exercise.solution:
             message = f"Nothing proves that this can be solved. Write solutions/{exercise.main}."
@@ -57,9 +66,8 @@ class Proof:
             for n, mistake in enumerate(exercise.mistakes):
                 yield from self._mistake(n, mistake)
         yield from self._starter()
-        own = {"fill_in": self._blanks, "find_bug": self._faulty_line, "order_lines": self._lines}
-        if exercise.solution and exercise.kind in own:
-            yield from own[exercise.kind]()
+        if exercise.solution:
+            yield from self._placed(self.kind.prove(self._passes))
 
     def _solution(self) -> Remarks:
         exercise = self.exercise
@@ -67,14 +75,14 @@ class Proof:
             yield Remark(
                 self.source.problem((), f"The solution has no {exercise.main}. Rename its main file.")
             )
-        elif not (exercise.cases or exercise.checks):  # lines to order, whose key is the solution's output
-            yield from self._output(seeds=_SEEDS if _uses_chance(exercise) else 2)
-        elif not (verdict := self.judge.run(exercise, exercise.solution)).passed:
+        elif self.kind.key_program:
+            yield from self._output()
+        elif not (verdict := self._run(exercise.solution)).passed:
             yield from self._failures(verdict, "The solution does not pass")
 
     def again(self) -> Remarks:
         """A slower machine, a clumsier program and other random numbers must not change the grade."""
-        if self.exercise.kind not in CHECKED or not self.exercise.solution:
+        if "solution" not in self.kind.keys or not self.exercise.solution:
             return
         limits = self.exercise.limits
         tighter = replace(
@@ -84,7 +92,7 @@ class Proof:
             output_megabytes=limits.output_megabytes / 2,
         )
         seed = int(self.exercise.checks is None or _uses_chance(self.exercise))
-        verdict = self.judge.engine.run(
+        verdict = self.grader.marking.engine.run(
             replace(self.exercise, limits=tighter), self.exercise.solution, seed=seed
         )
         if verdict.passed:
@@ -105,7 +113,7 @@ class Proof:
         if not (exercise.cases or exercise.checks):
             return
         files = {exercise.main: exercise.starter.get(exercise.main, b"")}
-        verdict = self.judge.run(exercise, files)
+        verdict = self._run(files)
         if verdict.passed:
             message = "The starter already passes. Take the answer out of it, or add a check that it fails."
             yield Remark(self.source.code_problem("starter", exercise.main, 1, message))
@@ -128,7 +136,7 @@ class Proof:
         if not all(syntax.compiles(files[name].decode()) for name in files if name.endswith(".py")):
             yield remark("with", "With this mistake the solution is not valid Python. Check its indentation.")
             return
-        verdict = self.judge.run(self.exercise, files)
+        verdict = self._run(files)
         found = verdict.finding
         said = found.facts.get("say") if found and found.kind == "mistake" else None
         # The diagnosis knows this very text, but of a student's own code it may know only the behaviour.
@@ -153,12 +161,11 @@ class Proof:
                 "Add a check that tells them apart, or make them one mistake.",
             )
 
-    def _output(self, seeds: int) -> Remarks:
-        exercise = self.exercise
-        part, files = (
-            ("starter", {}) if exercise.kind == "predict_output" else ("solution", exercise.solution)
-        )
-        runs = [self.judge.engine.program(exercise, files, seed=seed) for seed in range(seeds)]
+    def _output(self, seeds: int = 0) -> Remarks:
+        exercise, part = self.exercise, self.kind.key_program or ""
+        files = exercise.solution if part == "solution" else {}
+        seeds = seeds or (_SEEDS if _uses_chance(exercise) else 2)
+        runs = [self.grader.marking.engine.program(exercise, files, seed=seed) for seed in range(seeds)]
         line, message = 1, ""
         if stopped := next((seen for seen in runs if seen.status != "passed"), None):
             raised = stopped.raised
@@ -175,62 +182,24 @@ class Proof:
         if message:
             yield Remark(self.source.code_problem(part, exercise.main, line, message))
 
-    def _blanks(self) -> Remarks:
-        exercise = self.exercise
-        answer = blanks_filled(exercise, exercise.solution.get(exercise.main, b"").decode())
-        if answer is None:
-            message = "The solution must be the starter with its blanks filled in, and nothing else changed."
-            yield Remark(self.source.code_problem("solution", exercise.main, 1, message))
-            return
-        pieces = fill_in.present(exercise).pieces
-        for n in range(len(answer)) if len(answer) > 1 else ():
-            without = Submission(answer=(*answer[:n], BLANK, *answer[n + 1 :]))
-            if self.judge.grade(exercise, without).passed:
-                line = "".join(pieces[: n + 1]).count("\n") + 1
-                message = "No check reaches this blank, so anything passes in it. Add a check."
-                yield Remark(self.source.code_problem("starter", exercise.main, line, message))
+    def _run(self, files: Files) -> Verdict:
+        """The teacher's programs are whole files, whatever a student would hand in."""
+        return self.grader.verdict(replace(self.exercise, kind="code"), Submission(files=files))
 
-    def _faulty_line(self) -> Remarks:
-        lines = find_bug.faulty_lines(self.exercise)
-        if len(lines) != 1:
-            where = f"lines {', '.join(map(str, lines))}" if lines else "none"
-            message = (
-                f"The starter and the solution must differ in exactly one line, but they differ in {where}."
-            )
-            yield Remark(self.source.code_problem("starter", self.exercise.main, [*lines, 1][0], message))
+    def _passes(self, answer: Answer) -> bool:
+        return self.grader.verdict(self.exercise, Submission(answer=answer)).passed
 
-    def _lines(self) -> Remarks:
-        exercise = self.exercise
-        offered, needed = (lines_of(files[exercise.main]) for files in (exercise.starter, exercise.solution))
-        for line in Counter(needed) - Counter(offered):
-            message = f"The solution needs the line {quoted(line)}, which the starter does not offer. Add it."
-            yield Remark(self.source.code_problem("starter", exercise.main, 1, message))
-        as_shown = tuple(option.label for option in kinds.present(exercise).options)
-        if (
-            not (exercise.cases or exercise.checks)
-            and self.judge.grade(exercise, Submission(answer=as_shown)).passed
-        ):
-            yield Remark(
-                self.source.problem((), "The lines already work as they are shuffled. Add a case that fails.")
-            )
+    def _placed(self, faults: Iterable[Fault]) -> Remarks:
+        for place, message, line, warning in faults:
+            if line:
+                yield Remark(
+                    self.source.code_problem(str(place[0]), self.exercise.main, line, message), warning
+                )
+            else:
+                yield Remark(self.source.problem(place, message), warning)
 
     def _failures(self, verdict: Verdict, lead: str, part: str = "solution") -> Remarks:
         return failures.explain(self.course, self.source, self.exercise, verdict, lead, part)
-
-
-def blanks_filled(exercise: Exercise, program: str) -> tuple[str, ...] | None:
-    """What `program` has in each blank of the starter. None if it differs elsewhere too."""
-    starter = exercise.starter[exercise.main]
-    blanks, lines = lines_of(starter), lines_of(program.encode())
-    if len(blanks) != len(lines):
-        return None
-    answer: list[str] = []
-    for blank, line in zip(blanks, lines, strict=True):
-        filled = re.fullmatch("(.+?)".join(map(re.escape, re.split(f"{BLANK}_*", blank))), line)
-        if not filled:
-            return None
-        answer += filled.groups()
-    return tuple(answer)
 
 
 def _uses_chance(exercise: Exercise) -> bool:

@@ -5,31 +5,30 @@ from typing import Any
 
 import msgspec
 
-from grader.course import randomness, variables
+from grader.api import Grader
+from grader.course import kinds, variables
 from grader.course.model import Case, Exercise, Files, Limits, main_file
 from grader.course.problems import SpecError
-from grader.course.rules import CHECKED
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
 from grader.course.yaml_write import Python, dump
 from grader.diagnosis import mistakes
 from grader.errors import GradeError
-from grader.grading.judge import Judge
 
 Spec = dict[str, Any]
 
 
-def exercise_files(source: Source, judge: Judge) -> Files:
+def exercise_files(source: Source, grader: Grader) -> Files:
     """By their paths in the exercise's folder."""
-    spec, starter = _visible(source, judge)
+    spec, starter = _visible(source, grader)
     return {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
 
 
-def quiz_file(quiz: QuizSpec, sources: tuple[Source, ...], judge: Judge) -> bytes:
+def quiz_file(quiz: QuizSpec, sources: tuple[Source, ...], grader: Grader) -> bytes:
     questions: list[str | Spec] = []
     for source in sources:
         if source.place:
-            spec, starter = _visible(source, judge)
+            spec, starter = _visible(source, grader)
             code = {"starter": starter[main_file(source.id)].decode()} if starter else {}
             questions.append({"id": source.id.partition(".")[2], **spec, **code})
         else:
@@ -39,20 +38,16 @@ def quiz_file(quiz: QuizSpec, sources: tuple[Source, ...], judge: Judge) -> byte
     ).encode()
 
 
-def _visible(source: Source, judge: Judge) -> tuple[Spec, Files]:
+def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     task, first = source.task, source.version(0)
     table = _Table(source)
-    starter = source.shown_starter()
+    kind, starter = kinds.of(first), source.starter
     main = main_file(source.id)
-    if task.kind in CHECKED and main in starter and first.starter[main] == first.solution.get(main):
+    if "solution" in kind.keys and main in starter and first.starter[main] == first.solution.get(main):
         message = "The starter is the solution, so a release would give it away. Take the answer out of it."
         raise SpecError([source.code_problem("starter", main, 1, message)])
 
-    choices = [choice.text.strip() for choice in task.choice_specs]
-    if task.shuffles:  # the teacher's own order, with the right one first, must not show through
-        choices = [choices[n] for n in randomness.shuffled(choices, source.id)]
-    # The cases of `find_bug` only prove its key, and show what the mended code gives.
-    cases = task.cases if task.kind != "find_bug" else ()
+    cases = task.cases if kind.shows_cases else ()
     spec = {
         "title": table.hide(source.title),
         "kind": task.kind,
@@ -62,17 +57,14 @@ def _visible(source: Source, judge: Judge) -> tuple[Spec, Files]:
         "forbid": first.forbid,
         "limits": _changed(task.limits, Limits()),
         "hints": [table.hide(hint) for hint in task.hints],
-        "choices": [table.hide(choice) for choice in choices],
-        "several": first.several,
-        "mistakes": _mistakes(source, judge, table) if cases else (),
+        "mistakes": _mistakes(source, grader, table) if cases else (),
     }
     files = {
         name: table.hide(content.decode()).encode() if name.endswith(".py") else content
         for name, content in starter.items()
     }
-    spec = {key: value for key, value in spec.items() if value} | {"points": task.points}
-    if choices:
-        spec["shuffle"] = task.shuffles
+    spec = {key: value for key, value in spec.items() if value}
+    spec |= {**kind.release(task, table.hide), "points": task.points}
     if task.variables:
         spec["table"] = table.rows
     return spec, files
@@ -90,13 +82,13 @@ def _changed(value: msgspec.Struct, default: msgspec.Struct) -> Spec:
     return {key: item for key, item in msgspec.structs.asdict(value).items() if item != defaults[key]}
 
 
-def _mistakes(source: Source, judge: Judge, table: "_Table") -> list[Spec]:
+def _mistakes(source: Source, grader: Grader, table: "_Table") -> list[Spec]:
     if not source.task.mistakes:
         return []
     by_values: dict[str, list[str]] = {}
     for number, values in enumerate(table.values):
         if repr(values) not in by_values:
-            by_values[repr(values)] = _behaviours(source, source.version(number), judge)
+            by_values[repr(values)] = _behaviours(source, source.version(number), grader)
     shipped = []
     for n, mistake in enumerate(source.task.mistakes):
         column = [by_values[repr(values)][n] for values in table.values]
@@ -105,13 +97,13 @@ def _mistakes(source: Source, judge: Judge, table: "_Table") -> list[Spec]:
     return shipped
 
 
-def _behaviours(source: Source, exercise: Exercise, judge: Judge) -> list[str]:
+def _behaviours(source: Source, exercise: Exercise, grader: Grader) -> list[str]:
     """What each mistake does in the visible cases. Nothing, where those cannot tell it from other code."""
     visible = msgspec.structs.replace(exercise, checks=None)
     behaviours = []
     for n, mistake in enumerate(exercise.mistakes):
         try:
-            verdict = judge.engine.run(visible, mistakes.apply(exercise, mistake))
+            verdict = grader.marking.engine.run(visible, mistakes.apply(exercise, mistake))
         except GradeError as error:
             raise SpecError([source.problem(("mistakes", n, "replace"), str(error))]) from None
         digests = [seen.behaviour or "-" for seen in verdict.observations]

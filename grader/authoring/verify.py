@@ -5,7 +5,8 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from grader.authoring import keys, layout, lint, mutation
+from grader.api import Grader
+from grader.authoring import layout, lint, mutation
 from grader.authoring.outcome import Outcome, Remark, errors
 from grader.authoring.parallel import in_parallel
 from grader.authoring.soundness import Proof
@@ -15,7 +16,6 @@ from grader.course.problems import Problem, SpecError, did_you_mean, quoted, sho
 from grader.course.source import Source
 from grader.course.yaml_read import Document
 from grader.errors import GradeError
-from grader.grading.judge import Judge
 from grader.report.text import shorten
 
 _PROVED_WHOLLY = 5  # of an exercise's versions; of the others, only that they can be solved
@@ -54,19 +54,19 @@ def _named(course: Course, entries: list[Entry], ids: Sequence[str]) -> list[Ent
     return [entry for entry in entries if entry.id in wanted]
 
 
-def _entry(course: Course, judge: Judge, entry: Entry) -> Outcome:
+def _entry(course: Course, grader: Grader, entry: Entry) -> Outcome:
     name = entry.id if entry.kind == "exercise" else f"{entry.kind} {entry.id}"
     try:
         if entry.kind == "exercise":
-            return _exercise(course, judge, course.source(entry.id))
+            return _exercise(course, grader, course.source(entry.id))
         if entry.kind == "lesson":
-            return Outcome(name=name, remarks=errors(_lesson(course, judge, entry.id)))
-        return _quiz(course, judge, entry.id, name)
+            return Outcome(name=name, remarks=errors(_lesson(course, grader, entry.id)))
+        return _quiz(course, grader, entry.id, name)
     except SpecError as error:
         return Outcome(name=name, remarks=errors(error.problems))
 
 
-def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
+def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
     notes = _Notes()
     notes.add(lint.remarks(source), "")
     proofs: dict[str, Proof] = {}
@@ -75,8 +75,8 @@ def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
         try:
             values = ", ".join(f"{name} = {value!r}" for name, value in source.values(number).items())
             if values not in proofs:
-                proof = proofs[values] = Proof(course, judge, source, source.version(number))
-                notes.add(keys.remarks(source, proof.exercise), values)
+                proof = proofs[values] = Proof(course, grader, source, source.version(number))
+                notes.add(proof.key(), values)
                 notes.add(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
         except SpecError as error:
             notes.add(errors(error.problems), values)
@@ -85,7 +85,7 @@ def _exercise(course: Course, judge: Judge, source: Source) -> Outcome:
 
     outcome = Outcome(name=source.id)
     if not notes.unsound:
-        outcome = mutation.measure(judge.engine, source, next(iter(proofs.values())).exercise)
+        outcome = mutation.measure(grader.marking.engine, source, next(iter(proofs.values())).exercise)
         # Last, because other random numbers need other processes.
         for values, proof in islice(proofs.items(), _PROVED_WHOLLY):
             notes.add(proof.again(), values)
@@ -112,9 +112,9 @@ class _Notes:
                 self.remarks.append(noted)
 
 
-def _quiz(course: Course, judge: Judge, id: str, name: str) -> Outcome:
+def _quiz(course: Course, grader: Grader, id: str, name: str) -> Outcome:
     spec, sources = course.quiz_source(id)
-    outcomes = [_exercise(course, judge, source) for source in sources if source.place]
+    outcomes = [_exercise(course, grader, source) for source in sources if source.place]
     remarks = [remark for outcome in outcomes for remark in outcome.remarks]
     if spec.draw and spec.draw < len(sources) and len({source.task.points for source in sources}) > 1:
         message = "The questions differ in points, so students' totals would differ. Give them all the same."
@@ -128,7 +128,7 @@ def _quiz(course: Course, judge: Judge, id: str, name: str) -> Outcome:
     )
 
 
-def _lesson(course: Course, judge: Judge, id: str) -> Iterator[Problem]:
+def _lesson(course: Course, grader: Grader, id: str) -> Iterator[Problem]:
     from grader.course import lessons  # Markdown is slow to import, and many courses have no lesson
     from grader.grading import examples
 
@@ -145,6 +145,6 @@ def _lesson(course: Course, judge: Judge, id: str) -> Iterator[Problem]:
         if embed.kind != "figure" and embed.id not in known:
             remedy = did_you_mean(embed.id, known) or " Add it, or remove this line."
             yield Problem(file, embed.line, f"There is no {embed.kind} {quoted(embed.id)}.{remedy}")
-    for example in examples.run(judge.engine, lesson) if lesson.examples else ():
+    for example in examples.run(grader.marking.engine, lesson) if lesson.examples else ():
         if example.fault:
             yield Problem(file, example.line, example.fault)

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from grader.batch.task import Part, Task
+from grader.api import Part, Task, assemble
 from grader.course.course import Course
-from grader.course.model import Exercise
-from grader.course.problems import SpecError
+from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
 from grader.report.text import safe, shorten
 from grader.submissions import answers, handin
 from grader.submissions.download import Handin
 from grader.submissions.folder import Refused
-from grader.submissions.submission import Submission
 from grader.submissions.tree import Contents
 
 
@@ -28,85 +27,69 @@ class Planned(Struct, frozen=True):
 class Planner:
     def __init__(self, course: Course, ids: Sequence[str]) -> None:
         self._course = course
-        self._kinds = {id: course.lookup(id) for id in ids}
+        self._ids = ids
         self.personal = {id for id in ids if course.needs_student(id)}
-        exercises = [course.exercise(part) for id in ids for part in self._parts(id, "")]
-        self._needs_answers = bool(self.personal) or any(e.kind != "code" for e in exercises)
 
     def plan(self, handed: Handin) -> Planned:
         student = handed.student.id
-        attempts: list[Contents] = []
-        typed, problem, unreadable = answers.Answers(), "", ""
-        try:
-            attempts = handed.open()
-        except Refused as error:
-            problem = str(error)
-        try:
-            typed = _answers(attempts) if self._needs_answers else typed
-        except Refused as error:
-            unreadable = str(error)
+        work = _Work(handed, self._ids)
+        claimed = work.answers.student if isinstance(work.answers, answers.Answers) else ""
         tasks = []
-        used: set[str] = set()
-        lacking = []
-        for id in self._kinds:
-            version = (typed.student or student) if id in self.personal else ""
-            parts, source = [], None
-            notes: list[str] = []
-            for name in self._parts(id, version):
-                try:
-                    exercise = self._course.exercise(name, version)
-                except SpecError as error:
-                    fault = f"This student's version of {name} cannot be made, as the course has a fault."
-                    nothing = Submission(student=student)
-                    parts.append(Part(exercise=name, submission=nothing, fault=fault, detail=str(error)))
-                    continue
-                # Without the id in it, a damaged answers.yaml leaves the student's version unknown.
-                refusal = problem or (unreadable if exercise.kind != "code" or version else "")
-                submission = Submission(student=student, answer=typed.typed.get(exercise.id))
-                if exercise.kind == "code" and not refusal:
-                    try:
-                        picked = self._pick(exercise, attempts)
-                    except Refused as error:
-                        picked, refusal = handin.Picked(), str(error)
-                    submission = Submission(student=student, files=picked.files)
-                    notes += picked.notes
-                    source = picked.source
-                    used |= {source or "", *picked.files}
-                    lacking += [exercise] * (not picked.files and not refusal)
-                fault = ""
-                if submission.files or submission.answer:
-                    fault = typed.outdated(self._course, exercise, version)
-                elif not refusal:
-                    fault = typed.unasked(id, name)
-                parts.append(Part(exercise=name, submission=submission, problem=refusal, fault=fault))
-            if version and not typed.student and not all(part.absent for part in parts):
+        for id in self._ids:
+            before = len(work.picks)
+            task = assemble(self._course, id, student, work.answers, work.find)
+            picks = [picked for _, picked in work.picks[before:]]
+            notes = [note for picked in picks for note in picked.notes]
+            if task.version and not claimed and not all(part.absent for part in task.parts):
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
-            task = Task(student=student, id=id, version=version, parts=tuple(parts))
-            tasks.append((task, _intake(parts, attempts, notes, source)))
-        unplaced = handin.unplaced(lacking[0], attempts[0], used) if lacking and used != {""} else []
-        return Planned(typed.student if self.personal else "", tasks, unplaced)
+            tasks.append(
+                (task, _intake(task.parts, work.attempts, notes, picks[-1].source if picks else None))
+            )
+        used = {name for _, picked in work.picks for name in (picked.source, *picked.files) if name}
+        lacking = [exercise for exercise, picked in work.picks if not picked.files]
+        unplaced = handin.unplaced(lacking[0], work.attempts[0], used) if lacking and used else []
+        return Planned(claimed if self.personal else "", tasks, unplaced)
 
-    def _parts(self, id: str, version: str) -> list[str]:
-        return self._course.drawn(id, version) if self._kinds[id] == "quiz" else [id]
 
-    def _pick(self, exercise: Exercise, attempts: list[Contents]) -> handin.Picked:
-        sole = list(self._kinds) == [exercise.id]
+class _Work:
+    """One opened hand-in. It notes what was picked from it, for the teacher's remarks."""
+
+    def __init__(self, handed: Handin, ids: Sequence[str]) -> None:
+        self._ids = list(ids)
+        self._refusal: Refused | None = None
+        self.attempts: list[Contents] = []
+        self.picks: list[tuple[Exercise, handin.Picked]] = []
+        try:
+            self.attempts = handed.open()
+        except Refused as error:
+            self._refusal = error
+        self.answers = self._refusal or _answers(self.attempts)
+
+    def find(self, exercise: Exercise) -> Files:
+        if self._refusal:
+            raise self._refusal
+        sole = self._ids == [exercise.id]
+        found = (handin.choose(exercise, files, guess=True, sole=sole) for files in self.attempts)
+        picked = next((picked for picked in found if picked.files), handin.Picked())
+        if picked.files and len(self.attempts) > 1:
+            picked = replace(
+                picked, notes=(*picked.notes, "The latest attempt that holds this work was graded.")
+            )
+        self.picks.append((exercise, picked))
+        return picked.files
+
+
+def _answers(attempts: list[Contents]) -> answers.Answers | Refused:
+    try:
         for files in attempts:
-            picked = handin.choose(exercise, files, guess=True, sole=sole)
-            if picked.files:
-                older = ("The latest attempt that holds this work was graded.",) * (len(attempts) > 1)
-                return handin.Picked(files=picked.files, source=picked.source, notes=picked.notes + older)
-        return handin.Picked()
-
-
-def _answers(attempts: list[Contents]) -> answers.Answers:
-    for files in attempts:
-        if name := handin.answers_file(files):
-            return answers.parse(files[name], name)
+            if name := handin.answers_file(files):
+                return answers.parse(files[name], name)
+    except Refused as error:
+        return error
     return answers.Answers()
 
 
-def _intake(parts: list[Part], attempts: list[Contents], notes: list[str], source: str | None) -> Intake:
+def _intake(parts: Sequence[Part], attempts: list[Contents], notes: list[str], source: str | None) -> Intake:
     notes = notes + [note for files in attempts for note in files.notes][:3]
     trouble = next((part.problem for part in parts if part.problem), "")
     refused = bool(trouble)

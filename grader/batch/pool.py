@@ -16,8 +16,9 @@ from typing import NamedTuple, cast
 
 import msgspec
 
+from grader.api import Task
 from grader.batch import fingerprint
-from grader.batch.task import Job, Task
+from grader.batch.task import Job
 from grader.batch.worker import Worker
 from grader.errors import GradeError
 

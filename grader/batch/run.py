@@ -9,10 +9,11 @@ from typing import Protocol
 
 import msgspec
 
+from grader.api import Task
 from grader.batch import fingerprint, out, pool
 from grader.batch.journal import Journal, unwritable
 from grader.batch.plan import Planner
-from grader.batch.task import Job, Task
+from grader.batch.task import Job
 from grader.batch.worker import lost
 from grader.course import needed
 from grader.course.course import ELSEWHERE, Course

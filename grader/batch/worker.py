@@ -1,24 +1,20 @@
-"""Grades tasks with one warm judge. Local processes and a cluster's workers both run this, and only this."""
+"""Grades tasks with one warm grader. Local processes and a cluster's workers both run this, and only this."""
 
 from functools import cached_property
 from hashlib import blake2b
 from typing import Self
 
-from grader.batch.task import Job, Part, Task
+from grader import api
+from grader.api import Audience, Graded, Grader, Task
+from grader.batch.task import Job
+from grader.course import kinds
 from grader.course.course import Course
-from grader.course.model import Exercise
 from grader.errors import GradeError
 from grader.gradebook.record import Guards, Record, WrongWork
-from grader.grading.judge import Judge
-from grader.grading.questions import kinds
-from grader.grading.questions.question import Unreadable
-from grader.grading.verdict import Observation, Status, Verdict
+from grader.grading.verdict import Observation
 from grader.report import html
-from grader.report.describe import combine, describe, ungraded
-from grader.report.result import Diagnosis, Result
 from grader.report.text import excerpt, safe, shorten
 
-_RUN_STUDENT_CODE = ("code", "fill_in", "order_lines")
 _MOST_FAILING = 50
 
 
@@ -30,53 +26,40 @@ class Worker:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._course = Course(job.course)
-        self._judge = Judge(self._course, secrets=job.secrets)
+        self._grader = Grader(self._course.root, job.secrets)
 
     def __enter__(self) -> Self:
-        self._judge.__enter__()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._judge.__exit__(*error)
+        self._grader.__exit__(*error)
 
     def grade(self, task: Task) -> Record:
-        results, revealed, wrong_works = [], [], []
+        course, grader = self._course, self._grader
+        graded = (part for part in task.parts if not (part.absent or part.problem or part.fault))
+        runs = any(kinds.named(course.source(part.exercise).task.kind).runs_work for part in graded)
+        guards = self._guards if runs else None
+        full, handed, wrong_works = [], [], []
         code: list[html.Code] = []
-        guards = None
-        for part in task.parts:
-            exercise = _exercise(self._course, task, part)
-            if part.problem or part.fault:
-                status: Status = "broken" if part.fault else "error"
-                reason = part.fault or part.problem
-                results.append(ungraded(exercise, task.student, status, reason))
-                revealed.append(ungraded(exercise, task.student, status, f"{reason}\n{part.detail}".strip()))
-                continue
-            if exercise.kind in _RUN_STUDENT_CODE and not part.absent:
-                guards = self._guards
-            verdict = self._judge.grade(exercise, part.submission)
-            if verdict.broken or any(seen.cause == "crashed" for seen in verdict.observations):
-                # Something else may have killed the process. A program that crashes will do so again.
-                verdict = self._judge.grade(exercise, part.submission)
-            if self._job.diagnose:
-                verdict = self._judge.repair(exercise, part.submission, verdict)
-            result = full = describe(self._course, exercise, verdict, reveal=False)
-            if not verdict.passed or verdict.hidden_figures:
-                full = describe(self._course, exercise, verdict, reveal=True) if _hides(verdict) else result
-            results.append(result)
-            revealed.append(full)
-            listed = _work(exercise, part, result.diagnosis)
-            if not verdict.passed and not verdict.broken and not part.absent:
-                marked = next((n for n, file in enumerate(listed) if file.marked), 0)
-                place = len(code) + marked if listed and exercise.kind == "code" else None
-                wrong_works.append(_wrong_work(exercise, verdict, full, listed, place, len(task.parts) > 1))
-            code += listed
-        result, full = (whole(self._course, task, parts) for parts in (results, revealed))
+        marks: list[int | None] = []
+        for part in grader.grade(course, task, Audience.TEACHER):
+            whole = grader.repair(part) if self._job.diagnose else part
+            back = grader.hand_back(whole)
+            full.append(whole)
+            handed.append(grader.repair(back) if self._job.diagnose and back is not whole else back)
+            listed = _listings(whole)
+            if listed and not whole.verdict.passed and not whole.verdict.broken:
+                wrong_works.append(_wrong_work(whole, listed, len(code), len(task.parts) > 1))
+            marks += [file.marked for file in listed]
+            code += listed if back is whole else _listings(handed[-1])
+        result, revealed = (api.total(course, task.id, parts) for parts in (handed, full))
         return Record(
             student=task.student,
             id=task.id,
             result=result,
-            revealed=None if full == result else full,
+            revealed=None if revealed == result else revealed,
             code=tuple(code),
+            revealed_lines=tuple(marks),
             wrong_works=tuple(wrong_works),
             guards=guards,
             diagnosed=self._job.diagnose,
@@ -84,7 +67,7 @@ class Worker:
 
     @cached_property
     def _guards(self) -> Guards:
-        found = self._judge.engine.confinement()
+        found = self._grader.marking.engine.confinement()
         if not found.complete and not self._job.unconfined:
             raise NotConfined(
                 f"This system cannot confine students' code. Not enforced: {', '.join(found.missing)}.\n"
@@ -93,53 +76,29 @@ class Worker:
         return Guards(found.complete, found.means, tuple(found.enforced), tuple(found.missing))
 
 
-def whole(course: Course, task: Task, results: list[Result]) -> Result:
-    """The result of the task, from those of its parts."""
-    if task.parts[0].exercise == task.id:
-        return results[0]
-    return combine(course.quiz(task.id), results)
-
-
-def _exercise(course: Course, task: Task, part: Part) -> Exercise:
-    """Where the student's version cannot be made, another still gives the title and the points."""
-    return course.exercise(part.exercise, "" if part.detail else task.version)
-
-
 def lost(course: Course, task: Task, reason: str) -> Record:
     """The record of a task on which the grader itself failed. The next run tries it again."""
-    message = f"The grader is at fault here, not the student: {reason}"
-    exercises = (_exercise(course, task, part) for part in task.parts)
-    results = [ungraded(exercise, task.student, "broken", message) for exercise in exercises]
-    return Record(student=task.student, id=task.id, result=whole(course, task, results))
+    return Record(student=task.student, id=task.id, result=api.lost(course, task, reason))
 
 
-def _hides(verdict: Verdict) -> bool:
-    secret = verdict.hidden_figures or verdict.broken or (verdict.finding and verdict.finding.secret)
-    return bool(secret) or any(seen.hidden and seen.status != "passed" for seen in verdict.observations)
-
-
-def _work(exercise: Exercise, part: Part, diagnosis: Diagnosis | None) -> tuple[html.Code, ...]:
-    if not part.submission.answer:
-        return html.listings(part.submission.files, exercise.main, diagnosis)
-    try:
-        answer = kinds.stored(exercise, kinds.read(exercise, part.submission.answer))
-    except Unreadable:
-        answer = part.submission.answer
+def _listings(graded: Graded) -> tuple[html.Code, ...]:
+    exercise, typed = graded.exercise, graded.part.submission.answer
+    if graded.part.fault:
+        return ()
+    if not typed:
+        return html.listings(graded.files, exercise.main, graded.result.diagnosis)
+    answer = kinds.of(exercise).stored(typed) if graded.answer else typed
     return (html.Code(safe(f"Answer: {exercise.title}"), excerpt("\n".join(answer), lines=60)),)
 
 
-def _wrong_work(
-    exercise: Exercise,
-    verdict: Verdict,
-    result: Result,
-    listed: tuple[html.Code, ...],
-    place: int | None,
-    in_quiz: bool,
-) -> WrongWork:
+def _wrong_work(graded: Graded, listed: tuple[html.Code, ...], start: int, in_quiz: bool) -> WrongWork:
+    """`start` is the place of the first of `listed` in the record's code."""
+    exercise, verdict, result = graded.exercise, graded.verdict, graded.result
+    place = None
     failing = tuple(check for check in result.checks if check.status not in ("passed", "skipped"))
     diagnosis = result.diagnosis.message if result.diagnosis else ""
     first = failing[0].message if failing else ""
-    if exercise.kind != "code":
+    if graded.part.submission.answer:
         # Labels differ between students whose choices were shuffled, and the texts do not.
         lines = listed[0].text.split("\n")
         lines = sorted(line.partition(") ")[2] for line in lines) if exercise.choices else lines
@@ -151,6 +110,7 @@ def _wrong_work(
         )
         traits: object = gist
     else:
+        place = start + next((n for n, file in enumerate(listed) if file.marked), 0)
         gist = diagnosis if verdict.finding and verdict.finding.kind in ("mistake", "forbidden") else first
         gist = shorten(" ".join(gist.split()), 300)
         known = verdict.finding and verdict.finding.kind == "mistake"

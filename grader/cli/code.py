@@ -7,25 +7,25 @@ from pathlib import Path
 
 import click
 
+from grader.api import Grader
 from grader.cli.common import say, warn
 from grader.cli.console import Console
 from grader.course.model import Exercise
-from grader.grading.judge import Judge
 from grader.report.result import Result, as_json
 from grader.submissions.handin import Picked
 from grader.submissions.submission import Submission
 
 
-def grade(console: Console, judge: Judge, exercise: Exercise, again: str) -> Result:
+def grade(console: Console, grader: Grader, exercise: Exercise, again: str) -> Result:
     work = console.workspace.work(exercise)
     if work.files:
-        return _graded(console, judge, exercise, work)
-    result = console.workspace.grade(judge, exercise).result
+        return _graded(console, grader, exercise, work)
+    result = console.workspace.grade(grader, console.workspace.task(exercise.id))[0].result
     _start(console, exercise, again=again)
     return result
 
 
-def watch(console: Console, judge: Judge, exercise: Exercise) -> Result:
+def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
     """Returns the last result, once the student has pressed Ctrl-C."""
     from grader.workspace.watch import next_save, snapshot
 
@@ -33,10 +33,11 @@ def watch(console: Console, judge: Judge, exercise: Exercise) -> Result:
     result = None
     try:
         if not workspace.work(exercise).files:
-            result = workspace.grade(judge, exercise).result
+            result = workspace.grade(grader, workspace.task(exercise.id))[0].result
             _start(console, exercise, watching=True)
             seen = snapshot(workspace, exercise)
-            judge.run(exercise, seen.work.files)  # so that the first save finds every process warm
+            # Grading the starter lets the first save find every process warm.
+            grader.verdict(exercise, Submission(files=seen.work.files))
             console.show("watching", file=exercise.main)
             seen = next_save(workspace, exercise, seen)
         else:
@@ -46,7 +47,7 @@ def watch(console: Console, judge: Judge, exercise: Exercise) -> Result:
                 warn(seen.refusal)
             else:
                 outdated = partial(lambda last: snapshot(workspace, exercise) != last, seen)
-                result = _graded(console, judge, exercise, seen.work, outdated)
+                result = _graded(console, grader, exercise, seen.work, outdated)
                 if console.quiet:
                     say(as_json(result), json=True)
             console.show("watching", file=seen.work.source or exercise.main)
@@ -71,14 +72,14 @@ def _start(console: Console, exercise: Exercise, **facts: object) -> None:
 
 def _graded(
     console: Console,
-    judge: Judge,
+    grader: Grader,
     exercise: Exercise,
     work: Picked,
     outdated: Callable[[], bool] | None = None,
 ) -> Result:
     """`outdated` is for watch mode, where each verdict replaces the last, and a save ends the repair."""
     workspace = console.workspace
-    graded = workspace.grade(judge, exercise, Submission(student=workspace.student, files=work.files))
+    [graded] = workspace.grade(grader, workspace.task(exercise.id, code=work.files))
     if outdated and not console.quiet:
         click.clear()
     notes = () if workspace.file else work.notes
@@ -88,7 +89,7 @@ def _graded(
             warn(note)
     if exercise.released and not graded.result.passed:
         _warn_of_edited_starter(workspace.course.root, exercise, work)
-    repaired = workspace.repair(judge, graded, outdated)
+    repaired = grader.repair(graded, outdated)
     if repaired is not graded:
         console.show_graded("repair", repaired, earlier=graded.result.diagnosis)
         console.gap()

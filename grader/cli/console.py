@@ -9,17 +9,18 @@ from typing import Any
 
 import click
 
+from grader.api import Graded
 from grader.cli import ci
 from grader.cli.common import coloured, open_course, say, warn
+from grader.course import kinds
+from grader.course.files import text_of
 from grader.course.model import Exercise, Quiz
 from grader.course.randomness import student_key
 from grader.errors import GradeError
-from grader.grading.questions import kinds
-from grader.grading.questions.question import source
 from grader.report import terminal
 from grader.report.result import Result
 from grader.report.text import safe
-from grader.workspace.workspace import Graded, Workspace
+from grader.workspace.workspace import Workspace
 
 
 class Console:
@@ -44,8 +45,10 @@ class Console:
             say()
 
     def show_task(self, exercise: Exercise, position: tuple[int, int] | None = None) -> None:
-        question = None if exercise.kind == "code" else kinds.present(exercise)
-        self.show("task", exercise=exercise, question=question, position=position)
+        kind = kinds.of(exercise)
+        self.show(
+            "task", exercise=exercise, question=kind.present() if kind.typed else None, position=position
+        )
 
     def show_graded(self, template: str, graded: Graded, /, **facts: Any) -> None:
         code, found = _source(graded), graded.result.diagnosis
@@ -136,7 +139,4 @@ def _source(graded: Graded) -> str:
     exercise, found = graded.exercise, graded.result.diagnosis
     if not found or not found.line:
         return ""
-    files = graded.submission.files
-    if graded.submission.answer:
-        files = kinds.program(exercise, kinds.read(exercise, graded.submission.answer))
-    return source({**exercise.starter, **files}.get(found.file or exercise.main, b""))
+    return text_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))

@@ -2,17 +2,16 @@
 
 import shlex
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from grader.authoring import new
 from grader.cli.common import course_option, say
-from grader.course.model import Kind
+from grader.course.model import KINDS
 from grader.course.problems import shown
 from grader.report.text import safe
 
-_KINDS = (*get_args(Kind), "quiz")
+_KINDS = (*KINDS, "quiz")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 

@@ -3,56 +3,52 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from grader.api import Grader
 from grader.cli.common import say, warn
 from grader.cli.console import Console
+from grader.course import kinds
+from grader.course.kind import Answer, Question, Unreadable
 from grader.course.model import Exercise
-from grader.grading.judge import Judge
-from grader.grading.questions import kinds
-from grader.grading.questions.question import Question, Unreadable
 from grader.report.result import Result
 from grader.report.text import safe
-from grader.submissions import handin
-from grader.submissions.folder import read_file
-from grader.submissions.submission import Submission
 
 
-def answer(console: Console, judge: Judge, exercise: Exercise, typed: Sequence[str]) -> Result:
+def answer(console: Console, grader: Grader, exercise: Exercise, typed: Sequence[str]) -> Result:
     """Mark the answer that is given, asked for, or else stored."""
     workspace = console.workspace
-    submission = None
+    given: dict[str, Answer] = {}
     if typed:
-        submission = workspace.record(exercise, typed)
-    elif workspace.file and not handin.is_answers(workspace.file.name):
+        given = workspace.record([(exercise, typed)])
+    elif workspace.file:
         try:
-            submission = workspace.record(
-                exercise, kinds.from_file(exercise, read_file(workspace.file, str(workspace.file)))
-            )
+            given = workspace.named_answer(exercise.id)
         except Unreadable as error:
             warn(str(error))
-            submission = Submission(student=workspace.student)
-    elif console.can_ask and not workspace.file:
-        workspace.submission(exercise)  # a damaged answers.yaml is reported before anything is typed
+            given = {exercise.id: ()}
+    elif console.can_ask:
+        workspace.task(exercise.id)  # a damaged answers.yaml is reported before anything is typed
         console.show_task(exercise)
         with suppress(EOFError):
-            submission = ask(console, exercise)
+            given = ask(console, exercise)
         console.gap()
-    graded = workspace.grade(judge, exercise, submission)
-    earlier = graded.submission.answer if submission is None else None
-    console.show_graded("answer", graded, alone=True, earlier=earlier)
+    [graded] = workspace.grade(grader, workspace.task(exercise.id, given))
+    console.show_graded(
+        "answer", graded, alone=True, earlier=None if given else graded.part.submission.answer
+    )
     console.show_onward(graded.result)
     return graded.result
 
 
-def ask(console: Console, exercise: Exercise) -> Submission | None:
-    """Ask until there is an answer, and store it. An empty line gives None."""
-    question = kinds.present(exercise)
+def ask(console: Console, exercise: Exercise) -> dict[str, Answer]:
+    """Ask until there is an answer, and store it. An empty line gives none."""
+    question = kinds.of(exercise).present()
     console.gap()
     while typed := _typed(console, exercise, question):
         try:
-            return console.workspace.record(exercise, typed)
+            return console.workspace.record([(exercise, typed)])
         except Unreadable as error:
             say(safe(str(error)))
-    return None
+    return {}
 
 
 def _typed(console: Console, exercise: Exercise, question: Question) -> list[str]:

@@ -3,28 +3,23 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from grader import api
 from grader.cli.console import Console
 from grader.cli.question import ask
+from grader.course import kinds
+from grader.course.kind import Unreadable
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
-from grader.grading.judge import Judge
-from grader.grading.questions import kinds
-from grader.grading.questions.question import Unreadable
-from grader.report.describe import combine
 from grader.report.result import Result
-from grader.submissions import handin
 
 
 def take(
-    console: Console, judge: Judge, quiz: Quiz, typed: Sequence[str], *, restart: bool, again: str
+    console: Console, grader: api.Grader, quiz: Quiz, typed: Sequence[str], *, restart: bool, again: str
 ) -> Result:
     workspace = console.workspace
-    if workspace.file and not handin.is_answers(workspace.file.name):
-        raise GradeError(f"{quiz.id} is a quiz, so PATH must be a folder or its answers.yaml.")
-    graded = workspace.grade_quiz(
-        judge, quiz, workspace.record_all(_shared_out(quiz, typed)) if typed else None
-    )
-    unanswered = [index for index, part in enumerate(graded) if not part.attempted]
+    given = workspace.named_answer(quiz.id) | (workspace.record(_shared_out(quiz, typed)) if typed else {})
+    graded = workspace.grade(grader, workspace.task(quiz.id, given))
+    unanswered = [index for index, each in enumerate(graded) if each.part.absent]
     missed = [
         index
         for index, part in enumerate(graded)
@@ -43,19 +38,19 @@ def take(
             question = quiz.questions[index]
             console.gap()
             console.show_task(question, position=(index + 1, len(graded)))
-            if question.kind == "code":
-                written = [] if graded[index].attempted else workspace.start(question)
+            if not kinds.of(question).typed:
+                written = workspace.start(question) if graded[index].part.absent else []
                 console.show("quiz_code", exercise=question, written=written, result=graded[index].result)
                 continue
             if typed:
                 console.gap()
-            elif submission := ask(console, question):
-                graded[index] = workspace.grade(judge, question, submission, explain=True)
+            elif given := ask(console, question):
+                [graded[index]] = workspace.grade(grader, workspace.task(question.id, given), explain=True)
             else:
                 continue
             console.show_graded("answer", graded[index])
     results = [part.result for part in graded]
-    result = combine(quiz, results)
+    result = api.total(workspace.course, quiz.id, graded)
     console.gap()
     console.show("quiz_result", quiz=quiz, result=result, results=results, mode=mode, again=again)
     console.show_onward(result)
@@ -64,7 +59,7 @@ def take(
 
 def _shared_out(quiz: Quiz, typed: Sequence[str]) -> list[tuple[Exercise, Sequence[str]]]:
     """Each question's part of the --answer options: one, or one a blank."""
-    counts = [0 if q.kind == "code" else max(len(kinds.present(q).pieces) - 1, 1) for q in quiz.questions]
+    counts = [max(len(k.present().pieces) - 1, 1) if k.typed else 0 for k in map(kinds.of, quiz.questions)]
     if sum(counts) != len(typed):
         raise GradeError(
             f"{quiz.id} takes --answer {sum(counts)} times, once for each question or blank in order, "
@@ -75,7 +70,7 @@ def _shared_out(quiz: Quiz, typed: Sequence[str]) -> list[tuple[Exercise, Sequen
         share, typed = typed[:count], typed[count:]
         try:
             if share:
-                shares.append((question, kinds.read(question, share)))
+                shares.append((question, kinds.of(question).read(share)))
         except Unreadable as error:
             raise GradeError(f"Question {number}: {error}") from error
     return list(shares)

@@ -22,7 +22,7 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
     import webbrowser
     from threading import Thread
 
-    from grader.grading.judge import Judge
+    from grader.api import Grader
     from grader.report.templating import render
     from grader.web import app, server
     from grader.web.job_queue import JobQueue
@@ -33,12 +33,12 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
         Workspace(course, folder).set_student(student)
     listening = server.listen(app.create(course.root, folder, queue), port)
     address = f"http://{server.HOST}:{listening.socket.getsockname()[1]}/"
-    with suppress(KeyboardInterrupt), Judge(course) as judge:
+    with suppress(KeyboardInterrupt), Grader(course.root) as grader:
         Thread(target=listening.serve_forever, daemon=True).start()
         say(render(course, "web/serving.txt", title=course.title, address=address, folder=str(folder)))
         if not no_browser and _at_a_desktop():
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        queue.work(judge)
+        queue.work(grader)
 
 
 def _at_a_desktop() -> bool:

@@ -11,9 +11,8 @@ from grader.cli.common import course_option, open_course, say, student_option, w
 from grader.errors import GradeError
 
 if TYPE_CHECKING:
+    from grader.api import Grader
     from grader.course.course import Course
-    from grader.grading.judge import Judge
-    from grader.workspace.workspace import Workspace
 
 
 @click.command()
@@ -55,36 +54,42 @@ def command(
     course = open_course(named, around=[path or Path.cwd()] if ci.active() else [])
     is_quiz = _lookup(course, id) == "quiz"
 
-    from grader.grading.judge import Judge
+    from grader.api import Audience, Grader
 
-    with Judge(course) as judge:
+    # Nothing of the exercise and no template has been read yet, so processes can start beside that.
+    with Grader(course.root) as grader:
         from grader.cli import console
+        from grader.course import kinds
         from grader.report.result import as_json
+        from grader.workspace.workspace import Workspace
 
-        workspace = _workspace(course, path, reveal)
+        audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
+        workspace = Workspace.at(course, path, keep=not ci.active(), audience=audience, nested=ci.active())
         here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
         exercise = None if is_quiz else workspace.exercise(id)
-        is_code = exercise is not None and exercise.kind == "code"
+        is_code = exercise is not None and not kinds.of(exercise).typed
         _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), watch=watch, restart=restart)
         again = console.command(id, *[path] if path else [])
         graded_file = None
         if exercise is None:
             from grader.cli.quiz import take
 
-            result = take(here, judge, workspace.quiz(id), typed, restart=restart, again=again)
+            result = take(here, grader, workspace.quiz(id), typed, restart=restart, again=again)
         elif is_code:
             from grader.cli import code
 
-            result = code.watch(here, judge, exercise) if watch else code.grade(here, judge, exercise, again)
+            result = (
+                code.watch(here, grader, exercise) if watch else code.grade(here, grader, exercise, again)
+            )
             graded_file = workspace.path(exercise) if ci.on_github() else None
         else:
             from grader.cli.question import answer
 
-            result = answer(here, judge, exercise, typed)
+            result = answer(here, grader, exercise, typed)
         if quiet and not watch:
             say(as_json(result), json=True)
-        _warn_if_unconfined(judge)
+        warn_if_unconfined(grader)
     paths = {(result.student, result.exercise): graded_file} if graded_file else {}
     ci.publish([result], junit=junit, paths=paths, stderr=quiet)
     return 0 if result.recorded and not min_score else ci.exit_code(result, min_score)
@@ -117,24 +122,6 @@ def _lookup(course: "Course", id: str) -> str:
         raise
 
 
-def _workspace(course: "Course", path: Path | None, reveal: bool) -> "Workspace":
-    from grader.workspace.workspace import Workspace
-
-    if path and not os.path.lexists(path):
-        raise GradeError(f"There is no file or folder {path}. Check its name, or leave it out to work here.")
-    file = path if path and not path.is_dir() else None
-    folder = file.parent if file else path or Path()
-    return Workspace(
-        course,
-        folder,
-        file=file,
-        nested=ci.active() or (path is not None and not file),
-        # Nothing is left beside a file that was only named, such as a solution.
-        keep=not ci.active() and (not file or folder.samefile(Path())),
-        reveal=reveal or not ci.active(),
-    )
-
-
 def _refuse_misfits(
     id: str, is_code: bool, is_quiz: bool, *, typed: bool, watch: bool, restart: bool
 ) -> None:
@@ -147,8 +134,9 @@ def _refuse_misfits(
         raise GradeError(f"--restart is for quizzes, and {id} is an exercise.{way}")
 
 
-def _warn_if_unconfined(judge: "Judge") -> None:
-    if ci.active() and judge.started and not (confinement := judge.engine.confinement()).complete:
+def warn_if_unconfined(grader: "Grader") -> None:
+    marking = grader.marking
+    if ci.active() and marking.started and not (confinement := marking.engine.confinement()).complete:
         warn(
             f"Warning: this system could not fully confine the graded code. Not enforced: "
             f"{', '.join(confinement.missing)}. {confinement.advice}"

@@ -52,5 +52,14 @@ def read_file(path: Path) -> bytes:
     return content
 
 
+def text_of(content: bytes) -> str:
+    """Code of any origin, with its lines counted as Python counts them."""
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(code: bytes) -> list[str]:
+    return [line.rstrip() for line in code.decode().split("\n") if line.strip()]
+
+
 def _too_large(path: Path) -> SpecError:
     return SpecError([Problem(shown(path), 1, f"This is larger than the limit, {MOST_BYTES // 10**6} MB.")])

@@ -6,12 +6,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-Kind = Literal["code", "predict_output", "fill_in", "find_bug", "choice", "number", "order_lines"]
+KINDS = tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glob("[a-z]*.py")))
+"""The names of the kinds of exercise. Each has its file in that folder."""
+
 Files = Mapping[str, bytes]
 """File contents by relative path, written with forward slashes."""
-
-BLANK = "____"
-"""What stands for the student's answer in the starter of a `fill_in` question."""
 
 # How the YAML reader takes a value that is not ordinary text.
 PYTHON = {"as": "python"}  # its source, quotes and all
@@ -62,7 +61,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     id: str
     title: str
     folder: Path
-    kind: Kind = "code"
+    kind: str = "code"
     prompt: str = ""
     points: float = 1
     cases: tuple[Case, ...] = ()

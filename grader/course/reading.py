@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from grader.course import files, rules
+from grader.course import files, kinds, rules
 from grader.course.model import Files, main_file
 from grader.course.problems import SpecError, quoted
 from grader.course.source import Source
@@ -30,14 +30,17 @@ def read_exercise(root: Path, id: str) -> Source:
             document.problems.append(
                 document.problem((part,), f"The {part} is a file too. Keep one of the two.")
             )
+    starter, solution = kinds.named(spec.kind).files(
+        id, spec, {**starter, **_inline(id, spec.starter)}, {**solution, **_inline(id, spec.solution)}
+    )
     return Source(
         id=id,
         title=spec.title,
         task=spec,
         document=document,
         folder=folder,
-        starter={**starter, **_inline(id, spec.starter)},
-        solution={**solution, **_inline(id, spec.solution)},
+        starter=starter,
+        solution=solution,
         solution_folder=solutions,
         checks=folder / "checks.py" if (folder / "checks.py").is_file() else None,
     )
@@ -48,9 +51,10 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
     place = ("questions", n)
     if spec.choices and not document.find((*place, "kind"))[1]:
         spec = structs.replace(spec, kind="choice")
-    if spec.kind == "code" and document.explains(place, document.problems):
+    kind = kinds.named(spec.kind)
+    if not kind.typed and document.explains(place, document.problems):
         raise SpecError(document.problems)
-    if spec.kind == "code":
+    if not kind.typed:
         message = (
             "Add the question's `kind`, such as `number`, or its `choices`. "
             "For code, write an exercise and list its id here."
@@ -60,6 +64,7 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
         message = f"{quoted(spec.id)} cannot be a question's id. Use letters, digits and `_`."
         raise SpecError([document.problem((*place, "id"), message)])
     id = f"{quiz.stem}.{spec.id or n + 1}"
+    starter, solution = kind.files(id, spec, _inline(id, spec.starter), _inline(id, spec.solution))
     return Source(
         id=id,
         title=spec.title or f"Question {n + 1}",
@@ -67,8 +72,8 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
         document=document,
         place=place,
         folder=quiz.parent,
-        starter=_inline(id, spec.starter),
-        solution=_inline(id, spec.solution),
+        starter=starter,
+        solution=solution,
     )
 
 

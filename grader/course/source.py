@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from grader.course import randomness, rules
-from grader.course.model import Choice, Exercise, Files, Mistake, main_file
+from grader.course import kinds, randomness, rules
+from grader.course.model import Exercise, Files, Mistake
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
@@ -34,6 +34,7 @@ class Source(Struct, frozen=True, kw_only=True):
     """Where the task lies in the document."""
     folder: Path
     starter: Files = {}
+    """As it is handed out."""
     solution: Files = {}
     solution_folder: Path | None = None
     checks: Path | None = None
@@ -58,20 +59,6 @@ class Source(Struct, frozen=True, kw_only=True):
         return Problem(
             self.document.file, key_line + line if node and node.style == "|" else key_line, message
         )
-
-    def shown_starter(self) -> Files:
-        """The starter as it is handed out. Lines to order are shuffled, the same way for everyone."""
-        if self.task.kind != "order_lines" or self.task.released:
-            return self.starter
-        main = main_file(self.id)
-        written = lines_of(self.starter.get(main) or self.solution.get(main, b""))
-        needed = lines_of(self.solution.get(main, b"")) or written
-        lines = written + lines_of("\n".join(filter(None, self.task.spare)).encode())
-        for attempt in range(20):
-            mixed = [lines[n] for n in randomness.shuffled(lines, self.id, attempt)]
-            if [line for line in mixed if line in needed] != needed:
-                break
-        return {**self.starter, main: "".join(line + "\n" for line in mixed).encode()}
 
     def for_student(self, student: str) -> Exercise:
         """With no student, it is any version that can be made."""
@@ -112,11 +99,10 @@ class Source(Struct, frozen=True, kw_only=True):
                 pieces = (piece for text in texts for piece in variables.pieces(text))
                 return [variables.render(p, values).strip() for p in pieces if variables.is_template(p)]
 
-            starter = self.shown_starter()
-            code = (starter[name].decode() for name in sorted(starter) if name.endswith(".py"))
+            code = (self.starter[name].decode() for name in sorted(self.starter) if name.endswith(".py"))
             seen = filled(self.title, self.task.prompt, *code)
             seen += sorted(text for choice in self.task.choice_specs for text in filled(choice.text))
-            if not seen and self.task.kind != "find_bug":
+            if not seen and kinds.named(self.task.kind).shows_cases:
                 for case in self.task.cases:
                     seen += filled(case.call or "", case.stdin, case.returns or "", case.prints or "")
         return f"{randomness.lot(*seen) % 16**8:08x}"
@@ -125,7 +111,6 @@ class Source(Struct, frozen=True, kw_only=True):
         """With its choices still in the teacher's order."""
         filler = _Filler(self, self.values(number))
         task = filler.fill(self.task, ())
-        in_order = task.kind == "order_lines" and not task.released
         exercise = Exercise(
             id=self.id,
             title=filler.fill(self.title, ("title",)),
@@ -141,10 +126,9 @@ class Source(Struct, frozen=True, kw_only=True):
             limits=task.limits,
             hints=task.hints,
             mistakes=_shipped(task.mistakes) if task.released else task.mistakes,
-            starter=filler.fill_files(self.shown_starter(), "starter"),
-            solution=filler.fill_files(self.solution or (self.starter if in_order else {}), "solution"),
+            starter=filler.fill_files(self.starter, "starter"),
+            solution=filler.fill_files(self.solution, "solution"),
             checks=self.checks,
-            answer=task.answer.strip() if task.kind == "number" and isinstance(task.answer, str) else None,
             tolerance=task.tolerance,
             why=task.why,
             values=filler.values,
@@ -155,13 +139,13 @@ class Source(Struct, frozen=True, kw_only=True):
         if len(earlier) > MOST_SHOWN:
             raise SpecError(earlier)
         problems = earlier + [
-            self.problem(place, message)
-            for place, message in rules.faults(task, exercise)
-            if not self.document.explains((*self.place, *place), earlier)
+            self.problem(fault.place, fault.message)
+            for fault in rules.faults(task, exercise)
+            if not self.document.explains((*self.place, *fault.place), earlier)
         ]
         if problems:
             raise SpecError(problems)
-        return _with_choices(exercise, task) if task.choices else exercise
+        return kinds.of(exercise).with_key(task)
 
     def values(self, number: int) -> dict[str, Any]:
         if self.task.table:
@@ -181,17 +165,6 @@ class Source(Struct, frozen=True, kw_only=True):
         if problems:
             raise SpecError(self.document.problems + problems)
         return values
-
-
-def lines_of(code: bytes) -> list[str]:
-    return [line.rstrip() for line in code.decode().split("\n") if line.strip()]
-
-
-def _with_choices(exercise: Exercise, task: CommonSpec) -> Exercise:
-    texts = [choice.text.strip() for choice in task.choice_specs]
-    right = {rules.right_choice(answer, texts) for answer in task.answers}
-    choices = (Choice(text=texts[n], why=c.why, right=n in right) for n, c in enumerate(task.choice_specs))
-    return structs.replace(exercise, choices=tuple(choices), several=task.several or len(right) > 1)
 
 
 def _shipped(mistakes: tuple[Mistake, ...]) -> tuple[Mistake, ...]:

@@ -1,14 +1,19 @@
 """What teachers write. The YAML reader and the JSON Schema both follow these types."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 from msgspec import Meta, Struct, field, structs
 
-from grader.course.model import VERBATIM, Case, Kind, Limits, Mistake
+from grader.course.model import KINDS, VERBATIM, Case, Limits, Mistake
 from grader.course.problems import Place
 
 T = TypeVar("T")
+
+if TYPE_CHECKING:
+    KindName = str
+else:
+    KindName = Literal[KINDS]
 
 Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
 Verbatim = Annotated[str, Meta(extra=VERBATIM)]
@@ -40,7 +45,7 @@ Variable = str | tuple[Any, ...] | Draw
 class CommonSpec(Struct, frozen=True, kw_only=True):
     """The keys of an exercise, wherever it is written."""
 
-    kind: Annotated[Kind, Meta(description="What the student does. The default is `code`.")] = "code"
+    kind: Annotated[KindName, Meta(description="What the student does. The default is `code`.")] = "code"
     prompt: Annotated[str, Meta(description="The task, in Markdown.")] = ""
     points: Annotated[float, Meta(ge=0, description="Split over the cases and checks by weight.")] = 1
     variables: Annotated[dict[str, Variable], Meta(description="Values drawn for each student.")] = {}

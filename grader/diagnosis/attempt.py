@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from grader.analysis import syntax
 from grader.analysis.syntax import Function, Program
+from grader.course.files import text_of
 from grader.course.model import Exercise, Files
 from grader.grading.verdict import Finding, Observation, Value, Verdict
 
@@ -81,7 +82,7 @@ class Attempt:
         """A finding that draws on what the check passed in or got back."""
         file = facts.pop("file", self.exercise.main if line else None)
         facts = {"problem": problem, "function": function_called(self.seen), **facts}
-        return Finding(kind=kind, line=line, file=file, facts=facts, secret=self.seen.hidden)
+        return Finding(kind=kind, line=line, file=file, facts=facts)
 
     def written(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
         """A finding that only points at the student's own text, and so may always be shown."""
@@ -89,10 +90,6 @@ class Attempt:
         function = self.function
         facts = {"problem": problem, "function": function and function.name, **facts}
         return Finding(kind=kind, line=line, file=file, facts=facts)
-
-
-def text_of(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def tree_of(source: str | bytes) -> ast.Module:

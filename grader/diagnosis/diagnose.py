@@ -1,17 +1,16 @@
 """Chooses the one thing that a student should look at first."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from grader.course.model import Exercise, Files
 from grader.diagnosis import mistakes, returns
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import explain
 from grader.diagnosis.reference import Reference
+from grader.grading.engine import Engine
 from grader.grading.verdict import Finding, Verdict
-
-if TYPE_CHECKING:
-    from grader.grading.engine import Engine
 
 _REMEMBERED = 64  # exercises, or students' versions of them
 # The source, and all that the verdict says about it, come from the student and may be anything.
@@ -20,7 +19,7 @@ _STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class Diagnoser:
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._references: dict[object, Reference] = {}
 
@@ -35,14 +34,26 @@ class Diagnoser:
             return None
 
     def repair(
-        self, exercise: Exercise, files: Files, verdict: Verdict, abandon: Callable[[], bool] | None = None
+        self,
+        exercise: Exercise,
+        files: Files,
+        verdict: Verdict,
+        abandon: Callable[[], bool] | None,
+        *,
+        hidden: bool,
     ) -> Finding | None:
-        """Slow: it tries small edits within a fixed budget, or until `abandon` says so."""
+        """Slow: it tries small edits within a fixed budget, or until `abandon` says so.
+
+        Without `hidden`, only the visible cases vouch for an edit. An edited program is still the student's,
+        so which edit the hidden checks accept is something that it could choose by their arguments.
+        """
         from grader.diagnosis.repair import search
 
         if not _explicable(verdict):
             return None
-        attempt = Attempt(exercise, files, verdict)
+        attempt = Attempt(exercise if hidden else replace(exercise, checks=None), files, verdict)
+        if attempt.seen.hidden and not hidden:
+            return None
         try:
             return search(self._reference(exercise), attempt, abandon or (lambda: False))
         except _STRANGE:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, values
+from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, unseen, values
 from grader.diagnosis.attempt import Attempt, function_called
 from grader.grading.verdict import Finding, Observation
 
@@ -51,7 +51,9 @@ def names_a_cause(finding: Finding) -> bool:
 def _findings(attempt: Attempt) -> Iterator[Finding | None]:
     seen = attempt.seen
     yield returns.unwritten(attempt)
-    if seen.cause == "missing":
+    if not seen.cause:
+        yield from unseen.findings(attempt)
+    elif seen.cause == "missing":
         yield name_errors.missing(attempt)
     elif seen.cause in ("raised", "load") and seen.raised:
         yield empty.guard(attempt)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 
 from grader.analysis import syntax
 from grader.analysis.syntax import Program
+from grader.course.files import text_of
 from grader.course.model import Exercise, Files, Mistake
-from grader.diagnosis.attempt import Attempt, function_called, literal, text_of
+from grader.diagnosis.attempt import Attempt, function_called, literal
 from grader.errors import GradeError
 from grader.grading.compare import same_value
 from grader.grading.verdict import Finding, Observation
@@ -60,7 +61,9 @@ def recognise(attempt: Attempt, run: Run) -> Finding | None:
             continue
         line, same_shape = _place(attempt, mistake)
         whole = len(alike) == len(attempt.failures)
-        if not (_telling(attempt, alike, whole) or (whole and same_shape)):
+        # That the same checks fail is no sign by itself, so it takes a line that is built alike.
+        told = [seen for seen in alike if seen.cause]
+        if not ((told and _telling(attempt, told, whole)) or (same_shape and (whole or not told))):
             continue
         # Two mistakes may act alike, as `=` for `+=` and a loop that is cut short do.
         rank = len(alike), same_shape
@@ -89,19 +92,22 @@ def _accounted_for(attempt: Attempt, mistake: Mistake, run: Run) -> list[Observa
 def _unrefuted(ours: Behaviour, theirs: Behaviour) -> list[Observation]:
     """The failures that the mistake may account for. It must account for all of a function's, or none."""
     unlike = set()
+    failures = []
     for one, other in zip(ours, theirs, strict=False):
         if one.status == "passed":
             if other.status != "passed" and other.behaviour != one.behaviour:
                 return []
-        elif one.status != "skipped" and not _same(one, other):
-            unlike.add(function_called(one))
-    failures = (seen for seen in ours if seen.status not in ("passed", "skipped"))
-    return [seen for seen in failures if function_called(seen) not in unlike]
+        elif one.status != "skipped":
+            # A check whose facts are withheld calls what it called in the teacher's program.
+            failures.append((one, called := function_called(one if one.cause else other)))
+            if not _same(one, other):
+                unlike.add(called)
+    return [seen for seen, called in failures if called not in unlike]
 
 
 def _same(one: Observation, other: Observation) -> bool:
-    if other.status == "passed":
-        return False
+    if other.status == "passed" or not one.cause:
+        return other.status != "passed"
     if one.actual and other.actual and one.actual.text == other.actual.text == "None":
         return _print_alike(one, other)  # what is printed is then the only result
     if one.status == other.status == "timeout" or (one.behaviour and one.behaviour == other.behaviour):

@@ -1,23 +1,20 @@
 """What the teacher's own programs do. Each runs once for an exercise, however many students need it."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from grader.course.model import Exercise, Mistake
 from grader.diagnosis import mistakes
 from grader.errors import GradeError
+from grader.grading.engine import Engine
 from grader.grading.verdict import Observation
-
-if TYPE_CHECKING:
-    from grader.grading.engine import Engine
 
 STEPS = (10_000, 100_000, 1_000_000)
 
 
 class Reference:
-    def __init__(self, engine: "Engine", exercise: Exercise) -> None:
+    def __init__(self, engine: Engine, exercise: Exercise) -> None:
         self.engine, self.exercise = engine, exercise
         self._mistaken: dict[tuple[Mistake, bool], tuple[Observation, ...]] = {}
 

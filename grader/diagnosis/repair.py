@@ -60,7 +60,7 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
         if trial.budget <= 0:
             return None
         if trial.passes({**attempt.files, file: edit.source.encode()}):
-            return _finding(quick, file, edit)
+            return _finding(quick, file, edit, visible=attempt.exercise.checks != reference.exercise.checks)
     return None
 
 
@@ -70,11 +70,11 @@ def _beyond_edits(quick: Finding) -> bool:
     return wording or quick.kind in ("unwritten", "missing")
 
 
-def _finding(quick: Finding | None, file: str, edit: Edit) -> Finding:
+def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> Finding:
     if quick and quick.kind == "mistake":
         return replace(quick, file=file, line=edit.line)
-    facts: dict[str, object] = {"edit": edit.kind}
-    if quick and quick.file == file and names_a_cause(quick) and not quick.secret:
+    facts: dict[str, object] = {"edit": edit.kind, "visible": True} if visible else {"edit": edit.kind}
+    if quick and quick.file == file and names_a_cause(quick):
         said = _SAYS_THE_SAME.get(edit.kind, ())
         same = quick.kind in said or quick.facts.get("problem") in said
         if same or quick.line == edit.line:

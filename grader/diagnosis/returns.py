@@ -5,6 +5,7 @@ import ast
 from grader.analysis.changes.source import is_call, is_filler, last_line
 from grader.analysis.idioms import changes_in_place
 from grader.analysis.syntax import Function, Loop
+from grader.course import kinds
 from grader.diagnosis.attempt import Attempt, arguments, code, literal, own_nodes, tree_of
 from grader.diagnosis.empty import is_empty
 from grader.diagnosis.error_site import leaves, may_return_nothing
@@ -13,7 +14,7 @@ from grader.grading.verdict import Finding
 
 def unwritten(attempt: Attempt) -> Finding | None:
     exercise, function, program = attempt.exercise, attempt.function, attempt.program()
-    if exercise.kind != "code":
+    if kinds.of(exercise).typed:
         return None
     if function and all(is_filler(line) or "NotImplemented" in code(line) for line in function.body):
         first = program.bindings[program.tree][function.name][0]

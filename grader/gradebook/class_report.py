@@ -65,7 +65,7 @@ class _Topic:
         self._groups: dict[str, _Group] = {}
 
     def add(self, member: Member, work: Work) -> None:
-        result = work.record.result
+        result = work.record.shown(True)
         if work.intake.trouble or result.broken:
             self.absent += 1
             return
@@ -83,7 +83,7 @@ class _Topic:
                 self._ran[name] += 1
                 self._failed[name] += check.status != "passed"
         for wrong_work in work.record.wrong_works:
-            code = None if wrong_work.code is None else work.record.code[wrong_work.code]
+            code = None if wrong_work.code is None else work.record.listings(True)[wrong_work.code]
             self._groups.setdefault(wrong_work.behaviour, _Group()).add(member, wrong_work, code)
 
     @property
@@ -168,7 +168,7 @@ class ClassReport:
             "outcome": self._outcomes.setdefault(
                 str(html.outcome(self._course, result)), len(self._outcomes)
             ),
-            "code": work.record.code,
+            "code": work.record.listings(True),
         }
 
     def page(self, remarks: Sequence[str]) -> bytes:

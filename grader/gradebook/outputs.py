@@ -66,7 +66,7 @@ def feedback(course: Course, standing: Standing, reveal: bool) -> bytes:
                 ],
                 "comment": work.comment,
                 "pictures": html.pictures(result.figures),
-                "code": work.record.code,
+                "code": work.record.listings(reveal),
             }
         )
     page = render(

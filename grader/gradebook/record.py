@@ -1,6 +1,7 @@
 """What is known of one student's work on one id."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.report.html import Code
 from grader.report.result import Check, Result
@@ -46,6 +47,8 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     revealed: Result | None = None
     """With hidden checks' calls and values, where that differs."""
     code: tuple[Code, ...] = ()
+    revealed_lines: tuple[int | None, ...] = ()
+    """For each of `code`, the line that the diagnosis in `revealed` points at."""
     wrong_works: tuple[WrongWork, ...] = ()
     guards: Guards | None = None
     """None where no code of the student's ran."""
@@ -53,3 +56,8 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def shown(self, reveal: bool) -> Result:
         return self.revealed if reveal and self.revealed else self.result
+
+    def listings(self, reveal: bool) -> tuple[Code, ...]:
+        if not (reveal and self.revealed_lines):
+            return self.code
+        return tuple(replace(file, marked=n) for file, n in zip(self.code, self.revealed_lines, strict=True))

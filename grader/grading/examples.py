@@ -1,17 +1,14 @@
 """Run a lesson's examples in the sandbox, so that the output a reader sees cannot go stale."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.lessons import Example, Lesson
 from grader.course.model import Case, Exercise, Limits
+from grader.grading.engine import Engine
 from grader.grading.verdict import Observation
-
-if TYPE_CHECKING:
-    from grader.grading.engine import Engine
 
 # Examples that continue one another run as one program, and this line is printed between them.
 _DIVIDER = "\x1enext example\x1e"
@@ -36,7 +33,7 @@ class Shown(Struct, frozen=True, kw_only=True):
     """The lesson's line at which it broke."""
 
 
-def run(engine: "Engine", lesson: Lesson) -> list[Shown]:
+def run(engine: Engine, lesson: Lesson) -> list[Shown]:
     """What each example shows, in the lesson's order. They can import and read the lesson's own files."""
     if not lesson.examples:
         return []
@@ -70,7 +67,7 @@ def run(engine: "Engine", lesson: Lesson) -> list[Shown]:
     return shown
 
 
-def _run(engine: "Engine", blank: Exercise, chain: Sequence[Example]) -> list[Shown]:
+def _run(engine: Engine, blank: Exercise, chain: Sequence[Example]) -> list[Shown]:
     seen = engine.program(_holding(blank, chain), {})
     outputs = seen.printed.split(_DIVIDER, len(chain) - 1)
     frames = seen.raised.frames if seen.raised else ()

@@ -1,41 +1,23 @@
-"""Words a verdict. This is the only place that decides what a reader may see of a hidden check."""
+"""Words a verdict. It says all that the verdict holds, so what is hidden must be withheld before."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
-from grader.course.model import Exercise, Quiz
-from grader.grading.questions import kinds
+from grader.course.course import Course
+from grader.course.model import Exercise
 from grader.grading.verdict import Finding, Observation, Status, Verdict
 from grader.report.result import Check, Diagnosis, DiffLine, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
 
-if TYPE_CHECKING:
-    from grader.course.course import Course
-
-# Causes whose wording needs no fact, and so gives nothing of a hidden check away.
-_HARMLESS = frozenset(
-    {"unanswered", "forbidden", "load", "no_file", "earlier", "teacher", "broken", "answer"}
-    | {"cpu", "wall", "steps", "memory", "too_much_output", "disk", "threads", "too_big"}
-)
 _SHORT = 60  # a value up to this length is quoted within the message
 
 
-def describe(
-    course: "Course", exercise: Exercise, verdict: Verdict, *, reveal: bool, explain: bool = False
-) -> Result:
-    """`reveal` shows hidden checks' calls and values.
-
-    `explain` gives the reason after a wrong answer too, as a quiz does. A lone question keeps it
-    back, since the student will try again.
-    """
-    checks = tuple(_check(course, exercise, seen, reveal) for seen in verdict.observations)
-    if exercise.kind != "code" and (verdict.passed or reveal) and checks:
-        checks = (replace(checks[0], reason=safe(kinds.reason(exercise, verdict, explain))), *checks[1:])
+def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
     unproven = exercise.released and not exercise.cases
     fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
     recorded = unproven and fine
@@ -45,18 +27,18 @@ def describe(
         passed=verdict.passed,
         score=0 if unproven else float(verdict.score),
         max_score=verdict.points,
-        checks=checks,
-        diagnosis=_diagnosis(course, exercise, verdict.finding, reveal) if verdict.finding else None,
+        checks=tuple(_check(course, exercise, seen) for seen in verdict.observations),
+        diagnosis=_diagnosis(course, exercise, verdict.finding) if verdict.finding else None,
         title=safe(exercise.title),
         kind=exercise.kind,
         hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
         provisional=exercise.released,
         recorded=recorded,
-        figures=verdict.figures + (verdict.hidden_figures if reveal else ()),
+        figures=verdict.figures + verdict.hidden_figures,
     )
 
 
-def combine(quiz: Quiz, results: Sequence[Result]) -> Result:
+def combine(id: str, title: str, results: Sequence[Result]) -> Result:
     """One result for a quiz, with one check a question, from the results of its questions in order."""
 
     def total(scores: list[float]) -> float:
@@ -69,12 +51,12 @@ def combine(quiz: Quiz, results: Sequence[Result]) -> Result:
 
     return Result(
         student=results[0].student if results else "",
-        exercise=quiz.id,
+        exercise=id,
         passed=bool(results) and all(result.passed for result in results),
         score=total([result.score for result in results]),
         max_score=total([result.max_score for result in results]),
         checks=tuple(map(summary, results)),
-        title=safe(quiz.title),
+        title=safe(title),
         kind="quiz",
         provisional=any(result.provisional for result in results),
         recorded=any(result.recorded for result in results)
@@ -99,16 +81,11 @@ def ungraded(exercise: Exercise, student: str, status: Status, reason: str) -> R
     )
 
 
-def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool) -> Check:
+def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
     name = shorten(safe(seen.name), 200)
     if seen.status == "passed":
         return Check(name=name, hidden=seen.hidden, status="passed", message="")
-    withheld = not reveal and (seen.hidden or seen.status == "broken")
-    if withheld:
-        cause = seen.cause if seen.cause in _HARMLESS else ""
-        seen = Observation(
-            name=seen.name, hidden=seen.hidden, status=seen.status, cause=cause, credit=seen.credit
-        )
+    withheld = not seen.cause or (seen.cause == "answer" and not seen.actual)
     rows = _diff(course, seen)
     facts: dict[str, Any] = {"check": seen, "exercise": exercise, "hidden": withheld, "diff": rows}
     facts["call"] = call = shorten(seen.call or "", 200)
@@ -130,7 +107,7 @@ def _check(course: "Course", exercise: Exercise, seen: Observation, reveal: bool
     )
 
 
-def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
+def _diff(course: Course, seen: Observation) -> tuple[DiffLine, ...]:
     if seen.cause not in ("output", "value"):
         return ()
     from grader.grading.compare import normal_output
@@ -151,17 +128,8 @@ def _diff(course: "Course", seen: Observation) -> tuple[DiffLine, ...]:
     return diff.of_values(left, right, remark) if left != right and (long or texts_differ) else ()
 
 
-def _diagnosis(course: "Course", exercise: Exercise, finding: Finding, reveal: bool) -> Diagnosis:
-    hidden = finding.secret and not reveal
-    if hidden:
-        # The line goes too: a program can choose where it raises, and so spell out an argument.
-        finding = Finding(kind=finding.kind)
-    facts = dict(finding.facts) | {
-        "line": finding.line,
-        "file": finding.file,
-        "exercise": exercise,
-        "hidden": hidden,
-    }
+def _diagnosis(course: Course, exercise: Exercise, finding: Finding) -> Diagnosis:
+    facts = {**finding.facts, "line": finding.line, "file": finding.file, "exercise": exercise}
     message = _words(course, f"diagnosis/{finding.kind}.txt", **facts)
     return Diagnosis(
         kind=finding.kind,
@@ -171,5 +139,5 @@ def _diagnosis(course: "Course", exercise: Exercise, finding: Finding, reveal: b
     )
 
 
-def _words(course: "Course", template: str, /, **facts: Any) -> str:
+def _words(course: Course, template: str, /, **facts: Any) -> str:
     return render(course, template, **facts).strip()

@@ -1,23 +1,20 @@
 """What the HTML templates need beyond a result: code to list, pictures and styles."""
 
-import re
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.course.course import Course
+from grader.course.files import text_of
 from grader.course.model import Files
 from grader.report import text
 from grader.report.result import Diagnosis, Result
 from grader.report.templating import environment, render
-
-if TYPE_CHECKING:
-    from grader.course.course import Course
 
 _MOST_LISTED = 30_000  # bytes of a file
 _MOST_FILES = 10
@@ -33,7 +30,7 @@ def listings(files: Files, main: str, diagnosis: Diagnosis | None) -> tuple[Code
     """The graded file first, with lines counted as Python counts them."""
     found = []
     for name in sorted(files, key=lambda name: name != main)[:_MOST_FILES]:
-        source = re.sub(r"\r\n?", "\n", files[name][:_MOST_LISTED].decode("utf-8-sig", "replace")).rstrip()
+        source = text_of(files[name][:_MOST_LISTED]).rstrip()
         if len(files[name]) > _MOST_LISTED:
             source += "\n# The rest of the file is too long to show."
         marked = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
@@ -41,13 +38,13 @@ def listings(files: Files, main: str, diagnosis: Diagnosis | None) -> tuple[Code
     return tuple(found)
 
 
-def outcome(course: "Course", result: Result) -> Markup:
+def outcome(course: Course, result: Result) -> Markup:
     """The diagnosis and the checks. Much of a class shares a few outcomes, so those are drawn once."""
     return _outcome(course, replace(result, student="", figures=()))
 
 
 @lru_cache(maxsize=64)
-def _outcome(course: "Course", result: Result) -> Markup:
+def _outcome(course: Course, result: Result) -> Markup:
     return Markup(render(course, "html/outcome.html", result=result))
 
 
@@ -55,7 +52,7 @@ def pictures(pngs: Iterable[bytes]) -> list[str]:
     return [b64encode(png).decode() for png in pngs]
 
 
-def assets(course: "Course", *names: str) -> Markup:
+def assets(course: Course, *names: str) -> Markup:
     """Style sheets or scripts to set into a page. A course's own `templates/html/NAME` comes first."""
     return _assets(course.root, names)
 

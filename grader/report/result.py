@@ -10,7 +10,6 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
-from grader.course.model import Kind
 from grader.grading.verdict import Cause, Status
 
 VERSION = 1
@@ -63,7 +62,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     checks: tuple[Check, ...]
     diagnosis: Diagnosis | None = field(default_factory=lambda: None)
     title: str = ""
-    kind: Kind | Literal["quiz"] = "code"
+    kind: str = "code"
+    """The kind of the exercise, or `quiz`."""
     hints: tuple[str, ...] = ()
     """The teacher's hints, where it did not pass."""
     provisional: bool = False

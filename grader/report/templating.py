@@ -3,20 +3,18 @@
 from functools import lru_cache
 from pathlib import Path
 from traceback import walk_tb
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
+from grader.course.course import Course
 from grader.errors import GradeError
 from grader.report import text
-
-if TYPE_CHECKING:
-    from grader.course.course import Course
 
 OURS = Path(__file__).with_name("templates")
 
 
-def render(course: "Course", name: str, /, **facts: Any) -> str:
+def render(course: Course, name: str, /, **facts: Any) -> str:
     """Fill in a template. Those named `*.html` escape what they are given."""
     try:
         return environment(course.root).get_template(name).render(facts)

@@ -4,16 +4,14 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
+from grader.course.course import Course
 from grader.report.result import DiffLine
 from grader.report.templating import render
 from grader.report.text import safe, shorten
-
-if TYPE_CHECKING:
-    from grader.course.course import Course
 
 _STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "code": "36", "mark": "7"}
 _SIGNS = {  # each with its stand-in for a console that lacks it
@@ -161,7 +159,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         return re.sub(_SPAN, styled, line) if self.colour else line
 
 
-def page(course: "Course", pen: Pen, name: str, /, **facts: Any) -> str:
+def page(course: Course, pen: Pen, name: str, /, **facts: Any) -> str:
     return render(course, f"terminal/{name}.txt", pen=pen, **facts).rstrip()
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from flask import Blueprint, abort, request
 
+from grader.api import Graded, Grader
+from grader.course import kinds
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
-from grader.grading.judge import Judge
 from grader.web import cards
 from grader.web.live import Save
 from grader.web.site import render, site, workspace
-from grader.workspace.workspace import Graded
 
 actions = Blueprint("actions", __name__)
 
@@ -21,8 +21,8 @@ def answer(id: str) -> str:
     at, exercise, quiz = workspace(), _exercise(id, code=False), _quiz()
     typed = request.form.getlist("answer")
 
-    def mark(judge: Judge) -> Graded:
-        return at.grade(judge, exercise, at.record(exercise, typed), explain=quiz is not None)
+    def mark(grader: Grader) -> Graded:
+        return at.grade(grader, at.task(id, at.record([(exercise, typed)])), explain=quiz is not None)[0]
 
     return _update(exercise, site().queue.do(mark), quiz)
 
@@ -73,7 +73,7 @@ def _exercise(id: str, *, code: bool | None = None) -> Exercise:
     if workspace().lacks_student(id):
         raise GradeError("This exercise needs your student id. Reload the page to give it.")
     exercise = workspace().exercise(id)
-    if code is not None and code != (exercise.kind == "code"):
+    if code is not None and code == kinds.of(exercise).typed:
         abort(404)
     return exercise
 

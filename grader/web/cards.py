@@ -1,23 +1,23 @@
 """What a page shows of an exercise or a quiz. Its templates are in `report/templates/web/`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.api import Graded
+from grader.course import kinds
+from grader.course.kind import Answer, Question
 from grader.course.model import Case, Exercise, Quiz
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.grading.questions import kinds
-from grader.grading.questions.question import Answer, Question, Unreadable
 from grader.report import html
 from grader.report.result import Result
 from grader.web.job_queue import JobQueue
 from grader.workspace import progress
 from grader.workspace.progress import Standing
-from grader.workspace.workspace import Graded, Workspace
+from grader.workspace.workspace import Workspace
 
 
 class Prompt(Struct, frozen=True, kw_only=True):
@@ -82,9 +82,9 @@ def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Ob
         if workspace.course.lookup(id) == "quiz":
             return _quiz(workspace, queue, workspace.quiz(id))
         exercise = workspace.exercise(id)
-        if exercise.kind == "code" or not (given := workspace.submission(exercise)).answer:
+        if not kinds.of(exercise).typed or (task := workspace.task(id)).parts[0].absent:
             return card(workspace, exercise)
-        return card(workspace, exercise, queue.do(lambda judge: workspace.grade(judge, exercise, given)))
+        return card(workspace, exercise, queue.do(lambda grader: workspace.grade(grader, task))[0])
     except GradeError as error:
         return obstacle(id, error)
 
@@ -97,14 +97,14 @@ def obstacle(id: str, error: GradeError) -> Obstacle:
 
 
 def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None) -> Card:
-    is_code = exercise.kind == "code"
+    kind = kinds.of(exercise)
     task = Prompt(
         id=exercise.id,
         title=exercise.title,
         kind=exercise.kind,
         prompt=exercise.prompt,
         points=exercise.points,
-        cases=exercise.cases if is_code else (),
+        cases=() if kind.typed else exercise.cases,
         forbid=exercise.forbid,
         hint_count=len(exercise.hints),
     )
@@ -112,10 +112,10 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         task=task,
         standing=workspace.progress().of(exercise.id),
         hints=workspace.hints(exercise),
-        question=None if is_code else kinds.present(exercise),
-        path=workspace.folder / exercise.main if is_code else None,
+        question=kind.present() if kind.typed else None,
+        path=None if kind.typed else workspace.folder / exercise.main,
     )
-    return _with_verdict(blank, graded) if graded and graded.attempted else blank
+    return _with_verdict(blank, graded) if graded and not graded.part.absent else blank
 
 
 def tally(workspace: Workspace, quiz: Quiz) -> Tally:
@@ -125,23 +125,18 @@ def tally(workspace: Workspace, quiz: Quiz) -> Tally:
 
 
 def _quiz(workspace: Workspace, queue: JobQueue, quiz: Quiz) -> QuizCard:
-    parts = queue.do(lambda judge: workspace.grade_quiz(judge, quiz))
+    parts = queue.do(lambda grader: workspace.grade(grader, workspace.task(quiz.id)))
     cards = tuple(card(workspace, part.exercise, part) for part in parts)
     return QuizCard(id=quiz.id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
 
 
 def _with_verdict(blank: Card, graded: Graded) -> Card:
     exercise, result = graded.exercise, graded.result
-    files, answer = graded.submission.files, Answer()
-    if graded.submission.answer:
-        with suppress(Unreadable):
-            answer = kinds.read(exercise, graded.submission.answer)
-            files = kinds.program(exercise, answer)
     return replace(
         blank,
         standing=blank.standing if result.broken else progress.standing(result),
-        answer=answer,
+        answer=graded.answer,
         result=result,
-        listings=html.listings(files, exercise.main, result.diagnosis),
+        listings=html.listings(graded.files, exercise.main, result.diagnosis),
         pictures=html.pictures(result.figures),
     )

@@ -14,14 +14,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.api import Graded
 from grader.course.model import Exercise
-from grader.grading.judge import Judge
 from grader.submissions.handin import Picked
-from grader.submissions.submission import Submission
 from grader.web.job_queue import JobQueue
 from grader.workspace import watch
 from grader.workspace.watch import Snapshot
-from grader.workspace.workspace import Graded, Workspace
+from grader.workspace.workspace import Workspace
 
 _LONGEST_WAIT = 15  # seconds; a page that has been closed is watched no longer than this
 _POLL = 0.025
@@ -50,9 +49,7 @@ class Save(Struct, frozen=True):
     @property
     def searching(self) -> bool:
         """Whether the slow search is still to come."""
-        return bool(
-            self.graded and not self.searched and Judge.can_repair(self.exercise, self.graded.verdict)
-        )
+        return bool(self.graded and not self.searched and self.graded.repairable)
 
 
 class Saves:
@@ -83,12 +80,10 @@ class Saves:
             return last
         untouched = all(exercise.starter.get(name, b"") == text for name, text in seen.work.files.items())
         if not untouched or (seen.work.files and workspace.progress().of(exercise.id).state != "new"):
-            submission = Submission(student=workspace.student, files=seen.work.files)
-            save = replace(
-                save, graded=self._queue.do(lambda judge: workspace.grade(judge, exercise, submission))
-            )
+            task = workspace.task(exercise.id, code=seen.work.files)
+            save = replace(save, graded=self._queue.do(lambda grader: workspace.grade(grader, task))[0])
         elif seen.work.files:
-            self._queue.do(lambda judge: judge.engine.warm(exercise))  # while the student types
+            self._queue.do(lambda grader: grader.marking.engine.warm(exercise))  # while the student types
         if not (save.graded and save.graded.result.broken):
             self._last[exercise.id] = save
         return save
@@ -105,7 +100,7 @@ class Saves:
         with self._one_search:
             while (save := self.grade(workspace, exercise)).searching and (graded := save.graded):
                 gave_way = False
-                found = self._queue.do(lambda judge: workspace.repair(judge, graded, abandon))
+                found = self._queue.do(lambda grader: grader.repair(graded, abandon))
                 if not gave_way:
                     save = self._last[exercise.id] = replace(save, graded=found, searched=True)
                     break

@@ -132,7 +132,7 @@ def _examples(read: Lesson) -> list[examples.Shown]:
     known, shown = site().examples.get(read.path, (None, []))
     if read.examples and known != state:
         try:
-            shown = site().queue.do(lambda judge: examples.run(judge.engine, read))
+            shown = site().queue.do(lambda grader: examples.run(grader.marking.engine, read))
         except GradeError as error:
             return [examples.Shown(example=example, fault=str(error)) for example in read.examples]
         site().examples[read.path] = (state, shown)

@@ -1,21 +1,20 @@
 """A student's folder: their code, their answers and their progress. Terminal and browser share it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from grader import api
+from grader.api import Audience, Graded, Grader, Part, Task
+from grader.course import kinds
 from grader.course.course import Course
-from grader.course.model import Entry, Exercise, Quiz
+from grader.course.kind import Answer
+from grader.course.model import Entry, Exercise, Files, Quiz
 from grader.errors import GradeError
-from grader.grading.judge import Judge
-from grader.grading.questions import kinds
-from grader.grading.questions.question import Answer, Unreadable, broken
-from grader.grading.verdict import Verdict
-from grader.report.describe import describe, ungraded
-from grader.report.result import Result
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
 from grader.submissions.submission import Submission
@@ -23,22 +22,11 @@ from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
 
-class Graded(Struct, frozen=True):
-    exercise: Exercise
-    submission: Submission
-    verdict: Verdict
-    result: Result
-
-    @property
-    def attempted(self) -> bool:
-        return bool(self.submission.files or self.submission.answer)
-
-
 class Workspace:
     """Holds no state of its own, so it sees at once what another terminal or the browser changes.
 
     `file` is the work itself, where the student named one. `nested` looks for it in subfolders too.
-    Without `keep`, neither answers nor progress are written. `student` stands in for the stored id.
+    Without `keep`, neither answers nor progress are written.
     """
 
     def __init__(
@@ -49,16 +37,31 @@ class Workspace:
         file: Path | None = None,
         nested: bool = False,
         keep: bool = True,
-        reveal: bool = True,
-        student: str = "",
+        audience: Audience = Audience.TEACHER,
     ) -> None:
         self.course = course
         self.folder = folder
         self.file = file
         self.keep = keep
-        self.reveal = reveal
+        self.audience = audience
         self._nested = nested
-        self._student = student
+        self._student = ""
+
+    @classmethod
+    def at(
+        cls, course: Course, path: Path | None, *, keep: bool, audience: Audience, nested: bool = False
+    ) -> Self:
+        """The workspace for a file or a folder that was named, or else for the current folder."""
+        if path and not os.path.lexists(path):
+            raise GradeError(
+                f"There is no file or folder {path}. Check its name, or leave it out to work here."
+            )
+        file = path if path and not path.is_dir() else None
+        folder = file.parent if file else path or Path()
+        # Nothing is left beside a file that was only named, such as a solution.
+        keep = keep and (not file or folder.samefile(Path()))
+        nested = nested or (path is not None and not file)
+        return cls(course, folder, file=file, nested=nested, keep=keep, audience=audience)
 
     # Whose workspace it is
 
@@ -115,27 +118,27 @@ class Workspace:
 
     # Answers
 
-    def answer(self, exercise: Exercise) -> Answer | None:
-        """The stored answer in its plainest form, if there is one that can be read."""
-        with suppress(Unreadable):
-            typed = self._answered(exercise, self._answers()).answer
-            return kinds.read(exercise, typed) if typed else None
-        return None
-
-    def record(self, exercise: Exercise, typed: Sequence[str]) -> Submission:
-        """Store an answer. What is no answer at all raises `Unreadable`, and replaces nothing."""
-        return self.record_all([(exercise, typed)])[exercise.id]
-
-    def record_all(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Submission]:
+    def record(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Answer]:
+        """Store answers. What is no answer at all raises `Unreadable`, and replaces nothing."""
         new: dict[str, Answer] = {}
         seen: dict[str, str] = {}
         for exercise, typed in given:
-            new[exercise.id] = kinds.stored(exercise, kinds.read(exercise, typed))
+            new[exercise.id] = kinds.of(exercise).stored(typed)
             seen |= self._stamps(exercise)
         if self.keep:
             self._store(typed=new, seen=seen)
-        student = self.student
-        return {id: Submission(student=student, answer=answer) for id, answer in new.items()}
+        return new
+
+    def named_answer(self, id: str) -> dict[str, Answer]:
+        """Record the answer that `file` stands for, where it is not an answers.yaml. Raises `Unreadable`."""
+        if not self.file or handin.is_answers(self.file.name):
+            return {}
+        if self.course.lookup(id) == "quiz":
+            raise GradeError(f"{id} is a quiz, so PATH must be a folder or its answers.yaml.")
+        kind = kinds.of(exercise := self.exercise(id))
+        if not kind.typed:
+            return {}
+        return self.record([(exercise, kind.from_file(read_file(self.file, str(self.file))))])
 
     def _stamps(self, exercise: Exercise) -> dict[str, str]:
         """Which version this is, wherever the teacher's course could come to hold another."""
@@ -183,82 +186,48 @@ class Workspace:
 
     # Grading
 
-    def submission(self, exercise: Exercise) -> Submission:
-        if exercise.kind == "code":
-            return Submission(student=self.student, files=self.work(exercise).files)
-        return self._answered(exercise, self._answers())
+    def task(self, id: str, typed: Mapping[str, Answer] = {}, code: Files | None = None) -> Task:
+        """The work on an exercise or a quiz. `typed` and `code` stand in for what is in the folder."""
+        try:
+            stored: answers.Answers | Refused = self._answers()
+        except Refused as error:
+            stored = error
 
-    def grade(
-        self, judge: Judge, exercise: Exercise, submission: Submission | None = None, *, explain: bool = False
-    ) -> Graded:
-        """Grade what is on the workspace, and note the progress. `explain` is for the questions of a quiz."""
-        graded = self._graded(judge, exercise, submission or self.submission(exercise), explain)
-        if exercise.kind == "code" and exercise.values and graded.attempted:
+        def find(exercise: Exercise) -> Files:
+            return self.work(exercise).files if code is None else code
+
+        student = self.student
+        task = api.assemble(self.course, id, student, stored, find, version=self._student, ongoing=self.keep)
+        given = {n: Part(exercise=n, submission=Submission(student=student, answer=typed[n])) for n in typed}
+        parts = tuple(given.get(part.exercise, part) for part in task.parts)
+        for part in parts:
+            if part.problem or part.detail:
+                raise GradeError(part.problem or part.detail)
+        return replace(task, parts=parts)
+
+    def grade(self, grader: Grader, task: Task, *, explain: bool = False) -> list[Graded]:
+        """Grade each part, and note the progress. `explain` is for a question that is asked within a quiz."""
+        is_quiz = self.course.lookup(task.id) == "quiz"
+        parts = grader.grade(self.course, task, self.audience, explain=explain or is_quiz)
+        if is_quiz:
+            self._begin_quiz(task.id, [part.exercise for part in parts])
+        elif (only := parts[0]).part.submission.files and only.exercise.values:
             # A teacher who looks at a hand-in in their own course must not wipe out what the student saw.
-            self._keep_seen(self._stamps(exercise), anew=exercise.released or graded.result.passed)
-        self._note([graded])
-        return graded
-
-    def grade_quiz(
-        self, judge: Judge, quiz: Quiz, given: Mapping[str, Submission] | None = None
-    ) -> list[Graded]:
-        """Each question's stored answer, unless it has one in `given`."""
-        stored = self._answers()
-        parts = []
-        for question in quiz.questions:
-            found = self.submission(question) if question.kind == "code" else self._answered(question, stored)
-            parts.append(self._graded(judge, question, (given or {}).get(question.id, found), True, quiz.id))
-        self.begin_quiz(quiz)
+            self._keep_seen(self._stamps(only.exercise), anew=only.exercise.released or only.result.passed)
         self._note(parts)
         return parts
-
-    def _answered(self, exercise: Exercise, stored: answers.Answers) -> Submission:
-        """An answer to another version is no answer to this one, so the question is asked again."""
-        student = self._student or stored.student
-        outdated = stored.outdated(self.course, exercise, student)
-        return Submission(student=student, answer=None if outdated else stored.typed.get(exercise.id))
-
-    def _unmarkable(self, exercise: Exercise, submission: Submission, quiz: str) -> str:
-        """Why the work has no grade. A student at their own workspace just goes on with the new version."""
-        if self.keep or submission.answer or (submission.files and not exercise.values):
-            return ""
-        with suppress(Refused):
-            stored = self._answers()
-            if submission.files or exercise.id in stored.typed:
-                return stored.outdated(self.course, exercise, submission.student)
-            return stored.unasked(quiz, exercise.id)
-        return ""
-
-    def _graded(
-        self, judge: Judge, exercise: Exercise, submission: Submission, explain: bool, quiz: str = ""
-    ) -> Graded:
-        if reason := self._unmarkable(exercise, submission, quiz):
-            result = ungraded(exercise, submission.student, "broken", reason)
-            return Graded(exercise, submission, broken(exercise, reason), result)
-        verdict = judge.grade(exercise, submission)
-        result = describe(self.course, exercise, verdict, reveal=self.reveal, explain=explain)
-        return Graded(exercise, submission, verdict, result)
-
-    def repair(self, judge: Judge, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
-        """The slow search for a line to look at. Returns `graded` itself if it finds none."""
-        verdict = judge.repair(graded.exercise, graded.submission, graded.verdict, abandon)
-        if verdict is graded.verdict:
-            return graded
-        result = describe(self.course, graded.exercise, verdict, reveal=self.reveal)
-        return replace(graded, verdict=verdict, result=result)
 
     # Progress
 
     def progress(self) -> Progress:
         return progress.load(self.folder)
 
-    def begin_quiz(self, quiz: Quiz) -> None:
+    def _begin_quiz(self, id: str, questions: Sequence[Exercise]) -> None:
         """From now on, the quiz's standing follows from that of its questions."""
-        if self.course.released or self.course.needs_student(quiz.id):
-            asked = " ".join(question.id for question in quiz.questions)
-            self._keep_seen({quiz.id: asked}, anew=self.course.released)
+        if self.course.released or self.course.needs_student(id):
+            self._keep_seen({id: " ".join(question.id for question in questions)}, anew=self.course.released)
         with self._progress() as noted:
-            noted.quizzes[quiz.id] = {question.id: question.points for question in quiz.questions}
+            noted.quizzes[id] = {question.id: question.points for question in questions}
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown."""
@@ -281,11 +250,11 @@ class Workspace:
 
     def _note(self, parts: Iterable[Graded]) -> None:
         with self._progress() as noted:
-            for part in parts:
-                if not part.attempted:
-                    noted.exercises.pop(part.exercise.id, None)
-                elif not part.result.broken:
-                    noted.exercises[part.exercise.id] = progress.standing(part.result)
+            for graded in parts:
+                if graded.part.absent:
+                    noted.exercises.pop(graded.exercise.id, None)
+                elif not graded.result.broken:
+                    noted.exercises[graded.exercise.id] = progress.standing(graded.result)
 
     @contextmanager
     def _progress(self) -> Iterator[Progress]:

@@ -1,5 +1,4 @@
 import json
-from typing import get_args
 
 import jsonschema
 import pytest
@@ -9,7 +8,7 @@ from support import REPOSITORY, grade, write
 from grader.authoring import new
 from grader.authoring.schema import schema
 from grader.course.locate import PACKAGE
-from grader.course.model import Kind
+from grader.course.model import KINDS
 from grader.course.spec import ExerciseSpec, QuizSpec
 from grader.errors import GradeError
 
@@ -29,7 +28,7 @@ SOLUTION = '''
 def test_every_kind_starts_out_sound(tmp_path):
     assert "Started a course" in grade("new", "quiz", "first", cwd=tmp_path).stdout
     assert "quiz first" in grade("verify", cwd=tmp_path).stdout
-    for kind in get_args(Kind):
+    for kind in KINDS:
         new.create(tmp_path, kind, f"my_{kind}", None, None)
     done = grade("verify", "--strict", cwd=tmp_path)
     assert done.returncode == 0, done.stdout

@@ -1,15 +1,15 @@
 import pytest
 from support import source, write
 
+from grader.api import Audience, Grader, Part, Task
 from grader.course.course import Course
-from grader.grading.judge import Judge
 from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")
-def judge(tmp_path_factory):
-    with Judge(Course(tmp_path_factory.mktemp("empty"))) as judge:
-        yield judge
+def grader(tmp_path_factory):
+    with Grader(tmp_path_factory.mktemp("empty")) as grader:
+        yield grader
 
 
 @pytest.fixture
@@ -34,26 +34,39 @@ def exercise(course):
 
 
 @pytest.fixture
-def graded(judge):
-    """The verdict on some code, with or without the search for a repair."""
+def grade_part(grader, course):
+    """Some code as it is graded for an audience, on any exercise, whether or not it is on disk."""
 
-    def graded(exercise, code, *, repair=False, **modules):
+    def grade_part(exercise, code, audience=Audience.TEACHER, **modules):
         files = {exercise.main: code, **{f"{name}.py": text for name, text in modules.items()}}
         submission = Submission(files={n: t if isinstance(t, bytes) else source(t) for n, t in files.items()})
-        verdict = judge.grade(exercise, submission)
-        return judge.repair(exercise, submission, verdict) if repair else verdict
+        task = Task(student="", id=exercise.id, parts=(Part(exercise=exercise.id, submission=submission),))
+        holding = Course(course.root)
+        holding.exercise = lambda *_: exercise
+        return grader.grade(holding, task, audience)[0]
+
+    return grade_part
+
+
+@pytest.fixture
+def graded(grader, grade_part):
+    """The verdict on some code, with or without the search for a repair."""
+
+    def graded(exercise, code, *, repair=False, **more):
+        part = grade_part(exercise, code, **more)
+        return (grader.repair(part) if repair else part).verdict
 
     return graded
 
 
 @pytest.fixture
-def runs(judge, monkeypatch):
+def runs(grader, monkeypatch):
     """The files of every run that the engine makes from here on."""
-    made, run = [], judge.engine.run
+    made, run = [], grader.marking.engine.run
 
     def counted(exercise, files, **options):
         made.append(files)
         return run(exercise, files, **options)
 
-    monkeypatch.setattr(judge.engine, "run", counted)
+    monkeypatch.setattr(grader.marking.engine, "run", counted)
     return made

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from support import write
 
+from grader.api import Audience, assemble
 from grader.course.course import Course
-from grader.report.describe import describe
 from grader.report.templating import OURS
 from grader.report.terminal import Pen, page
-from grader.submissions.submission import Submission
+from grader.submissions.answers import Answers
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 ENTRY = re.compile(
@@ -25,7 +25,7 @@ ENTRY = re.compile(
 PYTHONS_OWN = re.compile(r"(?m)(?<=Error): .*(?:\n.+)*|(?<=n = -)\d{3,}")
 
 
-def replay(judge, root, entry, *, search):
+def replay(grader, root, entry, *, search):
     """What the terminal shows for one entry, and the findings behind that."""
     files = {
         "exercise.yaml": f'title: "{entry["title"]}"\n{entry["spec"]}',
@@ -33,25 +33,25 @@ def replay(judge, root, entry, *, search):
     }
     write(root / "exercises/work", files)
     course = Course(root)
-    exercise, submission = course.exercise("work"), Submission(files={"work.py": entry["code"].encode()})
-    verdict = judge.grade(exercise, submission)
-    repaired = judge.repair(exercise, submission, verdict) if search else verdict
-    first, second = (describe(course, exercise, one, reveal=True) for one in (verdict, repaired))
+    task = assemble(course, "work", "", Answers(), lambda _: {"work.py": entry["code"].encode()})
+    [quick] = grader.grade(course, task, Audience.TEACHER)
+    repaired = grader.repair(quick) if search else quick
+    exercise, first, second = quick.exercise, quick.result, repaired.result
     show = partial(page, course, Pen(width=100), exercise=exercise, source=entry["code"])
     text = show("result", result=first)
-    if repaired is not verdict:
+    if repaired is not quick:
         text += "\n" + show("repair", result=second, earlier=first.diagnosis)
-    return text + "\n", [one.finding for one in (verdict, repaired) if one.finding]
+    return text + "\n", [one.verdict.finding for one in (quick, repaired) if one.verdict.finding]
 
 
 @pytest.fixture(scope="module")
-def replayed(judge, tmp_path_factory):
+def replayed(grader, tmp_path_factory):
     """Each file as it would be written today, and every finding in them."""
     root, texts, findings = tmp_path_factory.mktemp("courses"), {}, []
     for path in TRANSCRIPTS:
         parts = []
         for number, entry in enumerate(ENTRY.finditer(path.read_text(encoding="utf-8"))):
-            text, found = replay(judge, root / f"{path.stem}{number}", entry, search=path.stem == "edits")
+            text, found = replay(grader, root / f"{path.stem}{number}", entry, search=path.stem == "edits")
             parts.append(entry[0] + text)
             findings += found
         texts[path] = "\n".join(parts)

@@ -78,11 +78,13 @@ def test_a_changed_mistake_is_run_again(mean, exercise, graded):
     )
 
 
-def test_a_released_copy_recognises_a_mistake_without_the_solution(mean, graded, judge, runs):
+def test_a_released_copy_recognises_a_mistake_without_the_solution(mean, graded, grader, runs):
     shipped = tuple(
         Mistake(
             say=m.say,
-            behaviour=tuple(s.behaviour for s in judge.engine.run(mean, apply(mean, m)).observations),
+            behaviour=tuple(
+                s.behaviour for s in grader.marking.engine.run(mean, apply(mean, m)).observations
+            ),
         )
         for m in mean.mistakes
     )

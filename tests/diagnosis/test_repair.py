@@ -2,10 +2,9 @@ import json
 import re
 
 import pytest
-from support import REPOSITORY, grade, source, write
+from support import REPOSITORY, grade, write
 
 from grader.diagnosis import repair
-from grader.submissions.submission import Submission
 
 CASES = """
     cases:
@@ -60,10 +59,9 @@ def test_edits_that_loop_for_ever_do_not_use_up_the_budget(exercise, graded):
     assert (found.line, found.facts["edit"]) == (5, "depth")
 
 
-def test_a_new_save_ends_the_search(exercise, judge, runs):
-    work, submission = exercise(CASES), Submission(files={"work.py": source(SHORT)})
-    verdict = judge.grade(work, submission)
-    assert judge.repair(work, submission, verdict, lambda: True) == verdict
+def test_a_new_save_ends_the_search(exercise, grader, grade_part, runs):
+    part = grade_part(exercise(CASES), SHORT)
+    assert grader.repair(part, lambda: True) is part
     assert len(runs) == 1
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from support import REPOSITORY, command, environment, grade, write
 
 from grader.course.course import Course
+from grader.submissions import answers
 from grader.workspace.workspace import Workspace
 
 RIGHT = (
@@ -107,8 +108,9 @@ def test_answers_given_at_the_same_moment_are_all_kept(course_folder, tmp_path):
     course = Course(course_folder)
     questions = [replace(course.exercise("half"), id=f"question{number}") for number in range(24)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda question: Workspace(course, tmp_path).record(question, ["1"]), questions))
-    assert [Workspace(course, tmp_path).answer(question) for question in questions] == [("1",)] * 24
+        list(pool.map(lambda question: Workspace(course, tmp_path).record([(question, ["1"])]), questions))
+    stored = answers.parse((tmp_path / "answers.yaml").read_bytes())
+    assert stored.typed == {question.id: ("1",) for question in questions}
     assert os.listdir(tmp_path) == ["answers.yaml"]
 
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from support import REPOSITORY, write
 
 from grader.course.course import Course
-from grader.course.model import Quiz
 from grader.errors import GradeError
 from grader.grading.verdict import Cause, Finding, Frame, Observation, Raised, Value, Verdict
+from grader.grading.withhold import withhold
 from grader.report import terminal
 from grader.report.describe import combine, describe
 from grader.report.result import as_json
@@ -25,7 +25,7 @@ def course(course_folder):
 
 def result_of(course, *observations, reveal=True, **parts):
     verdict = Verdict(student="", exercise="mean", points=1, observations=observations, **parts)
-    return describe(course, course.exercise("mean"), verdict, reveal=reveal)
+    return describe(course, course.exercise("mean"), verdict if reveal else withhold(verdict, None, None))
 
 
 def full_of(text, cause, hidden):
@@ -67,7 +67,7 @@ def test_every_cause_has_a_message_even_with_no_facts(course, cause):
 @pytest.mark.parametrize("cause", CAUSES)
 def test_a_hidden_check_gives_nothing_away_unless_revealed(course, cause):
     parts = {
-        "finding": Finding(kind="mistake", line=7001, file="SECRET", facts={"say": "SECRET"}, secret=True),
+        "finding": Finding(kind="mistake", line=7001, file="SECRET", facts={"say": "SECRET"}),
         "hidden_figures": (b"SECRET",),
     }
     withheld = result_of(course, full_of("SECRET", cause, True), reveal=False, **parts)
@@ -123,7 +123,7 @@ def test_a_failed_check_worth_nothing_is_shown_as_failed(course):
 
 def test_a_quiz_adds_up_exactly(course):
     part = replace(result_of(course, Observation(name="n", hidden=False, status="passed")), score=0.1)
-    assert combine(Quiz("q", "Q", ()), [part] * 10).score == 1
+    assert combine("q", "Q", [part] * 10).score == 1
 
 
 def test_a_difference_at_the_end_of_a_long_line_is_in_view(course):

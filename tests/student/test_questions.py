@@ -4,11 +4,12 @@ from itertools import combinations
 import pytest
 from msgspec.structs import replace
 
+from grader.api import Grader
+from grader.course import kinds
 from grader.course.course import Course
+from grader.course.kind import Unreadable
+from grader.course.kinds import number
 from grader.course.model import Choice
-from grader.grading.judge import Judge
-from grader.grading.questions import kinds, number
-from grader.grading.questions.question import Unreadable
 from grader.submissions.submission import Submission
 
 
@@ -19,10 +20,10 @@ def course(course_folder):
 
 @pytest.fixture(scope="module")
 def mark(course):
-    with Judge(course) as judge:
+    with Grader(course.root) as grader:
 
         def mark(id, *typed, **changes):
-            return judge.grade(replace(course.exercise(id), **changes), Submission(answer=typed or None))
+            return grader.verdict(replace(course.exercise(id), **changes), Submission(answer=typed or None))
 
         yield mark
 
@@ -87,7 +88,7 @@ def test_several_choices_are_picked_in_any_notation(mark, typed):
 
 def test_a_single_choice_cannot_be_won_by_picking_all(course, mark):
     with pytest.raises(Unreadable, match="just one"):
-        kinds.read(course.exercise("colour"), ["a", "b"])
+        kinds.of(course.exercise("colour")).read(["a", "b"])
     assert mark("colour", "a", "b").score == 0
 
 
@@ -108,7 +109,7 @@ def test_picking_every_choice_never_earns_anything(mark):
 
 def test_a_stored_choice_outlives_a_new_order_and_a_mended_typo(course, mark):
     exercise = course.exercise("colour")
-    stored = kinds.stored(exercise, ("b",))
+    stored = kinds.of(exercise).stored(("b",))
     assert mark("colour", *stored, choices=exercise.choices[::-1]).passed
     assert mark("colour", *stored, choices=(Choice(text="Yes"), Choice(text="No, never", right=True))).passed
 
@@ -116,9 +117,9 @@ def test_a_stored_choice_outlives_a_new_order_and_a_mended_typo(course, mark):
 def test_a_capital_that_is_also_another_choices_text_is_not_guessed_at(course):
     exercise = replace(course.exercise("colour"), choices=(Choice(text="B"), Choice(text="A", right=True)))
     with pytest.raises(Unreadable, match="could mean"):
-        kinds.read(exercise, ["A"])
-    assert kinds.read(exercise, ["a"]) == ("a",)
-    assert kinds.read(exercise, ["b) A"]) == ("b",)
+        kinds.of(exercise).read(["A"])
+    assert kinds.of(exercise).read(["a"]) == ("a",)
+    assert kinds.of(exercise).read(["b) A"]) == ("b",)
 
 
 @pytest.mark.parametrize("typed, right", [("3", True), ("line 3", True), ("2", False), ("4", False)])
@@ -166,7 +167,7 @@ def test_a_starter_that_crashes_gives_no_key(mark):
 )
 def test_the_prompt_takes_one_line_only_where_the_code_plainly_prints_one(course, source, multiline):
     exercise = replace(course.exercise("total"), starter={"total.py": source.encode()})
-    assert kinds.present(exercise).multiline is multiline
+    assert kinds.of(exercise).present().multiline is multiline
 
 
 @pytest.mark.parametrize("square", ["value * value", " value ** 2 ", "pow(value, 2)"])
@@ -186,12 +187,12 @@ def test_a_filling_runs_outside_the_grader_and_cannot_pass_by_leaving(mark):
 @pytest.mark.parametrize("typed", [["0"], ["0", "1", "2"], ["0", " "], ["0", "1\n    return 10"]])
 def test_each_blank_takes_one_line(course, typed):
     with pytest.raises(Unreadable):
-        kinds.read(course.exercise("blanks"), typed)
+        kinds.of(course.exercise("blanks")).read(typed)
 
 
 def test_identical_lines_may_be_swapped_and_spare_ones_left_out(course, mark):
     labels = {}
-    for option in kinds.present(course.exercise("steps")).options:
+    for option in kinds.of(course.exercise("steps")).present().options:
         labels.setdefault(option.text, []).append(option.label)
     (start,), ups, (end,), (spare,) = (labels[text] for text in ("x = 0", "x += 1", "print(x)", "x -= 1"))
     assert mark("steps", start, *ups, end).passed
@@ -204,7 +205,7 @@ def test_identical_lines_may_be_swapped_and_spare_ones_left_out(course, mark):
 @pytest.mark.parametrize("id", ["blanks", "bug", "steps"])
 def test_a_finished_program_stands_for_its_answer(course, mark, id):
     exercise = course.exercise(id)
-    assert mark(id, *kinds.from_file(exercise, exercise.solution[exercise.main])).passed
+    assert mark(id, *kinds.of(exercise).from_file(exercise.solution[exercise.main])).passed
 
 
 @pytest.mark.parametrize("id", ["total", "blanks", "bug", "steps", "colour", "primes", "half"])

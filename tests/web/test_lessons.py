@@ -8,7 +8,7 @@ from grader.course.course import Course
 from grader.course.lessons import Embed
 from grader.errors import GradeError
 from grader.grading import examples
-from grader.grading.judge import Judge
+from grader.grading.engine import Engine
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def read(tmp_path):
 
 @pytest.fixture(scope="module")
 def engine():
-    with Judge(Course(REPOSITORY)) as judge:
-        yield judge.engine
+    with Engine([REPOSITORY]) as engine:
+        yield engine
 
 
 def fences(*blocks):

@@ -3,32 +3,32 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from grader.course.model import Exercise
-from grader.grading.questions.question import Answer, Question, code, marked, no_key
-from grader.grading.verdict import Verdict
-
-if TYPE_CHECKING:
-    from grader.grading.judge import Judge
+from grader.course.kind import Answer, Fault, Kind, Mark, Question
+from grader.course.spec import CommonSpec
 
 
-def present(exercise: Exercise) -> Question:
-    text = code(exercise)
-    return Question(code=text, multiline=not _prints_one_line(text))
+class PredictOutput(Kind):
+    may_be_empty = True
 
+    def faults(self, task: CommonSpec) -> Iterable[Fault]:
+        return self._codeless()
 
-def read(exercise: Exercise, typed: Sequence[str]) -> Answer:
-    return ("\n".join(typed).replace("\r\n", "\n").strip("\n"),)
+    def present(self) -> Question:
+        return Question(code=self.code, multiline=not _prints_one_line(self.code))
 
+    def _parse(self, typed: Sequence[str]) -> Answer:
+        return ("\n".join(typed).replace("\r\n", "\n").strip("\n"),)
 
-def mark(exercise: Exercise, answer: Answer, judge: "Judge") -> Verdict:
-    key = judge.output(exercise, {})
-    if key.status != "passed":
-        return no_key(exercise, "starter", key)
-    expected, typed = _plain(key.printed), _plain(answer[0])
-    return marked(exercise, answer, typed == expected, note=_near_miss(expected, typed))
+    @property
+    def key_program(self) -> Literal["starter"]:
+        return "starter"
+
+    def mark(self, answer: Answer, printed: str) -> Mark:
+        expected, typed = _plain(printed), _plain(answer[0])
+        return Mark(typed == expected, _near_miss(expected, typed))
 
 
 def _plain(text: str) -> str:

@@ -1,0 +1,275 @@
+"""The only way to a grade: a course, an id, a student's work and an audience become a result.
+
+`assemble` settles which version of what the student is graded on. A `Grader` then grades that task, tries
+again where the machine may have been at fault, and words the verdict for its audience. `total` adds up the
+parts of a quiz.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course import kinds
+from grader.course.course import Course
+from grader.course.kind import Answer, Program, Unreadable
+from grader.course.model import Exercise, Files
+from grader.course.problems import SpecError
+from grader.grading.marking import Marking, unrun
+from grader.grading.verdict import Verdict
+from grader.grading.withhold import withhold
+from grader.report.describe import combine, describe, ungraded
+from grader.report.result import Result
+from grader.report.text import safe
+from grader.submissions.answers import Answers
+from grader.submissions.folder import Refused
+from grader.submissions.submission import Submission
+
+if TYPE_CHECKING:
+    from grader.diagnosis.diagnose import Diagnoser
+
+
+class Audience(Enum):
+    TEACHER = "teacher"
+    """Sees everything. So does a student who has the course on their own disk, and could read it there."""
+    STUDENT = "student"
+    """Gets the work handed back, and learns of a hidden check only its title and whether it passed."""
+
+
+class Part(Struct, frozen=True, kw_only=True):
+    """The work on one exercise. A quiz has a part for each question."""
+
+    exercise: str
+    submission: Submission
+    problem: str = ""
+    """Why the hand-in was refused."""
+    fault: str = ""
+    """Why the course cannot mark this student's version, which is no fault of theirs."""
+    detail: str = ""
+    """What is wrong with the spec, where the version cannot be made. It may quote a key."""
+
+    @property
+    def absent(self) -> bool:
+        return not self.submission.files and not self.submission.answer
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    """One student's work on an exercise or a quiz. It is plain data, so it can be sent to a worker."""
+
+    student: str
+    id: str
+    version: str = ""
+    """The id whose version the student was given, where there are versions."""
+    parts: tuple[Part, ...]
+
+
+class Graded(Struct, frozen=True):
+    """A part with its result. `verdict` and `result` hold only what the audience may see."""
+
+    course: Course
+    exercise: Exercise
+    part: Part
+    audience: Audience
+    verdict: Verdict
+    result: Result
+    program: Program | None = None
+
+    @property
+    def files(self) -> Files:
+        """The code that was graded, which a diagnosis points into."""
+        return self.program.files if self.program else self.part.submission.files
+
+    @property
+    def answer(self) -> Answer:
+        """The answer in its plainest form, if there is one that can be read."""
+        with suppress(Unreadable):
+            typed = self.part.submission.answer
+            return kinds.of(self.exercise).read(typed) if typed else ()
+        return ()
+
+    @property
+    def repairable(self) -> bool:
+        """Whether `Grader.repair` may have something to add."""
+        found = self.verdict.finding
+        placed = found and (found.kind == "forbidden" or (found.kind in ("mistake", "edit") and found.line))
+        is_file = self.program and not self.part.submission.answer
+        return bool(is_file) and not (self.verdict.passed or self.verdict.broken or placed)
+
+
+def assemble(
+    course: Course,
+    id: str,
+    student: str,
+    answers: Answers | Refused,
+    find: Callable[[Exercise], Files],
+    *,
+    version: str = "",
+    ongoing: bool = False,
+) -> Task:
+    """The student's work on `id`. `answers` is their answers.yaml, or the reason why it cannot be read.
+
+    `find` gives their files for an exercise, or raises `Refused`. They are graded on the version for the id
+    in `version`, or else in their answers, or else in `student`. Work that was done on another version has
+    no grade, unless it is `ongoing`: a student who is still at work just goes on with the new one.
+    """
+    stored = answers if isinstance(answers, Answers) else Answers()
+    personal = course.needs_student(id)
+    is_unknown = personal and not version
+    version = (version or stored.student or student) if personal else ""
+
+    def part(name: str) -> Part:
+        nothing = Part(exercise=name, submission=Submission(student=student))
+        try:
+            exercise = course.exercise(name, version)
+            typed = kinds.of(exercise).typed
+            if isinstance(answers, Refused) and (typed or is_unknown):
+                return replace(nothing, problem=str(answers))
+            files = {} if typed else find(exercise)
+        except SpecError as error:
+            fault = f"This student's version of {name} cannot be made, as the course has a fault."
+            return replace(nothing, fault=fault, detail=str(error))
+        except Refused as error:
+            return replace(nothing, problem=str(error))
+        submission = Submission(
+            student=student, files=files, answer=stored.typed.get(name) if typed else None
+        )
+        found = replace(nothing, submission=submission)
+        if found.absent:
+            fault = stored.unasked(id, name) if name != id else ""
+        else:
+            fault = stored.outdated(course, exercise, version)
+        if ongoing:
+            return nothing if fault and typed else found
+        return replace(found, fault=fault)
+
+    names = course.drawn(id, version) if course.lookup(id) == "quiz" else [id]
+    return Task(student=student, id=id, version=version, parts=tuple(map(part, names)))
+
+
+def total(course: Course, id: str, parts: Sequence[Graded]) -> Result:
+    """The result of an exercise or a quiz, from those of its parts."""
+    if parts[0].exercise.id == id:
+        return parts[0].result
+    return combine(id, course.quiz_source(id)[0].title, [part.result for part in parts])
+
+
+def lost(course: Course, task: Task, reason: str) -> Result:
+    """The result of a task on which the grader itself failed."""
+    fault = f"The grader is at fault here, not the student: {reason}"
+    parts = (replace(part, fault=fault) for part in task.parts)
+    return total(course, task.id, [_unmarked(course, task.version, part, Audience.STUDENT) for part in parts])
+
+
+class Grader:
+    """Keeps its processes warm until it is closed. It is for one thread at a time.
+
+    Students' code can read neither the course's folder, `root`, nor the `secrets`.
+    """
+
+    def __init__(self, root: Path, secrets: Iterable[Path] = ()) -> None:
+        self.marking = Marking((root, *secrets))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.marking.close()
+
+    def grade(self, course: Course, task: Task, audience: Audience, *, explain: bool = False) -> list[Graded]:
+        """Each part of the task, with a quick diagnosis where it did not pass.
+
+        `explain` gives the reason after a wrong answer too, as a quiz does. A lone question keeps it back,
+        since the student will try again.
+        """
+        parts = []
+        for part in task.parts:
+            if part.problem or part.fault:
+                parts.append(_unmarked(course, task.version, part, audience))
+                continue
+            exercise = course.exercise(part.exercise, task.version)
+            verdict, program = self._mark(exercise, part.submission)
+            if audience is Audience.STUDENT:
+                verdict = withhold(verdict, program, self.marking)
+            verdict = self._diagnosed(verdict, program)
+            result = describe(course, exercise, verdict)
+            graded = Graded(course, exercise, part, audience, verdict, result, program)
+            parts.append(_with_reason(graded, explain))
+        return parts
+
+    def hand_back(self, graded: Graded) -> Graded:
+        """What the student gets of a part that was graded for the teacher, without grading it again."""
+        if graded.part.problem or graded.part.fault:
+            return replace(graded, audience=Audience.STUDENT, result=_no_grade(graded.exercise, graded.part))
+        if not graded.verdict.broken and not any(seen.hidden for seen in graded.verdict.observations):
+            return graded
+        verdict = self._diagnosed(withhold(graded.verdict, graded.program, self.marking), graded.program)
+        return _with_reason(_reworded(replace(graded, audience=Audience.STUDENT), verdict))
+
+    def repair(self, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
+        """Look for one small edit that mends the code, until `abandon` says that it is too late.
+
+        It is slow, so show the verdict first. If it finds nothing, it returns `graded` itself.
+        """
+        if not graded.repairable:
+            return graded
+        hidden = graded.audience is Audience.TEACHER
+        finding = self._diagnoser.repair(
+            graded.exercise, graded.files, graded.verdict, abandon, hidden=hidden
+        )
+        return _reworded(graded, replace(graded.verdict, finding=finding)) if finding else graded
+
+    def verdict(self, exercise: Exercise, submission: Submission) -> Verdict:
+        """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
+        return self._diagnosed(*self._mark(exercise, submission))
+
+    def _mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
+        verdict, program = self.marking.mark(exercise, submission)
+        if verdict.broken or any(seen.cause == "crashed" for seen in verdict.observations):
+            # Something else may have killed the process. A program that crashes will do so again.
+            verdict, program = self.marking.mark(exercise, submission)
+        return replace(verdict, student=submission.student), program
+
+    def _diagnosed(self, verdict: Verdict, program: Program | None) -> Verdict:
+        if not program or verdict.passed or verdict.finding:
+            return verdict
+        return replace(verdict, finding=self._diagnoser.diagnose(program.exercise, program.files, verdict))
+
+    @cached_property
+    def _diagnoser(self) -> "Diagnoser":
+        from grader.diagnosis.diagnose import Diagnoser
+
+        return Diagnoser(self.marking.engine)
+
+
+def _reworded(graded: Graded, verdict: Verdict) -> Graded:
+    return replace(graded, verdict=verdict, result=describe(graded.course, graded.exercise, verdict))
+
+
+def _with_reason(graded: Graded, explain: bool = False) -> Graded:
+    """Adds what the teacher wrote about an answer. In work that is handed back, only a right one gets it."""
+    result = graded.result
+    if not graded.answer or result.broken or not (result.passed or graded.audience is Audience.TEACHER):
+        return graded
+    reasons = kinds.of(graded.exercise).reasons(graded.answer)
+    reasons += [graded.exercise.why] if result.passed or explain else []
+    reason = safe("\n".join(text.strip() for text in reasons if text.strip()))
+    checks = (replace(result.checks[0], reason=reason), *result.checks[1:])
+    return replace(graded, result=replace(result, checks=checks))
+
+
+def _unmarked(course: Course, version: str, part: Part, audience: Audience) -> Graded:
+    # Where the student's version cannot be made, another still gives the title and the points.
+    exercise = course.exercise(part.exercise, "" if part.detail else version)
+    verdict = unrun(exercise, "broken", "broken") if part.fault else unrun(exercise, "error", "no_file")
+    result = _no_grade(exercise, part, part.detail if audience is Audience.TEACHER else "")
+    return Graded(course, exercise, part, audience, verdict, result)
+
+
+def _no_grade(exercise: Exercise, part: Part, detail: str = "") -> Result:
+    reason = f"{part.fault or part.problem}\n{detail}"
+    return ungraded(exercise, part.submission.student, "broken" if part.fault else "error", reason)

@@ -1,0 +1,253 @@
+"""What a kind of exercise decides for itself. Each kind is a subclass, in a file of `kinds/`.
+
+A kind runs nothing. It says what is to be run, and the layers above run it.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from msgspec import Struct
+
+from grader.course.files import text_of
+from grader.course.model import Exercise, Files
+from grader.course.problems import Place, quoted
+from grader.course.spec import CommonSpec
+from grader.errors import GradeError
+
+LONGEST = 100_000
+MOST_PARTS = 500
+CHECKED = ("solution", "cases", "forbid", "equivalent", "tolerance")
+"""The keys of a kind that has a solution, and cases or checks to prove it."""
+
+Answer = tuple[str, ...]
+
+
+class Unreadable(GradeError):
+    """What was typed is no answer at all, right or wrong. The message says what to type."""
+
+
+class Option(Struct, frozen=True):
+    """A choice or a line to pick. Its label is what the student types."""
+
+    label: str
+    text: str
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """What the terminal and the browser show. It holds nothing of the key."""
+
+    code: str = ""
+    pieces: tuple[str, ...] = ()
+    """The code around the blanks: one piece more than there are blanks."""
+    options: tuple[Option, ...] = ()
+    several: bool = False
+    """More than one option may be picked."""
+    multiline: bool = False
+    """The answer may have more than one line."""
+
+
+class Fault(NamedTuple):
+    """Something for the teacher to mend."""
+
+    place: Place
+    message: str
+    line: int = 0
+    """If it is set, the fault is on that line of the code that `place` names."""
+    warning: bool = False
+
+
+class Mark(Struct, frozen=True):
+    """The outcome for work that need not be run. It holds nothing of the key."""
+
+    right: bool
+    note: str = ""
+    """Names a near miss, for `templates/cause/answer.txt`."""
+    credit: Fraction | None = None
+
+
+class Program(Struct, frozen=True):
+    """Code that the exercise's cases and checks are to decide on."""
+
+    exercise: Exercise
+    files: Files
+    secret: bool = False
+    """The cases were made from the key, so they count as hidden checks."""
+
+
+class NoKey(GradeError):
+    """No answer can be marked, through a fault of the exercise. The message is for the teacher."""
+
+
+class Kind:
+    keys: ClassVar[tuple[str, ...]] = ()
+    """Those of the YAML keys that it takes, although not every kind does."""
+    typed: ClassVar[bool] = True
+    """The student types or picks an answer. Otherwise they hand in files."""
+    runs_work: ClassVar[bool] = False
+    """Marking runs code that the student wrote or put together."""
+    needs_module: ClassVar[bool] = True
+    """Its code is run as a module, which is named by the id."""
+    shows_cases: ClassVar[bool] = True
+    may_be_empty: ClassVar[bool] = False
+    """Typing nothing is an answer."""
+
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise = exercise
+
+    @property
+    def code(self) -> str:
+        return text_of(self.exercise.starter.get(self.exercise.main, b"")).rstrip()
+
+    # Reading the course
+
+    @staticmethod
+    def files(id: str, task: CommonSpec, starter: Files, solution: Files) -> tuple[Files, Files]:
+        """The starter that is handed out and the solution, from those that the teacher wrote."""
+        return starter, solution
+
+    def faults(self, task: CommonSpec) -> Iterable[Fault]:
+        """What keeps the exercise from being used at all. A value that could not be read is None."""
+        return ()
+
+    def with_key(self, task: CommonSpec) -> Exercise:
+        """The exercise, with what only this kind reads from a task that has no faults."""
+        return self.exercise
+
+    # Asking
+
+    def present(self) -> Question:
+        return Question(code=self.code)
+
+    def read(self, typed: Sequence[str]) -> Answer:
+        """What was typed or stored, in its plainest form: options become their labels. Raises Unreadable."""
+        if sum(map(len, typed)) > LONGEST or len(typed) > MOST_PARTS:
+            raise Unreadable(f"An answer can have at most {LONGEST:,} characters and {MOST_PARTS} parts.")
+        # A console that is set to the wrong encoding yields lone surrogates, which no file can hold.
+        texts = [text.encode(errors="replace").decode() for text in typed]
+        if not any(text.strip() for text in texts) and not self.may_be_empty:
+            raise Unreadable("The answer is empty.")
+        return self._parse(texts)
+
+    def _parse(self, typed: Sequence[str]) -> Answer:
+        return tuple(typed)
+
+    def from_file(self, content: bytes) -> Sequence[str]:
+        """The answer that a file stands for: the finished program, or else the text as it would be typed."""
+        text = text_of(content)
+        if text.rstrip() == self.code:
+            raise Unreadable("The file is the starter, unchanged.")
+        return self._from_text(text)
+
+    def _from_text(self, text: str) -> Sequence[str]:
+        return [text.strip("\n")]
+
+    def stored(self, typed: Sequence[str]) -> Answer:
+        """The form to keep. An option is kept with its text, which `read` prefers to its label."""
+        answer = self.read(typed)
+        texts = {option.label: option.text for option in self.present().options}
+        return tuple(f"{label}) {texts[label]}" for label in answer) if texts else answer
+
+    # Marking
+
+    @property
+    def key_program(self) -> Literal["starter", "solution"] | None:
+        """The teacher's program whose output is the key, if there is one."""
+        return None
+
+    def program(self, answer: Answer) -> Files:
+        """The code that an answer makes. Most kinds make none."""
+        return {}
+
+    def mark(self, answer: Answer, printed: str) -> Mark | Program:
+        """`printed` is the output of `key_program`. Raises NoKey."""
+        return Program(self.exercise, self.program(answer))
+
+    def mark_files(self, files: Files) -> Mark | Program:
+        """The same, for a kind that is not typed."""
+        return Program(self.exercise, files)
+
+    def reasons(self, answer: Answer) -> list[str]:
+        """What the teacher says about this very answer."""
+        return []
+
+    # Proving
+
+    def lint(self) -> Iterable[Fault]:
+        """Faults in the key that show without running anything."""
+        return ()
+
+    def prove(self, passes: Callable[[Answer], bool]) -> Iterable[Fault]:
+        """Faults that show by comparing with the solution, or by trying answers."""
+        return ()
+
+    def can_write(self, code: str) -> bool:
+        """Whether a student could hand in this edit of the solution, which makes it a fair mutant."""
+        return False
+
+    def mutants(self, code: str) -> Iterable[tuple[int, str]]:
+        """Wrong versions of the solution that are this kind's own, each with the line that it changes."""
+        return ()
+
+    # Releasing
+
+    def release(self, task: CommonSpec, hide: Callable[[str], str]) -> dict[str, Any]:
+        """The kind's own keys in the students' copy. `hide` takes the variables out of a template."""
+        return {}
+
+    # Faults that several kinds look for
+
+    def _unchecked(self) -> Iterable[Fault]:
+        if not (self.exercise.cases or self.exercise.checks or self.exercise.released):
+            message = "Nothing checks this exercise. Add `cases`, or a checks.py beside exercise.yaml."
+            yield Fault(("cases",), message)
+
+    def _codeless(self) -> Iterable[Fault]:
+        if not self.code:
+            message = f"The question has no code. Write starter/{self.exercise.main}, or add `starter`."
+            yield Fault(("starter",), message)
+
+
+def only(typed: Sequence[str], what: str) -> str:
+    if len(typed) != 1:
+        raise Unreadable(f"This question takes one answer: {what}.")
+    return typed[0].strip()
+
+
+def pick(options: Sequence[Option], typed: Sequence[str], what: str) -> Answer:
+    """The labels meant by `b`, `B)`, `a, c`, `ac`, an option's own text, or the stored form `b) its text`."""
+    labels = {option.label for option in options}
+    picked: list[str] = []
+    for text in typed:
+        words = re.findall(r"[^\s,;().]+", text.lower())
+        label, stored, rest = text.partition(") ")
+        named = _with_text(options, text, picked)
+        if stored and (found := _with_text(options, rest, picked)):
+            # The text wins over the label, so an answer outlives a change of the options' order.
+            picked.append(label if label in found else found[0])
+        elif len(words) == 1 and words[0] in labels:
+            if text.isupper() and any(o.text == text and o.label != words[0] for o in options):
+                raise Unreadable(f"{text} could mean {words[0]}) or {named[0]}). Type the small letter.")
+            picked += words
+        elif named:
+            picked.append(named[0])
+        elif words and labels.issuperset(words):
+            picked += words
+        elif stored and label in labels:
+            picked.append(label)
+        elif len(words) == 1 and words[0].isalpha() and list(words[0]) == sorted(labels & set(words[0])):
+            picked += words[0]
+        else:
+            span = f"{options[0].label} to {options[-1].label}"
+            raise Unreadable(f"{quoted(text)} is not one of the {what}, which go from {span}.")
+    return tuple(picked)
+
+
+def _with_text(options: Sequence[Option], text: str, picked: Sequence[str]) -> list[str]:
+    """The labels of the options that match best. Of twins, those not yet picked."""
+    for plain in (str.rstrip, str.strip, lambda words: " ".join(words.replace("`", "").casefold().split())):
+        wanted = plain(text)
+        if found := [option.label for option in options if plain(option.text) == wanted]:
+            return [label for label in found if label not in picked] or found
+    return []

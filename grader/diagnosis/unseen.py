@@ -1,0 +1,37 @@
+"""Explains a failure whose facts are withheld, from the text of the student's file alone."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from grader.analysis.syntax import Function
+from grader.diagnosis import logic, name_errors, returns
+from grader.diagnosis.attempt import Attempt, own_nodes, tree_of
+from grader.grading.verdict import Finding, Value
+
+
+def findings(attempt: Attempt) -> Iterator[Finding | None]:
+    """Each function of the teacher's that the checks name is looked at as if it had been called."""
+    exercise, program = attempt.exercise, attempt.program()
+    named = set(re.findall(r"\w+", exercise.checks.read_text("utf-8", "replace"))) if exercise.checks else ()
+    teachers = tree_of(exercise.solution.get(exercise.main) or exercise.starter.get(exercise.main, b""))
+    for wanted in teachers.body if program.tree.body else ():
+        if not isinstance(wanted, Function) or wanted.name not in named:
+            continue
+        seen = replace(
+            attempt.seen, call=f"{wanted.name}()", missing=wanted.name, actual=Value("None", "None")
+        )
+        called = attempt.about(seen)
+        if not {wanted.name, "*"} & program.bindings[program.tree].keys():
+            yield name_errors.missing(called)
+        elif called.function:
+            yield returns.unwritten(called)
+            if _gives_a_value(wanted) and not _gives_a_value(called.function):
+                yield returns.nothing(called)
+    yield logic.find(attempt)
+
+
+def _gives_a_value(function: Function) -> bool:
+    return any(isinstance(n, ast.Return | ast.Yield | ast.YieldFrom) and n.value for n in own_nodes(function))

@@ -1,0 +1,116 @@
+"""From a submission to its verdict, for every kind of exercise."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from grader.course import kinds
+from grader.course.kind import Answer, Mark, NoKey, Program, Unreadable
+from grader.course.model import Exercise
+from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
+from grader.submissions.submission import Submission
+
+if TYPE_CHECKING:
+    from grader.grading.engine import Engine
+
+_MOST_KEYS = 1000
+
+
+class Marking:
+    """Starts the engine only when it is needed, since many questions run no code."""
+
+    def __init__(self, secrets: Iterable[Path]) -> None:
+        self._secrets = tuple(secrets)
+        self._open = ExitStack()
+        self._keys: dict[object, str] = {}
+
+    def close(self) -> None:
+        self._open.close()
+
+    @cached_property
+    def engine(self) -> "Engine":
+        from grader.grading.engine import Engine
+
+        return self._open.enter_context(Engine(self._secrets))
+
+    @property
+    def started(self) -> bool:
+        """Whether any code has been run."""
+        return "engine" in vars(self)
+
+    def mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
+        """The verdict, with no diagnosis yet, and the program that it is about if one was made."""
+        kind = kinds.of(exercise)
+        answer = submission.answer or ()
+        if kind.typed and not answer:
+            return unrun(exercise, "failed", "unanswered", hidden=True), None
+        if not kind.typed and not any(n == exercise.main or n in exercise.starter for n in submission.files):
+            return unrun(exercise, "error", "no_file"), None
+        try:
+            if not kind.typed:
+                outcome = kind.mark_files(submission.files)
+            elif exercise.released and not exercise.cases:
+                return self._record(Program(exercise, kind.program(kind.read(answer))))
+            else:
+                answer = kind.read(answer)
+                outcome = kind.mark(answer, self._key(exercise))
+        except Unreadable:
+            outcome = Mark(False, "unreadable")
+        except NoKey as error:
+            return unrun(exercise, "broken", "broken", hidden=True, note=str(error)), None
+        if isinstance(outcome, Mark):
+            return _marked(exercise, answer, outcome), None
+        return self.run(outcome), outcome
+
+    def run(self, program: Program) -> Verdict:
+        """The verdict on code, whether it is a student's file or was put together from an answer."""
+        exercise, files = program.exercise, program.files
+        if exercise.forbid:
+            from grader.analysis.forbid import offence
+
+            if found := offence(exercise, files):
+                finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
+                return replace(unrun(exercise, "failed", "forbidden"), finding=finding)
+        verdict = self.engine.run(exercise, files)
+        if not program.secret:
+            return verdict
+        return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))
+
+    def _record(self, program: Program) -> tuple[Verdict, Program | None]:
+        """The students' copy has no key. It can still tell of code that is forbidden or cannot load."""
+        if program.files and not (verdict := self.run(program)).passed:
+            return verdict, program
+        return unrun(program.exercise, "skipped", "teacher", hidden=True), program
+
+    def _key(self, exercise: Exercise) -> str:
+        """What the teacher's program prints. A class shares few programs, so each runs once."""
+        if not (part := kinds.of(exercise).key_program):
+            return ""
+        files = exercise.solution if part == "solution" else {}
+        known = (exercise.id, tuple(exercise.starter.items()), tuple(files.items()))
+        if known in self._keys:
+            return self._keys[known]
+        seen = self.engine.program(exercise, files)
+        if seen.status != "passed":
+            cause = f"{seen.raised.type}: {seen.raised.message}" if seen.raised else seen.cause
+            raise NoKey(f"The {part} must run to its end, since its output is the key ({cause}).")
+        if len(self._keys) < _MOST_KEYS:
+            self._keys[known] = seen.printed
+        return seen.printed
+
+
+def unrun(exercise: Exercise, status: Status, cause: Cause, hidden: bool = False, **facts: Any) -> Verdict:
+    """A verdict for which no code was run."""
+    seen = Observation(name=exercise.title, hidden=hidden, status=status, cause=cause, **facts)
+    return Verdict(student="", exercise=exercise.id, points=exercise.points, observations=(seen,))
+
+
+def _marked(exercise: Exercise, answer: Answer, mark: Mark) -> Verdict:
+    if mark.right:
+        return unrun(exercise, "passed", "", hidden=True)
+    typed = Value(", ".join(answer), "answer")
+    return unrun(exercise, "failed", "answer", hidden=True, note=mark.note, actual=typed, credit=mark.credit)

@@ -1,0 +1,59 @@
+"""What is left of a verdict when it is handed back: of a hidden check, its title and whether it passed.
+
+The student's code sees a hidden check's arguments, and chooses how it fails. So its error, its limit and
+its line could each spell them out. The handed-back verdict is therefore built anew from what may be
+shown, and whatever is said to the student, the diagnosis too, is worked out from that alone.
+"""
+
+from msgspec.structs import replace
+
+from grader.course.kind import Program
+from grader.grading.marking import Marking
+from grader.grading.verdict import Observation, Verdict
+
+_NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher")
+
+
+def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Verdict:
+    broken = verdict.broken
+    shown = [_bare(s, broken) if s.hidden or s.status == "broken" else s for s in verdict.observations]
+    failed = [n for n, seen in enumerate(shown) if seen.status == "failed" and not seen.cause]
+    if program and failed and not any(seen.hidden and seen.status == "passed" for seen in shown):
+        # Whether the file loads is learnt where no hidden check has given it anything.
+        unloadable = any(seen.cause == "load" for seen in shown)
+        if all(seen.hidden for seen in shown) and (fault := _load_fault(program, marking)):
+            first, unloadable = failed.pop(0), True
+            shown[first] = replace(fault, name=shown[first].name, hidden=True, weight=shown[first].weight)
+        for n in failed if unloadable else ():
+            shown[n] = replace(shown[n], status="skipped", cause="earlier")
+    return Verdict(
+        student=verdict.student,
+        exercise=verdict.exercise,
+        points=verdict.points,
+        observations=tuple(shown),
+        finding=verdict.finding if verdict.finding and verdict.finding.kind == "forbidden" else None,
+        figures=() if program and program.secret else verdict.figures,
+    )
+
+
+def _bare(seen: Observation, broken: bool) -> Observation:
+    bare = Observation(name=seen.name, hidden=seen.hidden, status="failed", weight=seen.weight)
+    if seen.status == "passed":
+        return replace(bare, status="passed", behaviour="passed")
+    if seen.cause in _NOT_CHOSEN_BY_CODE:
+        return replace(bare, status=seen.status, cause=seen.cause, credit=seen.credit)
+    # That there is no grade has to be told, but not which of the checks is the reason.
+    return replace(bare, status="broken", cause="broken") if broken else bare
+
+
+def _load_fault(program: Program, marking: Marking) -> Observation | None:
+    """Why the file does not load alone. That is no fault where the solution needs the checks' help too."""
+    alone = replace(program.exercise, cases=(), checks=None)
+    verdict = marking.engine.run(alone, program.files)
+    if verdict.passed or verdict.broken:
+        return None
+    return (
+        verdict.observations[0]
+        if not alone.solution or marking.engine.run(alone, alone.solution).passed
+        else None
+    )

@@ -1,0 +1,36 @@
+"""What `grader.grade` does: the same as `grade ID PATH --json`, but it asks nothing and writes nothing."""
+
+import os
+from pathlib import Path
+
+from grader import api
+from grader.cli import ci
+from grader.cli.common import open_course
+from grader.cli.work import warn_if_unconfined
+from grader.course.kind import Unreadable
+from grader.errors import GradeError
+from grader.report.result import Result
+from grader.workspace.workspace import Workspace
+
+
+def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | None) -> Result:
+    if named is None and (chosen := os.environ.get("GRADE_COURSE")):
+        named = Path(chosen)
+    course = open_course(named, around=[path] if ci.active() else [])
+    handed_back = ci.active() if reveal is None else not reveal
+    audience = api.Audience.STUDENT if handed_back else api.Audience.TEACHER
+    workspace = Workspace.at(course, path, keep=False, audience=audience, nested=ci.active())
+    if student:
+        workspace.set_student(student)
+    if workspace.lacks_student(id):
+        raise GradeError(f"{id} differs from student to student. Say whose work it is, with student=ID.")
+    try:
+        typed = workspace.named_answer(id)
+    except Unreadable:
+        typed = {id: ()}
+    with api.Grader(course.root) as grader:
+        parts = workspace.grade(grader, workspace.task(id, typed))
+        if course.lookup(id) == "exercise":
+            parts = [grader.repair(parts[0])]
+        warn_if_unconfined(grader)
+    return api.total(course, id, parts)
