@@ -19,7 +19,7 @@ def batch(
         for name, text in programs.items():
             lay_out(Path(root, "handins", name), {f"{suite.module}.py": text, **suite.given})
         words = ["batch", "handins", suite.module, "--out", "out", "--reveal", "--jobs", str(jobs)]
-        done = _grade(root, words, variables)
+        done = _grade(root, words, variables, _patience(len(programs), seconds))
         file = Path(root, "out/results.jsonl")
         lines = file.read_bytes().splitlines() if file.exists() else []
     results = {result["student"]: result for result in map(json.loads, lines)}
@@ -34,7 +34,7 @@ def alone(suite: Suite, program: str, *, seconds: float, **variables) -> dict:
     with tempfile.TemporaryDirectory() as root:
         _write_course(Path(root, "course"), suite, seconds)
         lay_out(Path(root), {f"{suite.module}.py": program, **suite.given})
-        done = _grade(root, [suite.module, "--json"], variables)
+        done = _grade(root, [suite.module, "--json"], variables, _patience(1, seconds))
     if not done.stdout:
         raise RuntimeError(f"grade gave no result on {suite.name}:\n{done.stderr}")
     return json.loads(done.stdout)
@@ -48,14 +48,23 @@ def _write_course(course, suite, seconds):
     lay_out(course / "solutions", {main: suite.solution})
 
 
-def _grade(root, words, variables):
+def _patience(programs, seconds):
+    """How long to wait for the command. It is far more than grading takes, and only ends a hang."""
+    return 60 + programs * max(5, seconds / 3)
+
+
+def _grade(root, words, variables, patience):
     kept = {k: v for k, v in os.environ.items() if k != "CI" and not k.startswith(("GITHUB_", "GRADE_"))}
-    return subprocess.run(
-        [sys.executable, "-P", "-m", "grader", *words, "--course", "course"],
-        cwd=root,
-        env=kept | variables,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
+    try:
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "grader", *words, "--course", "course"],
+            cwd=root,
+            env=kept | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=patience,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise RuntimeError(f"grade {words[0]} did not end in {patience:.0f} s") from None

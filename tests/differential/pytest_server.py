@@ -1,6 +1,6 @@
 """Runs plain pytest in each of many folders, each time in a new fork of this warm process.
 
-It reads a job as JSON from standard input, and writes `outcome.json` in each folder. A run that passes
+It reads a job as JSON from standard input, and writes `outcome.json` in each folder. A run that exceeds
 the limit of time or memory writes nothing. This file is a script, and imports nothing of the grader's.
 """
 

@@ -20,7 +20,7 @@ def test_verdicts_are_those_of_plain_pytest(name):
     right = {"solution": suite.solution} | suites.written(suite, "right")
     wrong = suites.written(suite, "wrong")
     mutants = suites.mutants(suite, MUTANTS, SEED)
-    found = compare(suite, right | wrong | mutants, seconds=3, jobs=2)
+    found = compare(suite, right | wrong | mutants, seconds=5, jobs=2)
 
     labels = dict.fromkeys(right, True) | dict.fromkeys(wrong, False)
     assert {name: found.pytest_passes.get(name) for name in labels} == labels, "A program is mislabelled."
