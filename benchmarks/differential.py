@@ -61,7 +61,7 @@ def try_exercise(folder, options):
             "examples that pass": found.grader_passes["example"],
             "programs": len(found.pytest_passes),
             "programs that pytest fails": list(found.pytest_passes.values()).count(False),
-            "programs left out, since pytest passed a limit": len(found.left_out),
+            "programs left out, since pytest exceeded a limit": len(found.left_out),
             "checks": found.checks,
             "checks on which pytest disagrees with itself": len(unsteady),
             "broken": len(found.broken),
