@@ -1,26 +1,37 @@
 """The files that a module's imports could mean."""
 
 import ast
+import os
+import re
+import sys
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 
-from grader.analysis import syntax
+from grader.analysis.syntax import tree_of
+
+_FINDERS = frozenset(b"importlib __import__ __path__ meta_path runpy pkgutil site exec".split())
 
 
-def imported_paths(module: str, source: bytes) -> list[str]:
+def finds_modules_itself(source: bytes) -> bool:
+    """Whether it may load a file that its import statements, read from the top folder, do not lead to."""
+    words = set(re.findall(rb"\w+", source))
+    return bool(words & _FINDERS or words >= {b"sys", b"path"} or re.search(rb"\.py['\"]", source))
+
+
+def is_library(module: str) -> bool:
+    """Whether Python itself or an installed library has this name."""
+    top = module.partition(".")[0]
+    installed = [folder for folder in sys.path if folder not in ("", os.getcwd())]
+    return top in sys.stdlib_module_names or PathFinder.find_spec(top, installed) is not None
+
+
+def imported_paths(module: str, source: bytes) -> Iterator[str]:
     """Every path, from the top of the submission, at which an import in the file `module` could be found."""
-    try:
-        tree = syntax.parse(source)
-    except syntax.TooComplex:
-        tree = None
-    if tree is None:
-        return []
-    paths = []
-    for parts in _imports(tree, module.split("/")[:-1]):
+    for parts in _imports(tree_of(source), module.split("/")[:-1]):
         if all(part.isidentifier() for part in parts):
             for end in range(1, min(len(parts), 20) + 1):
                 base = "/".join(parts[:end])
-                paths += [f"{base}.py", f"{base}/__init__.py"]
-    return paths
+                yield from (f"{base}.py", f"{base}/__init__.py")
 
 
 def _imports(tree: ast.Module, package: list[str]) -> Iterator[list[str]]:

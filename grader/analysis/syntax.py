@@ -32,6 +32,14 @@ def parse(source: str | bytes) -> ast.Module | None:
         raise TooComplex from error
 
 
+def tree_of(source: str | bytes) -> ast.Module:
+    """An empty tree stands in for a source that cannot be read."""
+    try:
+        return parse(source) or ast.Module([], [])
+    except TooComplex:
+        return ast.Module([], [])
+
+
 def compiles(source: str | bytes) -> bool:
     """Stricter than `parse`, which lets a `break` outside a loop through."""
     try:

@@ -7,8 +7,7 @@ from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
-from grader.analysis import syntax
-from grader.analysis.syntax import Function, Program
+from grader.analysis.syntax import Function, Program, tree_of
 from grader.course.files import text_of
 from grader.course.model import Exercise, Files
 from grader.grading.verdict import Finding, Observation, Value, Verdict
@@ -90,13 +89,6 @@ class Attempt:
         function = self.function
         facts = {"problem": problem, "function": function and function.name, **facts}
         return Finding(kind=kind, line=line, file=file, facts=facts)
-
-
-def tree_of(source: str | bytes) -> ast.Module:
-    try:
-        return syntax.parse(source) or ast.Module([], [])
-    except syntax.TooComplex:
-        return ast.Module([], [])
 
 
 def expression(text: str) -> ast.expr | None:

@@ -5,8 +5,8 @@ import builtins
 import re
 
 from grader.analysis.idioms import HOMES, MODULES
-from grader.analysis.syntax import Function, Loop, Program
-from grader.diagnosis.attempt import Attempt, code, nearest, tree_of
+from grader.analysis.syntax import Function, Loop, Program, tree_of
+from grader.diagnosis.attempt import Attempt, code, nearest
 from grader.diagnosis.error_site import ErrorSite, Explanation
 from grader.grading.verdict import Finding
 

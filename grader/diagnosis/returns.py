@@ -4,9 +4,9 @@ import ast
 
 from grader.analysis.changes.source import is_call, is_filler, last_line
 from grader.analysis.idioms import changes_in_place
-from grader.analysis.syntax import Function, Loop
+from grader.analysis.syntax import Function, Loop, tree_of
 from grader.course import kinds
-from grader.diagnosis.attempt import Attempt, arguments, code, literal, own_nodes, tree_of
+from grader.diagnosis.attempt import Attempt, arguments, code, literal, own_nodes
 from grader.diagnosis.empty import is_empty
 from grader.diagnosis.error_site import leaves, may_return_nothing
 from grader.grading.verdict import Finding

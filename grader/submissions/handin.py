@@ -2,15 +2,17 @@
 
 import os
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from posixpath import basename, dirname, join
 
 from msgspec import Struct
 
+from grader.analysis.imports import finds_modules_itself, imported_paths, is_library
+from grader.analysis.syntax import Program, tree_of
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Folder, Refused, check_size, link_refused, read_file
 
@@ -43,7 +45,8 @@ def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
             raise link_refused(str(step))
     if path.is_dir():
         return choose(exercise, Folder(path, nested=nested))
-    return _gather(exercise, Folder(path.parent, nested=False), path.name, read_file(path, str(path)), [])
+    beside, content = Folder(path.parent, nested=False), read_file(path, str(path))
+    return _gather(exercise, beside, path.name, content, [], loose=not is_named_for(path.name, [exercise.id]))
 
 
 def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool = False) -> Picked:
@@ -234,32 +237,95 @@ def _best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | Non
     return first, notes[:5]
 
 
-def _gather(exercise: Exercise, files: Files, source: str, content: bytes, notes: list[str]) -> Picked:
-    """The graded file, the student's versions of the exercise's other modules, and all that those import."""
+def _gather(
+    exercise: Exercise, files: Files, source: str, content: bytes, notes: list[str], loose: bool = False
+) -> Picked:
+    """The graded file, the student's versions of the exercise's other modules, and all that those may load.
+
+    A `loose` file is not named for the exercise, so what lies beside it may be a classmate's.
+    """
     chosen = {exercise.main: _code(source, content)}
-    waiting = [name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")]
-    waiting += _imported(exercise.main, chosen[exercise.main])
-    seen = {exercise.main}
+    given = {name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")}
+    folder = dirname(source)
     copies = cache(partial(_by_original, files))
-    size = 0
+
+    def take(module: str, name: str) -> None:
+        if name == source or _is_the_courses(exercise, files, folder, module):
+            return
+        code = files[name]
+        if loose and module not in given and _may_be_work(exercise, code):
+            notes.append(
+                f"{name} was left out, as it may be somebody else's work. "
+                f"If it is yours, rename {source} to {exercise.main}."
+            )
+            return
+        size = sum(map(len, chosen.values())) - len(chosen[exercise.main]) + len(code)
+        check_size(f"The code that {stem(source)} imports", size)
+        chosen[module] = code
+
+    waiting = [*sorted(given), *_imported(exercise.main, chosen[exercise.main])]
+    seen = {exercise.main}
     while waiting:
         module = waiting.pop()
         if module in seen:
             continue
         seen.add(module)
-        name = join(dirname(source), module)
+        name = join(folder, module)
         if name not in files:
             ranks = _copies_of(exercise, module, copies().get((dirname(name), _plain(_stem(name))), []))
             name, said = (
                 _best(basename(module), ranks, files, exercise.starter.get(module)) if ranks else ("", [])
             )
             notes += said
-        if name not in ("", source):
-            chosen[module] = files[name]
-            size += len(chosen[module])
-            check_size(f"The code that {stem(source)} imports", size)
+        if name:
+            take(module, name)
         waiting += _imported(module, chosen.get(module) or exercise.starter.get(module, b""))
+    code = [text for name, text in {**exercise.starter, **chosen}.items() if name.endswith(".py")]
+    if any(map(finds_modules_itself, code)):
+        for module in _below(exercise, files, folder, b"\n".join(code)):
+            if module not in seen:
+                with suppress(Refused):  # nothing shows that this one is needed
+                    take(module, join(folder, module))
     return Picked(files=dict(sorted(chosen.items())), source=source, notes=tuple(notes[:10]))
+
+
+def _below(exercise: Exercise, files: Files, folder: str, code: bytes) -> list[str]:
+    """The Python files in and below a folder. Those that `code` names come first, lest the limit be reached.
+
+    Work on another exercise, and a copy that no import could name, count only if `code` names them.
+    """
+    start, others, text = join(folder, ""), _other_ids(exercise), code.decode(errors="replace")
+    words = set(re.findall(r"[\w-]+", text))
+    names = _students_own(Folder(files.root) if isinstance(files, Folder) else files)
+    named, unnamed = [], []
+    for module in (name.removeprefix(start) for name in names if name.startswith(start)):
+        if module.endswith(".py") and stem(module) in words:
+            named.append(module)
+        elif module.endswith(".py") and stem(module).isidentifier():
+            unnamed += [module] * others.isdisjoint(map(_original, module.split("/")))
+    return named + unnamed
+
+
+def _is_the_courses(exercise: Exercise, files: Files, folder: str, module: str) -> bool:
+    """Whether the way from a folder to a module leads through a course's exercise or its solutions."""
+    for part in module.split("/"):
+        marker = (
+            f"exercises/{exercise.id}/exercise.yaml" if part.casefold() == "solutions" else "exercise.yaml"
+        )
+        if join(folder, marker) in files:
+            return True
+        folder = join(folder, part)
+    return False
+
+
+def _may_be_work(exercise: Exercise, code: bytes) -> bool:
+    """Whether code defines something that the exercise asks for. If that is a program, any code may."""
+    given = (files.get(exercise.main, b"") for files in (exercise.starter, exercise.solution))
+    asked = {name.decode() for text in given for name in re.findall(rb"(?m)^(?:def|class) +(\w+)", text)}
+    asked.update(name for case in exercise.cases for name in re.findall(r"^\w+", case.call or ""))
+    program = Program(tree_of(code))
+    is_program = not asked or any(case.call is None for case in exercise.cases)
+    return is_program or not asked.isdisjoint(program.bindings[program.tree])
 
 
 def _by_original(files: Files) -> dict[tuple[str, str], list[str]]:
@@ -274,10 +340,7 @@ def _copies_of(exercise: Exercise, module: str, names: list[str]) -> dict[str, i
     """Those that can stand in for a module. `Random.py` and `pandas-1.py` are not what an import means."""
     if not names or module in exercise.starter or module in exercise.solution:
         return _ranks(basename(module), names, _CODE)
-    from importlib.machinery import PathFinder
-
-    top = module.removesuffix(".py").partition("/")[0]
-    if top in sys.stdlib_module_names or PathFinder.find_spec(top):
+    if is_library(module.replace("/", ".")):
         return {}
     return _ranks(basename(module), [n for n in names if basename(n).startswith(stem(module))], _CODE)
 
@@ -295,8 +358,4 @@ def _code(name: str, content: bytes) -> bytes:
 
 
 def _imported(module: str, source: bytes) -> list[str]:
-    if b"import" not in source:
-        return []
-    from grader.analysis.imports import imported_paths
-
-    return imported_paths(module, source)
+    return list(imported_paths(module, source)) if b"import" in source else []
