@@ -8,10 +8,15 @@ from grader.course.course import Course
 from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
+from grader.diagnosis.errors import needs_window
 from grader.grading.verdict import Verdict
 from grader.report.describe import describe
 
 MOST_FAILURES = 10
+NO_WINDOW = (
+    "It needs `turtle` or `tkinter`, and the grader cannot open a window. "
+    "Check what the drawing is made from, such as a list of points, and keep the drawing out of that code."
+)
 
 
 def explain(
@@ -48,6 +53,8 @@ def explain(
         ]
         detail = (*check.message.splitlines(), *rows[:6], *_about_input(source, n))
         frame = seen.raised.frames[-1] if seen.raised and seen.raised.frames else None
+        if seen.raised and needs_window(seen.raised):
+            detail = (NO_WINDOW,)
         if seen.missing:
             before = f" before it stops on line {frame.line}" if frame else ""
             yield Remark(

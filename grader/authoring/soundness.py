@@ -16,6 +16,7 @@ from grader.course.model import Exercise, Files, Mistake
 from grader.course.problems import quoted
 from grader.course.source import Source
 from grader.diagnosis import mistakes
+from grader.diagnosis.errors import needs_window
 from grader.errors import GradeError
 from grader.grading.verdict import Verdict
 from grader.submissions.submission import Submission
@@ -172,6 +173,8 @@ class Proof:
             line = raised.frames[-1].line if raised and raised.frames else 1
             cause = f"{raised.type}: {raised.message}" if raised else stopped.status
             message = f"The {part} must run to its end, since its output is the key. It stops with {cause}."
+            if raised and needs_window(raised):
+                message = f"The {part} cannot run. {failures.NO_WINDOW}"
         elif not runs[0].printed.strip():
             message = f"The {part} prints nothing, and its output is the key. Make it print."
         elif len({seen.printed for seen in runs}) > 1 or re.search(r" at 0x[0-9a-fA-F]+>", runs[0].printed):

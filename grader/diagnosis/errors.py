@@ -8,7 +8,7 @@ from grader.analysis.changes.source import is_call
 from grader.analysis.idioms import resizes
 from grader.analysis.syntax import Function, Loop
 from grader.diagnosis import name_errors, syntax_errors, type_errors
-from grader.diagnosis.attempt import Attempt, code, names_in, nearest, own_nodes
+from grader.diagnosis.attempt import Attempt, code, expression, names_in, nearest, own_nodes, value_of
 from grader.diagnosis.error_site import ErrorSite, Explanation
 from grader.grading.verdict import Finding, Raised
 
@@ -21,6 +21,16 @@ _VALUE_ERRORS = {
     "too_many_values": r"too many values to unpack \(expected (?P<wanted>\d+)",
     "domain": r"math domain error",
 }
+# Tk fails in one of these ways, by how Python was built and by what the sandbox hides first.
+_NO_WINDOW = re.compile(
+    r"named '(_?tkinter|turtle)'|\blib(tk|tcl|X11|BLT)|\b(init|tk)\.tcl|no display name|connect to display"
+)
+
+
+def needs_window(raised: Raised) -> bool:
+    return bool(
+        {"TclError", "ImportError"} & {raised.type, *raised.bases} and _NO_WINDOW.search(raised.message)
+    )
 
 
 def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Finding | None:
@@ -36,6 +46,10 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
             "error", found[0], lines[-1] if len(lines) == 1 else None, topic="type", **found[1]
         )
     frame = raised.frames[-1]
+    if needs_window(raised):
+        as_program = any(case.call is None for case in attempt.exercise.cases)
+        problem = "window_on_load" if attempt.seen.cause == "load" and not as_program else "window"
+        return attempt.observed("window", problem, frame.line, file=frame.file)
     if "RecursionError" in kinds:
         # The stack runs out wherever it happens to be; the call that repeats is the cause.
         places = [(other.file, other.line) for other in raised.frames]
@@ -165,10 +179,20 @@ def _recursion(site: ErrorSite) -> Explanation:
 
 
 def _file(site: ErrorSite) -> Explanation:
-    name = "".join(re.findall(r"'(.*)'", site.message)[:1])
+    # The second form is numpy's.
+    found = re.search(r"""(['"]).*?\1|^.*(?= not found\.$)""", site.message)
+    if not found or site.raised.type not in ("FileNotFoundError", "PermissionError", "OSError"):
+        return "other", {}
+    name = str(value_of(expression(found[0]))) if found[1] else found[0]
     data = [file for file in site.attempt.exercise.starter if not file.endswith(".py")]
     base = re.split(r"[/\\]", name)[-1]
-    return "no_such_file", {"name": name, "meant": base if base in data else nearest(base, data)}
+    meant = next((file for file in data if file.rpartition("/")[2] == base), None) or nearest(base, data)
+    facts = {"name": name, "meant": meant}
+    # A full path that is not in the code was made from `__file__`, and so lies within the code's folder.
+    root = re.match(r"[A-Za-z]:|~|\.\.|\\\\|/[^/]*", name)
+    if site.raised.type == "PermissionError" or (root and root[0] in site.attempt.text(site.frame.file)):
+        return "outside_folder", {**facts, "known": data[:5]}
+    return ("no_such_file", facts) if site.raised.type == "FileNotFoundError" else ("other", {})
 
 
 _EXPLAINERS: dict[str, Callable[[ErrorSite], Explanation]] = {
@@ -181,6 +205,6 @@ _EXPLAINERS: dict[str, Callable[[ErrorSite], Explanation]] = {
     "ValueError": _value,
     "ZeroDivisionError": _zero,
     "RecursionError": _recursion,
-    "FileNotFoundError": _file,
+    "OSError": _file,
     "RuntimeError": lambda site: ("resized" if "during iteration" in site.message else "other", {}),
 }

@@ -67,7 +67,7 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
 def _beyond_edits(quick: Finding) -> bool:
     """No edit writes new code or changes a string, so the student need not wait for the search."""
     wording = quick.kind == "output" and quick.facts.get("problem") in ("text", "no_print", "braces")
-    return wording or quick.kind in ("unwritten", "missing")
+    return wording or quick.kind in ("unwritten", "missing", "window")
 
 
 def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> Finding:

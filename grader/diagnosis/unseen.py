@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from grader.analysis.syntax import Function
+from grader.analysis.syntax import Function, tree_of
 from grader.diagnosis import logic, name_errors, returns
-from grader.diagnosis.attempt import Attempt, own_nodes, tree_of
+from grader.diagnosis.attempt import Attempt, own_nodes
 from grader.grading.verdict import Finding, Value
 
 
