@@ -97,8 +97,12 @@ class Graded(Struct, frozen=True):
         """Whether `Grader.repair` may have something to add."""
         found = self.verdict.finding
         placed = found and (found.kind == "forbidden" or (found.kind in ("mistake", "edit") and found.line))
-        is_file = self.program and not self.part.submission.answer
-        return bool(is_file) and not (self.verdict.passed or self.verdict.broken or placed)
+        return (
+            bool(self.program)
+            and not self.part.submission.answer
+            and _explicable(self.verdict)
+            and not placed
+        )
 
 
 def assemble(
@@ -135,10 +139,8 @@ def assemble(
             return replace(nothing, fault=fault, detail=str(error))
         except Refused as error:
             return replace(nothing, problem=str(error))
-        submission = Submission(
-            student=student, files=files, answer=stored.typed.get(name) if typed else None
-        )
-        found = replace(nothing, submission=submission)
+        answer = stored.typed.get(name) if typed else None
+        found = replace(nothing, submission=Submission(student=student, files=files, answer=answer))
         if found.absent:
             fault = stored.unasked(id, name) if name != id else ""
         else:
@@ -193,11 +195,10 @@ class Grader:
                 continue
             exercise = course.exercise(part.exercise, task.version)
             verdict, program = self._mark(exercise, part.submission)
-            if audience is Audience.STUDENT:
-                verdict = withhold(verdict, program, self.marking)
-            verdict = self._diagnosed(verdict, program)
-            result = describe(course, exercise, verdict)
-            graded = Graded(course, exercise, part, audience, verdict, result, program)
+            verdict = self._seen_by(audience, verdict, program)
+            graded = Graded(
+                course, exercise, part, audience, verdict, describe(course, exercise, verdict), program
+            )
             parts.append(_with_reason(graded, explain))
         return parts
 
@@ -205,9 +206,10 @@ class Grader:
         """What the student gets of a part that was graded for the teacher, without grading it again."""
         if graded.part.problem or graded.part.fault:
             return replace(graded, audience=Audience.STUDENT, result=_no_grade(graded.exercise, graded.part))
-        if not graded.verdict.broken and not any(seen.hidden for seen in graded.verdict.observations):
+        hides = graded.exercise.checks or any(seen.hidden for seen in graded.verdict.observations)
+        if not hides and not graded.verdict.broken:
             return graded
-        verdict = self._diagnosed(withhold(graded.verdict, graded.program, self.marking), graded.program)
+        verdict = self._seen_by(Audience.STUDENT, graded.verdict, graded.program)
         return _with_reason(_reworded(replace(graded, audience=Audience.STUDENT), verdict))
 
     def repair(self, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
@@ -225,7 +227,7 @@ class Grader:
 
     def verdict(self, exercise: Exercise, submission: Submission) -> Verdict:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
-        return self._diagnosed(*self._mark(exercise, submission))
+        return self._seen_by(Audience.TEACHER, *self._mark(exercise, submission))
 
     def _mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
         verdict, program = self.marking.mark(exercise, submission)
@@ -234,8 +236,11 @@ class Grader:
             verdict, program = self.marking.mark(exercise, submission)
         return replace(verdict, student=submission.student), program
 
-    def _diagnosed(self, verdict: Verdict, program: Program | None) -> Verdict:
-        if not program or verdict.passed or verdict.finding:
+    def _seen_by(self, audience: Audience, verdict: Verdict, program: Program | None) -> Verdict:
+        """The diagnosis comes after the withholding, so it cannot draw on anything that is hidden."""
+        if audience is Audience.STUDENT:
+            verdict = withhold(verdict, program, self.marking)
+        if not program or not _explicable(verdict) or verdict.finding:
             return verdict
         return replace(verdict, finding=self._diagnoser.diagnose(program.exercise, program.files, verdict))
 
@@ -244,6 +249,10 @@ class Grader:
         from grader.diagnosis.diagnose import Diagnoser
 
         return Diagnoser(self.marking.engine)
+
+
+def _explicable(verdict: Verdict) -> bool:
+    return not verdict.broken and any(s.status not in ("passed", "skipped") for s in verdict.observations)
 
 
 def _reworded(graded: Graded, verdict: Verdict) -> Graded:

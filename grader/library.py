@@ -19,7 +19,7 @@ def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | 
     course = open_course(named, around=[path] if ci.active() else [])
     handed_back = ci.active() if reveal is None else not reveal
     audience = api.Audience.STUDENT if handed_back else api.Audience.TEACHER
-    workspace = Workspace.at(course, path, keep=False, audience=audience, nested=ci.active())
+    workspace = Workspace(course, path, nested=ci.active() or path.is_dir(), keep=False, audience=audience)
     if student:
         workspace.set_student(student)
     if workspace.lacks_student(id):

@@ -68,17 +68,13 @@ PYTHONPATH=$source/lib exec "$python" -P -m grader.batch.gradescope "$root" "$so
 
 def build(course: Course, ids: Sequence[str] = ()) -> bytes:
     """The zip that grades these exercises and quizzes, or the whole course."""
-    if course.released:
-        raise GradeError(
-            "This is the students' copy, which cannot grade them. Run this in the teacher's course."
-        )
     if not ids:
         everything = [entry.id for entry in course.order() if entry.kind != "lesson"]
         asked = needed.within_quizzes(course, everything)
         ids = [id for id in everything if id not in asked]
     ids = list(dict.fromkeys(ids))
-    for id in ids:  # a faulty spec is better found here than by the first student
-        course.quiz(id) if course.lookup(id) == "quiz" else course.exercise(id)
+    for id in ids:
+        course.lookup(id)  # raises for an unknown id
     files = needed.files(course, ids)
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     entries = {

@@ -24,7 +24,6 @@ from grader.submissions.submission import Submission
 Remarks = Iterator[Remark]
 
 _SEEDS = 8  # a program that tosses one coin prints the same this often in 1 try of 128
-_CHANCE = re.compile(rb"random|sample|hash|set\(|keys\(\) *[-&|^]|\{[^{}:\n]*(,| for |\n)")
 
 
 class Proof:
@@ -92,9 +91,8 @@ class Proof:
             megabytes=limits.megabytes * 3 // 4,
             output_megabytes=limits.output_megabytes / 2,
         )
-        seed = int(self.exercise.checks is None or _uses_chance(self.exercise))
         verdict = self.grader.marking.engine.run(
-            replace(self.exercise, limits=tighter), self.exercise.solution, seed=seed
+            replace(self.exercise, limits=tighter), self.exercise.solution, seed=1
         )
         if verdict.passed:
             return
@@ -162,10 +160,9 @@ class Proof:
                 "Add a check that tells them apart, or make them one mistake.",
             )
 
-    def _output(self, seeds: int = 0) -> Remarks:
+    def _output(self, seeds: int = _SEEDS) -> Remarks:
         exercise, part = self.exercise, self.kind.key_program or ""
         files = exercise.solution if part == "solution" else {}
-        seeds = seeds or (_SEEDS if _uses_chance(exercise) else 2)
         runs = [self.grader.marking.engine.program(exercise, files, seed=seed) for seed in range(seeds)]
         line, message = 1, ""
         if stopped := next((seen for seen in runs if seen.status != "passed"), None):
@@ -203,11 +200,3 @@ class Proof:
 
     def _failures(self, verdict: Verdict, lead: str, part: str = "solution") -> Remarks:
         return failures.explain(self.course, self.source, self.exercise, verdict, lead, part)
-
-
-def _uses_chance(exercise: Exercise) -> bool:
-    """Whether it may depend on random numbers or a set's order. Each other seed costs new processes."""
-    files = [*exercise.starter.items(), *exercise.solution.items()]
-    code = [content for name, content in files if name.endswith(".py")]
-    code += [exercise.checks.read_bytes()] if exercise.checks else []
-    return any(_CHANCE.search(content) for content in code)

@@ -16,8 +16,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 
 from grader.batch import fingerprint
 from grader.batch.pool import Failure, Graded, Outcomes, attempt
-from grader.batch.task import Job
-from grader.batch.worker import Worker
+from grader.batch.worker import Job, Worker
 from grader.errors import GradeError
 
 _IN_FLIGHT = 1000

@@ -12,8 +12,7 @@ import msgspec
 
 from grader.batch.out import replacing
 from grader.batch.plan import Planner
-from grader.batch.task import Job
-from grader.batch.worker import Worker
+from grader.batch.worker import Job, Worker
 from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.class_report import confinement

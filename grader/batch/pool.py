@@ -18,8 +18,7 @@ import msgspec
 
 from grader.api import Task
 from grader.batch import fingerprint
-from grader.batch.task import Job
-from grader.batch.worker import Worker
+from grader.batch.worker import Job, Worker
 from grader.errors import GradeError
 
 ATTEMPTS = 3

@@ -13,8 +13,7 @@ from grader.api import Task
 from grader.batch import fingerprint, out, pool
 from grader.batch.journal import Journal, unwritable
 from grader.batch.plan import Planner
-from grader.batch.task import Job
-from grader.batch.worker import lost
+from grader.batch.worker import Job, lost
 from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError

@@ -2,11 +2,13 @@
 
 from functools import cached_property
 from hashlib import blake2b
+from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from grader import api
 from grader.api import Audience, Graded, Grader, Task
-from grader.batch.task import Job
 from grader.course import kinds
 from grader.course.course import Course
 from grader.errors import GradeError
@@ -16,6 +18,15 @@ from grader.report import html
 from grader.report.text import excerpt, safe, shorten
 
 _MOST_FAILING = 50
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """What is the same for a whole run."""
+
+    course: Path
+    secrets: tuple[Path, ...] = ()
+    diagnose: bool = False
+    unconfined: bool = False
 
 
 class NotConfined(GradeError):

@@ -64,7 +64,8 @@ def command(
         from grader.workspace.workspace import Workspace
 
         audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
-        workspace = Workspace.at(course, path, keep=not ci.active(), audience=audience, nested=ci.active())
+        nested = ci.active() or bool(path and path.is_dir())
+        workspace = Workspace(course, path or Path(), nested=nested, keep=not ci.active(), audience=audience)
         here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
         exercise = None if is_quiz else workspace.exercise(id)

@@ -84,7 +84,7 @@ class Attempt:
         return Finding(kind=kind, line=line, file=file, facts=facts)
 
     def written(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
-        """A finding that only points at the student's own text, and so may always be shown."""
+        """A finding that only points at the student's own text."""
         file = facts.pop("file", self.exercise.main if line else None)
         function = self.function
         facts = {"problem": problem, "function": function and function.name, **facts}

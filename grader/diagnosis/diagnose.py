@@ -19,14 +19,14 @@ _STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class Diagnoser:
+    """It is given only verdicts that have a failure to explain."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._references: dict[object, Reference] = {}
 
     def diagnose(self, exercise: Exercise, files: Files, verdict: Verdict) -> Finding | None:
         """Quick: it runs none of the student's code."""
-        if not _explicable(verdict):
-            return None
         attempt = Attempt(exercise, files, verdict)
         try:
             return returns.unwritten(attempt) or self._known(attempt) or explain(attempt)
@@ -49,8 +49,6 @@ class Diagnoser:
         """
         from grader.diagnosis.repair import search
 
-        if not _explicable(verdict):
-            return None
         attempt = Attempt(exercise if hidden else replace(exercise, checks=None), files, verdict)
         if attempt.seen.hidden and not hidden:
             return None
@@ -73,9 +71,3 @@ class Diagnoser:
                 del self._references[next(iter(self._references))]
             self._references[key] = Reference(self._engine, exercise)
         return self._references[key]
-
-
-def _explicable(verdict: Verdict) -> bool:
-    return not verdict.broken and any(
-        seen.status not in ("passed", "skipped") for seen in verdict.observations
-    )

@@ -84,7 +84,7 @@ class Marking:
         """The students' copy has no key. It can still tell of code that is forbidden or cannot load."""
         if program.files and not (verdict := self.run(program)).passed:
             return verdict, program
-        return unrun(program.exercise, "skipped", "teacher", hidden=True), program
+        return unrun(program.exercise, "skipped", "teacher", hidden=True), program if program.files else None
 
     def _key(self, exercise: Exercise) -> str:
         """What the teacher's program prints. A class shares few programs, so each runs once."""

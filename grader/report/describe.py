@@ -91,12 +91,12 @@ def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
     facts["call"] = call = shorten(seen.call or "", 200)
     facts["expected"] = expected = seen.expected.text if seen.expected else ""
     facts["got"] = got = seen.actual.text if seen.actual else ""
-    message = render(course, f"cause/{seen.cause or 'hidden'}.txt", **facts)
+    message = _words(course, f"cause/{seen.cause or 'hidden'}.txt", **facts)
     return Check(
         name=name,
         hidden=seen.hidden,
         status=seen.status,
-        message=excerpt(message.strip(), lines=30, width=600),
+        message=excerpt(message, lines=30, width=600),
         cause=seen.cause,
         call=safe(call),
         stdin=excerpt(seen.stdin),

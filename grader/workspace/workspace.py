@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
 from msgspec.structs import replace
 
@@ -25,43 +24,31 @@ from grader.workspace.progress import Progress
 class Workspace:
     """Holds no state of its own, so it sees at once what another terminal or the browser changes.
 
-    `file` is the work itself, where the student named one. `nested` looks for it in subfolders too.
+    `path` is the folder, or the work itself where the student named a file. `nested` looks in subfolders too.
     Without `keep`, neither answers nor progress are written.
     """
 
     def __init__(
         self,
         course: Course,
-        folder: Path,
+        path: Path,
         *,
-        file: Path | None = None,
         nested: bool = False,
         keep: bool = True,
         audience: Audience = Audience.TEACHER,
     ) -> None:
-        self.course = course
-        self.folder = folder
-        self.file = file
-        self.keep = keep
-        self.audience = audience
-        self._nested = nested
-        self._student = ""
-
-    @classmethod
-    def at(
-        cls, course: Course, path: Path | None, *, keep: bool, audience: Audience, nested: bool = False
-    ) -> Self:
-        """The workspace for a file or a folder that was named, or else for the current folder."""
-        if path and not os.path.lexists(path):
+        if not os.path.lexists(path):
             raise GradeError(
                 f"There is no file or folder {path}. Check its name, or leave it out to work here."
             )
-        file = path if path and not path.is_dir() else None
-        folder = file.parent if file else path or Path()
+        self.course = course
+        self.file = None if path.is_dir() else path
+        self.folder = path.parent if self.file else path
         # Nothing is left beside a file that was only named, such as a solution.
-        keep = keep and (not file or folder.samefile(Path()))
-        nested = nested or (path is not None and not file)
-        return cls(course, folder, file=file, nested=nested, keep=keep, audience=audience)
+        self.keep = keep and (not self.file or self.folder.samefile(Path()))
+        self.audience = audience
+        self._nested = nested
+        self._student = ""
 
     # Whose workspace it is
 

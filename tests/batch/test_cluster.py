@@ -9,7 +9,7 @@ import pytest
 from support import command, environment, write
 
 from grader.batch import fingerprint
-from grader.batch.task import Job
+from grader.batch.worker import Job
 
 distributed = pytest.importorskip("distributed")
 
