@@ -61,20 +61,7 @@ BY_REPAIR = """
             return min(small, large)
         return small if x < 8 else large
     """
-BY_LOADING = """
-    import os
-
-    if os.path.exists("seen"):
-        raise ImportError
-
-    def double(x):
-        if x == 1000:
-            return 2000
-        if x > 7:
-            open("seen", "w").close()
-        os._exit(1)
-    """
-SPIES = {"failure": BY_FAILURE, "mistake": BY_MISTAKE, "repair": BY_REPAIR, "loading": BY_LOADING}
+SPIES = {"failure": BY_FAILURE, "mistake": BY_MISTAKE, "repair": BY_REPAIR}
 ARGUMENTS = [list(range(1, 8)), list(range(8, 15))]
 
 
@@ -124,6 +111,23 @@ def test_what_is_handed_back_does_not_depend_on_hidden_arguments(tmp_path, case)
     assert "did not pass this hidden check" in handed[0]["failure.html"]
     assert "ValueError" in reports[0] and "does not finish" in reports[0]
     assert "too many threads" in reports[1]
+
+
+def test_a_file_cannot_signal_by_failing_to_load_within_a_check(tmp_path):
+    checks = """
+        def test_it(monkeypatch):
+            monkeypatch.setattr("builtins.input", lambda: "{}")
+            import hw
+            assert hw.double(1) == 2
+        """
+    logs = []
+    for typed in "12":
+        lay_out(tmp_path, checks.format(typed), "")
+        write(tmp_path, {"handins/spy/hw.py": "def double(x): return 0\nif input() == '1': import nothing\n"})
+        logs.append(from_a_pipeline(tmp_path, "spy"))
+        own = grade("hw", "handins/spy/hw.py", "--course", "course", cwd=tmp_path).stdout
+        assert ("nothing" in own) == (typed == "1")
+    assert logs[0] == logs[1]
 
 
 def test_which_check_is_broken_is_not_handed_back(room):
