@@ -5,6 +5,7 @@ again where the machine may have been at fault, and words the verdict for its au
 parts of a quiz.
 """
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
@@ -22,6 +23,7 @@ from grader.course.model import Exercise, Files
 from grader.course.problems import SpecError
 from grader.grading.marking import Marking, unrun
 from grader.grading.verdict import Verdict
+from grader.grading.warm import Warm
 from grader.grading.withhold import withhold
 from grader.report.describe import combine, describe, ungraded
 from grader.report.result import Result
@@ -32,6 +34,9 @@ from grader.submissions.submission import Submission
 
 if TYPE_CHECKING:
     from grader.diagnosis.diagnose import Diagnoser
+
+_PAUSES = (0.1, 0.5)
+"""Seconds to wait before each further try, where the machine was at fault."""
 
 
 class Audience(Enum):
@@ -170,11 +175,12 @@ def lost(course: Course, task: Task, reason: str) -> Result:
 class Grader:
     """Keeps its processes warm until it is closed. It is for one thread at a time.
 
-    Students' code can read neither the course's folder, `root`, nor the `secrets`.
+    Students' code can read neither the course's folder, `root`, nor the `secrets`. A caller that has started
+    processes ahead of need, with the same secrets, passes them as `warm`.
     """
 
-    def __init__(self, root: Path, secrets: Iterable[Path] = ()) -> None:
-        self.marking = Marking((root, *secrets))
+    def __init__(self, root: Path, secrets: Iterable[Path] = (), *, warm: Warm | None = None) -> None:
+        self.marking = Marking(warm or Warm((root, *secrets)))
 
     def __enter__(self) -> Self:
         return self
@@ -231,9 +237,10 @@ class Grader:
 
     def _mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
         verdict, program = self.marking.mark(exercise, submission)
-        if verdict.broken or any(seen.cause == "crashed" for seen in verdict.observations):
-            # Something else may have killed the process. A program that crashes will do so again.
-            verdict, program = self.marking.mark(exercise, submission)
+        for pause in _PAUSES:
+            if any(seen.transient for seen in verdict.observations):
+                time.sleep(pause)
+                verdict, program = self.marking.mark(exercise, submission)
         return replace(verdict, student=submission.student), program
 
     def _seen_by(self, audience: Audience, verdict: Verdict, program: Program | None) -> Verdict:

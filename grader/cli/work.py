@@ -1,6 +1,7 @@
 """`grade ID [PATH]`: start or grade an exercise, or take a quiz."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,15 +55,18 @@ def command(
     course = open_course(named, around=[path or Path.cwd()] if ci.active() else [])
     is_quiz = _lookup(course, id) == "quiz"
 
-    from grader.api import Audience, Grader
+    from grader.grading.warm import Warm
 
-    # Nothing of the exercise and no template has been read yet, so processes can start beside that.
-    with Grader(course.root) as grader:
+    with closing(Warm([course.root])) as warm:
+        if not is_quiz:  # the processes start up beside the imports below
+            warm.start(has_checks=(course.root / "exercises" / id / "checks.py").is_file())
+        from grader.api import Audience, Grader
         from grader.cli import console
         from grader.course import kinds
         from grader.report.result import as_json
         from grader.workspace.workspace import Workspace
 
+        grader = Grader(course.root, warm=warm)
         audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
         nested = ci.active() or bool(path and path.is_dir())
         workspace = Workspace(course, path or Path(), nested=nested, keep=not ci.active(), audience=audience)

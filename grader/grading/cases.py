@@ -1,18 +1,24 @@
-"""Runs an exercise's visible cases. They need no pytest, so they run in the judge's own process."""
+"""Runs an exercise's visible cases. They need no pytest, so they run in the engine's own process."""
 
 import ast
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.course import literals
 from grader.course.model import Case
-from grader.grading import facts, showing
+from grader.grading import observations, showing
 from grader.grading.compare import normal_output, same_output, same_value
-from grader.grading.facts import Facts
+from grader.grading.observations import Loading, Report, Row
+from grader.grading.verdict import Observation
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
 _expected = lru_cache(maxsize=4096)(literals.parse)
+_exact = lru_cache(maxsize=64)(lambda weight: Fraction(str(weight)))
 
 
 def title(case: Case) -> str:
@@ -37,27 +43,45 @@ def _split(call: str) -> tuple[str, str]:
     return ("\n".join(map(ast.unparse, leading)), ast.unparse(last)) if leading else ("", call.strip())
 
 
-def run(session: Session, case: Case) -> Facts:
-    """What went wrong; nothing if the case passed. A case with a call needs the file loaded."""
+def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool) -> Report:
+    session = loading.session
+    session.keeps_figures = not stop_early
+    rows = [] if cases else [Row("the file loads", Fraction(1), loading.attempt())]
+    for case in cases:
+        if not session.is_loaded:
+            session.begin()
+        failure = loading.attempt() if case.call is not None or loading.is_hopeless else None
+        seen = failure or run(session, case)
+        if seen is not None and seen.cause == "load":  # a program that is not Python
+            loading.failure = seen
+        rows.append(Row(title(case), _exact(case.weight), seen))
+        if stop_early and seen is not None:
+            break
+    session.close()  # which collects the figures
+    return Report(rows, session.figures, loading.failure)
+
+
+def run(session: Session, case: Case) -> Observation | None:
+    """What went wrong, if anything did. A case with a call needs the file loaded."""
     session.begin(more_output=2 * len(case.prints or ""))
-    found: Facts = {}
+    seen = None
     try:
-        found = _judge(session, case, *_attempt(session, case))
+        seen = _judge(session, case, *_attempt(session, case))
     except Trouble as trouble:
         session.record.failed(trouble)
     if (trouble_seen := session.end()) is not None:
-        found = facts.of_trouble(trouble_seen)
-    if not found:
-        return found
-    context: Facts = {"call": case.call and case.call.strip()[: showing.MAX_TEXT], "stdin": case.stdin}
-    context |= {
-        "printed": session.record.output,
-        "expected_error": case.raises,
-        "expected_output": case.prints,
-    }
-    if case.returns is not None and "expected" not in found:
-        context["expected"] = showing.shown(_expected(case.returns))
-    return context | found
+        seen = observations.of_trouble(trouble_seen)
+    if seen is None:
+        return None
+    return replace(
+        observations.unless_machines_fault(session, seen),
+        call=case.call and case.call.strip()[: showing.MAX_TEXT],
+        stdin=case.stdin,
+        printed=session.record.output,
+        expected=seen.expected or (None if case.returns is None else showing.shown(_expected(case.returns))),
+        expected_error=case.raises,
+        expected_output=case.prints,
+    )
 
 
 def _attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
@@ -71,7 +95,7 @@ def _attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
         return None, error
 
 
-def _judge(session: Session, case: Case, value: Any, error: BaseException | None) -> Facts:
+def _judge(session: Session, case: Case, value: Any, error: BaseException | None) -> Observation | None:
     printed = session.record.output if case.prints is not None else ""
     prints_well = case.prints is None or same_output(case.prints, printed)
     if error is not None:
@@ -86,26 +110,27 @@ def _judge(session: Session, case: Case, value: Any, error: BaseException | None
         # A function or a method that is not there raises an Exception too.
         if wanted in _BROAD and case.call is not None:
             found = _of_error(session, case, error)
-            is_absent = type(error) in (AttributeError, TypeError) and not found["raised"].get("frames")
-            if found["cause"] == "missing" or is_absent:
+            is_absent = type(error) in (AttributeError, TypeError) and not (
+                found.raised and found.raised.frames
+            )
+            if found.cause == "missing" or is_absent:
                 return found
     elif case.raises is not None:
-        return {"cause": "no_raise", "actual": showing.shown(value), "behaviour": showing.behaviour(value)}
+        return Observation(cause="no_raise", actual=showing.shown(value), behaviour=showing.behaviour(value))
     elif case.returns is not None:
         expected = _expected(case.returns)
         if not same_value(expected, value, case.tolerance):
-            return showing.comparison(expected, value) | {"behaviour": showing.behaviour(value)}
+            return replace(showing.comparison(expected, value), behaviour=showing.behaviour(value))
     if prints_well:
-        return {}
+        return None
     actual = None if case.call is None else showing.shown(value)
-    return {"cause": "output", "actual": actual, "behaviour": showing.behaviour(normal_output(printed))}
+    return Observation(cause="output", actual=actual, behaviour=showing.behaviour(normal_output(printed)))
 
 
 _BROAD = ("NameError", "Exception", "BaseException")
 
 
-def _of_error(session: Session, case: Case, error: BaseException) -> Facts:
-    found = facts.of_error(session, error)
-    if case.call is None and type(error) in (SyntaxError, IndentationError, TabError):
-        found["cause"] = "load"
-    return found | {"behaviour": showing.behaviour(type(error))}
+def _of_error(session: Session, case: Case, error: BaseException) -> Observation:
+    seen = observations.of_error(session, error)
+    is_unread = case.call is None and type(error) in (SyntaxError, IndentationError, TabError)
+    return replace(seen, cause="load" if is_unread else seen.cause, behaviour=showing.behaviour(type(error)))

@@ -1,9 +1,6 @@
 """From a submission to its verdict, for every kind of exercise."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -12,6 +9,8 @@ from grader.course import kinds
 from grader.course.kind import Answer, Mark, NoKey, Program, Unreadable
 from grader.course.model import Exercise
 from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
+from grader.grading.warm import Warm
+from grader.sandbox.trouble import Trouble
 from grader.submissions.submission import Submission
 
 if TYPE_CHECKING:
@@ -23,19 +22,18 @@ _MOST_KEYS = 1000
 class Marking:
     """Starts the engine only when it is needed, since many questions run no code."""
 
-    def __init__(self, secrets: Iterable[Path]) -> None:
-        self._secrets = tuple(secrets)
-        self._open = ExitStack()
+    def __init__(self, warm: Warm) -> None:
+        self._warm = warm
         self._keys: dict[object, str] = {}
 
     def close(self) -> None:
-        self._open.close()
+        self._warm.close()
 
     @cached_property
     def engine(self) -> "Engine":
         from grader.grading.engine import Engine
 
-        return self._open.enter_context(Engine(self._secrets))
+        return Engine(warm=self._warm)
 
     @property
     def started(self) -> bool:
@@ -60,6 +58,8 @@ class Marking:
                 outcome = kind.mark(answer, self._key(exercise))
         except Unreadable:
             outcome = Mark(False, "unreadable")
+        except Trouble as fault:
+            return unrun(exercise, "broken", "broken", hidden=True, note=fault.note, transient=True), None
         except NoKey as error:
             return unrun(exercise, "broken", "broken", hidden=True, note=str(error)), None
         if isinstance(outcome, Mark):
@@ -95,6 +95,8 @@ class Marking:
         if known in self._keys:
             return self._keys[known]
         seen = self.engine.program(exercise, files)
+        if seen.transient:
+            raise Trouble("broken", seen.note, transient=True)
         if seen.status != "passed":
             cause = f"{seen.raised.type}: {seen.raised.message}" if seen.raised else seen.cause
             raise NoKey(f"The {part} must run to its end, since its output is the key ({cause}).")

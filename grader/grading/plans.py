@@ -2,11 +2,9 @@
 
 import builtins
 import re
-import sys
 from functools import lru_cache
 
 from grader.course.model import Exercise, Files
-from grader.sandbox.remote import VERDICTS
 from grader.sandbox.session import Plan, top_modules
 
 MAX_IMPORTS = 100
@@ -16,18 +14,6 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
-# Their objects do not compare with plain data, or they cross as plain data themselves.
-_PLAIN = (sys.stdlib_module_names - {"ipaddress"}) | {
-    "numpy",
-    "pandas",
-    "sklearn",
-    "scipy",
-    "matplotlib",
-    "seaborn",
-}
-_INHERITS_OPERATORS = (
-    rb"class \w+\(.*(User|Mapping|Set|Sequence|Counter|Dict|deque|Fraction|Decimal|date|np\.|pd\.)"
-)
 
 
 def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
@@ -41,8 +27,7 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
         megabytes=exercise.limits.megabytes,
         output_bytes=int(exercise.limits.output_megabytes * (1 << 20)),
         steps=steps,
-        operators=_operators(exercise),
-        redefined=_redefined(exercise),
+        redefined=redefined(exercise),
     )
 
 
@@ -68,30 +53,10 @@ def _imports(source: bytes) -> list[str]:
     return found
 
 
-def _reference(exercise: Exercise) -> bytes:
+def redefined(exercise: Exercise) -> tuple[str, ...] | None:
+    """The built-in functions that the task is to define. None if there is no solution to tell by."""
     groups = (exercise.starter, exercise.solution)
-    return b"\n".join(text for files in groups for name, text in files.items() if name.endswith(".py"))
-
-
-def _redefined(exercise: Exercise) -> tuple[str, ...] | None:
-    """The built-in functions that the task is to define. None if there is no reference to tell by."""
-    defined = map(bytes.decode, re.findall(rb"(?m)^(?:def|class) +(\w+)", _reference(exercise)))
+    source = b"\n".join(text for files in groups for name, text in files.items() if name.endswith(".py"))
+    defined = map(bytes.decode, re.findall(rb"(?m)^(?:def|class) +(\w+)", source))
     names = tuple(name for name in defined if hasattr(builtins, name))
     return names if exercise.solution or names else None
-
-
-def _operators(exercise: Exercise) -> tuple[str, ...] | None:
-    """Those that the reference defines. None if there is no reference, or it may get some from a library."""
-    groups = (exercise.starter, exercise.solution)
-    source = _reference(exercise)
-    if not exercise.solution or any(name.partition(".")[0] not in _PLAIN for name in libraries(*groups)):
-        return None
-    if b"class " not in source:
-        return ()
-    if re.search(_INHERITS_OPERATORS, source):
-        return None
-    defined = {name.decode().removeprefix("r") for name in re.findall(rb"__(\w+)__", source)}
-    for family in ({"eq", "ne"}, {"lt", "le", "gt", "ge"}):
-        defined |= family if defined & family else set()
-    methods = [name for name in VERDICTS if f"def {name}".encode() in source]
-    return (*methods, *(f"__{side}{name}__" for name in sorted(defined) for side in ("", "r")))

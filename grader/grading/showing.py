@@ -1,16 +1,19 @@
 """Short, true texts for values and calls. A value may be huge, cyclic or a handle that lies."""
 
-import gc
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
 from grader.grading.compare import first_difference
-from grader.sandbox.host import Attribute, Call
+from grader.grading.observations import encodable
+from grader.grading.verdict import Observation, Value
+from grader.sandbox.context import Attribute, Call
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle
+from grader.sandbox.wire.kinds import parts_of
 
 MAX_TEXT = 2000
 _MOST_PARTS = 100_000
@@ -62,7 +65,7 @@ class _Writer:
 def _repr(value: Any) -> str:
     with suppress(Exception, WireError):
         if _is_small(value):
-            return _ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1])
+            return encodable(_ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1]))
     return f"<{type(value).__name__} object>"
 
 
@@ -70,26 +73,10 @@ def _is_small(value: Any) -> bool:
     """Counts parts as often as `repr` would visit them: shared ones can make that take for ever."""
     pending = [value]
     for part in pending:
-        pending.extend(islice(_parts(part), _MOST_PARTS))
+        pending.extend(() if is_handle(part) else islice(parts_of(part), _MOST_PARTS))
         if len(pending) > _MOST_PARTS:
             return False
     return True
-
-
-def _parts(value: Any) -> Iterable[Any]:
-    package = type(value).__module__.partition(".")[0]
-    if is_handle(value) or callable(value):
-        return ()
-    if package == "numpy":
-        return value.flat if hasattr(value, "flat") and value.dtype.hasobject else ()
-    if package == "pandas" and hasattr(value, "to_numpy"):
-        return [
-            value.to_numpy(),
-            *getattr(value, "axes", ()),
-            *getattr(value, "names", ()),
-            getattr(value, "_name", None),
-        ]
-    return value.args if isinstance(value, BaseException) else gc.get_referents(value)
 
 
 def _write(value: Any, most: int, digits: int | None = None) -> tuple[str, bool]:
@@ -108,19 +95,18 @@ def text(value: Any, most: int = MAX_TEXT) -> str:
     return _write(value, most)[0]
 
 
-def shown(value: Any) -> dict[str, Any]:
-    """The fields of a `verdict.Value`."""
+def shown(value: Any) -> Value:
     written, is_literal = _write(value, MAX_TEXT)
-    return {"text": written, "type": type(value).__name__[:200], "literal": is_literal}
+    return Value(written, type(value).__name__[:200], is_literal)
 
 
-def comparison(expected: Any, actual: Any) -> dict[str, Any]:
-    """An observation's facts about two values that differ."""
-    facts: dict[str, Any] = {"cause": "value", "expected": shown(expected), "actual": shown(actual)}
+def comparison(expected: Any, actual: Any) -> Observation:
+    """The observation of two values that differ."""
+    difference = None
     with suppress(Exception):  # a key's hash and equality may be the student's
         if (found := first_difference(expected, actual)) is not None:
-            facts["difference"] = (found[0][:200], text(found[1], 200), text(found[2], 200))
-    return facts
+            difference = (found[0][:200], text(found[1], 200), text(found[2], 200))
+    return Observation(cause="value", expected=shown(expected), actual=shown(actual), difference=difference)
 
 
 def call_text(origin: Any, depth: int = 0) -> str:
@@ -140,7 +126,5 @@ def call_text(origin: Any, depth: int = 0) -> str:
 
 def behaviour(*outcomes: Any) -> str:
     """A digest of what some code did. Floats are rounded, since like programs add in unlike orders."""
-    from hashlib import blake2b
-
     written = "\n".join(o.__name__ if issubclass(type(o), type) else _write(o, 5000, 9)[0] for o in outcomes)
     return blake2b(written.encode(errors="replace"), digest_size=8).hexdigest()

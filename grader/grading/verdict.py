@@ -10,6 +10,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from grader.sandbox.trouble import Frame as Frame
+from grader.sandbox.trouble import Raised as Raised
+from grader.sandbox.trouble import Stuck as Stuck
+
 Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
 
 Cause = Literal[
@@ -20,7 +24,7 @@ Cause = Literal[
     "no_raise",  # `expected_error` was not raised; `actual` came back instead
     "assertion",  # any other assertion of a hidden check; see `note`, `call` and `actual`
     "unusable",  # the check itself raised `note` while using what came back
-    "liar",  # an object that claims to equal, or be close to, anything
+    "liar",  # an object of the student's own stands where plain data should, and cannot be taken for any
     "answer",  # a question was answered wrongly
     "unanswered",
     "forbidden",  # the verdict's finding has the name and the line
@@ -50,38 +54,6 @@ Cause = Literal[
 ]
 
 
-class Frame(Struct, frozen=True):
-    """A place in the student's own files."""
-
-    file: str
-    line: int
-    function: str
-    values: Mapping[str, str] = {}
-    """Short reprs of the variables that the line names."""
-
-
-class Raised(Struct, frozen=True, kw_only=True):
-    type: str
-    message: str = ""
-    bases: tuple[str, ...] = ()
-    """The names of the exception's class and of its ancestors."""
-    frames: tuple[Frame, ...] = ()
-    """Outermost first, and at most the last twenty. A SyntaxError has one: the faulty line."""
-    column: int | None = None
-    name: str | None = None
-    """The name or attribute that was not found."""
-    known: tuple[str, ...] = ()
-    """The names or attributes that do exist there."""
-
-
-class Stuck(Struct, frozen=True):
-    """The lines that were running again and again when time ran out."""
-
-    file: str
-    function: str
-    lines: tuple[int, ...]
-
-
 class Value(Struct, frozen=True):
     """A value that was expected or came back."""
 
@@ -95,9 +67,9 @@ class Value(Struct, frozen=True):
 class Observation(Struct, frozen=True, kw_only=True):
     """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
 
-    name: str
-    hidden: bool
-    status: Status
+    name: str = ""
+    hidden: bool = False
+    status: Status = "failed"
     weight: Fraction = Fraction(1)
     credit: Fraction | None = None
     """The share of its weight that a partly right answer earns."""
@@ -117,6 +89,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     missing: str | None = None
     defined: tuple[str, ...] = ()
     note: str = ""
+    transient: bool = False
+    """It is broken by a fault of the machine, which may have passed by the next try."""
     behaviour: str = ""
     """A digest of what the code returned, raised and printed. Programs that act alike share it."""
 

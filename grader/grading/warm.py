@@ -1,69 +1,90 @@
-"""The few zygotes and pytest workers that are kept running, the least recently used making way."""
+"""The few fork servers and pytest hosts that are kept running, the least recently used making way."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from grader.course.model import Exercise
-from grader.grading import headstart, plans
-from grader.grading.checks.checker import Checker
-from grader.sandbox.fork_server import ForkServer
+from grader.grading.checks.host import PytestHost
+from grader.sandbox.fork_server import ForkServer, Sandbox
+
+if TYPE_CHECKING:
+    from grader.course.model import Exercise
+    from grader.grading.checks.checker import Checker
 
 MAX_WARM = 3
-# Every zygote has these loaded, so they are no reason for another one.
+# Every fork server has these loaded, so they are no reason for another one.
 _LIGHT = {"math", "sys", "os", "re", "json", "itertools", "functools", "collections", "typing", "time"}
+
+Key = tuple[tuple[str, ...], int]
+"""The libraries that a fork server has loaded, and its seed."""
 
 
 class Warm:
+    """This module imports little, so that `start` can come before the slow imports."""
+
     def __init__(self, secrets: Iterable[Path]) -> None:
         self._secrets = [os.fspath(path) for path in secrets]
-        self._fork_servers: dict[object, ForkServer] = {}
-        self._checkers: dict[tuple[Path, ForkServer], Checker] = {}
+        self._servers: dict[Key, tuple[ForkServer, Sandbox]] = {}
+        self._checkers: dict[tuple[Path, Key], Checker] = {}
+        self._spare_server: ForkServer | None = None
+        self._spare_host: PytestHost | None = None
+
+    def start(self, has_checks: bool) -> None:
+        """Start the processes for an exercise that has yet to be read."""
+        self._spare_server = ForkServer(self._secrets)
+        self._spare_host = PytestHost(self._spare_server) if has_checks else None
 
     def close(self) -> None:
-        while self._fork_servers:
-            self._retire(next(iter(self._fork_servers)))
+        for spare in (self._spare_host, self._spare_server):
+            if spare is not None:
+                spare.close()
+        self._spare_host = self._spare_server = None
+        while self._servers:
+            self._retire(next(iter(self._servers)))
 
-    def any_fork_server(self) -> ForkServer:
-        return next(iter(self._fork_servers.values()), None) or self._start((), 0)
+    def any_sandbox(self) -> Sandbox:
+        return self._server(next(iter(self._servers), ((), 0)))[1]
 
-    def fork_server(self, exercise: Exercise, seed: int) -> ForkServer:
-        libraries = plans.libraries(exercise.starter, exercise.solution)
-        return self._start(tuple(name for name in libraries if name.partition(".")[0] not in _LIGHT), seed)
+    def processes(self, exercise: "Exercise", seed: int) -> tuple[Sandbox, "Checker | None"]:
+        from grader.grading.checks.checker import Checker
+        from grader.grading.plans import libraries
 
-    def _start(self, preload: tuple[str, ...], seed: int) -> ForkServer:
-        key = (preload, seed)
-        if key in self._fork_servers and not self._fork_servers[key].is_alive():
-            self._retire(key)
-        fork_server = self._fork_servers.pop(key, None)
-        if fork_server is None:
-            if len(self._fork_servers) >= MAX_WARM:
-                self._retire(next(iter(self._fork_servers)))
-            fork_server = (headstart.take_fork_server() if seed == 0 else None) or ForkServer(seed)
-            fork_server.configure(preload, self._secrets)
-        self._fork_servers[key] = fork_server  # the last used comes last
-        return fork_server
-
-    def _retire(self, key: object) -> None:
-        fork_server = self._fork_servers.pop(key)
-        for served in [served for served in self._checkers if served[1] is fork_server]:
-            self._checkers.pop(served).close()
-        fork_server.close()
-
-    def checker(self, exercise: Exercise, fork_server: ForkServer) -> Checker:
-        assert exercise.checks is not None
-        key = (exercise.checks, fork_server)
-        checker, worker = self._checkers.pop(key, None), None
-        if checker is not None and not checker.is_current():
-            worker = checker.release()
+        names = libraries(exercise.starter, exercise.solution)
+        key = tuple(name for name in names if name.partition(".")[0] not in _LIGHT), seed
+        server, sandbox = self._server(key)
+        if exercise.checks is None:
+            return sandbox, None
+        checker, host = self._checkers.pop((exercise.checks, key), None), None
+        if self._spare_host is not None and self._spare_host.server is server:
+            host, self._spare_host = self._spare_host, None
+        elif checker is not None and not checker.is_current(exercise):
+            host = checker.release()
             checker = None
         elif checker is None and len(self._checkers) >= MAX_WARM:
-            alike = [other for other in self._checkers if other[1] is fork_server]
+            alike = [other for other in self._checkers if other[1] == key]
             oldest = self._checkers.pop(next(iter(alike or self._checkers)))
-            if oldest.fork_server is fork_server:
-                worker = oldest.release()
+            host = oldest.release() if alike else None
             oldest.close()
-        self._checkers[key] = checker or Checker(
-            exercise, fork_server, worker or headstart.take_worker(fork_server)
-        )
-        return self._checkers[key]
+        checker = self._checkers[exercise.checks, key] = checker or Checker(exercise, server, sandbox, host)
+        return sandbox, checker
+
+    def _server(self, key: Key) -> tuple[ForkServer, Sandbox]:
+        if key in self._servers and not self._servers[key][0].is_alive():
+            self._retire(key)
+        if key not in self._servers:
+            if len(self._servers) >= MAX_WARM:
+                self._retire(next(iter(self._servers)))
+            preload, seed = key
+            if seed == 0 and self._spare_server is not None:
+                server, self._spare_server = self._spare_server, None
+            else:
+                server = ForkServer(self._secrets, seed)
+            self._servers[key] = server, server.configure(preload)
+        self._servers[key] = self._servers.pop(key)  # the last used comes last
+        return self._servers[key]
+
+    def _retire(self, key: Key) -> None:
+        for served in [served for served in self._checkers if served[1] == key]:
+            self._checkers.pop(served).close()
+        self._servers.pop(key)[0].close()

@@ -7,25 +7,40 @@ not travel from them to the rest of the trusted process, where the checks and ex
 import os
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType
+from contextlib import suppress
+from importlib import import_module
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType, SimpleNamespace
 from typing import Any
 
 from grader.sandbox.wire.handles import ALWAYS, MACHINERY, SPECIAL, is_handle
 
 _DESCRIPTIVE = frozenset(
     {"__name__", "__qualname__", "__module__", "__doc__", "__class__"}
-    | {"__annotations__", "__dataclass_fields__", "__match_args__"}
+    | {
+        "__annotations__",
+        "__dataclass_fields__",
+        "__match_args__",
+        "__defaults__",
+        "__kwdefaults__",
+        "__slots__",
+    }
 )
 # Format strings walk attributes; the others lead to a frame, or to what a function has bound.
-_NEVER = frozenset({"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"})
+_NEVER = frozenset(
+    {"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"} | {"setlimit"}
+)
 _NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
-_RECORDS = frozenset({"SimpleNamespace", "Namespace", "function"})
+_CODE_FIELDS = ("name", "flags", "argcount", "posonlyargcount", "kwonlyargcount")
 
 
 class AccessPolicy:
     def __init__(self, folder: str | None = None) -> None:
         self.classes_handed_over: set[int] = set()
         """By identity. A decorator may change these; the class of a mere instance stays as it is."""
+        self.refused: BaseException | None = None
+        """The last error that the student's code got here, and would not have got in one process."""
+        self.library_objects: set[str] = set()
+        """The names of the libraries' classes whose instances have been handed over."""
         self._prefix = None if folder is None else os.path.join(folder, "")
 
     def is_teachers_file(self, filename: object) -> bool:
@@ -66,24 +81,48 @@ class AccessPolicy:
     ) -> Any:
         target = args[0]
         if operation == "bind" or self._is_closed(target):
-            raise AttributeError("the check's own machinery is out of reach")
+            raise self._refusal("the check's own machinery is out of reach")
+        if type(target).__module__ == "sqlite3":  # `ATTACH` and `VACUUM INTO` would open any file
+            with suppress(Exception):
+                getattr(target, "connection", target).setlimit(
+                    sys.modules["sqlite3"].SQLITE_LIMIT_ATTACHED, 0
+                )
         if operation in ("getattr", "setattr", "delattr"):
             name = args[1]
             if type(name) is not str:
                 raise TypeError("attribute name must be a string")
-            if operation == "getattr" and name == "__dict__":
-                return {key: item for key, item in vars(target).items() if self._may_read(target, key)}
-            if operation == "getattr" and name == "__signature__":
-                return _signature(target)
+            if operation == "getattr" and name in ("__dict__", "__signature__", "__code__"):
+                return self._described(target, name)
             if not (self._may_read if operation == "getattr" else self._may_write)(target, name):
-                raise AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
+                error = AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
+                raise self._refusal(str(error)) if operation != "getattr" or name in dir(target) else error
         elif (
             operation == "special"
             and args[2] in ("__set__", "__delete__", "__set_name__")
             and type(target) is not property
         ):
-            raise AttributeError(args[2])
+            raise self._refusal(args[2])
         return operations[operation](*args)
+
+    def _refusal(self, message: str) -> BaseException:
+        self.refused = AttributeError(message)
+        return self.refused
+
+    def _described(self, target: Any, name: str) -> Any:
+        """As much of these attributes as says what the object is, and leads nowhere else."""
+        if name == "__code__":
+            code = target.__code__
+            count = code.co_argcount + code.co_kwonlyargcount + (code.co_flags >> 2 & 3).bit_count()
+            fields = {f"co_{field}": getattr(code, f"co_{field}") for field in _CODE_FIELDS}
+            return SimpleNamespace(**fields, co_varnames=code.co_varnames[:count])
+        if name == "__signature__":
+            try:
+                return import_module("inspect").signature(target)
+            except (TypeError, ValueError):
+                raise AttributeError(name) from None
+        own = target.__dict__
+        shown = {key: item for key, item in own.items() if self._may_read(target, key)}
+        return own if len(shown) == len(own) and self.is_teachers(type(target)) else shown
 
     def _is_closed(self, target: Any) -> bool:
         if is_handle(target) or self.library_name(target) is not None:  # the student's side has its own
@@ -121,22 +160,6 @@ class AccessPolicy:
         return not name.startswith(("_", *_NEVER_PREFIXES)) and name not in _NEVER
 
     def _may_write(self, target: Any, name: str) -> bool:
-        kind = type(target)
         if id(target) in self.classes_handed_over:
             return name[:2] != "__" or name in SPECIAL or name in ALWAYS
-        is_open = self.is_teachers(kind) or kind.__name__ in _RECORDS or kind.__module__ == "unittest.mock"
-        return (
-            (is_open or isinstance(target, Exception)) and name[:2] != "__" and self._may_read(target, name)
-        )
-
-
-def _signature(function: Any) -> Any:
-    """Without its defaults, which may hold what the check expects."""
-    import inspect
-
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        raise AttributeError("__signature__") from None
-    blanked = (p if p.default is p.empty else p.replace(default=...) for p in signature.parameters.values())
-    return signature.replace(parameters=list(blanked))
+        return not issubclass(type(target), type) and name[:2] != "__" and self._may_read(target, name)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from grader.sandbox.fork_server import ForkServer
+from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.session import Plan, Session
 
 GUARDS = ("reads", "writes", "network", "programs", "signals", "modes")
@@ -22,14 +22,14 @@ class Confinement(NamedTuple):
         return not self.missing
 
 
-def probe(fork_server: ForkServer) -> Confinement:
-    session = Session(fork_server, Plan({"probe.py": b""}, "probe", (), 30, 1024, 1 << 20))
+def probe(sandbox: Sandbox) -> Confinement:
+    session = Session(sandbox, Plan({"probe.py": b""}, "probe", (), 30, 1024, 1 << 20))
     bait = session.scratch + "-bait"
     try:
         with open(bait, "wb"):
             pass
         os.chmod(bait, 0o600)
-        secrets = (bait, *_samples(fork_server.settings["secrets"], fork_server.settings["readable"]))
+        secrets = (bait, *_samples(sandbox.settings.secrets, sandbox.settings.readable))
         succeeded = session.request("probe", secrets, bait, os.getpid())
     finally:
         session.close()

@@ -1,13 +1,14 @@
-"""Starts student processes: forked from a warm zygote where the system can fork, else spawned."""
+"""Starts students' processes: forked from a warm, clean server where the system can fork, else spawned."""
 
 import json
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grader.sandbox import scratch
+from grader.sandbox.settings import Settings
 
 if TYPE_CHECKING:
     from grader.sandbox.process import Process
@@ -27,27 +28,40 @@ def without() -> list[str]:
     return os.environ.get("GRADE_WITHOUT", "").replace(",", " ").split()
 
 
-def can_fork() -> bool:
-    return hasattr(os, "fork") and "fork" not in without()
+class Sandbox(NamedTuple):
+    """All that it takes to start a student's process, in any process that has inherited `control`."""
+
+    settings: Settings
+    control: int | None
+    """The socket to the fork server. None where nothing can fork."""
+
+    def start(self) -> "Process":
+        if self.control is not None:
+            from grader.sandbox.forked import Forked
+
+            return Forked(self.control)
+        from grader.sandbox.spawned import Spawned
+
+        return Spawned(_command("spawn"), _environment(self.settings.seed), _line(self.settings))
 
 
 class ForkServer:
-    """Starts at once, and learns its settings later, so that it warms up while the course is read."""
+    """Starts at once, and learns its settings later, so that it warms up while the exercise is read."""
 
-    def __init__(self, seed: int = 0, shared: dict[str, Any] | None = None) -> None:
-        """`shared` is what `share` gave in the process that owns the fork_server."""
+    def __init__(self, secrets: Iterable[str], seed: int = 0) -> None:
         self.seed = seed
-        self.settings: dict[str, Any] = shared["settings"] if shared else {}
-        self.control: int | None = shared["control"] if shared else None
-        self._zygote: tuple[int, int] | None = None
-        if shared is None and can_fork():
-            self._start_zygote()
+        self.control: int | None = None
+        self._secrets = [os.path.realpath(path) for path in secrets]
+        self.path = _library_path(self._secrets)
+        self._base = ""
+        if hasattr(os, "fork") and "fork" not in without():
+            self._spawn()
 
-    def _start_zygote(self) -> None:
+    def _spawn(self) -> None:
         import _socket
 
         ours, theirs = _socket.socketpair()
-        reading, lifeline = os.pipe()
+        reading, self._lifeline = os.pipe()
         actions: list[tuple[Any, ...]] = [
             (os.POSIX_SPAWN_DUP2, reading, 0),
             (os.POSIX_SPAWN_DUP2, theirs.fileno(), 3),
@@ -57,85 +71,83 @@ class ForkServer:
             (os.POSIX_SPAWN_DUP2, 1, 4),
             (os.POSIX_SPAWN_DUP2, 1, 5),
         ]
-        command = _command("fork")
+        command, environment = _command("fork"), _environment(self.seed)
         # A group of its own keeps Ctrl-C away from it, so that it lives to clean up.
-        pid = os.posix_spawn(command[0], command, self._environment(), file_actions=actions, setpgroup=0)
+        self._pid = os.posix_spawn(command[0], command, environment, file_actions=actions, setpgroup=0)
         os.close(reading)
         theirs.close()
-        self._zygote, self.control = (pid, lifeline), ours.detach()
+        self.control = ours.detach()
 
-    def configure(self, preload: Iterable[str], secrets: Iterable[str]) -> None:
+    def configure(self, preload: Iterable[str]) -> Sandbox:
         import tempfile
 
-        hidden = [os.path.realpath(path) for path in secrets]
-        path = _library_path(hidden)
-        self.settings = {
-            "base": os.path.realpath(tempfile.mkdtemp(prefix="grade-")),
-            "path": path,
-            "readable": _readable(path),
-            "secrets": hidden,
-            "preload": list(preload)
-            if sys.platform != "darwin"
-            else [],  # its libraries do not survive a fork
-            "without": without(),
-        }
-        if self._zygote is not None:
-            with open(self._zygote[1], "wb", closefd=False) as file:
-                file.write(self._settings_line())
+        from grader.sandbox import machine
+        from grader.sandbox.trouble import machine_fault
 
-    def share(self) -> dict[str, Any]:
-        """What another process, which inherits `control`, needs in order to use this fork_server."""
-        return {"settings": self.settings, "control": self.control}
+        try:
+            self._base = os.path.realpath(tempfile.mkdtemp(prefix=machine.PREFIX))
+            machine.prepare(self._base)
+        except OSError as error:
+            self.close()
+            raise machine_fault(f"no temporary folder can be made ({error.strerror})") from None
+        readable = _readable(self.path)
+        settings = Settings(
+            base=self._base,
+            path=self.path,
+            readable=readable,
+            secrets=self._secrets,
+            installed=_bundled_courses(readable),
+            preload=list(preload) if sys.platform != "darwin" else [],  # its libraries do not survive a fork
+            without=without(),
+            seed=self.seed,
+        )
+        if self.control is not None:
+            with suppress(BrokenPipeError), open(self._lifeline, "wb", closefd=False) as file:
+                file.write(_line(settings))
+        return Sandbox(settings, self.control)
 
     def is_alive(self) -> bool:
         if self.control is None:
             return True
-        import select
+        from grader.sandbox.forked import readable
 
-        return not select.select([self.control], [], [], 0)[0]  # it never writes, so readable means closed
-
-    def start(self) -> "Process":
-        if self.control is not None:
-            from grader.sandbox.forked import Forked
-
-            return Forked(self.control)
-        from grader.sandbox.spawned import Spawned
-
-        return Spawned(_command("spawn"), self._environment(), self._settings_line())
+        return not readable([self.control], 0)  # it never writes, so readable means closed
 
     def close(self) -> None:
-        if self._zygote is not None and self.control is not None:
-            (pid, lifeline), self._zygote = self._zygote, None
-            os.close(lifeline)
+        if self.control is not None:
+            os.close(self._lifeline)
             os.close(self.control)
+            self.control = None
             with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
-        if self.settings:
-            scratch.remove(self.settings["base"])
-
-    def _settings_line(self) -> bytes:
-        return json.dumps(self.settings).encode() + b"\n"
-
-    def _environment(self) -> dict[str, str]:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        return {
-            **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
-            "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
-            "PYTHONHASHSEED": str(self.seed),
-            "PYTHONUTF8": "1",
-            "PYTHONWARNINGS": "ignore",
-            "LOGNAME": "student",
-            "LANG": "C.UTF-8",
-            "MALLOC_ARENA_MAX": "1",  # each further arena takes 64 MB of the memory limit
-            "MPLBACKEND": "Agg",
-            "MPLCONFIGDIR": os.path.join(cache, "grader", "matplotlib"),
-            "JOBLIB_MULTIPROCESSING": "0",
-            # Idle worker threads spin, which would count as the student's CPU time.
-            **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")},
-        }
+                os.waitpid(self._pid, 0)
+        if self._base:
+            scratch.remove(self._base)
 
 
-def interpreter() -> str:
+def _line(settings: Settings) -> bytes:
+    return json.dumps(settings).encode() + b"\n"
+
+
+def _environment(seed: int) -> dict[str, str]:
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return {
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+        "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
+        "PYTHONHASHSEED": str(seed),
+        "PYTHONUTF8": "1",
+        "PYTHONWARNINGS": "ignore",
+        "LOGNAME": "student",
+        "LANG": "C.UTF-8",
+        "MALLOC_ARENA_MAX": "1",  # each further arena takes 64 MB of the memory limit
+        "MPLBACKEND": "Agg",
+        "MPLCONFIGDIR": os.path.join(cache, "grader", "matplotlib"),
+        "JOBLIB_MULTIPROCESSING": "0",
+        # Idle worker threads spin, which would count as the student's CPU time.
+        **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")},
+    }
+
+
+def _interpreter() -> str:
     # On Windows a virtual environment's python.exe only starts the real one, as a second process.
     return (
         str(getattr(sys, "_base_executable", sys.executable)) if sys.platform == "win32" else sys.executable
@@ -143,7 +155,7 @@ def interpreter() -> str:
 
 
 def _command(mode: str) -> list[str]:
-    return [interpreter(), "-S", "-P", "-c", _BOOT, PACKAGE_PARENT, mode]
+    return [_interpreter(), "-S", "-P", "-c", _BOOT, PACKAGE_PARENT, mode]
 
 
 def _library_path(secrets: list[str]) -> list[str]:
@@ -165,5 +177,17 @@ def _readable(path: list[str]) -> list[str]:
     extras = [
         os.path.join(prefix, part) for prefix in prefixes for part in ("lib", "share/zoneinfo", "fonts")
     ]
-    found = [*path, *extras, *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
+    own = os.path.dirname(os.path.abspath(__file__))  # some of it is imported only when it is needed
+    found = [*path, *extras, own, *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)]
     return [os.path.realpath(folder) for folder in found if os.path.isabs(folder)]
+
+
+def _bundled_courses(readable: list[str]) -> list[str]:
+    """Each installed grader carries a course, whose solutions a teacher's own course may have kept."""
+    from glob import escape, glob
+
+    folders = (*readable, "/usr/lib", "/usr/local/lib")
+    patterns = (
+        f"{escape(folder)}{below}/grader/bundled" for folder in folders for below in ("", "/python*/*")
+    )
+    return sorted({os.path.realpath(path) for pattern in patterns for path in glob(pattern)})

@@ -1,4 +1,4 @@
-"""A student's process that the zygote forks."""
+"""A student's process that the fork server forks."""
 
 import _socket
 import os
@@ -8,10 +8,17 @@ from select import POLLIN, POLLOUT, poll
 from struct import pack
 
 from grader.sandbox.process import TICK, Process
-from grader.sandbox.wire.frames import Closed
 
 _TICK_MILLISECONDS = int(TICK * 1000)
 _SIGKILL = 9
+
+
+def readable(descriptors: list[int], milliseconds: int | None) -> list[int]:
+    """Those that can be read or are closed, as soon as there is one."""
+    waiting = poll()
+    for descriptor in descriptors:
+        waiting.register(descriptor, POLLIN)
+    return [descriptor for descriptor, _ in waiting.poll(milliseconds)]
 
 
 class Forked(Process):
@@ -23,15 +30,22 @@ class Forked(Process):
         os.set_blocking(self._writing, False)
         self._replies = poll()
         self._replies.register(self._reading, POLLIN)
-        zygote = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, control)
+        server = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, control)
         try:
             ends = pack("iii", their_reading, their_writing, their_lifeline.fileno())
-            zygote.sendmsg([b"f"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, ends)])
-        except OSError as error:
+            server.sendmsg([b"f"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, ends)])
+            # On macOS a descriptor that is closed in transit arrives spoilt, so ours wait for the answer.
+            if self._lifeline.fileno() not in readable([self._lifeline.fileno(), control], None):
+                raise ConnectionError("the fork server has ended")
+            self.pid = int(self._lifeline.recv(16))
+            if self.pid < 0:
+                number, self.pid = -self.pid, 0
+                raise OSError(number, os.strerror(number))
+        except BaseException:
             self.close()
-            raise Closed from error
+            raise
         finally:
-            zygote.detach()
+            server.detach()
             os.close(their_reading)
             os.close(their_writing)
             their_lifeline.close()
@@ -60,7 +74,7 @@ class Forked(Process):
         self._signal(SIGUSR2)
 
     def _signal(self, number: int) -> None:
-        # The zygote does not reap the child while its lifeline is open, so the id is still the child's.
+        # The fork server does not reap the child while its lifeline is open, so the id is still the child's.
         if self.pid:
             with suppress(OSError):
                 os.kill(self.pid, number)

@@ -11,11 +11,12 @@ from contextlib import suppress
 from functools import partial
 from os import close, listdir, read  # bound now, since a check may patch `os`
 from os import open as open_descriptor
+from os.path import dirname
 from time import monotonic
 from typing import Any, NamedTuple
 
-from grader.sandbox import scratch
-from grader.sandbox.trouble import Trouble
+from grader.sandbox import machine, scratch
+from grader.sandbox.trouble import Cause, Trouble
 from grader.sandbox.wire.frames import Channel
 
 TICK = 0.02
@@ -38,7 +39,7 @@ class Process(ABC):
         self.folder = ""
         self.starter_bytes = 0
         self.memory_limit = sys.maxsize
-        self.overrun: str | None = None
+        self.overrun: Cause | None = None
         """Which kind of time has run out. The process then has a moment to say where it is."""
         self.allowance: Callable[[float], float] = lambda most: 0
         """CPU seconds that the wire has cost since the clock started."""
@@ -49,16 +50,13 @@ class Process(ABC):
         self._psutil: Any = None
         self._progress = (0.0, monotonic(), False)
 
-    def greet(self) -> None:
-        """Wait for the process to say who it is. No student code has run yet."""
-        self.pid = self.channel.receive()[0]
-
     def start_clock(self, seconds: float) -> None:
         self._seconds, self._cpu_at_start, self._wall_at_start = seconds, self.cpu(), monotonic()
         self._idle = 0.0
 
-    def shorten(self, seconds: float) -> None:
-        self._seconds = min(self._seconds, seconds)
+    def was_idle(self, seconds: float) -> None:
+        """The check has been waiting this long for a coroutine of the student's."""
+        self._idle += seconds
 
     def is_over_time(self) -> bool:
         used = self.cpu() - self._cpu_at_start
@@ -90,6 +88,7 @@ class Process(ABC):
             raise Trouble("threads")
         if usage.written > MAX_WRITTEN_BYTES or scratch.is_overfull(self.folder, self.starter_bytes):
             raise Trouble("disk")
+        machine.watch_disk(dirname(self.folder))
         # Only time spent asleep counts as waiting. Time spent in the queue for a busy CPU does not.
         self._idle += waited if waited and usage.asleep and not self._has_replied() else 0
         if self.overrun is not None:
@@ -102,10 +101,10 @@ class Process(ABC):
             return
         if self.is_over_time():
             self.overrun = "cpu"
-        elif self._idle > max(5, 2 * self._seconds) or monotonic() - self._wall_at_start > 100 * (
-            self._seconds + 1
-        ):
+        elif self._idle > max(5, 2 * self._seconds):
             self.overrun = "wall"
+        elif monotonic() - self._wall_at_start > 100 * (self._seconds + 1):
+            raise Trouble("broken", "The grading machine is too busy: the code hardly got to run.")
         if self.overrun is not None:
             self._overrun_at, self._asleep_since_overrun = self.cpu(), 0
             self._ask_where()

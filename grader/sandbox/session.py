@@ -3,20 +3,23 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from time import time
 from typing import Any, NamedTuple
 
-from grader.sandbox import scratch
-from grader.sandbox.fork_server import ForkServer
-from grader.sandbox.host import Call, Host, Record, Surroundings
+from msgspec.structs import replace
+
+from grader.sandbox import machine, scratch
+from grader.sandbox.context import Call, Context, Record, Surroundings
+from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.guarded import GuardedRemote
 from grader.sandbox.inside.libraries import MAX_FIGURES
-from grader.sandbox.remote import Remote, read_facts
-from grader.sandbox.trouble import Trouble
+from grader.sandbox.object_guard import ObjectGuard
+from grader.sandbox.settings import Launch
+from grader.sandbox.trouble import Raised, Trouble, machine_fault, read_report
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 
 IMPORT_SECONDS = 120
-MAX_FULL_TIMEOUTS = 12
-"""After this many timeouts in one function, calls to it get a twentieth of the time."""
 _FLOOD_BYTES = 200_000
 _DRAWING = ("matplotlib", "seaborn", "pandas")
 _PNG = b"\x89PNG\r\n\x1a\n"
@@ -32,31 +35,36 @@ class Plan(NamedTuple):
     megabytes: int
     output_bytes: int
     steps: int | None = None
-    operators: tuple[str, ...] | None = None
-    """Those by which the student's objects may compare themselves with plain data; None for any."""
     redefined: tuple[str, ...] | None = None
-    """The built-in names that, in a case, mean the student's own; None for any that is callable."""
+    """The built-in names that mean the student's own; None for any that is callable."""
 
 
 class Session:
-    def __init__(self, fork_server: ForkServer, plan: Plan, surroundings: Surroundings | None = None) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        plan: Plan,
+        guard: ObjectGuard | None = None,
+        surroundings: Surroundings | None = None,
+    ) -> None:
         self.plan = plan
-        self.host = Host(surroundings or Surroundings(), plan.operators)
-        self.host.shorten = self._shortened
-        self.scratch = os.path.join(fork_server.settings["base"], os.urandom(8).hex())
+        self.context = Context(surroundings or Surroundings(), guard or ObjectGuard())
+        self.scratch = os.path.join(sandbox.settings.base, os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []
         self.keeps_figures = True
         self.shared: list[str] = []
         """Other folders that its processes may use."""
         self.means: list[str] = []
-        """Of confinement, as the last process reported them."""
-        self.stopped: dict[str, Any] | None = None
+        """The means of confinement, as the last process reported them."""
+        self.stopped: Raised | None = None
         """Where loading the file stopped early, if it did."""
-        self.timeouts: dict[str, int] = {}
-        self._fork_server = fork_server
-        self._loaded: Remote | None = None
-        self._program: Remote | None = None
+        self._sandbox = sandbox
+        self._caps: list[str] = []
+        self._since = time()
+        self._loaded: GuardedRemote | None = None
+        self._program: GuardedRemote | None = None
+        self._evaluators: list[GuardedRemote] = []
         self._module: Any = None
         self._started = 0
         self._lay_out()
@@ -64,7 +72,7 @@ class Session:
 
     @property
     def record(self) -> Record:
-        return self.host.record
+        return self.context.record
 
     @property
     def is_loaded(self) -> bool:
@@ -81,25 +89,27 @@ class Session:
     def begin(self, more_output: int = 0) -> None:
         """Start a check."""
         self._program = self._end(self._program)
-        self.host.record = Record(self.plan.output_bytes + more_output)
-        if self._loaded is not None and self.is_loaded:
-            self._loaded.begin(self.plan.seconds)
+        self.context.record = Record(self.plan.output_bytes + more_output)
+        for remote in self._remotes():
+            remote.begin(self.plan.seconds)
 
     def end(self) -> Trouble | None:
         """End a check, and return what went wrong in it, whether or not the check noticed."""
         for remote in self._remotes():
             if remote.process.is_over_time():
                 remote.fail(Trouble("cpu"))
-        record = self.record
-        trouble = record.trouble
-        if trouble is not None and trouble.cause in ("cpu", "wall"):
-            self.timeouts[record.function] = self.timeouts.get(record.function, 0) + 1
-            if record.output_bytes - record.room > _FLOOD_BYTES:  # which limit came first is down to speed
-                trouble = Trouble("too_much_output", **trouble.facts)
-        if trouble is not None and trouble.cause == "disk":
+        record, trouble = self.record, self.record.trouble
+        if trouble and trouble.cause in ("cpu", "wall") and record.output_bytes - record.room > _FLOOD_BYTES:
+            return Trouble("too_much_output", stuck=trouble.stuck)  # which limit came first is down to speed
+        if trouble and trouble.cause == "disk":
             self.close()
             self._lay_out()
         return trouble
+
+    def machine_fault(self, cause: str, raised: Raised | None) -> Trouble | None:
+        """What was wrong with the machine, if that may be why a check has just failed."""
+        note = machine.fault(self._sandbox.settings.base, self._since, self._caps, cause, raised)
+        return machine_fault(note) if note else None
 
     def module(self) -> Any:
         """The student's module, loaded in a new process if there is none. Raises what loading raises."""
@@ -107,11 +117,11 @@ class Session:
             self._loaded = self._module = self._end(self._loaded)
             self._loaded = remote = self._start()
             # A file loads in the same way for every check, whatever that check has patched.
-            surroundings, self.host.surroundings = self.host.surroundings, Surroundings()
+            surroundings, self.context.surroundings = self.context.surroundings, Surroundings()
             try:
                 self.load(self.plan.main)
             finally:
-                self.host.surroundings = surroundings
+                self.context.surroundings = surroundings
             remote.hold_to_time()
             self.record.forget_output()
             self.record.room = self.record.output_bytes
@@ -126,40 +136,49 @@ class Session:
             raise self._loaded.fail(WireError())
         link_of(reply[0]).origin = ""
         if name == self.plan.main:
-            self._module, self.stopped = reply[0], read_facts(reply[1]) or None
+            self._module, self.stopped = reply[0], read_report(reply[1], Raised)
         return reply[0]
 
     def request(self, operation: str, *args: Any) -> Any:
         return link_of(self.module()).peer.request(operation, *args)
 
-    def names(self) -> list[str]:
+    def names(self) -> tuple[str, ...]:
         """What the student's module defines."""
         names = self.request("names", self.module())
-        return [name[:200] for name in names[:200] if type(name) is str] if type(names) is tuple else []
+        return tuple(n[:200] for n in names[:200] if type(n) is str) if type(names) is tuple else ()
 
     def evaluate(self, statements: str, expression: str, stdin: str) -> Any:
+        """Run a case among the names of the student's module."""
         module = self.module()
         assert self._loaded is not None
-        self._loaded.enter(expression.partition("(")[0])
-        return self._loaded.request("evaluate", module, statements, expression, stdin)
+        places = {(statements + expression, "")}
+        return self._loaded.request_at(places, "evaluate", module, statements, expression, stdin)
+
+    def execute(self, source: str | bytes, mode: str, scope: dict[str, Any]) -> Any:
+        """Run text in a process of its own, which has run none of the student's code."""
+        self._evaluators.append(remote := self._start(is_students=False))
+        try:
+            return remote.request_at({("eval", "()")}, "execute", source, mode, scope)
+        finally:
+            if not remote.codec.holds_handles():
+                self._end(self._evaluators.pop())
 
     def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> BaseException | None:
         """Run the file as a program, in a process of its own. Returns what it raised."""
         self._program = self._end(self._program)
         self._program = remote = self._start()
-        remote.enter("__main__")
         record, error = self.record, None
         record.last_call, record.stdin = None, stdin
         record.forget_output()
-        self.host.is_echoing = False
+        self.context.is_echoing = False
         try:
-            remote.request("run", stdin, *arguments)
+            remote.request_at({("__main__", "()")}, "run", stdin, *arguments)
         except BaseException as raised:
             if not remote.is_from_here(raised):
                 raise
             error = raised
         finally:
-            self.host.is_echoing = True
+            self.context.is_echoing = True
         remote.hold_to_time()
         record.called(Call("__main__", (stdin,), {}), record.output)
         return error
@@ -167,14 +186,14 @@ class Session:
     def is_students(self, error: BaseException) -> bool:
         return any(remote.is_from_here(error) for remote in self._remotes())
 
-    def explain(self, error: BaseException) -> dict[str, Any]:
+    def explain(self, error: BaseException) -> Raised:
         """Where and why the student's code raised `error`."""
-        facts: dict[str, Any] = {}
+        raised = None
         for remote in self._remotes():
             if remote.is_from_here(error):
                 with suppress(WireError, Exception):
-                    facts = read_facts(remote.request("explain", error))
-        return facts | {"type": type(error).__name__[:200]}
+                    raised = read_report(remote.request("explain", error), Raised)
+        return replace(raised or Raised(type=""), type=type(error).__name__[:200])
 
     def abandon(self, trouble: Trouble) -> None:
         for remote in self._remotes():
@@ -183,69 +202,73 @@ class Session:
 
     def close(self) -> None:
         self._program, self._loaded = self._end(self._program), self._end(self._loaded)
+        while self._evaluators:
+            self._end(self._evaluators.pop())
         scratch.remove(self.scratch)
 
     def _lay_out(self) -> None:
-        os.mkdir(self.scratch, 0o700)
-        os.mkdir(self.folder)
-        scratch.lay_out(self.folder, self.plan.files)
+        try:
+            os.mkdir(self.scratch, 0o700)
+            os.mkdir(self.folder)
+            scratch.lay_out(self.folder, self.plan.files)
+        except OSError as error:
+            scratch.remove(self.scratch)
+            temporary = os.path.dirname(self._sandbox.settings.base)
+            raise machine_fault(f"the work cannot be written to {temporary} ({error.strerror})") from None
 
-    def _start(self) -> Remote:
+    def _start(self, is_students: bool = True) -> GuardedRemote:
         plan = self.plan
-        job = {
-            "scratch": self.scratch,
-            "folder": self.folder,
-            "shared": self.shared,
-            "modules": list(top_modules(plan.files)),
+        launch = Launch(
+            scratch=self.scratch,
+            folder=self.folder,
+            shared=self.shared,
+            modules=list(top_modules(plan.files)) if is_students else [],
+            main=plan.main,
+            imports=plan.imports,
+            megabytes=plan.megabytes,
+            steps=plan.steps,
+            redefined=plan.redefined,
             # Seeded, so that grades repeat; differently each time, so that two runs of a game differ.
-            "seed": self._fork_server.seed * 1000 + self._started,
-            **{key: getattr(plan, key) for key in ("main", "imports", "megabytes", "steps", "redefined")},
-        }
+            seed=self._sandbox.settings.seed * 1000 + self._started,
+        )
         self._started += 1
         if self._started > 1 and not os.path.isdir(self.folder):  # the student's code has removed it
             scratch.remove(self.scratch)
             self._lay_out()
         process = None
         try:
-            process = self._fork_server.start()
+            process = self._sandbox.start()
             process.folder, process.starter_bytes = self.scratch, sum(map(len, plan.files.values()))
-            process.channel.send(job)
-            process.greet()
+            process.channel.send(launch)
             process.start_clock(IMPORT_SECONDS)
-            self.means = process.channel.receive()[0]
+            self.means, self._caps = process.channel.receive()[0]
         except (WireError, OSError) as error:
             if process is not None:
                 process.close()
-            raise self.record.failed(
-                Trouble("broken", note=f"the sandbox did not start ({error!r})")
-            ) from None
+            raise self.record.failed(machine_fault(f"the sandbox did not start ({error!r})")) from None
         process.limit_memory(plan.megabytes)
-        remote = Remote(process, self.host)
+        remote = GuardedRemote(process, self.context)
         remote.begin(plan.seconds)
         return remote
 
-    def _remotes(self) -> list[Remote]:
-        return [remote for remote in (self._loaded, self._program) if remote and remote.trouble is None]
+    def _remotes(self) -> list[GuardedRemote]:
+        remotes = (self._loaded, self._program, *self._evaluators)
+        return [remote for remote in remotes if remote and remote.trouble is None]
 
-    def _end(self, remote: Remote | None) -> Any:
+    def _end(self, remote: GuardedRemote | None) -> Any:
         """End a process, keeping what it drew. Returns None, to put in its place."""
         if remote is None:
             return
         wanted = self.keeps_figures and len(self.figures) < MAX_FIGURES and remote.trouble is None
         if wanted and any(name.startswith(_DRAWING) for name in self.plan.imports):
-            record, self.host.record = self.record, Record(self.plan.output_bytes)  # this is no check's doing
+            record, self.context.record = self.record, Record(self.plan.output_bytes)  # no check does this
             remote.begin(5)
             with suppress(WireError, Exception):
                 drawn = remote.request("figures")[:MAX_FIGURES]
                 pictures = [p for p in drawn if type(p) is bytes and p.startswith(_PNG) and len(p) < 2 << 20]
                 self.figures = list(dict.fromkeys(self.figures + pictures))[:MAX_FIGURES]
-            self.host.record = record
+            self.context.record = record
         remote.retire()
-
-    def _shortened(self, function: str) -> float | None:
-        return (
-            max(self.plan.seconds / 20, 0.05) if self.timeouts.get(function, 0) >= MAX_FULL_TIMEOUTS else None
-        )
 
 
 def top_modules(names: Iterable[str]) -> set[str]:

@@ -25,6 +25,7 @@ class Spawned(Process):
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self.pid = self._child.pid
         if sys.platform == "win32":
             from grader.sandbox.windows import Job
 

@@ -1,14 +1,81 @@
-"""What ends a check against the student's will."""
+"""What ends a check early, and what the student's process says about where its code was."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
 
 from grader.sandbox.wire.frames import WireError
 
+MAX_REPORT_BYTES = 200_000
+
+Cause = Literal[
+    "cpu", "wall", "steps", "memory", "too_much_output", "disk", "threads", "too_big",
+    "input", "crashed", "load", "missing", "liar", "broken",
+]  # fmt: skip
+"""`grader.grading.verdict` explains each of these."""
+T = TypeVar("T")
+
+
+class Frame(Struct, frozen=True):
+    """A place in the student's own files."""
+
+    file: str
+    line: int
+    function: str
+    values: Mapping[str, str] = {}
+    """Short reprs of the variables that the line names."""
+
+
+class Raised(Struct, frozen=True, kw_only=True):
+    type: str
+    message: str = ""
+    bases: tuple[str, ...] = ()
+    """The names of the exception's class and of its ancestors."""
+    frames: tuple[Frame, ...] = ()
+    """Outermost first, and at most the last twenty. A SyntaxError has one: the faulty line."""
+    column: int | None = None
+    name: str | None = None
+    """The name or attribute that was not found."""
+    known: tuple[str, ...] = ()
+    """The names or attributes that do exist there."""
+    errno: int | None = None
+
+
+class Stuck(Struct, frozen=True):
+    """The lines that were running again and again when time ran out."""
+
+    file: str
+    function: str
+    lines: tuple[int, ...]
+
 
 class Trouble(WireError):
-    """`cause` and `facts` are named as in `grader.grading.verdict.Observation`."""
+    """The check cannot go on. For the cause `missing`, the note is the name."""
 
-    def __init__(self, cause: str, **facts: Any) -> None:
+    def __init__(
+        self,
+        cause: Cause,
+        note: str = "",
+        *,
+        raised: Raised | None = None,
+        stuck: Stuck | None = None,
+        transient: bool = False,
+    ) -> None:
         super().__init__(cause)
-        self.cause = cause
-        self.facts = facts
+        self.cause, self.note, self.raised, self.stuck, self.transient = cause, note, raised, stuck, transient
+
+
+def machine_fault(note: str) -> Trouble:
+    return Trouble("broken", f"The grading machine is at fault: {note}.", transient=True)
+
+
+def read_report(text: object, kind: type[T]) -> T | None:
+    """Read JSON from the student's process, which may hold anything. None if it is not of that kind."""
+    if type(text) is not str or len(text) > MAX_REPORT_BYTES:
+        return None
+    try:
+        return msgspec.json.decode(text.encode(errors="replace"), type=kind)
+    except (msgspec.MsgspecError, RecursionError):
+        return None

@@ -45,7 +45,7 @@ def _write_course(course, suite, seconds):
     spec = f"title: Work\nlimits: {{seconds: {seconds:.2f}}}\n"
     lay_out(exercise, {"exercise.yaml": spec, "checks.py": suite.checks, **suite.beside})
     lay_out(exercise / "starter", {main: suite.starter, **suite.given})
-    lay_out(course / "solutions", {main: suite.solution})
+    lay_out(course / "solutions", {main: suite.solution} if suite.solution else {})
 
 
 def _patience(programs, seconds):

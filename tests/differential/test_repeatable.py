@@ -64,7 +64,7 @@ def by_chance():
         "early_words": "[word for word in set(words) if word < 'e']",
     }
     programs = {name: IN_ORDER.replace(bodies["in_order"], body) for name, body in bodies.items()}
-    return suites.Suite(name="chance", checks=BY_CHANCE, solution=IN_ORDER), programs
+    return suites.Suite(name="chance", checks=BY_CHANCE, solution=""), programs
 
 
 def with_programs(name):

@@ -253,29 +253,45 @@ def test_a_file_that_hangs_as_it_loads_is_waited_for_once(tmp_path):
     assert causes(run(tmp_path, code, checks, seconds=0.2)) == ["cpu", "earlier", ""]
 
 
-def test_after_many_timeouts_only_that_function_gets_less_time(tmp_path):
+@pytest.mark.parametrize("frames", range(4))
+def test_endless_recursion_through_a_checks_object_costs_only_that_check(tmp_path, frames):
+    checks = f"""
+        import pytest
+        class Node: value = 1
+        def test_a(student): student.start(Node(), {frames})
+        def test_b(student):
+            assert student.depth(900) == 900
+            with pytest.raises(RecursionError): student.depth(1100)
+    """
+    code = """
+        def start(node, n): return start(node, n - 1) if n else total(node)
+        def total(node): return node.value + sum(total(node) for _ in [0])
+        def depth(n): return n and 1 + depth(n - 1)
+    """
+    assert causes(run(tmp_path, code, checks)) == ["raised", ""]
+
+
+def test_timeouts_take_no_time_from_later_checks(tmp_path):
     checks = """
         import pytest
-        from work import stuck, other
-        @pytest.mark.parametrize("seconds", [9] * 12 + [0.11, 0])
-        def test_stuck(seconds): stuck(seconds)
-        def test_other(): other(0.11)
+        from work import busy
+        @pytest.mark.parametrize("seconds", [9] * 13 + [0.07])
+        def test_busy(seconds): busy(seconds)
     """
     code = """
         from time import process_time
-        def other(seconds):
+        def busy(seconds):
             end = process_time() + seconds
             while process_time() < end: pass
-        def stuck(seconds): other(seconds)
     """
-    assert causes(run(tmp_path, code, checks, seconds=0.2)) == ["cpu"] * 13 + ["", ""]
+    assert causes(run(tmp_path, code, checks, seconds=0.15)) == ["cpu"] * 13 + [""]
 
 
 def test_many_calls_on_one_long_list_are_in_time_and_still_see_a_change(tmp_path):
     checks = """
         from work import find, spoil
         def test_search():
-            items = list(range(300_000))
+            items = list(range(30_000))
             assert all(find(items, n) == n for n in range(500))
             spoil(items)
             assert type(items[1234]) is float

@@ -147,6 +147,14 @@ def test_a_course_among_the_libraries_stays_hidden(engines, tmp_path, monkeypatc
         assert all(attempt(showing, tmp_path, action) for action in actions)
 
 
+def test_the_course_of_an_installed_grader_stays_hidden(engines, tmp_path, monkeypatch):
+    names = ("grader/bundled/solutions/a.py", "grader/other.py")
+    libraries = write(tmp_path / "site-packages", dict.fromkeys(names, ""))
+    monkeypatch.setattr(sys, "path", [*sys.path, str(libraries)])
+    with Engine() as engine:
+        assert [attempt(engine, tmp_path, f"open({str(libraries / n)!r})") for n in names] == [False, True]
+
+
 def test_a_course_around_the_libraries_or_on_the_path_stays_hidden(engines, tmp_path, monkeypatch):
     course = write(
         tmp_path / "course", {".venv/site-packages/a_library.py": "", "key.txt": "", "a.dist-info/x": ""}

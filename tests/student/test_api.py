@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
 from msgspec.structs import replace
 from support import REPOSITORY, environment, write
 
@@ -17,14 +16,16 @@ from grader.submissions.answers import Answers
 RIGHT = {"area.py": b"def area(width, height):\n    return width * height\n"}
 
 
-@pytest.mark.parametrize("status, cause", [("broken", "broken"), ("error", "crashed")])
-def test_a_fault_that_passes_is_graded_again(course_folder, monkeypatch, status, cause):
+def test_a_fault_that_passes_is_graded_again(course_folder, monkeypatch):
     course, run = Course(course_folder), Engine.run
 
     def fails_once(*args):
         monkeypatch.undo()
         verdict = run(*args)
-        return replace(verdict, observations=(replace(verdict.observations[0], status=status, cause=cause),))
+        return replace(
+            verdict,
+            observations=(replace(verdict.observations[0], status="broken", cause="broken", transient=True),),
+        )
 
     monkeypatch.setattr(Engine, "run", fails_once)
     task = api.assemble(course, "area", "ada", Answers(), lambda _: RIGHT)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from grader.grading.checks import process_state, pytest_internals
+
 
 def echo(output: str, errors: str) -> None:
     if output:
@@ -26,6 +28,8 @@ def repeat(notice: Any) -> None:
                 warnings.warn_explicit(category(text), category, "<student>", 0)
             except Exception:  # the student's own class takes other arguments
                 warnings.warn_explicit(text, builtin, "<student>", 0)
+        case ("drew", "random" | "numpy.random" as module):
+            process_state.move_generator(module)
         case ("log", *fields):
             with suppress(Exception):  # they are whatever the student's process sent
                 record = logging.makeLogRecord({k: v for k, v in fields if not hasattr(logging.LogRecord, k)})
@@ -73,11 +77,5 @@ capsysbinary, capfdbinary = _capturing("capsysbinary"), _capturing("capfdbinary"
 
 @pytest.fixture
 def caplog(request: pytest.FixtureRequest) -> Iterator[pytest.LogCaptureFixture]:
-    from _pytest import logging as plugin
-
-    handler = request.node.stash[plugin.caplog_handler_key] = plugin.LogCaptureHandler()
-    request.node.stash[plugin.caplog_records_key] = {"call": handler.records}
-    fixture = pytest.LogCaptureFixture(request.node, _ispytest=True)
-    with plugin.catching_logs(handler):
+    with pytest_internals.captured_logs(request.node) as fixture:
         yield fixture
-    fixture._finalize()

@@ -1,179 +1,233 @@
-"""The judge's side of an exercise's hidden checks: it hands submissions to a warm worker."""
+"""The engine's side of an exercise's hidden checks. It runs the solution where a verdict turns on it."""
 
 import os
-import re
-import sys
-from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
 
 from grader.course.model import Exercise
-from grader.grading import plans
-from grader.grading.checks.worker import UNCOLLECTED, PytestHost
-from grader.grading.facts import NOT_RUN, Facts, is_failure
-from grader.sandbox.fork_server import ForkServer
+from grader.grading import observations, plans
+from grader.grading.checks.host import PytestHost
+from grader.grading.checks.messages import Collected, Finished, Job, Outcome, Setup, Title
+from grader.grading.observations import NOT_RUN, SET_ASIDE, Report, Row, is_failure
+from grader.grading.verdict import Observation
+from grader.sandbox.fork_server import ForkServer, Sandbox
 from grader.sandbox.inside.libraries import MAX_FIGURES
+from grader.sandbox.object_guard import Precedent
 from grader.sandbox.session import Plan
 
-_MAY_HASH = re.compile(rb"hash|\bset\(")
-_DIED = "the process that runs the checks hung or crashed"
+_MOST_VERSIONS = 256
+_UNCOLLECTED = Title("", "the hidden checks", Fraction(1))
+_DIED = Observation(cause="broken", note="the process that runs the checks hung or crashed", transient=True)
+_UNSTEADY = Observation(cause="crashed", note="it behaves differently each time it is loaded")
 
-Row = tuple[str, Fraction, Facts]
+
+class _Run:
+    """One program's way through the checks, which may take several forks."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.collected: Collected | None = None
+        self.outcomes: list[Outcome] = []
+        self.figures: list[bytes] = []
+        self.needs_precedent = False
+
+    @property
+    def rows(self) -> dict[Title, Outcome]:
+        return dict(zip(self.collected.titles if self.collected else (), self.outcomes, strict=False))
+
+    @property
+    def has_stopped(self) -> bool:
+        return self.job.stop_early and any(is_failure(last.seen) for last in self.outcomes[-1:])
+
+    @property
+    def is_over(self) -> bool:
+        is_whole = self.collected is not None and len(self.outcomes) >= len(self.collected.titles)
+        return is_whole or self.has_stopped or self.needs_precedent
+
+    def hear(self, message: Collected | Outcome | Finished) -> None:
+        if isinstance(message, Outcome):
+            self.outcomes.append(message)
+        elif isinstance(message, Finished):
+            self.figures += message.figures
+            self.needs_precedent = message.needs_precedent
+            precedent = message.precedent or self.job.precedent
+            self.job = self.job._replace(load_failure=message.load_failure, precedent=precedent)
+        elif self.collected is None:
+            self.collected = message
+        elif message.titles != self.collected.titles:
+            self.outcomes += [message.fault or Outcome(_UNSTEADY)] * len(self.collected.titles)
+
+
+class _Solution:
+    """What the checks make of one version's solution."""
+
+    def __init__(self, exercise: Exercise, run: _Run, server: ForkServer) -> None:
+        self.exercise, self._server = exercise, server
+        self.rows = run.rows
+        self.fault = run.collected.fault if run.collected else None
+        self.outcomes = {title.key: outcome for title, outcome in self.rows.items()}
+        self.precedent = run.job.precedent or Precedent()
+        self.precedent.is_whole = not (self.fault or any(is_failure(each.seen) for each in run.outcomes))
+
+    @cached_property
+    def passes_in_one_process(self) -> set[str]:
+        from grader.grading.checks import one_process
+
+        return one_process.passed(self.exercise, self._server)
+
+    def settle(self, title: Title, outcome: Outcome) -> Observation | None:
+        """Whose doing it is that a check did not pass."""
+        theirs = self.outcomes.get(title.key) or self.fault or Outcome(None)
+        seen = outcome.seen
+        if outcome.if_shared is not None:
+            is_shared = theirs.if_shared is not None and theirs.if_shared.cause == outcome.if_shared.cause
+            seen = outcome.if_shared if is_shared else outcome.if_own
+        if is_failure(seen) and is_failure(theirs.seen) and title.key in self.passes_in_one_process:
+            assert theirs.seen is not None
+            how = theirs.seen.note or (theirs.seen.raised and theirs.seen.raised.type) or theirs.seen.cause
+            return observations.broken(
+                f"The solution passes this check under plain pytest, but not in the sandbox ({how}). "
+                "It needs higher `limits`, or does what cannot be done across two processes."
+            )
+        return seen
 
 
 class Checker:
-    def __init__(self, exercise: Exercise, fork_server: ForkServer, worker: PytestHost | None = None) -> None:
-        assert exercise.checks is not None
-        self.fork_server = fork_server
-        self._checks = os.path.realpath(exercise.checks)
+    def __init__(
+        self, exercise: Exercise, server: ForkServer, sandbox: Sandbox, host: PytestHost | None
+    ) -> None:
+        self._server = server
+        self._setup = _setup(exercise, sandbox)
         self._stamp = self._read_stamp()
-        self._setup = {
-            "checks": self._checks,
-            "files": sorted({exercise.main, *exercise.starter, *exercise.solution}),
-            "judge": os.getpid(),
-            "main": exercise.main.removesuffix(".py"),
-            "draws": any(
-                n.startswith("matplotlib") for n in plans.libraries(exercise.starter, exercise.solution)
-            ),
-            "seed": fork_server.seed,
-            "fork_server": fork_server.share(),
-        }
-        self._known: dict[object, tuple[object, Any]] = {}
-        self._worker: PytestHost | None = None
-        if worker is not None and not worker.is_lasting and _MAY_HASH.search(exercise.checks.read_bytes()):
-            worker.close()  # a fork hashes text as the command does, and not as the student's process
-            worker = None
-        self._start(worker)
+        self._solutions: dict[str, _Solution] = {}
+        self._host: PytestHost | None = self._start(host)
 
-    def _start(self, worker: PytestHost | None = None) -> PytestHost:
-        self._worker = worker or PytestHost.spawn(self.fork_server)
-        with suppress(OSError):  # `run` finds out that it has gone
-            self._worker.send(self._setup)
-        return self._worker
+    def _start(self, host: PytestHost | None = None) -> PytestHost:
+        host = host or PytestHost(self._server)
+        with suppress(OSError):  # `_attempt` finds out that it has gone
+            host.send(self._setup)
+        return host
 
     def _read_stamp(self) -> object:
         try:
-            with os.scandir(os.path.dirname(self._checks)) as listing:
+            with os.scandir(os.path.dirname(self._setup.checks)) as listing:
                 return {e.name: (e.stat().st_mtime_ns, e.stat().st_size) for e in listing if e.is_file()}
         except OSError:
             return None
 
-    def is_current(self) -> bool:
-        return self._read_stamp() == self._stamp
+    def is_current(self, exercise: Exercise) -> bool:
+        return self._read_stamp() == self._stamp and _setup(exercise, self._setup.sandbox) == self._setup
 
     def run(
-        self, exercise: Exercise, plan: Plan, *, skip: bool, can_load: bool, stop_early: bool
-    ) -> tuple[list[Row], list[bytes]]:
-        """Each check's title, weight and facts; and the figures that were drawn."""
-        job: dict[str, Any] = _job(exercise, plan) | {
-            "skip": skip,
-            "can_load": can_load,
-            "stop_early": stop_early,
-        }
-        rows, figures = self._run(job)
-        for position, (title, weight, found) in enumerate(rows):
-            if "instead" in found:  # a skip that may be the submission's doing
-                is_teachers = (
-                    title in self._solution(exercise, self._skipped)
-                    if exercise.solution
-                    else not found["is_likely"]
-                )
-                rows[position] = (
-                    title,
-                    weight,
-                    {"cause": "teacher"} if is_teachers else dict(found["instead"]),
-                )
-        if job["is_students_list"] and exercise.solution:  # it may have made some checks vanish
-            there = Counter(_family(title) for title, *_ in job["titles"])
-            for title, *shares in self._solution(exercise, self._collected):
-                there[_family(title)] -= 1
-                if there[_family(title)] < 0:
-                    rows.append((title, Fraction(*shares), dict(NOT_RUN)))
-        return rows, figures
+        self, exercise: Exercise, plan: Plan, load_failure: Observation | None, stop_early: bool
+    ) -> Report:
+        job = _job(exercise, plan)._replace(load_failure=load_failure, stop_early=stop_early)
+        known = self._known_solution(exercise)
+        # Following a precedent takes time, so it is spared where only a stray object would need one.
+        run = self._run(job._replace(precedent=known.precedent) if known and known.precedent.asked else job)
+        if run.needs_precedent:
+            precedent = self._solution(exercise).precedent if exercise.solution else Precedent()
+            run = self._run(job._replace(precedent=precedent))
+        assert run.collected is not None
+        rows, fault = run.rows, run.collected.fault
+        if run.collected.is_personal and exercise.solution and not run.has_stopped:
+            keys = {title.key for title in rows}  # the submission may have made some checks vanish
+            for title, theirs in self._solution(exercise).rows.items():
+                if title.key not in keys:
+                    rows[title] = (
+                        Outcome(SET_ASIDE) if theirs.seen == SET_ASIDE else fault or Outcome(NOT_RUN)
+                    )
+        if fault and not rows:
+            rows = {_UNCOLLECTED: fault}
+        settled = [
+            Row(t.text, t.weight, self._settle(exercise, t, each, stop_early)) for t, each in rows.items()
+        ]
+        return Report(settled, run.figures[:MAX_FIGURES], run.job.load_failure)
 
-    def _solution(self, exercise: Exercise, question: Callable[[dict[str, Any]], Any]) -> Any:
-        """What the checks do with the solution. It is asked once, and only when it matters."""
-        version = (exercise.solution, exercise.starter, repr(exercise.values))
-        if question not in self._known or self._known[question][0] != version:
+    def _settle(
+        self, exercise: Exercise, title: Title, outcome: Outcome, stop_early: bool
+    ) -> Observation | None:
+        seen = outcome.seen
+        is_plain = outcome.if_shared is None and (seen is None or stop_early or seen.cause == "broken")
+        return seen if is_plain or not exercise.solution else self._solution(exercise).settle(title, outcome)
+
+    def _known_solution(self, exercise: Exercise) -> _Solution | None:
+        known = self._solutions.get(repr(exercise.values))
+        parts = ("starter", "solution", "limits")
+        return (
+            known
+            if known and all(getattr(known.exercise, p) == getattr(exercise, p) for p in parts)
+            else None
+        )
+
+    def _solution(self, exercise: Exercise) -> _Solution:
+        if (known := self._known_solution(exercise)) is None:
             job = _job(exercise, plans.plan(exercise, exercise.solution))
-            self._known[question] = (version, question(job))
-        return self._known[question][1]
+            run = self._run(job._replace(precedent=Precedent(), is_solution=True))
+            fault = run.collected and run.collected.fault
+            observations.raise_machines_fault(each.seen for each in filter(None, (fault, *run.outcomes)))
+            if len(self._solutions) >= _MOST_VERSIONS:
+                del self._solutions[next(iter(self._solutions))]
+            known = self._solutions[repr(exercise.values)] = _Solution(exercise, run, self._server)
+        return known
 
-    def _skipped(self, job: dict[str, Any]) -> set[str]:
-        return {title for title, _, found in self._run(job)[0] if found.get("cause") == "teacher"}
+    def _run(self, job: Job) -> _Run:
+        run = _Run(job)
+        while not run.is_over:  # after a timeout or a crash, the next check gets new processes on both sides
+            if not self._attempt(run):
+                run.collected = run.collected or Collected([], False, Outcome(_DIED))
+                run.outcomes.append(Outcome(_DIED))
+        return run
 
-    def _collected(self, job: dict[str, Any]) -> Any:
-        self._attempt(job := job | {"start": sys.maxsize}, [], [])
-        return job["titles"] if job["is_students_list"] else []
-
-    def _run(self, job: dict[str, Any]) -> tuple[list[Row], list[bytes]]:
-        found: list[Facts] = []
-        figures: list[bytes] = []
-        # After a timeout or a crash, the next check gets new processes on both sides.
-        while len(found) < len(job["titles"]) or not found:
-            job["start"] = len(found)
-            if not self._attempt(job, found, figures):
-                job["titles"] = job["titles"] or UNCOLLECTED
-                found.append({"cause": "broken", "note": _DIED})
-            if job["stop_early"] and any(map(is_failure, found[-1:])):
-                break
-        rows = zip(job["titles"], found, strict=False)
-        return [(title, Fraction(*weight), facts) for (title, *weight), facts in rows], figures[:MAX_FIGURES]
-
-    def _attempt(self, job: dict[str, Any], found: list[Facts], figures: list[bytes]) -> bool:
-        """Add to the lists until the worker stops. Returns False if it died."""
-        worker = self._worker or self._start()
+    def _attempt(self, run: _Run) -> bool:
+        """Listen to one fork until it stops. Returns False if it died."""
+        host = self._host = self._host or self._start()
         try:
-            worker.send(job)
-            while (message := worker.receive())[0] != "done":
-                if message[0] == "titles":
-                    _, job["titles"], job["is_students_list"] = message
-                else:
-                    found.append(message[1])
+            host.send(run.job._replace(start=len(run.outcomes)))
+            while not isinstance(message := host.receive(), Finished):
+                run.hear(message)
         except (EOFError, OSError):
             self.close()
             return False
-        except BaseException:  # in the middle of a conversation, the worker is of no more use
+        except BaseException:  # in the middle of a conversation, the host is of no more use
             self.close()
             raise
-        drawn, job["timeouts"], job["can_load"] = message[1]
-        figures += drawn
-        if self.fork_server.control is None:  # with no fork, a worker serves once
+        run.hear(message)
+        if self._server.control is None:  # with no fork, a host serves once
             self.close()
-            self._start()
+            self._host = self._start()
         return True
 
     def release(self) -> PytestHost | None:
-        """Close, but give up the worker if it can serve another exercise."""
-        if self._worker is not None and self._worker.is_lasting and self.fork_server.control is not None:
+        """Close, but give up the host if it can serve another exercise."""
+        if self._host is not None and self._server.control is not None:
             with suppress(OSError):
-                self._worker.send(None)
-                worker, self._worker = self._worker, None
-                return worker
+                self._host.send(None)
+                host, self._host = self._host, None
+                return host
         self.close()
         return None
 
     def close(self) -> None:
-        worker, self._worker = self._worker, None
-        if worker is not None:
-            worker.close()
+        host, self._host = self._host, None
+        if host is not None:
+            host.close()
 
 
-def _job(exercise: Exercise, plan: Plan) -> dict[str, Any]:
-    return {
-        "plan": tuple(plan),
-        "reference": tuple(plans.plan(exercise, exercise.solution)) if exercise.solution else None,
-        "variables": dict(exercise.values),
-        "skip": False,
-        "can_load": True,
-        "stop_early": False,
-        "titles": [],
-        "is_students_list": False,
-        "timeouts": {},
-    }
+def _setup(exercise: Exercise, sandbox: Sandbox) -> Setup:
+    return Setup(
+        checks=os.path.realpath(exercise.checks or ""),
+        main=exercise.main.removesuffix(".py"),
+        files=sorted({exercise.main, *exercise.starter, *exercise.solution}),
+        draws=any(
+            name.startswith("matplotlib") for name in plans.libraries(exercise.starter, exercise.solution)
+        ),
+        redefined=plans.redefined(exercise) or (),
+        engine=os.getpid(),
+        sandbox=sandbox,
+    )
 
 
-def _family(title: str) -> str:
-    return re.sub(r" \(\d+ of \d+\)$", "", title)
+def _job(exercise: Exercise, plan: Plan) -> Job:
+    return Job(plan, plans.plan(exercise, exercise.solution) if exercise.solution else None, exercise.values)

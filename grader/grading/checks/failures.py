@@ -1,16 +1,21 @@
-"""Turns what a check raised into facts: whose fault it was and the values involved, never its source."""
+"""Turns what a check raised into an outcome: whose fault it was and the values involved, never its source."""
 
 import re
 import sys
-from types import FrameType
+from traceback import walk_tb
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
-from grader.grading import facts, showing
+from grader.grading import observations, showing
 from grader.grading.checks.bridge import Bridge
+from grader.grading.checks.loader import Comparison, Loader
+from grader.grading.checks.messages import Outcome
 from grader.grading.checks.plugin import Output
-from grader.grading.facts import Facts
+from grader.grading.checks.pytest_internals import is_approx
+from grader.grading.observations import EARLIER, NOT_RUN, SET_ASIDE, broken
+from grader.grading.verdict import Observation, Value
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
@@ -25,65 +30,128 @@ def is_skip(error: BaseException) -> bool:
     return issubclass(type(error), skips)
 
 
-def explain(error: BaseException, session: Session, bridge: Bridge, comparison: Any) -> Facts:
-    while type(error) in (ExceptionGroup, BaseExceptionGroup) and not session.is_students(error):
-        error = error.exceptions[0]  # type: ignore[attr-defined]
-    if isinstance(error, Trouble):
-        return facts.of_trouble(error)
-    if is_skip(error):
-        if error.__context__ is None or not session.is_students(error.__context__):
-            return {"cause": "teacher"}
-        error = error.__context__
-    if type(error) in (AttributeError, ImportError) and bridge.absent and repr(bridge.absent) in str(error):
-        return facts.of_missing(session, bridge.absent)
-    if session.is_students(error):
-        return facts.of_error(session, error)
-    if issubclass(type(error), AssertionError | pytest.fail.Exception):
-        return _of_assertion(error, session, comparison)
-    note = f"{type(error).__name__}: {_message(error)}"
-    if _is_teachers_fault(error, session, bridge):
-        is_certain = isinstance(error, pytest.FixtureLookupError | ImportError)
-        return {
-            "cause": "broken",
-            "note": note + place(error, bridge.folder),
-            "unless_earlier": not is_certain,
-        }
-    return {"cause": "unusable", "note": note, **_last_value(session)}
+class Failures:
+    def __init__(self, bridge: Bridge, loader: Loader) -> None:
+        self.has_failed = False
+        """Whether an earlier check has failed, and so may not have left what a later one relies on."""
+        self._bridge = bridge
+        self._loader = loader
+        self._at_collection: Observation | None = None
+
+    def note_collection(self, is_personal: bool) -> None:
+        """Conditions on marks, and lists of parameters, are worked out as the checks are collected."""
+        self._at_collection = self._reason_to_skip() if is_personal else None
+
+    def of_error(self, error: BaseException) -> Outcome:
+        bridge, session = self._bridge, self._bridge.session
+        while type(error) in (ExceptionGroup, BaseExceptionGroup) and not session.is_students(error):
+            error = error.exceptions[0]  # type: ignore[attr-defined]
+        if isinstance(error, Trouble):
+            if error.cause == "load" and bridge.loading is not None:
+                return Outcome(bridge.loading.failure)
+            is_missing = error.cause == "missing"
+            return Outcome(
+                observations.of_missing(session, error.note) if is_missing else observations.of_trouble(error)
+            )
+        if note := self._refusal(error):
+            return Outcome(broken(note))
+        if (
+            type(error) in (AttributeError, ImportError)
+            and bridge.absent
+            and repr(bridge.absent) in str(error)
+        ):
+            return Outcome(observations.of_missing(session, bridge.absent))
+        if session.is_students(error):
+            return Outcome(observations.of_error(session, error))
+        if issubclass(type(error), AssertionError | pytest.fail.Exception):
+            return Outcome(_of_assertion(error, session, self._loader.comparison))
+        return self._of_checks_own(error)
+
+    def _refusal(self, error: BaseException) -> str:
+        """What the student's code was denied that one process would allow, if that is why it raised."""
+        policy = self._bridge.session.context.surroundings.access_policy
+        if policy.refused is not None and any(each is policy.refused for each in _chain(error)):
+            return f"The student's code was refused something by an object of the check's ({policy.refused})."
+        if type(error) is TypeError and self._bridge.session.is_students(error):
+            words = re.findall(r"[\w-]+", _message(error))
+            # C code says that it wants a certain class, and has got one of that very name.
+            if any(
+                words.count(name) + ("bytes-like" in words and name in words) > 1
+                for name in policy.library_objects
+            ):
+                return f"The student's code gives a library's C code an object of the check's ({error})."
+        return ""
+
+    def _of_checks_own(self, error: BaseException) -> Outcome:
+        """The check's own code has raised. That is the student's doing if it does not for the solution."""
+        session, note = self._bridge.session, f"{type(error).__name__}: {_message(error)}"
+        files = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+        ours = [(name, line) for name, line in files if name.startswith(self._bridge.folder)]
+        is_placed = ours and not isinstance(error, SyntaxError)  # whose message has the place
+        shared = broken(
+            f"{note} ({ours[-1][0][len(self._bridge.folder) + 1 :]}, line {ours[-1][1]})"
+            if is_placed
+            else note
+        )
+        if isinstance(error, pytest.FixtureLookupError | ModuleNotFoundError):
+            return Outcome(shared)
+        if type(error) is NameError and ours and ours[-1] == files[-1]:
+            if error.name and any(namespace.has_starred for namespace in self._loader.namespaces):
+                return _in_doubt(shared, observations.of_missing(session, error.name), True)
+        elif session.is_loaded or session.record.was_used:
+            return _in_doubt(
+                shared, Observation(cause="unusable", note=note, actual=_last_value(session)), True
+            )
+        return _in_doubt(shared, EARLIER, True) if self.has_failed else Outcome(shared)
+
+    def of_import(self, error: BaseException) -> Outcome:
+        """Importing the checks has raised, and a teacher may have wrapped the student's error in another."""
+        error = next(filter(self._bridge.session.is_students, _chain(error)), error)
+        if is_skip(error):
+            return _in_doubt(
+                broken("every check is skipped"),
+                self._reason_to_skip() or NOT_RUN,
+                self._bridge.session.is_loaded,
+            )
+        return self.of_error(error)
+
+    def of_reference(self, note: str) -> Outcome:
+        """The solution may have been given what the student's code returned."""
+        own = Observation(cause="unusable", note=note)
+        return (
+            _in_doubt(broken(note), own, True) if self._bridge.session.record.calls else Outcome(broken(note))
+        )
+
+    def of_skip(self, error: BaseException, item: pytest.Item) -> Outcome:
+        """A skipped check has no weight, so a skip must be the teacher's doing and not the submission's."""
+        session, mark = self._bridge.session, item.get_closest_marker("skip")
+        if mark is not None and not str(mark.kwargs.get("reason")).startswith("got empty parameter set"):
+            return Outcome(SET_ASIDE)
+        if error.__context__ is not None and session.is_students(error.__context__):
+            reason: Observation | None = observations.of_error(session, error.__context__)
+        else:
+            reason = (
+                self._reason_to_skip()
+                or self._at_collection
+                or (NOT_RUN if mark and session.is_loaded else None)
+            )
+        return _in_doubt(SET_ASIDE, reason or NOT_RUN, reason is not None)
+
+    def _reason_to_skip(self) -> Observation | None:
+        if self._bridge.absent is not None:
+            return observations.of_missing(self._bridge.session, self._bridge.absent)
+        return NOT_RUN if self._bridge.session.record.has_raised else None
 
 
-def of_collection(error: BaseException, session: Session, bridge: Bridge) -> Facts:
-    """pytest wraps what importing the checks raised, and a teacher may have wrapped it too."""
-    causes = [error]
-    while (cause := causes[-1].__cause__ or causes[-1].__context__) is not None and len(causes) < 10:
-        causes.append(cause)
-    found = explain(next(filter(session.is_students, causes), causes[-1]), session, bridge, None)
-    return {"cause": "broken", "note": "every check is skipped"} if found["cause"] == "teacher" else found
+def _in_doubt(if_shared: Observation, if_own: Observation, is_likely_own: bool) -> Outcome:
+    return Outcome(if_own if is_likely_own else if_shared, if_shared, if_own)
 
 
-def _is_teachers_fault(error: BaseException, session: Session, bridge: Bridge) -> bool:
-    if isinstance(error, pytest.FixtureLookupError):
-        return True
-    if type(error) in (
-        NameError,
-        ModuleNotFoundError,
-    ):  # after `import *`, the name may be the student's to define
-        return type(error) is ModuleNotFoundError or not bridge.has_starred
-    return not session.record.was_used
-
-
-def place(error: BaseException, folder: str) -> str:
-    if isinstance(error, SyntaxError):
-        return ""  # its message has the place
-    ours = [(frame, line) for frame, line in _frames(error) if frame.f_code.co_filename.startswith(folder)]
-    return f" ({ours[-1][0].f_code.co_filename[len(folder) + 1 :]}, line {ours[-1][1]})" if ours else ""
-
-
-def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
-    frames, traceback = [], error.__traceback__
-    while traceback is not None:
-        frames.append((traceback.tb_frame, traceback.tb_lineno))
-        traceback = traceback.tb_next
-    return frames
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and len(chain) < 10:
+        chain.append(cause)
+    return chain
 
 
 def _message(error: BaseException) -> str:
@@ -93,61 +161,49 @@ def _message(error: BaseException) -> str:
         return ""
 
 
-def _last_value(session: Session) -> Facts:
-    if (
-        not session.record.calls
-        or session.record.last_call is None
-        or session.record.calls[-1][0] is not session.record.last_call
+def _last_value(session: Session) -> Value | None:
+    for call, value in session.record.calls[-1:]:
+        if call is session.record.last_call and not issubclass(type(value), type):
+            return showing.shown(value)
+    return None
+
+
+def _of_assertion(error: BaseException, session: Session, comparison: Comparison | None) -> Observation:
+    note = _message(error)
+    if found := re.match(r"DID NOT RAISE (?:<class ')?([\w.]+)|(\w+) not raised", note):
+        expected_error = (found[1] or found[2]).rpartition(".")[2]
+        return Observation(cause="no_raise", expected_error=expected_error, actual=_last_value(session))
+    if comparison is not None and any(
+        frame is comparison.frame for frame, _ in [*walk_tb(error.__traceback__)][-1:]
     ):
-        return {}
-    value = session.record.calls[-1][1]
-    return {} if issubclass(type(value), type) else {"actual": showing.shown(value)}
-
-
-def _of_assertion(error: BaseException, session: Session, comparison: Any) -> Facts:
-    message = _message(error)
-    if found := re.match(r"DID NOT RAISE (?:<class ')?([\w.]+)|(\w+) not raised", message):
-        return {
-            "cause": "no_raise",
-            "expected_error": (found[1] or found[2]).rpartition(".")[2],
-            **_last_value(session),
-        }
-    # pytest adds the assertion itself after the teacher's own message.
-    note, is_rewritten, _ = f"\n{message}".partition("\nassert")
-    if is_rewritten and comparison is not None and comparison[0] in ("==", "is"):
-        operands: tuple[Any, ...] | None = comparison[1:]
-    elif not is_rewritten and (unit := _unittest_operands(error)) is not None:
-        operands, note = unit
+        actual, expected = comparison.left, comparison.right
+    elif (unit := _unittest_operands(error)) is not None:
+        (actual, expected), note = unit
     else:
-        operands = None
-    note = note.strip()
-    if operands is None:
-        return {"cause": "assertion", "note": note, **_last_value(session)}
-    actual, expected = operands
+        return Observation(cause="assertion", note=note, actual=_last_value(session))
     returned = [value for _, value in session.record.calls[-1:]]
     if (
-        _is_matcher(actual)
+        is_approx(actual)
         or type(expected) is Output
         or any(expected is v and actual is not v for v in returned)
     ):
         actual, expected = expected, actual
     if type(actual) is Output and isinstance(expected, str):
-        return {"cause": "output", "expected_output": str(expected), "printed": str(actual), "note": note}
-    compared = showing.comparison(expected.expected if _is_matcher(expected) else expected, actual)
+        return Observation(cause="output", expected_output=str(expected), printed=str(actual), note=note)
+    compared = showing.comparison(expected.expected if is_approx(expected) else expected, actual)
     if any(actual is value for value in returned):
-        return compared | {"note": note}
+        return replace(compared, note=note)
     # The check compared something else, such as a length or an argument, so the call's own value is not it.
-    part = f"expected {compared['expected']['text']}, got {compared['actual']['text']}"
-    return {"cause": "assertion", "note": f"{note} ({part})" if note else part, **_last_value(session)}
-
-
-def _is_matcher(value: Any) -> bool:
-    return type(value).__module__.startswith("_pytest") and "expected" in vars(value)
+    assert compared.expected and compared.actual
+    part = f"expected {compared.expected.text}, got {compared.actual.text}"
+    return Observation(
+        cause="assertion", note=f"{note} ({part})" if note else part, actual=_last_value(session)
+    )
 
 
 def _unittest_operands(error: BaseException) -> tuple[tuple[Any, Any], str] | None:
     """The values that the outermost `assert...` method compared, and the teacher's message."""
-    for frame, _ in _frames(error):
+    for frame, _ in walk_tb(error.__traceback__):
         name, names = frame.f_code.co_name, frame.f_locals
         if "__unittest" in frame.f_globals and name.startswith("assert"):
             if name in _TRUTHS and type(names["expr"]) is bool:

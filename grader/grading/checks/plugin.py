@@ -1,14 +1,13 @@
-"""The pytest plugin: fixtures for the checks, and their failures for the grader."""
+"""The pytest plugin: the fixtures that checks get, and the hooks that change how pytest runs them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from inspect import iscoroutinefunction
 from typing import Any
 
 import pytest
-from _pytest.assertion import rewrite
 
-from grader.grading.checks.bridge import Bridge
-from grader.grading.checks.collection import is_imported
+from grader.grading.checks import pytest_internals
+from grader.grading.checks.bridge import Bridge, StudentModule
 from grader.grading.compare import normal_output
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
@@ -38,8 +37,14 @@ class Output(str):
 class Program:
     """The `student` and `reference` fixtures: a module's attributes, and `run`."""
 
-    def __init__(self, get: Any, session: Any) -> None:
-        vars(self).update(_get=get, _session=session)
+    __slots__ = ("_get", "_session")  # with no `__dict__` of its own, `monkeypatch` finds the module's
+
+    def __init__(self, get: Callable[[], Any], session: Callable[[], Session]) -> None:
+        object.__setattr__(self, "_get", get)
+        object.__setattr__(self, "_session", session)
+
+    def __grader_resolve__(self) -> Any:
+        return self._session().module()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._get(), name)
@@ -59,9 +64,7 @@ class Program:
     def run(self, stdin: str = "", args: tuple[str, ...] = ()) -> Output:
         """Run the file as a program. What it raises is raised here."""
         if not isinstance(stdin, str):
-            raise Trouble(
-                "broken", note="`run` takes text as `stdin`; import the student's own `run` instead"
-            )
+            raise Trouble("broken", "`run` takes text as `stdin`; import the student's own `run` instead")
         session = self._session()
         error = session.run(str(stdin), tuple(map(str, args)))
         if error is not None and type(error) is not SystemExit:
@@ -80,16 +83,11 @@ class Plugin:
         """Gives the session of the reference solution."""
         self.errors: list[BaseException] = []
         """What subtests have raised."""
-        self.comparison: tuple[str, Any, Any] | None = None
         self._bridge = bridge
-        # pytest's own explanation of a failed comparison can take very long, and would not be shown.
-        vars(rewrite).update(_call_reprcompare=self._compared, _saferepr=lambda value: "")
 
     @pytest.fixture(scope="session")
     def student(self) -> Program:
-        bridge = self._bridge
-        module = bridge.main_module()
-        return Program(lambda: module, lambda: bridge.session)
+        return Program(lambda: self._bridge.main_module, lambda: self._bridge.session)
 
     @pytest.fixture(scope="session")
     def reference(self) -> Program:
@@ -98,7 +96,7 @@ class Plugin:
             try:
                 return session.module()
             except Exception as error:
-                raise Trouble("broken", note=f"the solution does not load: {error!r}") from None
+                raise Trouble("broken", f"the solution does not load: {error!r}") from None
 
         return Program(module, self.reference_session)
 
@@ -108,7 +106,9 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
-        return [] if is_handle(obj) or is_imported(obj) else None  # whatever its name, it is no check
+        return (
+            [] if is_handle(obj) or type(obj) is StudentModule else None
+        )  # whatever its name, it is no check
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
@@ -116,17 +116,8 @@ class Plugin:
             return None
         import asyncio
 
-        asyncio.run(
-            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
-        )
+        asyncio.run(pyfuncitem.obj(**pytest_internals.arguments(pyfuncitem)))
         return True
-
-    def _compared(self, operators: list[str], results: list[Any], _: Any, values: list[Any]) -> str:
-        for position, result in enumerate(results):
-            if result is False or (type(result).__module__ == "numpy" and not result.all()):
-                self.comparison = (operators[position], values[position], values[position + 1])
-                break
-        return "..."
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:

@@ -1,32 +1,36 @@
-"""What a check changes in its own process, meaning it for the student's: patched libraries, seeds and
-the environment. Before each message, the student's process is told what is new.
+"""What a check changes in its own process, meaning it for the student's: patched libraries, seeds,
+settings and the environment. Before each message, the student's process is told what is new.
 """
 
 import builtins
+import decimal
 import inspect
 import logging
 import os
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from types import ModuleType
 from typing import Any
 
 import pytest
 
+from grader.grading.checks.pytest_internals import patch_target
 from grader.sandbox.wire.handles import MACHINERY, is_handle
 
 _ABSENT = object()
+_SEED = 20_240_229
 _watched: dict[tuple[str, str], tuple[Any, str, Any]] = {}
 """By module and dotted name: the owner, the attribute and its unpatched value."""
 _seeded: dict[str, int] = {}
-"""How often each generator has been seeded."""
+"""How often each generator has been seeded. It is 0 for one whose state a check has only looked at."""
 _environment: dict[str, str | None] = {}
 _levels: dict[str, int] = {}
 _limits: list[int] = []
 _wrapped: set[str] = set()
+_STATE = {"random": ("getstate", "setstate"), "numpy.random": ("get_state", "set_state")}
 
 
 def install(folder: str, students_time: Callable[[], float]) -> None:
@@ -43,7 +47,7 @@ def install(folder: str, students_time: Callable[[], float]) -> None:
     _watch(builtins, "input")
     for name in ("stdin", "argv"):
         _watch(sys, name)
-    _count_seeds(random, "seed", "setstate")
+    _watch_generator(random)
     set_level = logging.Logger.setLevel
 
     def noting_level(logger: logging.Logger, level: Any) -> None:
@@ -55,19 +59,13 @@ def install(folder: str, students_time: Callable[[], float]) -> None:
 
     @wraps(setattr_)
     def watching(self: Any, target: Any, name: Any, *args: Any, **kwargs: Any) -> None:
-        if type(target) is str:
-            from _pytest.monkeypatch import derive_importpath
-
-            attribute, owner = derive_importpath(target, raising=False)
-            _watch(owner, attribute)
-        else:
-            _watch(target, name)
+        _watch(*patch_target(target) if type(target) is str else (target, name))
         setattr_(self, target, name, *args, **kwargs)
 
     pytest.MonkeyPatch.setattr = watching  # type: ignore[method-assign]
 
 
-def watch_libraries() -> None:
+def watch_libraries(unsupported: Callable[[str], BaseException]) -> None:
     """Hook into the libraries that the checks have imported by now."""
     if "unittest.mock" in sys.modules and _first_time("mock"):
         patcher = sys.modules["unittest.mock"]._patch
@@ -78,8 +76,16 @@ def watch_libraries() -> None:
             return get_original(self)
 
         patcher.get_original = watching
+    if "tracemalloc" in sys.modules and _first_time("tracemalloc"):
+
+        def refuse(*_: object) -> None:
+            raise unsupported("`tracemalloc` cannot see the student's process; set `limits` instead")
+
+        vars(sys.modules["tracemalloc"])["start"] = refuse
     if "numpy" in sys.modules and _first_time("numpy"):
-        _count_seeds(sys.modules["numpy"].random, "seed", "set_state")
+        _watch_generator(sys.modules["numpy"].random)
+        inspect.unwrap(sys.modules["numpy.random"].seed)(_SEED)
+        _DEFAULTS.update(_numpy_settings())
 
 
 def configure_hypothesis() -> None:
@@ -116,23 +122,30 @@ def _watch(owner: Any, name: str) -> None:
         _watched.setdefault(key, (owner, name, vars(owner).get(name, _ABSENT)))
 
 
-def _count_seeds(module: ModuleType, *names: str) -> None:
-    def counting(function: Any) -> Any:
+def _watch_generator(module: ModuleType) -> None:
+    def counting(function: Any, step: int) -> Any:
         @wraps(function)
-        def seed(*args: Any, **kwargs: Any) -> Any:
-            _seeded[module.__name__] = _seeded.get(module.__name__, 0) + 1
+        def counted(*args: Any, **kwargs: Any) -> Any:
+            _seeded[module.__name__] = _seeded.get(module.__name__, 0) + step
             return function(*args, **kwargs)
 
-        return seed
+        return counted
 
-    for name in names:
-        setattr(module, name, counting(getattr(module, name)))
+    get, put = _STATE[module.__name__]
+    for name, step in (("seed", 1), (put, 1), (get, 0)):
+        setattr(module, name, counting(getattr(module, name), step))
+
+
+def move_generator(module: str) -> None:
+    """The student's code has drawn. Its state is not taken over, or it could choose a check's inputs."""
+    if module in _seeded:
+        (random._inst if module == "random" else sys.modules[module].mtrand._rand).random()
 
 
 def seed_checks() -> None:
     """The same random inputs for every student, whose process is not told and cannot foresee them."""
     for module in filter(None, (random, sys.modules.get("numpy.random"))):
-        inspect.unwrap(module.seed)(20_240_229)
+        inspect.unwrap(module.seed)(_SEED)
 
 
 def note_environment(name: Any, value: Any = None) -> None:
@@ -147,30 +160,57 @@ def input_is_supplied() -> bool:
 
 def news(told: dict[Any, Any]) -> list[tuple[Any, ...]]:
     found: list[tuple[Any, ...]] = []
-    if not told.get("listens"):
-        told["listens"] = True
-        found.append(("listen",))
-    if _limits and told.get("limit") != _limits[0]:
-        told["limit"] = _limits[0]
-        found.append(("limit", _limits[0]))
-    for name, level in _levels.items():
-        if told.get(("level", name)) != level:
-            told["level", name] = level
-            found.append(("level", name, level))
+    for key, message in _settings():
+        if message != told.get(key, _DEFAULTS.get(key)):
+            found.append(message)
+            told[key] = message
     for key, (owner, name, plain) in _watched.items():
         now = vars(owner).get(name, _ABSENT)
         if now is not told.get(key, plain):
             told[key] = now
             found.append(("patch", *key) if now is plain or now is _ABSENT else ("patch", *key, now))
-    # One way only: if its draws came back, the student's code could choose a check's random inputs.
     for module, times in _seeded.items():
         if told.get(module) != times:
             told[module] = times
-            get, put = ("getstate", "setstate") if module == "random" else ("get_state", "set_state")
-            found.append(("apply", module, put, getattr(sys.modules[module], get)()))
-    for name, value in _environment.items():
-        if told.get(("environ", name)) != value:
-            told["environ", name] = value
-            change = ("environ.pop", name, None) if value is None else ("environ.__setitem__", name, value)
-            found.append(("apply", "os", *change))
+            get, put = _STATE[module]
+            found += [("apply", module, put, (getattr(sys.modules[module], get)(),))] if times else []
+            found.append(("generator", module))
     return found
+
+
+def _settings() -> Iterator[tuple[Any, tuple[Any, ...]]]:
+    """Each setting as it is now, in the form of the news that sets it."""
+    yield "listen", ("listen",)
+    yield "merged", ("merged", sys.stdout is sys.stderr)
+    yield "decimal", _decimal_news(decimal.getcontext())
+    for limit in _limits:
+        yield "limit", ("limit", limit)
+    for name, level in _levels.items():
+        yield ("level", name), ("level", name, level)
+    for name, value in _environment.items():
+        yield (
+            ("environ", name),
+            ("apply", "os", "environ.pop" if value is None else "environ.__setitem__", (name, value)),
+        )
+    if "numpy" in _wrapped:
+        yield from _numpy_settings()
+
+
+def _numpy_settings() -> Iterator[tuple[str, tuple[Any, ...]]]:
+    for get, put in (("geterr", "seterr"), ("get_printoptions", "set_printoptions")):
+        yield get, ("apply", "numpy", put, (), tuple(getattr(sys.modules["numpy"], get)().items()))
+
+
+def _decimal_news(context: decimal.Context) -> tuple[Any, ...]:
+    return (
+        "decimal",
+        context.prec,
+        context.rounding,
+        tuple(kind.__name__ for kind, on in context.traps.items() if on),
+    )
+
+
+_DEFAULTS: dict[Any, tuple[Any, ...]] = {
+    "merged": ("merged", False),
+    "decimal": _decimal_news(decimal.DefaultContext),
+}

@@ -1,36 +1,40 @@
 """What lies around the student's code while checks run: the checks' own process."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from os import getcwd  # bound now, since a check may patch `os`
+from pathlib import Path
 from typing import Any
 
 from grader.grading.checks import capturing, process_state
 from grader.grading.checks.data_files import PATHS, DataFiles
+from grader.grading.checks.messages import Setup
 from grader.sandbox import scratch
-from grader.sandbox.access_policy import AccessPolicy
-from grader.sandbox.fork_server import ForkServer
-from grader.sandbox.host import Surroundings
+from grader.sandbox.context import Surroundings
 from grader.sandbox.inside.confine import SECOND_USER
+from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.session import Plan, Session
 
 
-class AmongChecks(Surroundings):
-    def __init__(
-        self, fork_server: ForkServer, plan: Plan, folder: str, student: Session | None = None
-    ) -> None:
-        """For the reference solution, `student` is the session whose temporary files it shares."""
-        self.access_policy = AccessPolicy(folder)
-        self.session = Session(fork_server, plan, self)
-        self._student = student or self.session
-        self.session.shared = [student.scratch] if student else []
-        self._places = (self.session.scratch, self._student.scratch)
-        self._data_files = DataFiles(folder, self.session.scratch)
+def open_session(setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None) -> Session:
+    """For the reference solution, `student` is the session whose temporary files it shares."""
+    session = Session(setup.sandbox, plan, guard)
+    session.shared = [student.scratch] if student else []
+    session.context.surroundings = _AmongChecks(os.path.dirname(setup.checks), session, student or session)
+    return session
+
+
+class _AmongChecks(Surroundings):
+    def __init__(self, folder: str, session: Session, student: Session) -> None:
+        super().__init__(folder)
+        self.session = session
+        self._student = student
+        self._places = (session.scratch, student.scratch)
+        self._data_files = DataFiles(folder, session.scratch)
 
     def news(self, told: dict[Any, Any]) -> list[tuple[Any, ...]]:
-        if (
-            "a second user" in self.session.means
-        ):  # what a check has just written must be the student's to use
+        if "a second user" in self.session.means:  # what a check has written must be the student's to use
             for folder in set(self._places):
                 scratch.hand_over(folder, SECOND_USER)
         found, folder = process_state.news(told), self.session.folder
@@ -39,7 +43,7 @@ class AmongChecks(Surroundings):
         folder = self.session.folder if folder == self._student.folder else folder
         if folder != told.setdefault("folder", self.session.folder) and folder.startswith(self._places):
             told["folder"] = folder
-            found.append(("apply", "os", "chdir", folder))
+            found.append(("apply", "os", "chdir", (folder,)))
         return found
 
     def echo(self, output: bytes, errors: bytes) -> None:
@@ -53,3 +57,9 @@ class AmongChecks(Surroundings):
 
     def heard(self, message: Any, blob: bytes) -> None:
         self._data_files.heard(message, blob)
+
+    def stand_in(self, value: Any) -> Any:
+        if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
+            return Path(value)
+        resolve = getattr(type(value), "__grader_resolve__", None)
+        return value if resolve is None else resolve(value)

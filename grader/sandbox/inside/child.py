@@ -14,16 +14,17 @@ import os
 import sys
 import types
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any, NoReturn
 
-from grader.sandbox.inside import libraries, notices, probe
+from grader.sandbox.inside import libraries, notices, plain_forms, probe
 from grader.sandbox.inside.confine import Confiner
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
 from grader.sandbox.inside.watchdog import Watchdog
+from grader.sandbox.settings import Launch
 from grader.sandbox.wire.frames import Channel, TooBig, WireError
 from grader.sandbox.wire.peer import Peer
 
@@ -47,41 +48,41 @@ class Child(Peer):
             "subclass": _subclass,
             "load": self._load,
             "import": import_module,
+            "exports": _exports,
+            "pickle": lambda value: import_module("pickle").dumps(value),
+            "unpickle": lambda data: import_module("pickle").loads(data),
+            "plain_forms": plain_forms.of,
             "run": self._run,
             "execute": _execute,
-            "pickle": lambda verb, value: getattr(import_module("pickle"), verb)(value),
             "evaluate": self._evaluate,
-            "explain": lambda error: json.dumps(self._tracer.explain(error)),
+            "explain": lambda error: _report(self._tracer.explain(error)),
             "names": lambda module: tuple(public(vars(module))),
             "figures": libraries.figures,
             "probe": probe.attempt,
         }
 
     def live(self, confiner: Confiner) -> NoReturn:
-        self.channel.send(os.getpid())
-        self._job = job = self.channel.receive()[0]
-        os.chdir(job["folder"])
+        self._launch = launch = Launch(*self.channel.receive()[0])
+        os.chdir(launch.folder)
         for name in ("USERPROFILE", "TEMP") if sys.platform == "win32" else ("HOME", "TMPDIR"):
-            os.environ[name] = job["scratch"]
+            os.environ[name] = launch.scratch
         if "tempfile" in sys.modules:
             sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
-        self._tracer = Tracer(job["folder"])
-        self._streams.open(job["scratch"])
-        means = confiner.apply([job["scratch"], *job["shared"]], keep=self._descriptors)
-        if job["imports"]:
-            libraries.preload(job["imports"], job["scratch"])
-        confiner.limit_memory(job["megabytes"])
+        self._tracer = Tracer(launch.folder)
+        self._streams.open(launch.scratch)
+        means = confiner.apply([launch.scratch, *launch.shared], keep=self._descriptors)
+        if launch.imports:
+            libraries.preload(launch.imports, launch.scratch)
+        confiner.limit_memory(launch.megabytes)
         for name in ("random", "numpy.random"):
             if name in sys.modules:
-                sys.modules[name].seed(job["seed"])
-        for name in job["modules"]:  # as for a script, the student's own files come before the libraries
+                sys.modules[name].seed(launch.seed)
+        for name in launch.modules:  # as for a script, the student's own files come before the libraries
             sys.modules.pop(name, None)
-        sys.path.insert(0, job["folder"])
-        sys.argv = [job["main"] + ".py"]
-        self._watchdog = Watchdog(
-            self._tracer, self._stop, job["scratch"], self._signals
-        )  # may start a thread
-        self.channel.send(means)
+        sys.path.insert(0 if launch.modules else len(sys.path), launch.folder)
+        sys.argv = [launch.main + ".py"]
+        self._watchdog = Watchdog(self._tracer, self._stop, launch.scratch, self._signals)
+        self.channel.send((means, confiner.caps))
         self.serve()
 
     def serve(self) -> NoReturn:
@@ -106,18 +107,18 @@ class Child(Peer):
         except WireError:
             _exit(0)
 
-    def _stop(self, cause: str, **facts: Any) -> NoReturn:
+    def _stop(self, cause: str, raised: object = None, stuck: object = None) -> NoReturn:
         """Say why, and end. The student's code gets no chance to catch this."""
         try:
             self._watchdog.is_on_the_wire = True  # or a second signal would start a message within this one
             sys.settrace(None)
             if cause == "input":
-                facts["raised"] = self._tracer.here("EOFError")
+                raised = self._tracer.here("EOFError")
             elif cause == "too_much_output":
-                facts["stuck"] = self._tracer.innermost(sys._getframe())
+                stuck = self._tracer.innermost(sys._getframe())
             self._streams.room = sys.maxsize
             printed = self._streams.take(flush=cause != "too_much_output") or (b"", b"")
-            self.channel.send({"cause": cause, "facts": json.dumps(facts)}, printed[0])
+            self.channel.send(_report({"cause": cause, "raised": raised, "stuck": stuck}), printed[0])
         finally:
             _exit(0)
 
@@ -145,8 +146,8 @@ class Child(Peer):
         self._streams.room = output_bytes
         self.codec.release(unused)
         self._watchdog.begin()
-        if self._job["steps"] is not None:
-            self._tracer.count_steps(self._job["steps"], lambda stuck: self._stop("steps", stuck=stuck))
+        if self._launch.steps is not None:
+            self._tracer.count_steps(self._launch.steps, lambda stuck: self._stop("steps", stuck=stuck))
 
     def _hear_patch(self, module: str, name: str, *value: Any) -> None:
         """Set an attribute of a library, as a check did on its side; with no value, put it back."""
@@ -160,12 +161,24 @@ class Child(Peer):
 
     _hear_listen = staticmethod(notices.listen)
     _hear_level = staticmethod(notices.set_level)
+    _hear_generator = staticmethod(notices.watch_generator)
+
+    def _hear_merged(self, is_merged: bool) -> None:
+        """The check has sent output and errors to one stream, where their order shows."""
+        sys.stderr = sys.stdout if is_merged else sys.__stderr__
 
     def _hear_limit(self, limit: int) -> None:
         sys.setrecursionlimit(limit + self._own_frames)  # what a script of its own would have
 
-    def _hear_apply(self, module: str, name: str, *args: Any) -> None:
-        self.from_library(module, name)(*args)
+    def _hear_apply(self, module: str, name: str, args: Any, kwargs: Any = ()) -> None:
+        self.from_library(module, name)(*args, **dict(kwargs))
+
+    def _hear_decimal(self, *fields: Any) -> None:
+        decimal = import_module("decimal")
+        context = decimal.getcontext()
+        context.prec, context.rounding, trapped = fields
+        for signal in context.traps:
+            context.traps[signal] = signal.__name__ in trapped
 
     def owns(self, kind: type) -> bool:
         module = sys.modules.get(kind.__module__)
@@ -178,7 +191,7 @@ class Child(Peer):
         return found
 
     def _module(self, name: str, called: str, afresh: bool = True) -> tuple[types.ModuleType, types.CodeType]:
-        path = os.path.join(self._job["folder"], name + ".py")
+        path = os.path.join(self._launch.folder, name + ".py")
         module = sys.modules[called] = (not afresh and sys.modules.get(called)) or types.ModuleType(called)
         module.__file__ = path
         module.__loader__ = loader = SourceFileLoader(called, path)
@@ -190,26 +203,44 @@ class Child(Peer):
         """Run the file for its definitions. Returns the module, and where it stopped early if it did."""
         module, code = self._module(name, name, afresh)
         self._loading = (module, _thread.get_ident()) if stop_at_input else None
+        self._stopped: str | None = None
         try:
             exec(code, vars(module))
         except SystemExit as ended:
-            return module, json.dumps(self._tracer.explain(ended))
+            return module, _report(self._tracer.explain(ended))
         finally:
             self._loading = None
         return module, None
 
     def _before_reading(self) -> None:
-        if self._loading is not None and self._loading[1] == _thread.get_ident():
-            # An exception could be caught by the student's `except:`, so loading just never goes on.
-            module, self._loading = self._loading[0], None
-            self._streams.feed("")
-            self.send("return", (module, json.dumps(self._tracer.here("EOFError"))))
-            self.serve()
+        """A file that asks for input as it loads never goes on, since its `except:` would catch any error.
+
+        What it defines further down is loaded from here instead, and may in turn ask for input.
+        """
+        if self._loading is None or self._loading[1] != _thread.get_ident():
+            return
+        from grader.sandbox.inside import definitions
+
+        if self._stopped is None:
+            self._stopped = _report(self._tracer.here("EOFError"))
+            self._rest = (
+                (code, frame.f_globals)
+                for frame in reversed(self._tracer.stack(sys._getframe()))
+                if frame.f_code.co_name == "<module>"
+                for code in definitions.below(frame.f_code.co_filename, frame.f_lineno, frame.f_globals)
+            )
+        self._streams.feed("")
+        for code, names in self._rest:
+            with suppress(Exception, SystemExit):  # it may need what the program would have read
+                exec(code, names)
+        module, self._loading = self._loading[0], None
+        self.send("return", (module, self._stopped))
+        self.serve()
 
     def _run(self, stdin: str, *arguments: str) -> None:
         self._streams.feed(stdin)
         sys.argv[1:] = arguments
-        module, code = self._module(self._job["main"], "__main__")
+        module, code = self._module(self._launch.main, "__main__")
         try:
             exec(code, vars(module))
         finally:
@@ -219,7 +250,7 @@ class Child(Peer):
         if stdin or self._streams.is_fed:
             self._streams.feed(stdin)
         scope = dict(vars(module))  # a copy, so that a case adds nothing to the student's globals
-        redefined = self._job["redefined"]
+        redefined = self._launch.redefined
         for name in _BUILT_IN & scope.keys():  # a beginner's `list = [...]` must not break `list(evens(4))`
             if f"{name}(" in statements + expression and not (
                 callable(scope[name]) if redefined is None else name in redefined
@@ -232,7 +263,24 @@ class Child(Peer):
         if statements:
             exec(compile(statements, "<case>", "exec"), scope)
         value = eval(compile(expression, "<case>", "eval"), scope)
-        return self.operations["await"](value) if type(value) is types.CoroutineType else value
+        return _runner().run(value) if type(value) is types.CoroutineType else value
+
+
+def _report(facts: object) -> str:
+    return json.dumps(facts, ensure_ascii=False)
+
+
+@cache
+def _runner() -> Any:
+    """One event loop serves every case, since a queue or a lock belongs to the loop that first used it."""
+    return import_module("asyncio").Runner()
+
+
+def _exports(module: types.ModuleType, words: str) -> tuple[str, ...]:
+    """What `import *` gives. Data that the checks never name stays here, since it may be huge."""
+    names = getattr(module, "__all__", None) or [name for name in vars(module) if name[:1] != "_"]
+    wanted = set(words.split())
+    return tuple(name for name in names if name in wanted or callable(getattr(module, name)))
 
 
 def _end_as_a_program() -> None:
@@ -264,10 +312,10 @@ def _getattr(value: Any, name: str) -> Any:
     return getattr(value, name)
 
 
-def _execute(source: str | bytes, mode: str, outer: dict[str, Any], inner: Any = None) -> Any:
+def _execute(source: str | bytes, mode: str, outer: dict[str, Any]) -> Any:
     outer.setdefault("__builtins__", builtins)
     try:
-        return eval(compile(source, outer.get("__file__", "<string>"), mode), outer, inner)
+        return eval(compile(source, outer.get("__file__", "<string>"), mode), outer)
     finally:
         outer.pop("__builtins__", None)  # or all of them would cross
 

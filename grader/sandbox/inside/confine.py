@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from grader.sandbox.settings import Settings
+
 SECOND_USER = 65534
 MAX_FILE_BYTES = 128 << 20
 MAX_OPEN_FILES = 256
@@ -25,6 +27,8 @@ class Confiner:
         self._filter: Any = None
         self._second_user = False
         self.means: list[str] = []
+        self.caps: list[str] = []
+        """The resources of which the machine allows less than a student's process is meant to have."""
         if sys.platform == "linux":
             import resource  # noqa: F401  # so that no child has to
 
@@ -32,44 +36,47 @@ class Confiner:
 
             self._filter = seccomp.Filter() if seccomp.Filter.is_supported() else None
 
-    def configure(self, settings: dict[str, Any]) -> None:
+    def configure(self, settings: Settings) -> None:
         self._settings = settings
+        self._hidden = settings.secrets + settings.installed
         if sys.platform == "linux":
-            self._prepare_linux(settings["without"])
+            self._prepare_linux(settings.without)
 
     def _prepare_linux(self, without: list[str]) -> None:
-        from grader.sandbox.inside import landlock, linux
+        from grader.sandbox.inside import emulation, landlock, linux
 
         with suppress(OSError):
             linux.prctl(linux.PR_SET_NO_NEW_PRIVS, 1)
         if "landlock" not in without and landlock.version():
-            readable = [*self._settings["readable"], *_SYSTEM.split()]
+            readable = [*self._settings.readable, *_SYSTEM.split()]
             readable = list(
                 dict.fromkeys(os.path.realpath(path) for path in readable if os.path.exists(path))
             )
-            self._rules = landlock.Rules(readable, self._settings["secrets"], self._settings["base"])
-            self.means.append(f"Landlock {landlock.version()}")
+            self._rules = landlock.Rules(readable, self._hidden, self._settings.base, without)
+            self.means.append(f"Landlock {self._rules.version}")
         elif "second-user" not in without and os.geteuid() == 0:
             self._second_user = _can_read_python_as(SECOND_USER)
         if self._second_user:
-            os.chmod(self._settings["base"], 0o711)
+            os.chmod(self._settings.base, 0o711)
             self.means.append("a second user")
         elif self._rules is not None:
             linux.drop_capabilities()
         if "seccomp" in without:
             self._filter = None
+        if self._filter is not None:
+            emulation.report_missing_files()
 
     def apply(self, folders: list[str], keep: int) -> list[str]:
         """Confine this process, which has one thread, and close all but `keep` files. Returns the means."""
         means = list(self.means)
         if sys.platform == "win32":
             return ["a job object"]  # the judge has put it in one
-        _lower("RLIMIT_CORE", 0)
-        _lower("RLIMIT_FSIZE", MAX_FILE_BYTES)
+        self._lower("RLIMIT_CORE", 0)
+        self._lower("RLIMIT_FSIZE", MAX_FILE_BYTES)
         if sys.platform == "darwin":
             from grader.sandbox.inside import macos
 
-            means += macos.confine(folders, self._settings["readable"], self._settings["secrets"])
+            means += macos.confine(folders, self._settings.readable, self._hidden)
         if sys.platform == "linux":
             from grader.sandbox.inside import linux
 
@@ -89,22 +96,23 @@ class Confiner:
             self._statm = os.dup2(statm, keep)
             keep += 1
         os.closerange(keep, 1 << 16)
-        _lower("RLIMIT_NOFILE", MAX_OPEN_FILES)
+        self._lower("RLIMIT_NOFILE", MAX_OPEN_FILES)
         return [*means, "rlimits"]
 
     def limit_memory(self, megabytes: int) -> None:
         """Allow this much on top of the libraries that are loaded by now."""
         if sys.platform == "linux":  # elsewhere the judge watches the memory in use
             loaded = int(os.read(self._statm, 200).split()[0]) * os.sysconf("SC_PAGE_SIZE")
-            _lower("RLIMIT_AS", loaded + (megabytes << 20))
+            self._lower("RLIMIT_AS", loaded + (megabytes << 20))
             os.close(self._statm)
 
+    def _lower(self, name: str, value: int) -> None:
+        import resource
 
-def _lower(name: str, value: int) -> None:
-    import resource
-
-    with suppress(ValueError):  # it is lower already
-        resource.setrlimit(getattr(resource, name), (value, value))
+        try:
+            resource.setrlimit(getattr(resource, name), (value, value))
+        except ValueError:
+            self.caps.append(name)
 
 
 def _become(user: int) -> None:

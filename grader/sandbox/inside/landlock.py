@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from struct import pack
 
+from grader.sandbox.inside import emulation
 from grader.sandbox.inside.linux import syscall
 
 _CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
@@ -34,8 +35,11 @@ def inside(path: str, folder: str) -> bool:
 class Rules:
     """Opened once in the warm process, and applied in each child."""
 
-    def __init__(self, readable: list[str], secrets: list[str], base: str) -> None:
-        self._all = (1 << _KNOWN_BITS.get(version(), 16)) - 1
+    def __init__(self, readable: list[str], secrets: list[str], base: str, without: list[str]) -> None:
+        self.version = 1 if "refer" in without else version()
+        self._all = (1 << _KNOWN_BITS.get(self.version, 16)) - 1
+        if not self._all & REFER:
+            emulation.allow_renames()
         if any(inside(secret, folder) for secret in secrets for folder in readable):
             # Rules only ever allow, so a secret among the libraries is left out by naming all around it.
             # That list is long; as a layer of its own it is paid for once, and inherited.

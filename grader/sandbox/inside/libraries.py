@@ -27,7 +27,14 @@ def preload(names: Iterable[str], folder: str) -> None:
             pyplot.plot([0, 1])
             pyplot.savefig(io.BytesIO(), format="png", dpi=10)
             pyplot.close("all")
-            pyplot.show = _show  # type: ignore[attr-defined]
+            # There is no screen, so a program that asks for a window's backend goes on with this one.
+            vars(pyplot).update(show=_show, switch_backend=_keep_backend)
+    if "matplotlib" in sys.modules:
+        vars(sys.modules["matplotlib"])["use"] = _keep_backend
+
+
+def _keep_backend(*args: Any, **kwargs: Any) -> None:
+    pass
 
 
 def _show(*args: Any, **kwargs: Any) -> None:

@@ -1,12 +1,15 @@
-"""The warnings and log records of the student's code, kept for checks that expect them."""
+"""The warnings, log records and random draws of the student's code, kept for checks that expect them."""
 
 import sys
 import warnings
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 MAX_NOTICES = 1000
 _kept: list[tuple[Any, ...]] = []
+_states: dict[str, Any] = {}
+"""How each random generator that a check cares about was last seen."""
 
 
 def listen() -> None:
@@ -28,6 +31,17 @@ def set_level(name: str, level: int) -> None:
         logging.getLogger(name).setLevel(level)
 
 
+def watch_generator(module: str) -> None:
+    _states[module] = _state(module)
+
+
+def _state(module: str) -> Any:
+    generator = import_module(module)
+    if module == "random":
+        return generator._inst.getstate()
+    return [bytes(part) if hasattr(part, "dtype") else part for part in generator.mtrand._rand.get_state()]
+
+
 def _keep(*notice: Any) -> None:
     if len(_kept) < MAX_NOTICES:
         _kept.append(notice)
@@ -44,6 +58,10 @@ def _fields(record: Any) -> list[tuple[str, Any]]:
 
 
 def take() -> tuple[tuple[Any, ...], ...]:
+    for module, state in _states.items():
+        if state != (now := _state(module)):
+            _states[module] = now
+            _keep("drew", module)
     if not _kept:
         return ()
     taken = tuple(("log", *_fields(notice[1])) if notice[0] == "log" else notice for notice in _kept)

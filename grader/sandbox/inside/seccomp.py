@@ -48,6 +48,7 @@ _REFUSE = _ERRNO | errno.EPERM
 _ARCHITECTURES = {"x86_64": (0xC000003E, 1), "aarch64": (0xC00000B7, 2)}
 _OWN_PID = 0x7F5A5A5A  # replaced in each child
 _CLONE_THREAD = 0x10000
+_SIGKILL, _RLIMIT_CPU = 9, 0
 
 
 def _step(code: int, operand: int, if_true: int = 0, if_false: int = 0) -> bytes:
@@ -61,6 +62,11 @@ def _only(argument: int, *values: int, mask: int = 0xFFFFFFFF) -> bytes:
     return load + b"".join(tests) + _step(_RETURN, _REFUSE) + _step(_RETURN, _ALLOW)
 
 
+def _never(argument: int, value: int) -> bytes:
+    """Refuse a call if this argument has the value, and otherwise go on."""
+    return _step(_LOAD, 16 + 8 * argument) + _step(_JEQ, value, 0, 1) + _step(_RETURN, _REFUSE)
+
+
 def _actions() -> dict[str, bytes]:
     # An early Landlock lets a file that may only be read be opened with O_TRUNC, which empties it.
     opening = (0, 1, 2, 1 | os.O_TRUNC, 2 | os.O_TRUNC)
@@ -72,8 +78,11 @@ def _actions() -> dict[str, bytes]:
         "open:2:": _only(1, *opening, mask=os.O_ACCMODE | os.O_TRUNC),
         "openat:257:56": _only(2, *opening, mask=os.O_ACCMODE | os.O_TRUNC),
         "clone:56:220": _only(0, _CLONE_THREAD, mask=_CLONE_THREAD),  # threads, and no processes
-        "kill:62:129 tgkill:234:131": _only(0, _OWN_PID),
-        "prlimit64:302:261": _only(0, 0),  # its own limits, which it can only lower
+        # It may signal itself and lower its own limits, but not so as to die of SIGKILL: that is how the
+        # machine ends a process when memory runs out, and must not be mistaken for anything else.
+        "kill:62:129": _never(1, _SIGKILL) + _only(0, _OWN_PID),
+        "tgkill:234:131": _never(2, _SIGKILL) + _only(0, _OWN_PID),
+        "prlimit64:302:261": _never(1, _RLIMIT_CPU) + _only(0, 0),
         # asyncio wakes itself through a stream pair. A datagram pair could write to other sockets.
         "socketpair:53:199": _only(1, 1, mask=0xF),
         # Duplicating, flags and locks; not F_SETOWN, F_SETLEASE or F_NOTIFY, which send signals.

@@ -2,7 +2,8 @@
 
 It reads its settings from standard input, and ends, with all its children, when that is closed. For each
 request on descriptor 3 it forks a child, which talks on the two pipes that came with it. A socket comes too,
-as the child's lifeline: a byte on it asks how the child ended, and closing it ends the child.
+as the child's lifeline: the answer on it is the child's id, or an error's number made negative. After that, a
+byte on it asks how the child ended, and closing it ends the child.
 
 Where nothing can fork, the process is started for one student and becomes the child itself.
 """
@@ -21,6 +22,7 @@ from grader.sandbox import scratch
 from grader.sandbox.inside import libraries
 from grader.sandbox.inside.child import Child
 from grader.sandbox.inside.confine import Confiner
+from grader.sandbox.settings import Settings
 
 _CONTROL = 3
 _THREAD_STACK_BYTES = 2 << 20  # stacks count against the memory limit
@@ -33,12 +35,12 @@ def main(mode: str) -> None:
         if not (more := os.read(0, 1 << 16 if mode == "fork" else 1)):
             os._exit(0)
         line += more
-    settings = json.loads(line)
-    sys.path[:] = settings["path"]
+    settings = Settings(*json.loads(line))
+    sys.path[:] = settings.path
     site.setquit()
     site.sethelper()
     try:
-        libraries.preload(settings["preload"], settings["base"])
+        libraries.preload(settings.preload, settings.base)
         confiner.configure(settings)
         atexit._clear()  # so that a program runs only its own handlers
         _thread.stack_size(_THREAD_STACK_BYTES)
@@ -51,7 +53,7 @@ def main(mode: str) -> None:
             child.live(confiner)
     finally:
         if mode == "fork":
-            scratch.remove(settings["base"])
+            scratch.remove(settings.base)
     os._exit(0)
 
 
@@ -82,9 +84,16 @@ def _serve(child: Child, confiner: Confiner) -> None:
                 if not ancillary:
                     return
                 reading, writing, lifeline = unpack("iii", ancillary[0][2])
-                if (pid := os.fork()) == 0:
-                    _become_child(reading, writing, child, confiner)
-                children[lifeline] = pid
+                try:
+                    if (pid := os.fork()) == 0:
+                        _become_child(reading, writing, child, confiner)
+                    children[lifeline] = pid
+                except OSError as error:
+                    pid = -(error.errno or 1)
+                with suppress(OSError):
+                    os.write(lifeline, b"%d" % pid)
+                if pid < 0:
+                    os.close(lifeline)
                 os.close(reading)
                 os.close(writing)
             dying = [pid for pid in dying if not os.waitpid(pid, os.WNOHANG)[0]]

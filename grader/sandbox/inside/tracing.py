@@ -67,6 +67,8 @@ class Tracer:
             facts |= {"name": quoted and quoted[1], "known": public(n for scope in scopes for n in scope)}
         elif isinstance(error, AttributeError) and isinstance(error.name, str):
             facts |= {"name": error.name[:200], "known": public(_attempt(dir, error.obj))}
+        elif isinstance(error, OSError) and type(error.errno) is int:
+            facts["errno"] = error.errno
         elif isinstance(error, ImportError) and isinstance(error.name, str):
             facts["name"] = error.name[:200]
         return facts

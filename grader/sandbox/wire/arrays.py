@@ -1,9 +1,11 @@
 """NumPy and pandas values as plain parts. Either library is imported only when one of its values crosses."""
 
+from contextlib import suppress
 from importlib import import_module
 from math import prod
 from typing import Any
 
+from grader.sandbox.wire import views
 from grader.sandbox.wire.frames import MAX_BYTES, MAX_ITEMS, TooBig
 from grader.sandbox.wire.shared import Container
 from grader.sandbox.wire.values import NotPlain, Value
@@ -34,6 +36,7 @@ def _dtype(*parts: Any) -> Any:
 
 
 def _array_contents(array: Any) -> list[Any]:
+    views.notice(array)
     return [
         array.shape,
         tuple(array.flat) if array.dtype.hasobject else array.tobytes(),
@@ -41,24 +44,31 @@ def _array_contents(array: Any) -> list[Any]:
     ]
 
 
-def _make_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+def _make_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...], *layout: Any) -> Any:
     dtype = _dtype(*dtype_parts)
     if prod(max(int(side), 1) for side in shape[:64]) * max(dtype.itemsize, 1) > MAX_BYTES:
         raise TooBig
     if dtype.hasobject and prod(shape) > MAX_ITEMS:
         raise TooBig
-    return _numpy().zeros(shape, dtype)
+    return views.make(dtype, shape, *layout) if layout else _numpy().zeros(shape, dtype)
 
 
 def _refill_array(array: Any, contents: list[Any]) -> None:
     shape, data, is_writeable = contents
-    if array.shape != shape:
+    if array.size != prod(shape):
+        _make_array(_dtype_parts(array.dtype), shape)  # for its limits
+        views.resize(array, shape)
+    elif array.shape != shape:
         array.shape = shape
-    if array.dtype.hasobject:
-        array[...] = _numpy().fromiter(data, object, array.size).reshape(shape)
-    elif array.size and array.dtype.itemsize:
-        array[...] = _numpy().frombuffer(data, array.dtype).reshape(shape)
-    array.flags.writeable = bool(is_writeable)
+    with suppress(ValueError):  # a view of memory that cannot be written changes with what it shows
+        array.flags.writeable = True
+    if array.flags.writeable:
+        if array.dtype.hasobject:
+            array[...] = _numpy().fromiter(data, object, array.size).reshape(shape)
+        elif array.size and array.dtype.itemsize:
+            array[...] = _numpy().frombuffer(data, array.dtype).reshape(shape)
+    if not is_writeable:
+        array.flags.writeable = False
 
 
 def _pack_array(array: Any) -> tuple[Any, ...]:
@@ -122,27 +132,29 @@ def _series(packed: tuple[Any, ...]) -> Any:
 
 
 def _refill_series(series: Any, contents: list[Any]) -> None:
-    name, index, values = contents
+    name, index, values, attrs = contents
     series.__init__(_series(values).set_axis(_unpack_index(*index)))
-    series.name = name
+    series.name, series.attrs = name, dict(attrs)
 
 
 def _frame_contents(frame: Any) -> list[Any]:
     return [
         _pack_index(frame.index),
         _pack_index(frame.columns),
+        tuple(frame.attrs.items()),
         *(_pack_column(c) for _, c in frame.items()),
     ]
 
 
 def _refill_frame(frame: Any, contents: list[Any]) -> None:
     index, labels = _unpack_index(*contents[0]), _unpack_index(*contents[1])
-    columns = dict(enumerate(map(_series, contents[2:])))
+    columns = dict(enumerate(map(_series, contents[3:])))
     if any(len(column) != len(index) for column in columns.values()):
         raise ValueError("columns of unequal length")
     new = _pandas().DataFrame(columns, index=range(len(index)))
     new.index, new.columns = index, labels
     frame.__init__(new)
+    frame.attrs = dict(contents[2])
 
 
 def _same(old: list[Any], new: list[Any]) -> bool:
@@ -170,11 +182,22 @@ _SPARSE = Value(_pack_sparse, _unpack_sparse)
 
 ARRAY_CONTAINERS = {
     "numpy.ndarray": Container(
-        _make_array, _array_contents, _refill_array, lambda a: (_dtype_parts(a.dtype), a.shape), _same
+        _make_array,
+        _array_contents,
+        _refill_array,
+        lambda array: (_dtype_parts(array.dtype), array.shape),
+        _same,
+        views.owner,
+        views.layout,
     ),
     "pandas.Series": Container(
         lambda: _pandas().Series(dtype=object),
-        lambda series: [series.name, _pack_index(series.index), _pack_column(series)],
+        lambda series: [
+            series.name,
+            _pack_index(series.index),
+            _pack_column(series),
+            (*series.attrs.items(),),
+        ],
         _refill_series,
         same=_same,
     ),

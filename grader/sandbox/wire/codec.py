@@ -7,11 +7,12 @@ The contents of mutable containers travel beside the value, so cycles and depth 
 import sys
 from importlib import import_module
 from types import CodeType, CoroutineType, FrameType, TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from grader.sandbox.wire import errors
 from grader.sandbox.wire.frames import MAX_ITEMS, Garbled, TooBig
-from grader.sandbox.wire.handles import SPECIAL, Link, Mirror, is_handle, link_of, local_class, mirror
+from grader.sandbox.wire.handles import SPECIAL, Caller, Link, Mirror, is_handle, link_of, local_class, mirror
+from grader.sandbox.wire.identity import MOST_ITEMS, Remembered, is_interned
 from grader.sandbox.wire.kinds import (
     ALL_CONTAINERS,
     ALL_VALUES,
@@ -30,25 +31,35 @@ from grader.sandbox.wire.kinds import (
 from grader.sandbox.wire.shared import CONTAINERS, GRACE, Entry, Ledger, add_hashed
 from grader.sandbox.wire.values import SINGLETONS, NotPlain, type_name
 
-if TYPE_CHECKING:
-    from grader.sandbox.wire.peer import Peer
-
 MAX_HANDLES = 1_000_000
 MAX_CLASSES = 20_000
 MAX_INTEGER_DIGITS = 1 << 22
 
 _LIST = CONTAINERS["builtins.list"]
-_ALWAYS_SMALL = SCALARS - {int}
+_MOST_PINNED = 200
 _NOTHING = ["tuple"]
 
 
+class End(Caller, Protocol):
+    """What the codec needs of its end of the wire. `Peer` explains each method."""
+
+    def owns(self, kind: type) -> bool: ...
+    def stand_in(self, value: Any) -> Any: ...
+    def library_name(self, value: Any) -> tuple[str, str] | None: ...
+    def from_library(self, module: str, qualname: str) -> Any: ...
+    def spend(self, size: int) -> None: ...
+
+
 class Codec:
-    def __init__(self, peer: "Peer", sign: int) -> None:
+    def __init__(self, peer: End, sign: int) -> None:
         self.peer = peer
         self.ledger = Ledger()
         self.objects: dict[int, Any] = {}
         """Both sides' objects by number: the originals here, and the stand-ins for theirs."""
         self.numbers: dict[int, int] = {}
+        self.refilled: list[list[Any]] = []
+        """The contents of the containers that the last message changed in place."""
+        self._remembered = Remembered()
         self._sign = sign  # one side counts up and the other down
         self._last = 0
         self._mirrors: dict[type, int] = {}
@@ -61,6 +72,7 @@ class Codec:
     def pack(self, values: tuple[Any, ...]) -> tuple[list[Any], bytes]:
         changed, dropped = self.ledger.review() if self.ledger.by_number else ([], [])
         self._unsent, self._blob = [], bytearray()
+        dropped += self._remembered.expire()
         try:
             body = self._encode_all(values)
             fills = [[number, self._encode_all(contents)] for number, contents in changed]
@@ -77,13 +89,17 @@ class Codec:
         try:
             body, fills, dropped = message
             values = self._decode_all(body)
-            for number, contents in [(number, self._decode_all(raw)) for number, raw in fills]:
-                entry = self.ledger.received(number)
+            filled = [(self.ledger.received(number), self._decode_all(raw)) for number, raw in fills]
+            refilled = [contents for entry, contents in filled if entry.seen is not None]
+            for number in dropped:
+                self._remembered.forget(number)
+            for entry, contents in filled:
                 entry.seen = None
                 entry.container.refill(entry.value, contents)
                 entry.seen = entry.container.contents(entry.value)
             for number in dropped:
                 self.ledger.forget(number)
+            self.refilled = refilled
         except (RecursionError, MemoryError):
             raise TooBig from None
         except Exception as error:
@@ -103,6 +119,9 @@ class Codec:
         self.release(numbers)
         return numbers
 
+    def holds_handles(self) -> bool:
+        return any(map(is_handle, self.objects.values()))
+
     def release(self, numbers: tuple[int, ...]) -> None:
         for number in numbers:
             self.numbers.pop(id(self.objects.pop(number)), None)
@@ -119,26 +138,46 @@ class Codec:
         return number
 
     def _encode_all(self, values: Any) -> Any:
-        if len(values) > 8 and is_flat(values):
+        if len(values) > MOST_ITEMS and is_flat(values):
             return values
-        encode = self._encode
-        return [value if type(value) in _ALWAYS_SMALL else encode(value) for value in values]
+        return [self._encode(value) for value in values]
 
     def _encode(self, value: Any) -> Any:
+        kind, identity, remembered = type(value), id(value), self._remembered
+        if value is None or kind is bool or (kind is int and -5 <= value <= 256):  # Python has one of each
+            return value
+        if identity in remembered.numbers:
+            return ["same", remembered.numbers[identity]]
+        if identity in self.numbers:
+            return ["known", self.numbers[identity]]
+        if identity in self.ledger.by_identity:
+            return ["shared", self.ledger.by_identity[identity].number]
+        if kind is list and len(value) > MOST_ITEMS and is_flat(value):
+            entry = self.ledger.add(self._next(), value, _LIST)
+            entry.seen = value.copy()
+            return ["list", entry.number, entry.seen]
+        encoded = self._encode_new(value)
+        if not self._is_worth_remembering(value, encoded):
+            return encoded
+        remembered.add(number := self._next(), value, is_own=True)
+        return ["new", number, encoded, self.peer.trusted and is_interned(value)]
+
+    def _is_worth_remembering(self, value: Any, encoded: Any) -> bool:
+        if not self._remembered.has_room or encoded is _NOTHING:
+            return False
+        if type(value) in (str, bytes, tuple, frozenset) and len(value) > 10 * MOST_ITEMS:
+            return False
+        if type(encoded) is list and encoded[0] in ("tuple", "value"):
+            # It keeps the containers in it alive, and each of those is compared at every message.
+            return len(self.ledger.by_number) < _MOST_PINNED or (type(value) is tuple and is_flat(value))
+        return type(value) in (int, float, str, bytes, frozenset)
+
+    def _encode_new(self, value: Any) -> Any:
         kind = type(value)
         if kind in SCALARS:
             return value if kind is not int or -LARGE < value < LARGE else ["int", hex(value)]
         if kind is tuple:
             return ["tuple", *self._encode_all(value)] if value else _NOTHING
-        identity = id(value)
-        if identity in self.numbers:
-            return ["known", self.numbers[identity]]
-        if identity in self.ledger.by_identity:
-            return ["shared", self.ledger.by_identity[identity].number]
-        if kind is list and is_flat(value):  # the commonest container, so it takes the shortest way
-            entry = self.ledger.add(self._next(), value, _LIST)
-            entry.seen = value.copy()
-            return ["list", entry.number, entry.seen]
         if kind is bytes:
             self._blob += value
             return ["bytes", len(self._blob) - len(value), len(self._blob)]
@@ -155,8 +194,10 @@ class Codec:
 
     def _encode_plain(self, name: str, value: Any) -> Any:
         if name in ALL_CONTAINERS:
-            shell = self._encode_all(ALL_CONTAINERS[name].shell(value))
-            return ["container", name, self._share(name, value), *shell]
+            container = ALL_CONTAINERS[name]
+            shell = (*container.shell(value), *container.alias(value, self.ledger, self.peer.trusted))
+            encoded = self._encode_all(shell)  # first, since it may hold a container that this one is in
+            return ["container", name, self._share(name, value), *encoded]
         if type(value) is range and not self.peer.trusted and value[MAX_ITEMS:]:
             raise NotPlain  # walking it must cost the student's time, and not the judge's memory
         if name in ALL_VALUES:
@@ -244,6 +285,14 @@ class Codec:
 
     def _tuple(self, *items: Any) -> tuple[Any, ...]:
         return tuple(self._decode_all(list(items))) if items else ()
+
+    def _new(self, number: int, raw: Any, interned: Any) -> Any:
+        (value,) = self._decode_all([raw])
+        value = sys.intern(value) if interned and not self.peer.trusted else value
+        if len(self._remembered.values) > MAX_HANDLES:
+            raise TooBig
+        self._remembered.add(self._theirs(number), value, is_own=False)
+        return value
 
     def _list(self, number: int, items: Any) -> Any:
         if type(items) is not list or not SCALARS.issuperset(map(type, items)):
@@ -349,6 +398,8 @@ async def _run_there(coroutine: Any) -> Any:
 _DECODERS: dict[str, Any] = {
     "known": lambda codec, number: codec.objects[number],
     "shared": lambda codec, number: codec.ledger.received(number).value,
+    "same": lambda codec, number: codec._remembered.values[number],
+    "new": Codec._new,
     "tuple": Codec._tuple,
     "list": Codec._list,
     "frozenset": Codec._frozenset,

@@ -6,20 +6,20 @@ is an instance of its class's mirror. So `isinstance`, `except`, `callable` and 
 
 import sys
 import types
-from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Generator, Mapping
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from grader.sandbox.wire.peer import Peer
-
-_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or"
+BINARY = (
+    *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow"),
+    *("lshift", "rshift", "and", "xor", "or"),
+)
 _OTHER = (
     "eq ne lt le gt ge hash bool len iter next reversed contains getitem setitem delitem missing call "
     "neg pos abs invert complex int float index round trunc floor ceil bytes fspath enter exit "
     "aiter anext aenter aexit await get set delete set_name"
 )
 SPECIAL = frozenset(
-    [f"__{side}{name}__" for name in _BINARY.split() for side in ("", "r", "i")]
+    [f"__{side}{name}__" for name in BINARY for side in ("", "r", "i")]
     + [f"__{name}__" for name in _OTHER.split()]
 )
 """The special methods that a mirror has if, and only if, its original does."""
@@ -43,7 +43,8 @@ _NEVER_FORWARDED = {
 MACHINERY = frozenset({"pytest", "_pytest", "pluggy", "unittest", "hypothesis", "grader", "bdb", "doctest"})
 _WRITTEN_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _namespace = vars(type)["__dict__"].__get__  # works while a class is still being made
-_picklers: dict[int, "Peer"] = {}
+_picklers: dict[int, "Caller"] = {}
+_snapshots: list[Any] = []
 # No handle passes for one of these, which the wire and the comparisons tell by their type.
 _NEVER_POSED = {
     type(None),
@@ -65,16 +66,32 @@ _NAMELESS = {
 }
 
 
+class Caller(Protocol):
+    """What a handle needs of its end of the wire."""
+
+    trusted: bool
+
+    def request(self, operation: str, *args: Any) -> Any: ...
+    def step(self, handle: Any, step: str, operation: str, *args: Any) -> Any: ...
+    def attribute(self, handle: Any, name: str) -> Any: ...
+    def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any: ...
+    def special(self, handle: Any, owner: type | None, name: str, args: tuple[Any, ...]) -> Any: ...
+    def wait_for(self, handle: Any) -> Generator[Any, None, Any]: ...
+    def was_idle(self, seconds: float) -> None: ...
+
+
 class Link:
     """Which object of which process a handle stands for."""
 
-    __slots__ = ("number", "origin", "peer")
+    __slots__ = ("number", "origin", "peer", "places")
 
-    def __init__(self, peer: "Peer", number: int) -> None:
+    def __init__(self, peer: Caller, number: int) -> None:
         self.peer = peer
         self.number = number
         self.origin: Any = None
-        """How the handle was reached, for those who want to name it."""
+        """How the handle was first reached, for those who want to name it."""
+        self.places: set[tuple[str, str]] = set()
+        """Where it has reached a check, for the object guard."""
 
 
 class Mirror(type):
@@ -205,24 +222,42 @@ def _getattribute(handle: Any, name: str) -> Any:
     kind = type(handle)
     if name == "__class__" and not _own(kind, "_disguised"):
         return _own(kind, "_poses_as") or kind
+    if name == "_asyncio_future_blocking":  # or a future would pass for one of this side's event loop
+        return None
     if name in ("__copy__", "__deepcopy__"):
-        return lambda *memo: link_of(handle).peer.request("copy", handle, bool(memo))
-    if name == "__reduce_ex__" and link_of(handle).peer.trusted:
+        return lambda *memo: _copy(handle, bool(memo))
+    if name == "__reduce_ex__":
         return lambda protocol: _reduce(handle)
     if name in _OWN_TO_ERRORS and issubclass(kind, BaseException):
         return object.__getattribute__(handle, name)
     return _getattr(handle, name)
 
 
+def _copy(handle: Any, deep: bool) -> Any:
+    link = link_of(handle)
+    copy = link.peer.step(handle, "__call__", "copy", handle, deep)
+    if is_handle(copy):
+        link_of(copy).places |= link.places
+    return copy
+
+
 def _reduce(handle: Any) -> tuple[Any, ...]:
     """A handle is pickled and unpickled where its object lives."""
     peer = link_of(handle).peer
     _picklers[id(peer)] = peer
-    return _unpickle, (id(peer), peer.request("pickle", "dumps", handle))
+    if peer.trusted:
+        return _unpickle, (id(peer), peer.request("pickle", handle))
+    # The trusted side unpickles nothing that has been over here, so it keeps a copy instead.
+    _snapshots.append(peer.request("snapshot", handle))
+    return _restore, (len(_snapshots) - 1,)
 
 
-def _unpickle(peer: int, data: bytes) -> Any:
-    return _picklers[peer].request("pickle", "loads", data)
+def _restore(number: int) -> Any:
+    return _snapshots[number].__deepcopy__({})
+
+
+def _unpickle(peer: int, data: Any) -> Any:
+    return _picklers[peer].request("unpickle", data)
 
 
 def _setattr(handle: Any, name: str, value: Any) -> None:
@@ -236,22 +271,17 @@ def _no_attribute(handle: Any, name: str) -> Any:
     raise AttributeError(f"{type(handle).__name__!r} object has no attribute {name!r}")
 
 
-def _await(handle: Any) -> Generator[None, None, Any]:
-    return link_of(handle).peer.request("await", handle)
-    yield
-
-
 _COMMON = {
     "__getattribute__": _getattribute,
     "__setattr__": _setattr,
     "__delattr__": lambda handle, name: link_of(handle).peer.request("delattr", handle, name),
-    "__copy__": lambda handle: link_of(handle).peer.request("copy", handle, False),
+    "__copy__": lambda handle: _copy(handle, False),
 }
 
 
 def _forwarder(owner: list[type], name: str) -> Any:
     if name == "__await__":
-        return _await
+        return lambda handle: link_of(handle).peer.wait_for(handle)
     if name == "__call__":
         return lambda handle, /, *args, **kwargs: link_of(handle).peer.call(handle, args, kwargs)
     if name == "__init__":

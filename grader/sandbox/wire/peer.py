@@ -5,15 +5,19 @@ A message is `(kind, aside, *body)`. The aside is news that rides along: what wa
 
 import sys
 from _thread import RLock
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from functools import cached_property
 from importlib import import_module
 from math import nan
 from sys import getrecursionlimit, setrecursionlimit  # bound now, since checks have their own
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.sandbox.wire.codec import Codec
 from grader.sandbox.wire.frames import Channel, Garbled, TooBig, WireError
 from grader.sandbox.wire.handles import ALWAYS, SPECIAL
+
+if TYPE_CHECKING:
+    from grader.sandbox.wire.tasks import Tasks
 
 MAX_NESTED_CALLS = 500
 _FRAMES_A_CALL = 40
@@ -28,47 +32,65 @@ class Peer:
         self.channel = channel
         self.codec = Codec(self, 1 if self.trusted else -1)
         self.lock = RLock()
-        self.operations: dict[str, Callable[..., Any]] = dict(_OPERATIONS)
+        self.operations: dict[str, Callable[..., Any]] = _OPERATIONS | {"await": self._start}
         self._depth = 0
+
+    @cached_property
+    def _tasks(self) -> "Tasks":
+        from grader.sandbox.wire.tasks import Tasks  # asyncio is slow to import
+
+        return Tasks(self)
+
+    def _start(self, awaitable: Any, number: int) -> object:
+        return self._tasks.start(awaitable, number)
 
     def request(self, operation: str, *args: Any) -> Any:
         with self.lock:
-            self.send("ask", operation, *args)
-            while True:
-                kind, body = self.receive()
-                if kind == "ask":
-                    self.send(*self.answer(*body))
-                elif kind == "return":
-                    return body[0]
-                elif kind == "argument" and type(body[0]) is int and 0 <= body[0] < len(args):
-                    return args[body[0]]
-                elif kind == "numpy.nan":
-                    return getattr(sys.modules.get("numpy"), "nan", nan)
-                elif kind == "raise" and issubclass(type(body[0]), BaseException):
-                    raise self.raised(body[0])
-                else:
-                    raise Garbled
+            # The wire's own frames must not use up the recursion limit, least of all in mid-conversation.
+            setrecursionlimit(getrecursionlimit())  # which raises if it could not be put back
+            setrecursionlimit(getrecursionlimit() + _FRAMES_A_CALL)
+            try:
+                return self._converse(operation, args)
+            finally:
+                setrecursionlimit(getrecursionlimit() - _FRAMES_A_CALL)
 
-    def answer(self, operation: Any, *args: Any) -> tuple[str, Any]:
-        if type(operation) is not str or operation not in self.operations:
+    def _converse(self, operation: str, args: tuple[Any, ...]) -> Any:
+        # A file loads and runs as it would on its own, whatever the check is in the middle of.
+        is_hosting = _is_in_a_loop() and operation not in ("load", "run")
+        self.send("ask", operation, self._tasks.host() if is_hosting else None, *args)
+        while True:
+            kind, body = self.receive()
+            if kind == "ask":
+                self.send(*self.answer(*body))
+            elif kind == "return":
+                return body[0]
+            elif kind == "argument" and type(body[0]) is int and 0 <= body[0] < len(args):
+                return args[body[0]]
+            elif kind == "numpy.nan":
+                return getattr(sys.modules.get("numpy"), "nan", nan)
+            elif kind == "raise" and issubclass(type(body[0]), BaseException):
+                raise body[0]
+            else:
+                raise Garbled
+
+    def answer(self, operation: Any, host: Any = None, *args: Any) -> tuple[str, Any]:
+        """`host` is the number of the event loop that the other side is running, if it is."""
+        if type(operation) is not str or (operation not in self.operations and operation != "loop"):
             raise Garbled
         if self._depth > MAX_NESTED_CALLS:
             raise TooBig
-        # The wire's own frames between a call and a call back must not use up the recursion limit.
-        spare = _FRAMES_A_CALL if self._depth or self.trusted else 0
         self._depth += 1
-        if spare:
-            setrecursionlimit(getrecursionlimit() + spare)
         try:
-            value = self.perform(operation, args)
+            if host is None:
+                value = self._perform(operation, args)
+            else:
+                value = self._tasks.within(host, lambda: self._perform(operation, args))
         except WireError:
             raise
         except BaseException as error:
             return "raise", error
         finally:
             self._depth -= 1
-            if spare:
-                setrecursionlimit(getrecursionlimit() - spare)
         # A traceback arrives as None, so None is not always the argument that was sent.
         for position, argument in enumerate(args if value is not None else ()):
             if value is argument:  # it may be a copy, but `f(x) is x` should still hold
@@ -76,6 +98,9 @@ class Peer:
         if type(value) is float and value is getattr(sys.modules.get("numpy"), "nan", None):
             return "numpy.nan", None
         return "return", value
+
+    def _perform(self, operation: str, args: tuple[Any, ...]) -> Any:
+        return self._tasks.perform(*args) if operation == "loop" else self.perform(operation, args)
 
     def send(self, kind: str, *body: Any) -> None:
         limit = getrecursionlimit()
@@ -102,14 +127,23 @@ class Peer:
 
     # What handles call.
 
+    def step(self, handle: Any, step: str, operation: str, *args: Any) -> Any:
+        """A request whose answer is reached from the handle, by an attribute or a special method."""
+        return self.request(operation, *args)
+
     def attribute(self, handle: Any, name: str) -> Any:
-        return self.request("getattr", handle, name)
+        return self.step(handle, name, "getattr", handle, name)
 
     def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-        return self.request("call", handle, tuple(kwargs), *args, *kwargs.values())
+        return self.step(handle, "__call__", "call", handle, tuple(kwargs), *args, *kwargs.values())
 
-    def special(self, handle: Any, owner: type, name: str, args: tuple[Any, ...]) -> Any:
-        return self.request("special", handle, owner, name, *args)
+    def special(self, handle: Any, owner: type | None, name: str, args: tuple[Any, ...]) -> Any:
+        return self.step(handle, name, "special", handle, owner, name, *args)
+
+    def wait_for(self, handle: Any) -> Generator[Any, None, Any]:
+        if _is_in_a_loop():
+            return (yield from self._tasks.wait_for(handle))
+        return (yield from self.special(handle, None, "__await__", ()))  # it is being driven by hand
 
     # Where the two ends differ.
 
@@ -125,8 +159,8 @@ class Peer:
     def hear(self, aside: Any) -> None:
         raise Garbled
 
-    def raised(self, error: BaseException) -> BaseException:
-        return error
+    def was_idle(self, seconds: float) -> None:
+        """This side has waited so long for a coroutine of the other's."""
 
     def owns(self, kind: type) -> bool:
         """Whether the class was written on this side, and not in a library."""
@@ -175,21 +209,14 @@ def _copy(value: Any, deep: bool) -> Any:
     return copy.deepcopy(value) if deep else copy.copy(value)
 
 
-_loops: list[Any] = []
+def _snapshot(value: Any) -> Any:
+    import_module("pickle").dumps(value)  # to fail where pickling would
+    return _copy(value, True)
 
 
-def _await(awaitable: Any) -> Any:
-    """Run to the end, on one lasting event loop, even if a loop of this thread is waiting for the answer."""
-    asyncio = import_module("asyncio")
-    waiting = asyncio._get_running_loop()
-    loop = next((loop for loop in _loops if not loop.is_running()), None)
-    if loop is None:
-        _loops.append(loop := asyncio.new_event_loop())
-    asyncio._set_running_loop(None)
-    try:
-        return loop.run_until_complete(awaitable)
-    finally:
-        asyncio._set_running_loop(waiting)
+def _is_in_a_loop() -> bool:
+    events = sys.modules.get("asyncio.events")
+    return events is not None and events._get_running_loop() is not None
 
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -201,5 +228,5 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "special": _special,
     "bind": _bind,
     "copy": _copy,
-    "await": _await,
+    "snapshot": _snapshot,
 }

@@ -18,7 +18,6 @@ from grader.sandbox.wire.frames import TooBig
 HASHING_SECONDS = 5
 GRACE = 3
 _CHUNK = 128
-_POINTER = tuple.__itemsize__
 
 
 def _identical(old: list[Any], new: list[Any]) -> bool:
@@ -32,6 +31,10 @@ class Container(NamedTuple):
     refill: Callable[[Any, list[Any]], None]
     shell: Callable[[Any], tuple[Any, ...]] = lambda _: ()
     same: Callable[[list[Any], list[Any]], bool] = _identical
+    memory: Callable[[Any], Any] | None = None
+    """For a kind that has views: the object that owns a value's memory."""
+    alias: Callable[[Any, "Ledger", bool], tuple[Any, ...]] = lambda *_: ()
+    """More for `make`, where the value is a view of another. The flag says that this side is trusted."""
 
 
 def add_hashed(update: Callable[[Iterable[Any]], object], items: list[Any]) -> None:
@@ -120,31 +123,20 @@ def _is_large(entry: Entry) -> bool:
     return entry.container.same is not _identical or len(entry.seen or ()) > 100
 
 
-def _is_untouched(value: list[Any], seen: list[Any]) -> bool:
-    """Compares the addresses that two long lists hold, thirty times as fast as looking at their items.
-
-    A binary search is checked with a thousand calls on one list of a million.
-    """
-    if len(value) != len(seen) or len(seen) < 10_000:
-        return False
-    from ctypes import c_char, c_void_p
-
-    def addresses(items: list[Any]) -> memoryview:
-        start = c_void_p.from_address(id(items) + list.__basicsize__ - 2 * _POINTER).value or 0
-        return memoryview((c_char * (len(seen) * _POINTER)).from_address(start)).cast("B").cast("P")
-
-    return addresses(value) == addresses(seen)
-
-
 class Ledger:
     def __init__(self) -> None:
         self.by_number: dict[int, Entry] = {}
         self.by_identity: dict[int, Entry] = {}
+        self.by_memory: dict[int, Entry] = {}
+        """The largest entry in each block of memory, by the identity of its owner."""
         self.seconds = 0.0
         """CPU time spent on comparing much data: work that is the wire's, not the student's."""
 
     def add(self, number: int, value: Any, container: Container) -> Entry:
         entry = self.by_number[number] = self.by_identity[id(value)] = Entry(number, value, container)
+        if container.memory is not None:
+            other = self.by_memory.setdefault(memory := id(container.memory(value)), entry)
+            self.by_memory[memory] = max(other, entry, key=lambda each: each.value.nbytes)
         return entry
 
     def received(self, number: int) -> Entry:
@@ -157,6 +149,20 @@ class Ledger:
         if entry := self.by_number.pop(number, None):
             del self.by_identity[id(entry.value)]
             entry.seen = None
+            if (
+                entry.container.memory
+                and self.by_memory.get(memory := id(entry.container.memory(entry.value))) is entry
+            ):
+                del self.by_memory[memory]
+
+    def _is_held(self, entry: Entry) -> bool:
+        """Whether anything else refers to the container, or to memory of which it is the largest view."""
+        if getrefcount(entry.value) > 2:  # the entry's reference, and this call's
+            return True
+        owner = entry.container.memory
+        if owner is None or owner(entry.value) is entry.value:
+            return False
+        return self.by_memory.get(id(owner(entry.value))) is entry and getrefcount(owner(entry.value)) > 2
 
     def review(self) -> tuple[list[tuple[int, list[Any]]], list[int]]:
         """Return the new contents of what changed here, and the numbers of what is no longer held here."""
@@ -167,15 +173,13 @@ class Ledger:
         for entry in list(self.by_number.values()):
             if entry.seen is None:
                 continue
-            is_long = len(entry.seen) >= 1000
-            if not (is_long and type(entry.value) is list and _is_untouched(entry.value, entry.seen)):
-                now = entry.container.contents(entry.value)
-                if not entry.container.same(entry.seen, now):
-                    entry.seen = now
-                    changed.append((entry.number, now))
-                del now
-            entry.grace = entry.grace - 1 if is_long else -1
-            if entry.grace < 0 and getrefcount(entry.value) <= 2:  # the entry's reference, and this call's
+            now = entry.container.contents(entry.value)
+            if not entry.container.same(entry.seen, now):
+                entry.seen = now
+                changed.append((entry.number, now))
+            entry.grace = entry.grace - 1 if len(now) >= 1000 else -1
+            del now
+            if entry.grace < 0 and not self._is_held(entry):
                 dropped.append(entry.number)
                 self.forget(entry.number)
                 entry.value = None

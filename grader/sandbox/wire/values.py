@@ -103,7 +103,9 @@ def _alias(alias: Any) -> tuple[Any, ...]:
 def _build_alias(name: str, *arguments: Any) -> Any:
     typing = import_module("typing")
     form = getattr(typing, typing.__all__[typing.__all__.index(name)])
-    if not type(form).__name__.startswith("_"):  # a function or a class, and no special form
+    if name != "Union" and not type(form).__name__.startswith(
+        "_"
+    ):  # a function or a class, and no special form
         raise ValueError(name)
     if name == "Callable" and arguments and type(arguments[0]) is tuple:
         arguments = (list(arguments[0]), *arguments[1:])
@@ -147,6 +149,9 @@ _VIEWS = {
     "values": Value(lambda view: (dict(enumerate(view)),), dict.values),
     "items": Value(lambda view: (dict(view),), dict.items),
 }
+_FORWARD = Value(
+    lambda name: (name.__forward_arg__,), lambda text: import_module("typing").ForwardRef(text[:200])
+)
 _DAY = ("year", "month", "day")
 _TIME = ("hour", "minute", "second", "microsecond")
 
@@ -158,9 +163,9 @@ VALUES: dict[str, Value] = {
     "builtins.mappingproxy": Value(lambda view: (dict(view),), MappingProxyType),
     "types.GenericAlias": Value(lambda alias: (alias.__origin__, alias.__args__), GenericAlias),
     "types.UnionType": Value(lambda union: union.__args__, lambda *kinds: reduce(or_, kinds)),
-    "typing.ForwardRef": Value(
-        lambda name: (name.__forward_arg__,), lambda text: import_module("typing").ForwardRef(text[:200])
-    ),
+    # From Python 3.14, `int | None` and `Optional[int]` are one type, and `ForwardRef` has moved.
+    "typing.Union": Value(lambda union: union.__args__, lambda *kinds: _build_alias("Union", *kinds)),
+    **dict.fromkeys(("typing.ForwardRef", "annotationlib.ForwardRef"), _FORWARD),
     **{f"typing.{name}": Value(_alias, _build_alias) for name in _ALIASES},
     "builtins.wrapper_descriptor": Value(_slot, _SLOTS.__getitem__),
     "collections.ChainMap": _wrapper("ChainMap", "maps"),

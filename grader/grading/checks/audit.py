@@ -4,16 +4,17 @@ A check that would run the student's file or text itself is stopped, and reporte
 object that a check handed over (a matrix, a logger) may not touch files or programs at the student's request.
 """
 
+import ast
 import os
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
-from opcode import opname
 from types import CodeType, FrameType
 from typing import Any
 
 from grader.grading.checks import process_state
-from grader.grading.checks.bridge import Bridge
+from grader.grading.checks.bridge import PROGRAM, Bridge
 from grader.sandbox.remote import serving
 from grader.sandbox.session import Session, top_modules
 
@@ -23,7 +24,7 @@ _HARMFUL = _PROGRAMS | {
     *("os.truncate", "os.listdir", "os.scandir", "os.kill", "socket.connect", "socket.bind", "socket.sendto"),
     *("ctypes.dlopen", "ctypes.cdata", "pickle.find_class", "sqlite3.connect", "exec"),
 }
-_WATCHED = _HARMFUL | {"os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile"}
+_WATCHED = _HARMFUL | {"compile", "os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile"}
 # These write the code that they run, from names that they have checked.
 _GENERATORS = {
     "dataclasses",
@@ -38,25 +39,43 @@ _GENERATORS = {
 _USE_THE_FIXTURE = "it runs the student's file outside the sandbox; use `student.run()` or an import instead"
 
 
-class Guard:
+# All that an annotation such as `list[Point] | None` is made of.
+_ANNOTATION = (
+    *(ast.Expression, ast.Name, ast.Attribute, ast.Subscript, ast.Tuple, ast.List, ast.Constant),
+    *(ast.BinOp, ast.BitOr, ast.Load),
+)
+
+
+def install(bridge: Bridge) -> None:
+    auditor = _Auditor(bridge)
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event in _WATCHED:
+            auditor.watch(event, args)
+
+    sys.addaudithook(hook)
+
+
+class _Auditor:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
+        self._compiled = deque[str | bytes](maxlen=200)
+        """The last short texts that were compiled."""
         self._has_read: object = None
         """The record of the last check that read a file which the student's code can write."""
 
-        def hook(event: str, args: tuple[Any, ...]) -> None:
-            if event in _WATCHED:
-                self._watch(event, args)
-
-        sys.addaudithook(hook)
-
-    def _watch(self, event: str, args: tuple[Any, ...]) -> None:
+    def watch(self, event: str, args: tuple[Any, ...]) -> None:
         if event in ("os.putenv", "os.unsetenv"):
             process_state.note_environment(*args)
-        elif (session := self._bridge.session) is not None:
-            frame = sys._getframe(2)
+        elif event == "compile":
+            if isinstance(args[0], str | bytes) and len(args[0]) < 1000 and args[0] not in self._compiled:
+                self._compiled.append(args[0])
+        elif self._bridge.loading is not None:
+            session, frame = self._bridge.session, sys._getframe(2)
             if _is_at_students_request(frame, self._bridge.folder):
-                raise PermissionError("not allowed for an object that a check handed over")
+                policy = session.context.surroundings.access_policy
+                policy.refused = PermissionError("not allowed for an object that a check handed over")
+                raise policy.refused
             if note := self._objection(session, event, args, frame):
                 raise self._bridge.unsupported(note)
 
@@ -70,8 +89,14 @@ class Guard:
         elif event == "exec" and isinstance(code := args[0], CodeType):
             if code.co_filename[:1] != "<" and os.path.abspath(code.co_filename).startswith(session.scratch):
                 return _USE_THE_FIXTURE
-            is_trusted = _package(frame) in _GENERATORS or any(map(_is_importing, _callers(frame)))
-            if session.record.was_used and not is_trusted and not _only_names_things(code):
+            is_trusted = (
+                code is PROGRAM or _package(frame) in _GENERATORS or any(map(_is_importing, _callers(frame)))
+            )
+            if (
+                (session.is_loaded or session.record.was_used)
+                and not is_trusted
+                and not any(_is_annotation(text, code) for text in list(self._compiled))
+            ):
                 return f"it has `{_package(frame)}` run text that may be the student's outside the sandbox"
         elif (
             event == "open" and isinstance(args[0], str) and "r" in (args[1] or "") and args[0][-3:] != ".py"
@@ -96,18 +121,21 @@ def _callers(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def _is_importing(frame: FrameType) -> bool:
-    """Whether a library is being imported. pytest imports the checks in a way of its own."""
+    """Whether a library is being imported. The teacher's modules have a loader of their own."""
     spec = frame.f_locals.get("spec") if frame.f_code.co_name == "_load_unlocked" else None
-    return spec is not None and not type(spec.loader).__module__.startswith(("_pytest", "grader"))
+    return spec is not None and not type(spec.loader).__module__.startswith("grader")
 
 
-def _only_names_things(code: CodeType) -> bool:
-    """As an annotation does, such as `list[Point] | None`."""
-    steps = {opname[step] for step in code.co_code[::2]}
-    is_active = any(
-        word in step for step in steps for word in ("CALL", "STORE", "FUNCTION", "IMPORT", "FORMAT")
+def _is_annotation(text: str | bytes, code: CodeType) -> bool:
+    """Whether the code is that of the text, and only names things."""
+    try:
+        nodes = list(ast.walk(ast.parse(text, mode="eval")))
+    except (SyntaxError, ValueError):
+        return False
+    is_plain = all(isinstance(node, _ANNOTATION) for node in nodes) and not any(
+        n[0] == "_" for n in code.co_names
     )
-    return not is_active and not any(name.startswith("_") for name in code.co_names)
+    return is_plain and compile(text, "<string>", "eval", dont_inherit=True) == code
 
 
 def _is_at_students_request(frame: FrameType, teachers_folder: str) -> bool:

@@ -1,10 +1,10 @@
-"""The judge's side of a session: what a process is told, and the record of what it does during a check."""
+"""What all the processes of one session share: their surroundings, and the record of the present check."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.sandbox.access_policy import AccessPolicy
+from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.trouble import Trouble
 
 
@@ -24,7 +24,7 @@ class Call(NamedTuple):
 
 
 class Record:
-    """One check's."""
+    """What the student's code has done during one check."""
 
     def __init__(self, output_bytes: int) -> None:
         self.output_bytes = self.room = output_bytes
@@ -32,7 +32,6 @@ class Record:
         self.calls: list[tuple[Call, Any]] = []
         """The first calls and the last one, each with its value or the type of what it raised."""
         self.last_call: Call | None = None
-        self.function = ""
         self.stdin = ""
         self.has_raised = False
         self.was_used = False
@@ -68,9 +67,10 @@ class Record:
 
 
 class Surroundings:
-    """What lies around the student's code. Cases have nothing there; `judge.checks` fills it in."""
+    """What lies around the student's code. Cases have nothing there; `grading.checks` fills it in."""
 
-    access_policy = AccessPolicy()
+    def __init__(self, teachers_folder: str | None = None) -> None:
+        self.access_policy = AccessPolicy(teachers_folder)
 
     def news(self, told: dict[Any, Any]) -> list[tuple[Any, ...]]:
         """What a process must do before its next step. `told` is for remembering what it has heard."""
@@ -80,7 +80,7 @@ class Surroundings:
         """The student's code has printed this."""
 
     def repeat(self, notice: Any) -> None:
-        """The student's code has warned of this, or logged it."""
+        """The student's code has given this warning, written this log record, or drawn a random number."""
 
     def lend(self, values: Sequence[Any]) -> Sequence[Any]:
         """What to send in place of a request's arguments."""
@@ -89,22 +89,14 @@ class Surroundings:
     def heard(self, message: Any, blob: bytes) -> None:
         """The student's process has sent this."""
 
+    def stand_in(self, value: Any) -> Any:
+        """What to send in place of an object that is neither plain data nor a handle."""
+        return value
 
-class Host:
-    def __init__(self, surroundings: Surroundings, operators: tuple[str, ...] | None) -> None:
+
+class Context:
+    def __init__(self, surroundings: Surroundings, guard: ObjectGuard) -> None:
         self.surroundings = surroundings
-        self.operators = operators
+        self.guard = guard
         self.record = Record(0)
         self.is_echoing = True
-        self.has_been_reached = False
-        """Whether the student's code has used an object of this process."""
-        self.shorten: Callable[[str], float | None] = lambda function: None
-        """A shorter time limit for calls to a function, if it is to have one."""
-
-
-def stand_in(value: Any) -> Any:
-    """What a name of the student's stands for, when a check passes the name itself."""
-    if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
-        return Path(value)
-    resolve = getattr(type(value), "__grader_resolve__", None)
-    return value if resolve is None else resolve(value)

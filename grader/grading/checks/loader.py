@@ -1,0 +1,108 @@
+"""Imports the teacher's files. Each is compiled once, in the warm process, with two kinds of rewriting."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from operator import eq, is_
+from pathlib import Path
+from types import CodeType, FrameType, ModuleType
+from typing import Any, NamedTuple
+
+from grader.grading.checks.bridge import Bridge
+from grader.grading.checks.evaluation import Evaluator
+from grader.grading.checks.namespace import Namespace
+
+
+class Comparison(NamedTuple):
+    """The two sides of the last `assert a == b` that failed, and where it stands."""
+
+    frame: FrameType
+    left: Any
+    right: Any
+
+
+class Loader:
+    """The finder and loader of the modules in the checks' folder."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        self.namespaces: list[Namespace] = []
+        self.comparison: Comparison | None = None
+        self._bridge = bridge
+        self._evaluator = Evaluator(bridge)
+        self._compiled: dict[str, CodeType] = {}
+        texts = (path.read_text(errors="replace") for path in Path(bridge.folder).glob("*.py"))
+        self.words = frozenset(word for text in texts for word in re.findall(r"\w+", text))
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        if (
+            spec
+            and type(spec.loader) is SourceFileLoader
+            and Path(str(spec.origin)).is_relative_to(self._bridge.folder)
+        ):
+            spec.loader = self  # type: ignore[assignment]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        names = vars(module)
+        namespace = names["__builtins__"] = Namespace(self._bridge, names, self.words)
+        namespace.update(self._evaluator.builtins, __compare__=self._compare)
+        self.namespaces.append(namespace)
+        if "doctest" in self.words:
+            vars(import_module("doctest")).update(self._evaluator.builtins)
+        exec(self.compile(str(module.__file__)), names)
+
+    def compile(self, path: str) -> CodeType:
+        if path not in self._compiled:
+            tree = parse(path)
+            tree.body = [new for statement in tree.body for new in self._with_imports_rewritten(statement)]
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Assert):
+                    node.test = _with_operands_kept(node.test)
+            self._compiled[path] = compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+            self._evaluator.trust(self._compiled[path])
+        return self._compiled[path]
+
+    def _with_imports_rewritten(self, statement: ast.stmt) -> Iterator[ast.stmt]:
+        match statement:
+            case ast.ImportFrom(str(module), aliases, 0) if self._bridge.is_students(module):
+                imports = {module: tuple((alias.name, alias.asname or alias.name) for alias in aliases)}
+            case ast.Import(aliases):
+                yield statement
+                imports = {alias.name: () for alias in aliases if self._bridge.is_students(alias.name)}
+            case _:
+                yield statement
+                return
+        for arguments in imports.items():
+            call = _call("__import_students__", *map(ast.Constant, arguments))  # type: ignore[arg-type]
+            yield ast.copy_location(ast.Expr(call), statement)
+
+    def _compare(self, left: Any, right: Any, by_identity: bool) -> bool:
+        holds = bool((is_ if by_identity else eq)(left, right))
+        self.comparison = None if holds else Comparison(sys._getframe(1), left, right)
+        return holds
+
+
+def parse(path: str) -> ast.Module:
+    return ast.parse(Path(path).read_bytes(), path)
+
+
+def _with_operands_kept(test: ast.expr) -> ast.expr:
+    match test:
+        case ast.BoolOp(ast.And(), values):
+            test.values = [_with_operands_kept(value) for value in values]
+        case ast.Compare(left, [ast.Eq() | ast.Is() as operator], [right]):
+            by_identity = ast.Constant(isinstance(operator, ast.Is))
+            return ast.copy_location(_call("__compare__", left, right, by_identity), test)
+    return test
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])

@@ -1,0 +1,72 @@
+"""What the engine and the pytest host tell each other."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from grader.grading.verdict import Observation
+from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.object_guard import Precedent
+from grader.sandbox.session import Plan
+
+
+class Setup(NamedTuple):
+    """Comes once for each exercise. After its jobs, None tells the host to expect another."""
+
+    checks: str
+    main: str
+    files: list[str]
+    """The names of the starter's and the solution's files."""
+    draws: bool
+    redefined: tuple[str, ...]
+    """The built-in names that the task is to define."""
+    engine: int
+    """The id of the engine's process."""
+    sandbox: Sandbox
+
+
+class Job(NamedTuple):
+    """Asks for one submission's checks. The answers are `Collected`, an `Outcome` each, and `Finished`."""
+
+    plan: Plan
+    reference: Plan | None
+    variables: Mapping[str, Any]
+    load_failure: Observation | None = None
+    stop_early: bool = False
+    precedent: Precedent | None = None
+    is_solution: bool = False
+    """The precedent is to be learnt, and not enforced."""
+    start: int = 0
+    """How many checks an earlier fork has dealt with."""
+
+
+class Title(NamedTuple):
+    key: str
+    """Names the same check for every submission."""
+    text: str
+    weight: Fraction
+
+
+class Outcome(NamedTuple):
+    seen: Observation | None
+    """None for a pass. Where the blame is in doubt, this is the answer if there is no solution."""
+    if_shared: Observation | None = None
+    """What it is instead, if the same happens to the solution."""
+    if_own: Observation | None = None
+    """What it is instead, if that does not."""
+
+
+class Collected(NamedTuple):
+    titles: list[Title]
+    is_personal: bool
+    """The submission had a part in making the list."""
+    fault: Outcome | None
+    """Why none of the checks can run."""
+
+
+class Finished(NamedTuple):
+    figures: list[bytes]
+    load_failure: Observation | None
+    precedent: Precedent | None
+    """What has been learnt, if this was the solution."""
+    needs_precedent: bool

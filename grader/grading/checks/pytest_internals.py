@@ -1,0 +1,88 @@
+"""Every use of pytest's private parts. `pyproject.toml` allows only the versions that CI tries them on.
+
+The runner calls pytest's hooks itself, since pytest's reports format the source of a check, which is slow
+and must never be shown. What pytest would do as it made those reports is done here.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest import config, logging, monkeypatch, skipping, tmpdir
+
+_NEEDED = {
+    *("mark", "main", "runner", "fixtures", "helpconfig", "python", "skipping", "unittest"),
+    *("legacypath", "tmpdir", "monkeypatch", "recwarn", "subtests"),
+}
+OPTIONS = [f"-pno:{name}" for name in config.default_plugins if name not in _NEEDED]
+
+
+class _Imported(pytest.Module):
+    imported: ModuleType
+
+    def _getobj(self) -> ModuleType:
+        return self.imported
+
+
+def module_node(session: pytest.Session, module: ModuleType) -> pytest.Module:
+    """The node of a module that has been imported already."""
+    node = _Imported.from_parent(session, path=Path(str(module.__file__)))
+    node.imported = module
+    session.config.pluginmanager.consider_module(module)
+    return node
+
+
+@contextmanager
+def running(item: Any) -> Iterator[None]:
+    """Lies around a check's setup, call and teardown."""
+    if (made := item.config._tmp_path_factory._basetemp) is not None:
+        made.mkdir(parents=True, exist_ok=True)  # the student's code may have removed it
+    item.stash[tmpdir.tmppath_result_key] = {}
+    with warnings.catch_warnings():
+        for marker in item.iter_markers("filterwarnings"):
+            for text in marker.args:
+                warnings.filterwarnings(*config.parse_warning_filter(text, escape=False))
+        yield
+    vars(item).update(_request=False, funcargs=None)  # lets go of the check's handles
+
+
+def tear_down(session: pytest.Session) -> None:
+    session._setupstate.teardown_exact(None)
+
+
+def unittest_errors(item: pytest.Item) -> list[BaseException]:
+    return [info.value for info in vars(item).pop("_excinfo", ())]
+
+
+def arguments(item: pytest.Function) -> dict[str, Any]:
+    return {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
+
+
+def is_set_aside(item: Any) -> bool:
+    """Whether marks skip the check, or expect it to fail."""
+    skipped = any(getattr(each, "__unittest_skip__", False) for each in (vars(item).get("_obj"), item.cls))
+    return skipped or bool(skipping.evaluate_skip_marks(item) or skipping.evaluate_xfail_marks(item))
+
+
+def patch_target(dotted: str) -> tuple[Any, str]:
+    """The object and the attribute that `monkeypatch.setattr` takes this name for."""
+    name, owner = monkeypatch.derive_importpath(dotted, raising=False)
+    return owner, name
+
+
+def is_approx(value: Any) -> bool:
+    return type(value).__module__.startswith("_pytest") and "expected" in vars(value)
+
+
+@contextmanager
+def captured_logs(item: pytest.Item) -> Iterator[pytest.LogCaptureFixture]:
+    handler = item.stash[logging.caplog_handler_key] = logging.LogCaptureHandler()
+    item.stash[logging.caplog_records_key] = {"call": handler.records}
+    fixture = pytest.LogCaptureFixture(item, _ispytest=True)
+    with logging.catching_logs(handler):
+        yield fixture
+    fixture._finalize()

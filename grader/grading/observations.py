@@ -1,0 +1,151 @@
+"""Makes the observation of a case or check that did not pass. Its name and status are added last."""
+
+import errno
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader.grading.verdict import Cause, Observation, Status
+from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.frames import WireError
+
+MAX_PRINTED = 100_000
+"""How much is kept of an output that is not being compared."""
+
+EARLIER = Observation(cause="earlier")
+SET_ASIDE = Observation(cause="teacher")
+NOT_RUN = Observation(cause="assertion", note="The check could not go on with what your code gave it.")
+
+_STATUS: dict[str, Status] = {
+    **dict.fromkeys(("value", "output", "no_raise", "assertion", "unusable", "liar"), "failed"),
+    **dict.fromkeys(("raised", "load", "missing", "no_file", "exited", "input", "crashed"), "error"),
+    **dict.fromkeys(("cpu", "wall", "steps"), "timeout"),
+    **dict.fromkeys(("memory", "too_much_output", "disk", "threads", "too_big"), "limit"),
+    **dict.fromkeys(("earlier", "teacher"), "skipped"),
+    "broken": "broken",
+}
+_TEXTS = ("name", "call", "stdin", "expected_error", "expected_output", "printed", "missing", "note")
+
+
+class Row(NamedTuple):
+    name: str
+    weight: Fraction
+    seen: Observation | None
+    """None for a pass."""
+
+
+class Report(NamedTuple):
+    """What the cases showed, or the checks."""
+
+    rows: list[Row]
+    figures: list[bytes]
+    load_failure: Observation | None
+
+
+def named(seen: Observation | None, name: str, hidden: bool, weight: Fraction) -> Observation:
+    if seen is None:
+        return Observation(name=name, hidden=hidden, status="passed", weight=weight, behaviour="passed")
+    seen = replace(
+        seen,
+        name=name,
+        hidden=hidden,
+        weight=weight,
+        status=_STATUS[seen.cause],
+        printed=seen.printed if seen.cause == "output" else seen.printed[:MAX_PRINTED],
+        behaviour=seen.behaviour or seen.cause,
+    )
+    texts = ((field, getattr(seen, field)) for field in _TEXTS)
+    return replace(seen, **{field: encodable(text) for field, text in texts if text and not text.isascii()})
+
+
+def encodable(text: str) -> str:
+    """With no lone surrogate, which could not be written to any file."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def is_failure(seen: Observation | None) -> bool:
+    return seen is not None and seen.cause != "teacher"
+
+
+def broken(note: str) -> Observation:
+    return Observation(cause="broken", note=note)
+
+
+def of_trouble(trouble: Trouble) -> Observation:
+    return Observation(
+        cause=trouble.cause,
+        note=trouble.note,
+        raised=trouble.raised,
+        stuck=trouble.stuck,
+        transient=trouble.transient,
+    )
+
+
+def of_error(session: Session, error: BaseException, cause: Cause = "raised") -> Observation:
+    """The student's code raised `error`."""
+    raised, kind = session.explain(error), type(error)
+    if kind is SystemExit:
+        cause = "exited"
+    elif kind is EOFError and cause != "load":
+        cause = "input"
+    elif raised.errno == errno.EFBIG:  # the limit on a file's size
+        cause = "disk"
+    elif kind is RuntimeError and raised.message == "can't start new thread":
+        cause = "threads"
+    elif kind is NameError and not raised.frames and raised.name:
+        return of_missing(session, raised.name)  # the case's own call named it
+    return Observation(cause=cause, raised=raised)
+
+
+def of_missing(session: Session, name: str) -> Observation:
+    try:
+        defined = tuple(map(encodable, session.names()))
+    except (WireError, Exception):
+        defined = ()
+    return Observation(cause="missing", missing=name, defined=defined, raised=session.stopped)
+
+
+def unless_machines_fault(session: Session, seen: Observation) -> Observation:
+    trouble = session.machine_fault(seen.cause, seen.raised) if is_failure(seen) else None
+    return seen if trouble is None else of_trouble(trouble)
+
+
+def raise_machines_fault(found: Iterable[Observation | None]) -> None:
+    """For a run of the solution, from which nothing may be concluded if the machine spoilt it."""
+    for seen in found:
+        if seen is not None and seen.transient:
+            raise Trouble("broken", seen.note, transient=True)
+
+
+class Loading:
+    """Loads the student's file for calls. It remembers a failure, so that nobody waits for it twice."""
+
+    def __init__(self, session: Session, failure: Observation | None = None) -> None:
+        self.session = session
+        self.failure = failure
+
+    @property
+    def is_hopeless(self) -> bool:
+        """A file that fails as it loads for calls may still work as a program, unless it cannot be read."""
+        seen = self.failure
+        return seen is not None and (
+            seen.cause == "no_file" or "SyntaxError" in getattr(seen.raised, "bases", ())
+        )
+
+    def attempt(self) -> Observation | None:
+        session = self.session
+        if self.failure is None and not session.is_loaded:
+            try:
+                session.module()
+                return None
+            except Trouble as trouble:
+                seen = replace(of_trouble(session.end() or trouble), printed=session.record.output)
+            except BaseException as error:
+                if not session.is_students(error):
+                    raise
+                seen = of_error(session, error, "load")
+            self.failure = unless_machines_fault(session, seen)
+        return self.failure

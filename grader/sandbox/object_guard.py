@@ -1,0 +1,167 @@
+"""Decides whether an object of the student's may be handed a check's value, which it could claim to match.
+
+The rule is learnt by running the solution through the same checks. Each value that reaches a check has a
+place, such as "what `total` returns". Where the solution gives plain data, the student's object is not
+asked, unless an object of the solution's was asked the same question there.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from grader.sandbox.wire.handles import BINARY, is_handle, link_of
+from grader.sandbox.wire.kinds import contents_of, foundation
+
+Place = tuple[str, str]
+"""A name, and which of its values is meant: "" for its own, "()" for its result, "[]" for an item."""
+
+NOWHERE: Place = ("", "")
+WITHHELD: Place = ("", "withheld")
+"""The place of all that is reached through an object that stands where plain data should."""
+
+OPERATORS = {
+    **{f"__{side}{name}__": name for name in BINARY for side in ("", "r", "i")},
+    **dict.fromkeys(("__eq__", "__ne__"), "eq"),
+    **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), "lt"),
+    "__contains__": "contains",
+}
+"""Python falls back from one special method to its kin, so kin count as one question."""
+
+_ITEM_STEPS = ("__iter__", "__next__", "__reversed__", "__getitem__", "__aiter__", "__anext__")
+_RESULT_STEPS = ("__call__", "__await__", "__enter__", "__aenter__")
+_COMPARISONS = ("eq", "lt", "contains", "sub")
+_EVERYTHING = "*"
+
+
+class Precedent(Struct):
+    """What the solution gave the checks, and what its objects were asked."""
+
+    places: set[Place] = set()
+    plain: set[Place] = set()
+    asked: set[tuple[Place, str]] = set()
+    is_whole: bool = False
+    """The solution passed, so a place that it did not reach is one that no check needs."""
+
+
+class ObjectGuard:
+    """Has no precedent to go by, and notes that it needed one. The run must then be repeated."""
+
+    def __init__(self) -> None:
+        self.needs_precedent = False
+
+    def allows(self, handle: Any, question: str, by_value: bool) -> bool:
+        """`by_value` is for an operator whose other operand is the check's own."""
+        self.needs_precedent = True
+        return True
+
+    def is_guessing(self, handle: Any) -> bool:
+        """Whether no solution has shown what belongs at the handle's place."""
+        return False
+
+    def onward(self, handle: Any, step: str) -> set[Place]:
+        """The places of what an attribute or a special method of the handle gives."""
+        return set()
+
+    def arrived(self, places: set[Place], value: Any, is_inside: bool = False) -> None:
+        """The value has reached the check, with all that it holds. `is_inside` is for the latter alone."""
+
+    def made(self, instance: Any) -> None:
+        """The check has made this object, by calling its class."""
+
+
+class _Tracker(ObjectGuard):
+    """Gives each handle the places at which it has reached a check."""
+
+    def __init__(self, precedent: Precedent) -> None:
+        super().__init__()
+        self.precedent = precedent
+
+    def onward(self, handle: Any, step: str) -> set[Place]:
+        return {self._next(place, step) for place in link_of(handle).places or [NOWHERE]}
+
+    def _next(self, place: Place, step: str) -> Place:
+        if step in _ITEM_STEPS:
+            return place[0], "[]"
+        if step in _RESULT_STEPS:
+            return place[0], place[1] or "()"
+        return f"__{OPERATORS[step]}__" if step in OPERATORS else step, ""
+
+    def arrived(self, places: set[Place], value: Any, is_inside: bool = False) -> None:
+        if not is_inside:
+            self._note(places, value)
+        inner = {self._next(place, "__iter__") for place in places}
+        for item in contents_of(value):
+            self._note(inner, item)
+
+    def _note(self, places: set[Place], value: Any) -> None:
+        if is_handle(value):
+            link_of(value).places |= places
+
+
+class Learner(_Tracker):
+    """Watches the solution, which is trusted with everything."""
+
+    def allows(self, handle: Any, question: str, by_value: bool) -> bool:
+        self.precedent.asked.update((place, _worded(question, by_value)) for place in link_of(handle).places)
+        return True
+
+    def onward(self, handle: Any, step: str) -> set[Place]:
+        self.allows(handle, step, False)
+        return super().onward(handle, step)
+
+    def _note(self, places: set[Place], value: Any) -> None:
+        super()._note(places, value)
+        if value is None:  # which may stand in for an object as well as for plain data
+            return
+        self.precedent.places |= places
+        # A named tuple is compared as a tuple is, without being asked.
+        if not is_handle(value) or _is_built_on_data(value):
+            self.precedent.plain |= places
+
+    def made(self, instance: Any) -> None:
+        # The class is what is being tested, although `list` may answer for the solution's version of it.
+        if _is_built_on_data(instance):
+            self.precedent.asked.update((place, _EVERYTHING) for place in link_of(instance).places)
+
+
+class Enforcer(_Tracker):
+    """Follows the student's values to the same places, and holds them to the precedent."""
+
+    def __init__(self, precedent: Precedent, is_visible: bool) -> None:
+        """`is_visible` says that the student is shown the expected values anyway."""
+        super().__init__(precedent)
+        self._is_visible = is_visible
+        self._tested: set[type] = set()
+
+    def allows(self, handle: Any, question: str, by_value: bool) -> bool:
+        precedent, places = self.precedent, link_of(handle).places
+        questions = (_worded(question, by_value), _EVERYTHING)
+        if any((place, each) in precedent.asked for place in places for each in questions):
+            return True
+        if self.is_guessing(handle):
+            is_tested = self._is_visible or not self._tested.isdisjoint(type(handle).__mro__)
+            return is_tested or not (by_value and question in _COMPARISONS)
+        if WITHHELD in places or places & precedent.plain:
+            return False
+        # `in` goes through the items of an object that does not answer it, as a generator does not.
+        return not by_value or (question != "contains" and bool(places & precedent.places))
+
+    def is_guessing(self, handle: Any) -> bool:
+        places = link_of(handle).places
+        return not (self.precedent.is_whole or WITHHELD in places or places & self.precedent.places)
+
+    def _next(self, place: Place, step: str) -> Place:
+        following, known = super()._next(place, step), self.precedent.places
+        strays = place in self.precedent.plain or (place in known and step in _ITEM_STEPS)
+        return WITHHELD if place == WITHHELD or (strays and following not in known) else following
+
+    def made(self, instance: Any) -> None:
+        self._tested.add(type(instance))
+
+
+def _worded(question: str, by_value: bool) -> str:
+    return f"{question} a value" if by_value else question
+
+
+def _is_built_on_data(handle: Any) -> bool:
+    return not issubclass(type(handle), type | BaseException) and foundation(type(handle)) is not object

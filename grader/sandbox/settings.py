@@ -1,0 +1,37 @@
+"""What the fork server and a student's process are told as they start. Both travel as JSON lists."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    """What holds for every process of one fork server."""
+
+    base: str
+    """The folder that holds the scratch folders."""
+    path: list[str]
+    """Where libraries are imported from."""
+    readable: list[str]
+    secrets: list[str]
+    installed: list[str]
+    """The courses that come with installed graders. They are hidden wherever that can be done."""
+    preload: list[str]
+    without: list[str]
+    """The means of confinement to do without."""
+    seed: int
+
+
+class Launch(NamedTuple):
+    """What holds for one process."""
+
+    scratch: str
+    folder: str
+    shared: list[str]
+    """Other folders that it may use."""
+    modules: list[str]
+    """The student's top-level modules, which come before libraries of the same name."""
+    main: str
+    imports: tuple[str, ...]
+    megabytes: int
+    steps: int | None
+    redefined: tuple[str, ...] | None
+    seed: int

@@ -1,0 +1,265 @@
+"""Each check here gets the verdict that plain pytest gives it, for right code and for wrong."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from engine_support import run
+from support import environment, write
+
+COROUTINES = (
+    """
+    import asyncio, pytest, time
+    from work import *
+    def noting(log, name):
+        async def steps():
+            for n in range(2):
+                log.append(f"{name}{n}")
+                await asyncio.sleep(0)
+        return steps
+    def test_the_checks_coroutines_take_turns():
+        asyncio.run(together([noting(log := [], "a"), noting(log, "b")]))
+        assert log == ["a0", "b0", "a1", "b1"]
+    def test_so_they_do_in_the_students_loop():
+        run_together([noting(log := [], "a"), noting(log, "b")])
+        assert log == ["a0", "b0", "a1", "b1"]
+    def test_the_students_coroutines_take_turns():
+        async def both(log): await asyncio.gather(count(log, "a"), count(log, "b"))
+        asyncio.run(both(log := []))
+        assert log == ["a0", "b0", "a1", "b1"]
+    def test_a_timeout_cancels():
+        with pytest.raises(TimeoutError): asyncio.run(asyncio.wait_for(slow(log := []), 0.05))
+        assert log == ["cancelled"]
+    def test_the_students_timeout():
+        with pytest.raises(TimeoutError): asyncio.run(briefly(asyncio.sleep(1)))
+    def test_a_queue_of_the_checks():
+        async def feed():
+            queue = asyncio.Queue()
+            task = asyncio.create_task(consume(queue))
+            for item in (1, 2, None):
+                await asyncio.sleep(0.01)
+                queue.put_nowait(item)
+            return await task
+        assert asyncio.run(feed()) == [1, 2]
+    def test_a_task_goes_on_in_the_background():
+        async def wait(log):
+            task = spawn(log)
+            await asyncio.sleep(0.05)
+            return list(log), await asyncio.gather(task)
+        assert asyncio.run(wait([])) == (["a0", "a1"], [None])
+    def test_threads_and_generators():
+        async def use(): return [n async for n in numbers()]
+        assert asyncio.run(use()) == [0, 1]
+    """,
+    """
+    import asyncio
+    async def together(steps): await asyncio.gather(*(each() for each in steps))
+    def run_together(steps): asyncio.run(together(steps))
+    async def count(log, name):
+        for n in range(2):
+            log.append(f"{name}{n}")
+            await asyncio.sleep(0)
+    async def slow(log):
+        try: await asyncio.sleep(1)
+        except asyncio.CancelledError: log.append("cancelled"); raise
+    async def briefly(work):
+        async with asyncio.timeout(0.05): await work
+    async def consume(queue): return [await queue.get(), await queue.get(), await queue.get()][:2]
+    def spawn(log): return asyncio.create_task(count(log, "a"))
+    async def numbers():
+        for n in range(2): yield await asyncio.to_thread(int, n)
+    """,
+    """
+    async def together(steps):
+        for each in steps: await each()
+    async def count(log, name): log += [f"{name}0", f"{name}1"]
+    async def slow(log): __import__("time").sleep(0.1)
+    def spawn(log): return count(log, "a")
+    """,
+)
+ARRAYS = (
+    """
+    import numpy as np, pandas as pd, pytest
+    from work import *
+    GRIDS = {
+        "own": lambda: np.ones((3, 4)), "reshaped": lambda: np.arange(12.0).reshape(3, 4) * 0 + 1,
+        "transposed": lambda: np.ones((4, 3)).T, "strided": lambda: np.ones((3, 8))[::-1, ::2],
+        "objects": lambda: np.ones((3, 4), object),
+    }
+    @pytest.mark.parametrize("kind", GRIDS)
+    def test_a_copy(kind):
+        row(grid := GRIDS[kind]())[0] = 5
+        assert grid[1, 0] == 1
+    @pytest.mark.parametrize("kind", GRIDS)
+    def test_a_view(kind):
+        assert np.shares_memory(column(grid := GRIDS[kind]()), grid)
+    @pytest.mark.parametrize("kind", GRIDS)
+    def test_layout_decides_what_is_copied(kind):
+        clear(grid := GRIDS[kind]())
+        assert grid.all()
+    def test_base(): assert column(grid := np.ones((2, 2))).base is grid and row(grid).base is None
+    def test_views_of_the_students_own():
+        box = Box()
+        assert not np.shares_memory(box.get(), box.get())
+    def test_resize():
+        grow(array := np.ones(2))
+        assert array.shape == (4,)
+    def test_attrs():
+        frame = pd.DataFrame({"a": [1]})
+        frame.attrs["unit"] = "m"
+        assert copied(frame).attrs == {"unit": "m"}
+    def test_errstate():
+        with np.errstate(divide="raise"), pytest.raises(FloatingPointError): invert(0)
+    def test_errstate_is_undone(): assert invert(0) == np.inf
+    """,
+    """
+    import numpy as np, pandas as pd
+    def row(grid): return grid[1].copy()
+    def column(grid): return grid[:, 1]
+    def clear(grid): grid.flatten()[:] = 0
+    class Box:
+        data = np.ones(3)
+        def get(self): return self.data.copy()
+    def grow(array): array.resize(4, refcheck=False)
+    def copied(frame): return frame.copy()
+    def invert(n): return np.float64(1) / n
+    """,
+    """
+    def row(grid): return grid[1]
+    def column(grid): return grid[:, 1].copy()
+    def clear(grid): grid.reshape(-1)[:] = 0
+    Box.get = lambda self: self.data[:]
+    def copied(frame): return pd.DataFrame(frame.to_dict())
+    """,
+)
+OBJECTS = (
+    """
+    import contextlib, decimal, io, random, sqlite3, typing, pytest
+    from unittest import mock
+    from work import *
+    class Account:
+        def __init__(self): self.balance = 1
+    def test_the_same_tuple(): assert best(rows := [("a", 1), ("b", [2])]) is rows[1]
+    def test_the_same_text(): assert ordered(words := ["long " * 2, "a b"])[0] is words[1]
+    def test_a_cached_value(): assert table(300) is table(300)
+    def test_is_on_a_literal(): assert is_admin("admin")
+    def test_is_on_other_text(): assert is_admin("".join(["ad", "min"]))
+    def test_defaults():
+        calls = []
+        power = memo(lambda x, n=2: calls.append(x) or x**n)
+        assert (power(3), power(3, 2), calls) == (9, 9, [3])
+    def test_code(): assert parameters(lambda a, b=1: None) == ("a", "b")
+    def test_dict():
+        update(account := Account(), balance=5)
+        assert account.balance == 5
+    def test_pickle(): assert round_trip(account := Account()).balance == 1 and round_trip(account) is not account
+    def test_rows(): assert rows(sqlite3.connect(":memory:")) == [{"a": 1}]
+    def test_union(): assert typing.get_type_hints(hinted) == {"n": int | None, "return": typing.Optional[str]}
+    def test_precision():
+        with decimal.localcontext(prec=3): assert str(third()) == "0.333"
+    def test_the_order_of_output_and_errors():
+        with contextlib.redirect_stdout(both := io.StringIO()), contextlib.redirect_stderr(both): report()
+        assert both.getvalue().split() == ["warning", "done"]
+    def test_the_generator_is_left_alone():
+        before = random.getstate()
+        roll()
+        assert random.getstate() == before
+    def test_a_patch_of_a_module_that_pytest_imports():
+        with mock.patch("html.escape", return_value="X"): assert cell("a") == "X"
+    def test_that_patch_is_undone(): assert cell("<") == "&lt;"
+    def test_monkeypatch(student, monkeypatch):
+        monkeypatch.setattr(student, "third", lambda: 7)
+        assert student.third() == 7
+    def test_monkeypatch_is_undone(student): assert student.third() < 1
+    def test_touch(tmp_path):
+        touch(tmp_path / "new")
+        assert (tmp_path / "new").exists()
+    """,
+    """
+    import decimal, functools, html, inspect, pickle, random, sqlite3, sys, typing
+    def best(rows): return rows[-1]
+    ordered = sorted
+    table = functools.cache(lambda n: (n, n))
+    def is_admin(name): return name == "admin"
+    def memo(function):
+        cached = functools.cache(function)
+        def call(*args):
+            bound = inspect.signature(function).bind(*args)
+            bound.apply_defaults()
+            return cached(*bound.args)
+        return call
+    def parameters(function): return function.__code__.co_varnames[: function.__code__.co_argcount]
+    def update(thing, **fields): thing.__dict__.update(fields)
+    def round_trip(thing): return pickle.loads(pickle.dumps(thing))
+    def rows(db):
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute("select 1 as a")]
+    def hinted(n: int | None) -> typing.Optional[str]: pass
+    def third(): return decimal.Decimal(1) / 3
+    def report(): print("warning", file=sys.stderr); print("done")
+    def roll(): return random.Random().random()
+    def cell(text): return html.escape(text)
+    def touch(path): path.touch()
+    """,
+    """
+    def best(rows): return (*rows[-1],)
+    def table(n): return (n, n)
+    def is_admin(name): return name is "admin"
+    memo = functools.cache
+    def report(): print("done"); print("warning", file=sys.stderr)
+    roll = random.random
+    """,
+)
+FIXTURE = "import pytest, work\n@pytest.fixture\ndef student(): return work"
+
+
+def plain_verdicts(folder, checks, code):
+    write(folder, {"checks.py": checks, "work.py": code, "conftest.py": FIXTURE})
+    command = [sys.executable, "-m", "pytest", "-v", "--tb=no", "-rN", "checks.py"]
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True, check=False)
+    return [word == "PASSED" for word in re.findall(r"(?m)^checks.py::\S+ (\w+)", done.stdout)]
+
+
+@pytest.mark.parametrize("is_right", [True, False], ids=["right", "wrong"])
+@pytest.mark.parametrize("suite", [COROUTINES, ARRAYS, OBJECTS], ids=["coroutines", "arrays", "objects"])
+def test_each_verdict_is_that_of_plain_pytest(tmp_path, suite, is_right):
+    checks, solution, slips = suite
+    code = solution if is_right else solution + slips
+    expected = plain_verdicts(tmp_path / "plain", checks, code)
+    found = run(tmp_path, code, checks, solution=solution).observations
+    assert all(expected) is is_right
+    pairs = zip(found, expected, strict=True)
+    assert [
+        seen for seen, passes in pairs if (seen.status == "passed") != passes or seen.status == "broken"
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("check", "solution"),
+    [
+        ("thing = Thing(log := []); del thing; assert log", "class Thing:\n def __init__(s, log): s.log = log\n def __del__(s): s.log += [1]"),
+        ("Thing(); assert os.environ['MODE']", "import os\ndef Thing(): os.environ['MODE'] = 'on'"),
+        ("assert Thing() == 0", "import os\ndef Thing(): return os.system('exit 0')"),
+    ],
+)  # fmt: skip
+def test_what_the_sandbox_cannot_do_is_broken_and_not_failed(tmp_path, check, solution):
+    checks = f"import os\nfrom work import Thing\ndef test_a(): {check}\ndef test_b(): assert Thing is None"
+    found = run(tmp_path, solution + "\n# By a student.", checks, solution=solution).observations
+    assert [seen.status for seen in found] == ["broken", "failed"]
+    assert "under plain pytest" in found[0].note
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["def f(db, g): return g.__globals__", "import sqlite3\ndef f(db, g): return sqlite3.Cursor(db)"],
+)
+def test_what_is_refused_to_the_student_alone_is_broken_too(tmp_path, code):
+    checks = "import sqlite3\ndef test_a(student): assert student.f(sqlite3.connect(':memory:'), lambda: 1)"
+    assert run(tmp_path, code, checks, solution="def f(db, g): return 1").broken
+
+
+def test_a_coroutine_that_waits_for_ever_runs_out_of_time(tmp_path):
+    checks = "import asyncio\ndef test_a(student): asyncio.run(student.f())\ndef test_b(student): student.f"
+    code = "import asyncio\nasync def f(): await asyncio.Event().wait()"
+    assert [seen.cause for seen in run(tmp_path, code, checks).observations] == ["wall", ""]
