@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
 from grader.errors import GradeError
-from grader.report.result import Result
+
+if TYPE_CHECKING:
+    from grader.report.result import Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -79,7 +81,7 @@ def inert(text: str, *, json: bool = False) -> str:
     return re.sub(r"(^|[\r\n])([^\S\r\n]*)::", r"\1\2| ::", text)
 
 
-def exit_code(result: Result, min_score: MinScore | None) -> int:
+def exit_code(result: "Result", min_score: MinScore | None) -> int:
     if result.broken:
         return GradeError.exit_code
     passed = result.passed or result.recorded
@@ -87,7 +89,7 @@ def exit_code(result: Result, min_score: MinScore | None) -> int:
 
 
 def publish(
-    results: Iterable[Result],
+    results: Iterable["Result"],
     *,
     junit: Path | None,
     paths: Mapping[tuple[str, str], Path] | None = None,

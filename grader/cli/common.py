@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from grader.course.locate import Found, find_course
+
 if TYPE_CHECKING:
     from grader.course.course import Course
 
@@ -22,18 +24,22 @@ course_option = click.option(
 student_option = click.option("--student", metavar="ID", help="Your student id, if the course asks for one.")
 
 
-def open_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Iterable[Path] = ()) -> "Course":
-    """A course's checks are trusted code, so none comes from inside `avoid`, or in or around `around`."""
+def open_course(named: Path | None, *, avoid: Iterable[Path] = ()) -> "Course":
     from grader.course.course import Course
-    from grader.course.locate import find_course
 
+    found = locate_course(named, avoid=avoid)
+    return Course(found.root, bundled=found.bundled)
+
+
+def locate_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Iterable[Path] = ()) -> Found:
+    """A course's checks are trusted code, so none comes from inside `avoid`, or in or around `around`."""
     found = find_course(named, avoid=avoid, around=around)
     for folder in found.passed_over:
         way = (
             "Keep the course apart from the hand-ins." if avoid else "If you trust it, name it with --course."
         )
         warn(f"Passed over the course in {folder}, since the work being graded could have supplied it. {way}")
-    return Course(found.root, bundled=found.bundled)
+    return found
 
 
 def coloured() -> bool:

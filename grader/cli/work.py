@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import ci
-from grader.cli.common import course_option, open_course, say, student_option, warn
+from grader.cli.common import course_option, locate_course, say, student_option, warn
 from grader.errors import GradeError
+from grader.grading.warm import Warm
 
 if TYPE_CHECKING:
     from grader.api import Grader
@@ -52,20 +53,19 @@ def command(
     for the exercise yet, the starter is written there.
     """
     id = context.info_name or ""
-    course = open_course(named, around=[path or Path.cwd()] if ci.active() else [])
-    is_quiz = _lookup(course, id) == "quiz"
-
-    from grader.grading.warm import Warm
-
-    with closing(Warm([course.root])) as warm:
-        if not is_quiz:  # the processes start up beside the imports below
-            warm.start(has_checks=(course.root / "exercises" / id / "checks.py").is_file())
+    found = locate_course(named, around=[path or Path.cwd()] if ci.active() else [])
+    with closing(Warm([found.root])) as warm:
+        if os.path.isdir(folder := found.root / "exercises" / id):  # they start up beside the imports below
+            warm.start(has_checks=(folder / "checks.py").is_file())
         from grader.api import Audience, Grader
         from grader.cli import console
         from grader.course import kinds
+        from grader.course.course import Course
         from grader.report.result import as_json
         from grader.workspace.workspace import Workspace
 
+        course = Course(found.root, bundled=found.bundled)
+        is_quiz = _lookup(course, id) == "quiz"
         grader = Grader(course.root, warm=warm)
         audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
         nested = ci.active() or bool(path and path.is_dir())
