@@ -24,10 +24,10 @@ course_option = click.option(
 student_option = click.option("--student", metavar="ID", help="Your student id, if the course asks for one.")
 
 
-def open_course(named: Path | None, *, avoid: Iterable[Path] = ()) -> "Course":
+def open_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Iterable[Path] = ()) -> "Course":
     from grader.course.course import Course
 
-    found = locate_course(named, avoid=avoid)
+    found = locate_course(named, avoid=avoid, around=around)
     return Course(found.root, bundled=found.bundled)
 
 
