@@ -1,18 +1,20 @@
 """Finds the use of a module, builtin, method or statement that an exercise forbids.
 
 It reads syntax trees and scopes, so a comment, a string or the student's own `sorted` is no offence
-and an alias is. A name that is only put together while the program runs cannot be seen.
+and an alias is. Where code could reach a name without spelling it, there is a doubt, and no offence.
 """
 
 import ast
 import builtins
-import re
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from grader.analysis import syntax
-from grader.analysis.names import IMPORTERS, Names
+from grader.analysis.doubts import Doubts
+from grader.analysis.imports import imported_paths, is_library
+from grader.analysis.names import Names, only_mentioned
 from grader.analysis.syntax import Program
 from grader.course.model import Exercise, Files
 
@@ -24,11 +26,10 @@ KEYWORDS: dict[str, tuple[type[ast.AST], ...]] = {
     "import": (ast.Import, ast.ImportFrom),
 }
 _RUNNERS = frozenset({"builtins.eval", "builtins.exec", "builtins.compile"})
-# Ways to use a name without spelling it out. A `coding` line can respell the whole file.
-_INDIRECT = re.compile(
-    rb"attr|eval|exec|compile|__import|import_module|__builtins|__dict|vars|modules|methodcaller|coding"
-)
+_LOADERS = frozenset({"__import__", "importlib", "runpy", "pkgutil", "exec", "eval"})
 _BUILT = ast.List | ast.ListComp | ast.Set | ast.SetComp | ast.Dict | ast.DictComp | ast.Tuple | ast.JoinedStr
+Use = tuple[str, ast.AST, str, str]
+"""A file, a node in it, the name that the node uses, and what that name is."""
 
 
 class Offence(NamedTuple):
@@ -39,22 +40,19 @@ class Offence(NamedTuple):
 
 def offence(exercise: Exercise, files: Files) -> Offence | None:
     """The first forbidden use in the graded file, or in a module of the student's that it imports."""
-    if not exercise.forbid:
-        return None
-    words = [rule.rpartition(".")[2].encode() for rule in exercise.forbid]
-    if not any(_suspect(data, words) for name, data in files.items() if name.endswith(".py")):
-        return None
     search = _Search(exercise, files)
     try:
-        return search.first()
+        return search.first(search.offences(search.loaded)) if exercise.forbid else None
     except syntax.TooComplex:
-        # Passing it unread would be a way round every rule.
+        return None  # which leaves a doubt
+
+
+def doubt(exercise: Exercise, files: Files) -> Offence | None:
+    """The first place that could hide an offence, by a means that the teacher's own code does not use."""
+    try:
+        return _Search(exercise, files).first_doubt()
+    except (syntax.TooComplex, RecursionError):
         return Offence(facts={"name": "", "what": "unreadable", "limit": syntax.MAX_BYTES})
-
-
-def _suspect(data: bytes, words: list[bytes]) -> bool:
-    """Most files are cleared without being parsed. Full-width letters can spell a name, hence `isascii`."""
-    return not data.isascii() or any(word in data for word in words) or bool(_INDIRECT.search(data))
 
 
 class _Search:
@@ -65,11 +63,12 @@ class _Search:
             name: data for name, data in {**exercise.starter, **files}.items() if name.endswith(".py")
         }
         self.modules: dict[str, list[str]] = {}
-        """The files that an import of each name may load, whichever package it is made from."""
-        for file in sorted(self.files):
-            self.modules.setdefault(file[:-3].removesuffix("/__init__").rpartition("/")[2], []).append(file)
+        """The files that an import of each name may load, whichever folder is on the path."""
+        for file in sorted(self.files, key=lambda file: (file.count("/"), file)):
+            parts = file[:-3].removesuffix("/__init__").split("/")
+            for start, end in combinations(range(len(parts) + 1), 2):
+                self.modules.setdefault(".".join(parts[start:end]), []).extend([file] * (end == len(parts)))
         self._programs: dict[str, Program | None] = {}
-        self._owners: dict[str, _Owners] = {}
         self._room = syntax.MAX_BYTES
 
     def read(self, source: str | bytes) -> Program | None:
@@ -85,42 +84,83 @@ class _Search:
         return self._programs[file]
 
     def exported(self, module: str) -> Collection[str] | None:
-        if module not in self.modules:
+        if not self.modules.get(module):
             return None
         program = self.program(self.modules[module][0])
         return program.bindings[program.tree] if program else ()
 
     @cached_property
     def loaded(self) -> dict[str, Names]:
-        """The student's folder also holds their other exercises, which have other rules."""
-        found, queue = {}, [self.exercise.main]
-        waiting = dict(self.modules)
-        for file in queue:
-            if file not in found and (program := self.program(file)):
-                found[file] = names = Names(program, self.exported)
-                for module in _imports(names):
-                    for part in module.split(".") if module else list(waiting):
-                        queue += waiting.pop(part, ())
+        """The files that imports clearly lead to. Others may be other exercises, which have other rules."""
+        return self._reach([self.exercise.main], surely=True)
+
+    @cached_property
+    def _members(self) -> set[str]:
+        """The names that the student's own classes and modules define, which may be what `x.name` means."""
+        found: set[str] = set()
+        for file, names in self.loaded.items():
+            for scope, bound in names.program.bindings.items():
+                if isinstance(scope, ast.ClassDef) or (
+                    scope is names.program.tree and file != self.exercise.main
+                ):
+                    found.update(bound)
+            found.update(n.attr for n in names.program.every(ast.Attribute) if isinstance(n.ctx, ast.Store))
         return found
 
-    def first(self) -> Offence | None:
-        for file, names in self.loaded.items():
-            if self.files.get(file) == self.exercise.starter.get(file):
-                continue
-            lines, given = self.files[file].splitlines(), self._given(file)
-            for node, rule, what in self.uses(names):
-                line: int = getattr(node, "lineno", 1)
-                text = b"".join(lines[line - 1 : line]).strip()
-                if (_function_name(names.program, node), text) not in given:
-                    return Offence(file=file, line=line, facts={"name": rule, "what": what})
+    def _reach(self, queue: list[str], surely: bool) -> dict[str, Names]:
+        found = {}
+        for file in queue:
+            if file not in found and (program := self.program(file)):
+                found[file] = Names(program, self.exported)
+                for path in set(imported_paths(file, self.files.get(file, b""))):
+                    module = path[:-3].removesuffix("/__init__").replace("/", ".")
+                    elsewhere = self.modules.get(module, [])
+                    clear = len(elsewhere) == 1 and not is_library(module)
+                    queue += [path] * (path in self.files) + (elsewhere if clear or not surely else [])
+        return {
+            file: found[file] for file in sorted(found, key=lambda file: (file != self.exercise.main, file))
+        }
+
+    def means(self, files: dict[str, Names]) -> Iterator[Use]:
+        own = {module for module in self.modules if not is_library(module)}
+        doubts = Doubts([names.program for names in files.values()], own, self.rules)
+        for file, names in files.items():
+            yield from ((file, node, name, "doubt") for node, name in doubts.of(names.program))
+
+    def first_doubt(self) -> Offence | None:
+        # A library's own import could load a file that is named like another library.
+        shadowing = (file for file in self.files if is_library(file[:-3].replace("/", ".")))
+        files = self._reach([self.exercise.main, *shadowing], surely=False)
+        means = list(self.means(files))
+        if any(name in _LOADERS for _, _, name, _ in means):
+            means = list(self.means(files := self._reach(list(self.files), surely=False)))
+        for given in ({}, self.exercise.solution) if means else ():
+            search = _Search(self.exercise, given)
+            used = {name for _, _, name, _ in search.means(search._reach(list(search.files), surely=False))}
+            used -= {rule for rule in self.rules if not rule.startswith(".")}
+            means = [use for use in means if use[2] not in used]
+        unsure = {file: names for file, names in files.items() if file not in self.loaded}
+        return self.first(
+            [*means, *((file, node, name, "doubt") for file, node, name, _ in self.offences(unsure))]
+        )
+
+    def offences(self, files: dict[str, Names]) -> Iterator[Use]:
+        return ((file, *use) for file, names in files.items() for use in self.uses(names))
+
+    def first(self, uses: Iterable[Use]) -> Offence | None:
+        """The first that is not in a line of the starter's."""
+        given, lines = cache(self._given), cache(lambda file: self.files[file].splitlines())
+        for file, node, name, what in uses:
+            line, program = getattr(node, "lineno", 1), self.program(file)
+            text = b"".join(lines(file)[line - 1 : line]).strip()
+            if program and (_function_name(program, node), text) not in given(file):
+                return Offence(file=file, line=line, facts={"name": name, "what": what})
         return None
 
     def _given(self, file: str) -> set[tuple[str | None, bytes]]:
         """The starter's own lines, each with its function: the teacher wrote those."""
         source = self.exercise.starter.get(file, b"")
-        if not (tree := syntax.parse(source)):
-            return set()
-        program, lines = Program(tree), source.splitlines()
+        program, lines = Program(syntax.tree_of(source)), source.splitlines()
         return {
             (_function_name(program, node), lines[node.lineno - 1].strip())
             for node in program.nodes
@@ -132,26 +172,23 @@ class _Search:
         keywords = [rule for rule in self.exercise.forbid if rule in KEYWORDS]
         for node in names.program.nodes:
             yield from ((node, rule, "keyword") for rule in keywords if isinstance(node, KEYWORDS[rule]))
-            if not isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.alias):
-                continue
-            imported = isinstance(node, ast.alias) and isinstance(names.program.parent[node], ast.Import)
-            for dotted in (
-                [node.name] if isinstance(node, ast.alias) and imported else sorted(names.meanings(node))
-            ):
-                if (broken := self._broken_by(dotted)) and not _only_mentioned(names.program, node):
+            is_module = isinstance(node, ast.alias) and isinstance(names.program.parent[node], ast.Import)
+            for dotted in [node.name] if isinstance(node, ast.alias) and is_module else names.meanings[node]:
+                if (broken := self._broken_by(dotted)) and not (
+                    isinstance(node, ast.Name) and only_mentioned(names.program, node)
+                ):
                     yield node, *broken
-            if (member := names.member(node)) and f".{member[1]}" in self.rules:
-                if member[1] not in self._owners:
-                    self._owners[member[1]] = _Owners(self, member[1])
-                if not self._owners[member[1]].include(names, member[0]):
-                    yield node, f".{member[1]}", "method"
-            if isinstance(node, ast.Call) and node.args and names.meanings(node.func) & _RUNNERS:
-                if depth > 8:
-                    raise syntax.TooComplex
-                if (text := names.text(node.args[0])) and (inner := self.read(text.strip())):
-                    for used, rule, what in self.uses(Names(inner, self.exported), depth + 1):
-                        if not (isinstance(used, ast.Name) and names.program.home(used.id, node)):
-                            yield node, rule, what
+            holder, method = names.member(node) or (None, "")
+            if (
+                holder
+                and f".{method}" in self.rules
+                and (method not in self._members or _evidently_built_in(names.program, holder))
+            ):
+                yield node, f".{method}", "method"
+            if depth < 8 and (text := names.argument(node, _RUNNERS)) and (inner := self.read(text.strip())):
+                for used, rule, what in self.uses(Names(inner, self.exported), depth + 1):
+                    if not (isinstance(used, ast.Name) and names.program.home(used.id, node)):
+                        yield node, rule, what
 
     def _broken_by(self, dotted: str) -> tuple[str, str] | None:
         parts = dotted.split(".", 8)
@@ -166,105 +203,17 @@ class _Search:
         return None
 
 
-def _imports(names: Names) -> Iterator[str | None]:
-    """What a file imports. None stands for a module whose name is worked out as it runs."""
-    for node in names.program.nodes:
-        if isinstance(node, ast.alias):
-            yield from (node.name, *names.meanings(node))
-        elif isinstance(node, ast.Call) and node.args:
-            if names.meanings(node.func) & IMPORTERS:
-                yield names.text(node.args[0])
-            elif names.meanings(node.func) & _RUNNERS:
-                yield from re.findall(r"\w+", names.text(node.args[0]) or "")
-
-
-def _only_mentioned(program: Program, node: ast.AST) -> bool:
-    """In `sum = sum + x`, `isinstance(x, set)` or `-> set[int]`, the name does none of the work."""
-    if not isinstance(node, ast.Name):
-        return False
-    parent = program.parent[node]
-    if isinstance(parent, ast.BinOp | ast.Compare | ast.FormattedValue):
-        return True
-    inner: ast.AST = node
-    for outer in program.around(node):
-        match outer:
-            case ast.arg(annotation=hint) | ast.AnnAssign(annotation=hint) | ast.FunctionDef(returns=hint):
-                return inner is hint
-            case ast.Call(func=ast.Name(id="isinstance"), args=[_, classes]):
-                return inner is classes and program.home("isinstance", outer) is None
-            case ast.Tuple() | ast.Subscript() | ast.BinOp():
-                inner = outer
-            case _:
-                break
-    return False
-
-
-class _Owners:
-    """Tells the student's own method from the built-in one of the same name, by what it is called on."""
-
-    def __init__(self, search: _Search, method: str) -> None:
-        self.search, self.method = search, method
-        programs = [names.program for names in search.loaded.values()]
-        self.classes = {name for program in programs for name in _defining(program, method)}
-        self.attributes: dict[str, list[ast.expr]] = {}
-        self.made = self.nested = False
-        for program in programs:
-            for node in program.nodes:
-                if isinstance(node, ast.Attribute) and (value := program.assigned(node)) not in (None, node):
-                    self.attributes.setdefault(node.attr, []).append(value or node)
-                if isinstance(node, ast.Call) and _last_name(node.func) in self.classes:
-                    self.made = True
-                    self.nested |= any(isinstance(outer, ast.ClassDef) for outer in program.around(node))
-        # Where the task itself has such a class, checks may pass its objects in.
-        for source in (*search.exercise.starter.values(), *search.exercise.solution.values()):
-            if self.classes and b"class " in source and (tree := syntax.parse(source[: syntax.MAX_BYTES])):
-                self.made |= bool(_defining(Program(tree), method))
-
-    def include(self, names: Names, holder: ast.expr) -> bool:
-        if any(self.method in (self.search.exported(module) or ()) for module in names.meanings(holder)):
-            return True
-        if not self.classes:
-            return False
-        program, values = names.program, [holder]
-        if isinstance(holder, ast.Name):
-            if holder.id in ("self", "cls"):
-                return any(isinstance(o, ast.ClassDef) and self._own_self(o) for o in program.around(holder))
-            values += [
-                value for binder in program.binders(holder)[:20] if (value := program.assigned(binder))
-            ]
-        elif isinstance(holder, ast.Attribute):
-            values += self.attributes.get(holder.attr, [])[:20]
-        makers = {_last_name(value.func if isinstance(value, ast.Call) else value) for value in values}
-        if makers & self.classes:
-            return True
-        if makers & _CONTAINERS or any(isinstance(value, _BUILT) for value in values):
-            return False
-        inside = isinstance(holder, ast.Attribute) and _last_name(holder.value) == "self"
-        return self.nested if inside else self.made
-
-    def _own_self(self, owner: ast.ClassDef) -> bool:
-        return owner.name in self.classes or not {_last_name(base) for base in owner.bases} & _CONTAINERS
-
-
-_CONTAINERS = frozenset({"list", "tuple", "set", "dict", "str", "split", "sorted"})
-
-
-def _defining(program: Program, method: str) -> set[str]:
-    """The classes that have a method or an attribute of this name, and their subclasses."""
-    found: set[str] = set()
-    for node in program.nodes:
-        if isinstance(node, ast.ClassDef):
-            if method in program.bindings.get(node, ()) or {_last_name(base) for base in node.bases} & found:
-                found.add(node.name)
-        elif isinstance(node, ast.Attribute) and node.attr == method and isinstance(node.ctx, ast.Store):
-            found |= {outer.name for outer in program.around(node) if isinstance(outer, ast.ClassDef)}
-    return found
+def _evidently_built_in(program: Program, holder: ast.expr) -> bool:
+    """Whether it is a list or the like, or a variable that is given one."""
+    values = (
+        [holder, *map(program.assigned, program.binders(holder)[:20])]
+        if isinstance(holder, ast.Name)
+        else [holder]
+    )
+    names = {ast.unparse(value.func if isinstance(value, ast.Call) else value) for value in values if value}
+    return any(isinstance(value, _BUILT) for value in values) or bool(names & {"list", "set", "dict", "str"})
 
 
 def _function_name(program: Program, node: ast.AST) -> str | None:
     function = program.function(node)
     return function.name if function else None
-
-
-def _last_name(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""

@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeVar
 
 MAX_BYTES = 250_000
@@ -148,10 +149,16 @@ class Program:
 
     def following(self, statement: ast.stmt) -> list[ast.stmt]:
         """The rest of a statement's block."""
-        for _, block in ast.iter_fields(self.parent[statement]):
-            if isinstance(block, list) and statement in block:
-                return block[block.index(statement) + 1 :]
-        return []
+        block, index = self.places[statement]
+        return block[index + 1 :]
+
+    @cached_property
+    def places(self) -> dict[ast.AST, tuple[list[ast.stmt], int]]:
+        """Each statement's block, and its index there."""
+        fields = (
+            field for node in self.nodes for _, field in ast.iter_fields(node) if isinstance(field, list)
+        )
+        return {s: (block, n) for block in fields for n, s in enumerate(block) if isinstance(s, ast.stmt)}
 
     def function(self, node: ast.AST) -> Function | None:
         return next((outer for outer in self.around(node) if isinstance(outer, Function)), None)

@@ -57,6 +57,16 @@ class Work(Struct, frozen=True, dict=True):
         return None if self.record.result.broken and not self.overridden else self.result(False).score
 
     @property
+    def doubt(self) -> str:
+        """Why it cannot be shown that the work keeps to `forbid`, if that is why it has no score."""
+        said = self.record.result.diagnosis
+        return (
+            f"{said.message} Read it, and give a score in overrides.csv."
+            if said and said.kind == "forbidden"
+            else ""
+        )
+
+    @property
     def comment(self) -> str:
         return safe(self.override.comment) if self.override else ""
 
@@ -118,7 +128,7 @@ class Standing(Struct, frozen=True, dict=True):
         nothing = all(work.intake.trouble and not work.intake.refused for work in self.works)
         for work in self.works:
             if work.score is None:
-                why = work.intake.fault or "the exercise or the grader is at fault."
+                why = work.intake.fault or work.doubt or "the exercise or the grader is at fault."
                 found.append(f"{work.record.id} was not graded: {why}")
             elif (work.intake.refused or nothing) and not work.overridden:
                 found.append(work.intake.trouble)

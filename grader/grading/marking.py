@@ -70,12 +70,17 @@ class Marking:
         """The verdict on code, whether it is a student's file or was put together from an answer."""
         exercise, files = program.exercise, program.files
         if exercise.forbid:
-            from grader.analysis.forbid import offence
+            from grader.analysis.forbid import doubt, offence
 
             if found := offence(exercise, files):
                 finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
                 return replace(unrun(exercise, "failed", "forbidden"), finding=finding)
         verdict = self.engine.run(exercise, files)
+        # The students' copy lacks the solution, which says what else the code may use.
+        counts = exercise.forbid and not exercise.released and (verdict.passed or verdict.score)
+        if counts and (found := doubt(exercise, files)):
+            finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
+            return replace(unrun(exercise, "broken", "forbidden"), finding=finding)
         if not program.secret:
             return verdict
         return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))

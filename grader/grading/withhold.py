@@ -11,7 +11,7 @@ from grader.course.kind import Program
 from grader.grading.marking import Marking
 from grader.grading.verdict import Observation, Verdict
 
-_NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher")
+_NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher", "forbidden")
 
 
 def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Verdict:

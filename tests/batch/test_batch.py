@@ -235,3 +235,17 @@ def test_outside_its_course_a_class_does_not_get_zeros_for_the_bundled_one(room)
     done = grade("batch", room.handins, "--out", room.out, cwd=room.root)
     assert (done.returncode, "--course" in done.stderr) == (2, True)
     assert not (room.out / "grades.csv").exists()
+
+
+def test_work_that_may_hide_a_forbidden_name_is_left_to_the_teacher_if_it_would_score(room):
+    spec = room.course / "exercises/hw/exercise.yaml"
+    spec.write_text(spec.read_text() + "forbid: [sum]\n")
+    hidden = "def double(x):\n    return eval('mus'[::-1])([x, {}])\n".format
+    room.hand_in({"ada.py": hidden("x"), "bob.py": hidden("0"), "cy.py": room.RIGHT})
+    room.batch("hw", code=2)
+    assert [row["total"] for row in room.table()] == ["", "0", "2"]
+    assert "Line 2 uses `eval`" in room.table()[0]["notes"]
+    assert "at fault" not in room.page("ada")
+    (room.out / "overrides.csv").write_text("student,exercise,score\nada,hw,1\n")
+    room.batch("hw")
+    assert room.table()[0]["total"] == "1"
