@@ -64,9 +64,11 @@ class Doubts:
                     in_class and name[:2] == "__" and not transparent.is_attribute(name)
                 ):
                     yield node, name
-                # These two would put what is imported where its uses are not followed.
+                # These would put what is imported where its uses are not followed.
                 case ast.alias(asname=name) if in_class or "__" in (name or ""):
                     yield node, "import"
+                case ast.alias("*") if any(m.startswith(imported(program, node)[:-1]) for m in self._modules):
+                    yield node, "import *"
                 case ast.Nonlocal(names) if self._imports.keys() & names:
                     yield node, "nonlocal"
 

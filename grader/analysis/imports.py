@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 
 from grader.analysis.syntax import tree_of
 
-_FINDERS = frozenset(b"importlib __import__ __path__ meta_path runpy pkgutil site exec".split())
+_FINDERS = frozenset(b"importlib __import__ __all__ __path__ meta_path runpy pkgutil site exec".split())
 
 
 def finds_modules_itself(source: bytes) -> bool:

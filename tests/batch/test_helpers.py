@@ -15,6 +15,7 @@ WAYS = {
     "namespace": "from lib.factor import K",
     "computed": "import importlib\nK = importlib.import_module('lib.' + 'rotcaf'[::-1]).K",
     "run": "import runpy\nK = runpy.run_path('lib/factor.py')['K']",
+    "starred": "from pack import *\nK = part.K",
     "second_hand": "import paths\nfrom factor import K",
 }
 
@@ -26,6 +27,7 @@ def hw(room):
 
 def test_every_way_of_finding_a_helper_passes_alone_and_in_a_class(room):
     for name, way in WAYS.items():
+        write(room.handins / name, {"pack/__init__.py": "__all__ = ['part']", "pack/part.py": "K = 2"})
         write(room.handins / name, {"hw.py": way + DOUBLE, "lib/factor.py": "K = 2", "paths.py": SEARCHES})
         done = grade("--course", room.course, "hw", room.handins / name / "hw.py", cwd=room.root)
         assert done.returncode == 0, done.stdout

@@ -246,6 +246,11 @@ def test_what_the_teacher_uses_is_beyond_doubt(part):
     assert find(code + "eval(f)", search=doubt, **given).facts["name"] == "eval"
 
 
+def test_a_star_import_that_may_load_more_of_a_package_is_a_doubt():
+    package = {"pack/__init__": "__all__ = ['part']", "pack/part": "sorted([])"}
+    assert find("from pack import *", search=doubt, **package).facts["name"] == "import *"
+
+
 def test_a_file_that_may_be_loaded_is_a_doubt_and_no_offence():
     code = "__import__(input())"
     given = {"solution": {"hw.py": code.encode()}, "helper": "sorted([])"}
