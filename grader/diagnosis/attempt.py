@@ -77,17 +77,9 @@ class Attempt:
                         queue.append(binder)
         return nodes
 
-    def observed(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
-        """A finding that draws on what the check passed in or got back."""
+    def finding(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
         file = facts.pop("file", self.exercise.main if line else None)
         facts = {"problem": problem, "function": function_called(self.seen), **facts}
-        return Finding(kind=kind, line=line, file=file, facts=facts)
-
-    def written(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
-        """A finding that only points at the student's own text."""
-        file = facts.pop("file", self.exercise.main if line else None)
-        function = self.function
-        facts = {"problem": problem, "function": function and function.name, **facts}
         return Finding(kind=kind, line=line, file=file, facts=facts)
 
 

@@ -50,11 +50,11 @@ def guard(attempt: Attempt) -> Finding | None:
         facts = {"name": name, "test": code(test)}
         if early := _failed_before(attempt, test, [node for node in nodes if name in names_in(node)]):
             facts |= {"code": code(early)}
-            return attempt.observed("near_miss", "empty_too_late", early.lineno, source=test.lineno, **facts)
+            return attempt.finding("near_miss", "empty_too_late", early.lineno, source=test.lineno, **facts)
         if all(loops := [_in_loop(attempt, one, name) for one in working or tests]):
-            return attempt.observed("near_miss", "empty_in_loop", test.lineno, source=loops[0], **facts)
+            return attempt.finding("near_miss", "empty_in_loop", test.lineno, source=loops[0], **facts)
         if not working:
-            return attempt.observed("near_miss", "empty_other_kind", test.lineno, value=repr(value), **facts)
+            return attempt.finding("near_miss", "empty_other_kind", test.lineno, value=repr(value), **facts)
     return None
 
 

@@ -42,14 +42,14 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
         if not found:
             return None
         lines = [n.lineno for n in attempt.program().every(ast.FunctionDef) if n.name == found[1]["callee"]]
-        return attempt.observed(
+        return attempt.finding(
             "error", found[0], lines[-1] if len(lines) == 1 else None, topic="type", **found[1]
         )
     frame = raised.frames[-1]
     if needs_window(raised):
         as_program = any(case.call is None for case in attempt.exercise.cases)
         problem = "window_on_load" if attempt.seen.cause == "load" and not as_program else "window"
-        return attempt.observed("window", problem, frame.line, file=frame.file)
+        return attempt.finding("window", problem, frame.line, file=frame.file)
     if "RecursionError" in kinds:
         # The stack runs out wherever it happens to be; the call that repeats is the cause.
         places = [(other.file, other.line) for other in raised.frames]
@@ -63,7 +63,7 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
         problem, facts = explainer(site) if explainer else ("other", {})
     topic = "value" if problem in ("own", "other") else _topic(problem, kinds)
     values = {name: text for name, text in frame.values.items() if not text.startswith("<")}
-    return attempt.observed(
+    return attempt.finding(
         "error",
         problem,
         frame.line,

@@ -71,7 +71,7 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
         yield returns.nothing(attempt)
         yield values.form(attempt)
         if empty.only_empty(attempt):
-            yield attempt.observed("near_miss", "empty")
+            yield attempt.finding("near_miss", "empty")
         yield logic.find(attempt, only_order=values.only_order(attempt))
         yield values.first_copy(attempt)
         yield values.pattern(attempt)

@@ -22,7 +22,7 @@ def find(attempt: Attempt, *, only_order: bool = False) -> Finding | None:
         for node in () if spot is _resized and only_order else nodes:
             if isinstance(node, ast.stmt | ast.BoolOp | ast.BinOp) and (found := spot(program, node)):
                 line, (problem, facts) = found
-                return attempt.written("logic", problem, line, **facts)
+                return attempt.finding("logic", problem, line, **facts)
     return None
 
 

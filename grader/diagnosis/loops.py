@@ -31,26 +31,26 @@ def explain(attempt: Attempt) -> Finding | None:
     facts = {"file": stuck.file, "limit": seen.cause}
     if not loop:
         problem = "waiting" if seen.cause == "wall" else "no_loop"
-        return attempt.observed("loop", problem, min(stuck.lines), **facts)
+        return attempt.finding("loop", problem, min(stuck.lines), **facts)
     if isinstance(loop, ast.For):
         name = code(loop.iter)
         if grows := [node for node in own_nodes(loop) if resizes(node, name) == "grows"]:
             source = program.statement(grows[0]).lineno
-            return attempt.observed("loop", "grows", loop.lineno, name=name, source=source, **facts)
-        return attempt.observed("loop", "long", loop.lineno, **facts)
+            return attempt.finding("loop", "grows", loop.lineno, name=name, source=source, **facts)
+        return attempt.finding("loop", "long", loop.lineno, **facts)
     inside = list(own_nodes(loop))
     exits = [node.lineno for node in inside if isinstance(node, ast.Break | ast.Return)]
     facts["test"] = code(loop.test)
     if isinstance(loop.test, ast.Constant):
         if exits:
-            return attempt.observed("loop", "exit_not_reached", loop.lineno, source=exits[0], **facts)
-        return attempt.observed("loop", "no_exit", loop.lineno, **facts)
+            return attempt.finding("loop", "exit_not_reached", loop.lineno, source=exits[0], **facts)
+        return attempt.finding("loop", "no_exit", loop.lineno, **facts)
     names = [name for name in names_in(loop.test) if name not in _PURE]
     if len(names) > _NAMES or any(
         isinstance(node, ast.Call | ast.NamedExpr) and not is_call(node, *_PURE)
         for node in ast.walk(loop.test)
     ):
-        return attempt.observed("loop", "endless", loop.lineno, **facts)  # the test may change by itself
+        return attempt.finding("loop", "endless", loop.lineno, **facts)  # the test may change by itself
     changes = sorted({program.statement(node).lineno for node in inside if _may_change(program, node, names)})
     match program.following(loop):
         case [
@@ -58,15 +58,15 @@ def explain(attempt: Attempt) -> Finding | None:
             *_,
         ]:
             if name in names and not any(_may_change(program, node, [name]) for node in inside):
-                return attempt.observed(
+                return attempt.finding(
                     "loop", "step_outside", loop.lineno, name=name, source=step.lineno, **facts
                 )
     if names and not changes:
-        return attempt.observed("loop", "unchanged", loop.lineno, names=names, **facts)
+        return attempt.finding("loop", "unchanged", loop.lineno, names=names, **facts)
     # One line is a glimpse, and says nothing about which lines do not run.
     if names and len(stuck.lines) > 1 and not set(changes) & set(stuck.lines):
-        return attempt.observed("loop", "skipped", loop.lineno, names=names, source=changes[0], **facts)
-    return attempt.observed("loop", "endless", loop.lineno, **facts)
+        return attempt.finding("loop", "skipped", loop.lineno, names=names, source=changes[0], **facts)
+    return attempt.finding("loop", "endless", loop.lineno, **facts)
 
 
 def _loop(program: Program, lines: tuple[int, ...]) -> Loop | None:

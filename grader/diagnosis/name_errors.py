@@ -130,22 +130,16 @@ def module(site: ErrorSite) -> Explanation:
 def missing(attempt: Attempt) -> Finding:
     """The checks asked for a function or a variable that the file does not provide."""
     exercise, program, name = attempt.exercise, attempt.program(), attempt.seen.missing or ""
-    taught = (*exercise.starter.values(), *exercise.solution.values(), exercise.prompt.encode())
-    # The name is a secret only if the check made it up, as `getattr(student, answer)` would.
-    public = any(re.search(rb"\b%s\b" % re.escape(name.encode()), text) for text in taught)
-    make = attempt.written if public else attempt.observed
     for scope, names in program.bindings.items():
         for binder in names.get(name, [])[:1]:
             line = program.statement(binder).lineno
             if isinstance(scope, Function | ast.ClassDef) and isinstance(binder, Function):
-                return make("missing", "nested", line, name=name, owner=scope.name)
+                return attempt.finding("missing", "nested", line, name=name, owner=scope.name)
             if scope is program.tree:
                 if (stop := attempt.seen.raised) and stop.frames and stop.frames[0].line < line:
-                    return attempt.observed(
-                        "missing", "after_stop", line, name=name, stop=stop.frames[0].line
-                    )
+                    return attempt.finding("missing", "after_stop", line, name=name, stop=stop.frames[0].line)
                 if program.parent[program.statement(binder)] is not scope:
-                    return make("missing", "conditional", line, name=name)
+                    return attempt.finding("missing", "conditional", line, name=name)
     wanted = Program(
         tree_of(exercise.solution.get(exercise.main) or exercise.starter.get(exercise.main, b""))
     )
@@ -153,6 +147,8 @@ def missing(attempt: Attempt) -> Finding:
         n: b[0] for n, b in program.bindings[program.tree].items() if n not in wanted.bindings[wanted.tree]
     }
     if meant := nearest(name, list(own)):
-        return make("missing", "misspelt", program.statement(own[meant]).lineno, name=name, found=meant)
+        return attempt.finding(
+            "missing", "misspelt", program.statement(own[meant]).lineno, name=name, found=meant
+        )
     functions = [other for other, binder in own.items() if isinstance(binder, Function)]
-    return make("missing", "absent", name=name, functions=functions[:5])
+    return attempt.finding("missing", "absent", name=name, functions=functions[:5])

@@ -22,7 +22,7 @@ def explain(attempt: Attempt) -> Finding | None:
 
     def off(problem: str, *, locate: bool = True, **facts: Any) -> Finding:
         line = _printing(attempt, ours) if locate else None
-        return attempt.observed("output", problem, line, row=at + 1, text=ours[:80], **facts)
+        return attempt.finding("output", problem, line, row=at + 1, text=ours[:80], **facts)
 
     if [line for line in wanted if line] == [line for line in got if line]:
         return off("blank_line", locate=False, extra=not ours)
@@ -55,7 +55,7 @@ def numbers_differ(attempt: Attempt) -> Finding | None:
     for row, (theirs, ours) in enumerate(zip(wanted, got, strict=False), 1):
         if theirs != ours:
             worded = re.search(r"[^\W\d]", theirs) and texts.same_but_for_numbers(theirs, ours)
-            return attempt.observed("symptom", "numbers", row=row) if worded else None
+            return attempt.finding("symptom", "numbers", row=row) if worded else None
     return None
 
 
@@ -71,17 +71,17 @@ def _prints(attempt: Attempt) -> list[ast.Call]:
 def _silent(attempt: Attempt) -> Finding | None:
     program, seen, prints = attempt.program(), attempt.seen, _prints(attempt)
     if seen.call and seen.actual and seen.actual.text != "None" and not prints:
-        return attempt.observed("output", "returned")
+        return attempt.finding("output", "returned")
     if not prints:
         return (
-            attempt.written("output", "no_print") if program.tree.body and len(attempt.files) == 1 else None
+            attempt.finding("output", "no_print") if program.tree.body and len(attempt.files) == 1 else None
         )
     homes = {program.function(call) for call in prints}
     named = {node.id for node in program.every(ast.Name) if program.called(node)}
     if seen.call is None and all(home and home.name not in named for home in homes):
         home = program.function(prints[0])
         assert home
-        return attempt.written("output", "never_called", home.lineno, callee=home.name)
+        return attempt.finding("output", "never_called", home.lineno, callee=home.name)
     return None
 
 

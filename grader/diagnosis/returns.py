@@ -19,12 +19,12 @@ def unwritten(attempt: Attempt) -> Finding | None:
     if function and all(is_filler(line) or "NotImplemented" in code(line) for line in function.body):
         first = program.bindings[program.tree][function.name][0]
         if isinstance(first, Function) and not all(map(is_filler, first.body)) and first is not function:
-            return attempt.written("unwritten", "replaced", function.lineno, source=first.lineno)
-        return attempt.written("unwritten", "function", function.lineno)
+            return attempt.finding("unwritten", "replaced", function.lineno, source=first.lineno)
+        return attempt.finding("unwritten", "function", function.lineno)
     starter = exercise.starter.get(exercise.main, b"")
     untouched = all(data == exercise.starter.get(name) for name, data in attempt.files.items())
     if untouched and not attempt.some_pass and all(map(is_filler, tree_of(starter).body)):
-        return attempt.written("unwritten", "file")
+        return attempt.finding("unwritten", "file")
     return None
 
 
@@ -38,26 +38,25 @@ def nothing(attempt: Attempt) -> Finding | None:
     prints = [node.lineno for node in inside if isinstance(node, ast.Call) and is_call(node, "print")]
     wanted = literal(seen.expected)
     if seen.printed.strip() and seen.printed.strip().splitlines()[-1] == str(wanted):
-        make = attempt.written if prints and not returns else attempt.observed
-        return make(
+        return attempt.finding(
             "no_return", "printed", prints[-1] if len(prints) == 1 or (prints and not returns) else None
         )
     if not function:
-        return attempt.observed("no_return", "other")
+        return attempt.finding("no_return", "other")
     working = [line for line in function.body if not is_filler(line)]
     if not any(node.value for node in returns) and working:
         if prints and prints[-1] == working[-1].lineno:
-            return attempt.written("no_return", "printed", prints[-1])
+            return attempt.finding("no_return", "printed", prints[-1])
         if isinstance(helper := working[-1], Function):
-            return attempt.written("no_return", "never_called", helper.lineno, callee=helper.name)
+            return attempt.finding("no_return", "never_called", helper.lineno, callee=helper.name)
         if not returns:
-            return attempt.written("no_return", "never", last_line(working[-1]))
+            return attempt.finding("no_return", "never", last_line(working[-1]))
     sources = [found for node in returns if (found := _gives_none(attempt, node))]
     for node in inside:
         if isinstance(node, ast.Expr) and is_call(node.value, function.name) and not leaves(function.body):
-            return attempt.written("no_return", "dropped_call", node.lineno)
+            return attempt.finding("no_return", "dropped_call", node.lineno)
     if leaves(function.body):
-        return sources[0] if len(sources) == 1 else attempt.observed("no_return", "other")
+        return sources[0] if len(sources) == 1 else attempt.finding("no_return", "other")
     # A `return None` inside a loop over nothing is not where an empty input ends up.
     empty = any(map(is_empty, arguments(seen)))
     looped = {
@@ -67,10 +66,10 @@ def nothing(attempt: Attempt) -> Finding | None:
         sources = [found for found in sources if found.line not in looped]
     if sources:
         sure = len(sources) == 1 and (sources[0].facts["problem"] != "explicit" or empty)
-        return sources[0] if sure else attempt.observed("no_return", "other")
+        return sources[0] if sure else attempt.finding("no_return", "other")
     loops = [line for line in inside if isinstance(line, Loop)]
     skipped = empty and looped and len(loops) == 1
-    return attempt.observed(
+    return attempt.finding(
         "no_return",
         "empty_loop" if skipped else "falls_off",
         loops[0].lineno if skipped else last_line(working[-1]),
@@ -85,7 +84,7 @@ def _gives_none(attempt: Attempt, statement: ast.Return) -> Finding | None:
     """How a `return` could hand back None."""
     program, value = attempt.program(), statement.value
     if value is None or (isinstance(value, ast.Constant) and value.value is None):
-        return attempt.written("no_return", "explicit", statement.lineno)
+        return attempt.finding("no_return", "explicit", statement.lineno)
     values = (
         [program.assigned(binder) for binder in program.binders(value)[:20]]
         if isinstance(value, ast.Name)
@@ -93,14 +92,14 @@ def _gives_none(attempt: Attempt, statement: ast.Return) -> Finding | None:
     )
     for node in values:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and changes_in_place(node):
-            return attempt.written("no_return", "in_place", node.lineno, method=node.func.attr)
+            return attempt.finding("no_return", "in_place", node.lineno, method=node.func.attr)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             own = [binder for binder in program.binders(node.func) if isinstance(binder, Function)]
             if node.func.id == "print":
-                return attempt.written("no_return", "printed", node.lineno)
+                return attempt.finding("no_return", "printed", node.lineno)
             if own and own[-1] is not attempt.function and may_return_nothing(own[-1]):
-                return attempt.written("no_return", "helper", node.lineno, callee=node.func.id)
+                return attempt.finding("no_return", "helper", node.lineno, callee=node.func.id)
     for node in values:
         if isinstance(node, ast.Constant) and node.value is None:
-            return attempt.written("no_return", "still_none", node.lineno, name=code(value))
+            return attempt.finding("no_return", "still_none", node.lineno, name=code(value))
     return None

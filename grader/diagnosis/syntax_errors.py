@@ -4,7 +4,6 @@ import keyword
 import re
 import unicodedata
 
-from grader.analysis.syntax import compiles
 from grader.diagnosis.attempt import Attempt
 from grader.grading.verdict import Finding, Raised
 
@@ -62,10 +61,7 @@ def explain(attempt: Attempt, raised: Raised) -> Finding:
     if "point" in facts:
         character = chr(int(facts["point"], 16))
         facts |= {"character": character, "called": unicodedata.name(character, "").lower()}
-    # If the graded file itself is refused, none of it ran, so the error cannot carry anything hidden.
-    refused = file == attempt.exercise.main and attempt.text() and not compiles(attempt.files.get(file, b""))
-    make = attempt.written if refused else attempt.observed
-    return make("error", problem, line, file=file, topic="syntax", **facts)
+    return attempt.finding("error", problem, line, file=file, topic="syntax", **facts)
 
 
 def _match(patterns: dict[str, str], text: str, message: str = "") -> tuple[str, dict[str, str]] | None:

@@ -46,7 +46,7 @@ def form(attempt: Attempt) -> Finding | None:
     types = {"wanted": seen.expected.type, "got": seen.actual.type}
 
     def miss(problem: str, line: int | None = None, **facts: Any) -> Finding:
-        return attempt.observed("near_miss", problem, line or _return_line(attempt), **types, **facts)
+        return attempt.finding("near_miss", problem, line or _return_line(attempt), **types, **facts)
 
     if seen.actual.type in ("function", "method", "builtin_function_or_method"):
         return miss("function") if seen.expected.literal else None
@@ -57,7 +57,7 @@ def form(attempt: Attempt) -> Finding | None:
     if isinstance(got, str) and isinstance(wanted, str):
         found = texts.compare(wanted, got)
         return (
-            attempt.observed("near_miss", "text", _return_line(attempt), how=found[0], **found[1])
+            attempt.finding("near_miss", "text", _return_line(attempt), how=found[0], **found[1])
             if found
             else None
         )
@@ -84,11 +84,9 @@ def form(attempt: Attempt) -> Finding | None:
                 types = {"wanted": type(pairs[0][0]).__name__, "got": type(pairs[0][1]).__name__}
                 return miss("inner_container") if types["wanted"] != types["got"] else None
             if _same_items(wanted, got) and (line := _using(attempt, "set")):
-                return attempt.written("near_miss", "set_order", line)
+                return attempt.finding("near_miss", "set_order", line)
             if _throughout(attempt, lambda a, b: isinstance(b, list | tuple) and same_value(a, b[::-1])):
-                return attempt.observed(
-                    "near_miss", "reversed", pair=len(got) == 2 and isinstance(got, tuple)
-                )
+                return attempt.finding("near_miss", "reversed", pair=len(got) == 2 and isinstance(got, tuple))
     return _rounding(attempt, wanted, got)
 
 
@@ -111,7 +109,7 @@ def first_copy(attempt: Attempt) -> Finding | None:
     turned = any(isinstance(n, ast.Attribute) and n.attr in ("reverse", "sort") for n in nodes)
     for node in () if turned or any(isinstance(n, ast.Slice) and n.step for n in nodes) else nodes:
         if isinstance(node, ast.Attribute) and node.attr == "remove" and code(node.value) in returned:
-            return attempt.observed("near_miss", "first_copy", node.lineno)
+            return attempt.finding("near_miss", "first_copy", node.lineno)
     return None
 
 
@@ -142,14 +140,14 @@ def _rounding(attempt: Attempt, wanted: Any, got: Any) -> Finding | None:
             if isinstance(n, ast.BinOp | ast.AugAssign) and isinstance(n.op, ast.FloorDiv)
         ]
         if line := (floors[0] if floors else _using(attempt, "int")):
-            return attempt.observed("near_miss", "fraction", line)
+            return attempt.finding("near_miss", "fraction", line)
     for places in range(10):
         if got == round(wanted, places) and (rounds or (places and got)):
-            return attempt.observed("near_miss", "rounded", rounds, places=places)
+            return attempt.finding("near_miss", "rounded", rounds, places=places)
         if places and wanted == round(got, places) and wanted and abs(got - wanted) < 0.01 * abs(wanted):
-            return attempt.observed("near_miss", "not_rounded", _return_line(attempt))
+            return attempt.finding("near_miss", "not_rounded", _return_line(attempt))
     if rounds and math.isclose(wanted, got, rel_tol=0.05):
-        return attempt.observed("near_miss", "rounded_early", rounds)
+        return attempt.finding("near_miss", "rounded_early", rounds)
     return None
 
 
@@ -161,17 +159,17 @@ def pattern(attempt: Attempt) -> Finding | None:
     wanted, got = pairs[0]
     if all(_number(a) and _number(b) for a, b in pairs):
         if _throughout(attempt, lambda a, b: same_value(-a, b), 2):
-            return attempt.observed("near_miss", "sign")
+            return attempt.finding("near_miss", "sign")
         if abs(got - wanted) == 1 and _throughout(attempt, lambda a, b: b - a == got - wanted, 2):
-            return attempt.observed("near_miss", "off_by_one", high=got > wanted)
+            return attempt.finding("near_miss", "off_by_one", high=got > wanted)
         if wanted and got and _throughout(attempt, lambda a, b: math.isclose(b, a * got / wanted), 2):
             factor = max(abs(got / wanted), abs(wanted / got))
             if math.isclose(factor, round(factor)) and len({a for a, _ in pairs}) > 1:
-                return attempt.observed(
+                return attempt.finding(
                     "near_miss", "factor", factor=round(factor), high=abs(got) > abs(wanted)
                 )
     if not attempt.some_pass and _throughout(attempt, lambda a, b: isinstance(a, bool) and b is (not a), 2):
-        return attempt.observed("near_miss", "opposite")
+        return attempt.finding("near_miss", "opposite")
     failing = [seen for seen in attempt.siblings[:20] if seen.actual]
     if (
         len(failing) > 1
@@ -179,9 +177,9 @@ def pattern(attempt: Attempt) -> Finding | None:
         and got
         and all(literal(seen.actual) in arguments(seen) for seen in failing)
     ):
-        return attempt.observed("symptom", "unchanged")
+        return attempt.finding("symptom", "unchanged")
     if len({repr(a) for a, _ in pairs}) > 2 and len({repr(b) for _, b in pairs}) == 1:
-        return attempt.observed("symptom", "constant", value=attempt.seen.actual.text[:60])
+        return attempt.finding("symptom", "constant", value=attempt.seen.actual.text[:60])
     return None
 
 
@@ -193,30 +191,30 @@ def symptom(attempt: Attempt) -> Finding | None:
         return None
     if type(wanted) is not type(got) and not (_number(wanted) and _number(got)):
         types = {"wanted": type(wanted).__name__, "got": type(got).__name__}
-        return attempt.observed("symptom", "type", _return_line(attempt), **types)
+        return attempt.finding("symptom", "type", _return_line(attempt), **types)
     if not isinstance(wanted, list | tuple):
         return None
     have, want = Counter(map(repr, got)), Counter(map(repr, wanted))
     if have == want:
-        return attempt.observed("symptom", "order")
+        return attempt.finding("symptom", "order")
     lacking, extra = list(want - have), list(have - want)
     if lacking and extra:
         return None
     if lacking:
         return (
-            attempt.observed("symptom", "lacking", item=lacking[0][:60], count=(want - have).total())
+            attempt.finding("symptom", "lacking", item=lacking[0][:60], count=(want - have).total())
             if got
             else None
         )
-    return attempt.observed("symptom", "extra", item=extra[0][:60], repeated=extra[0] in want)
+    return attempt.finding("symptom", "extra", item=extra[0][:60], repeated=extra[0] in want)
 
 
 def not_raised(attempt: Attempt) -> Finding | None:
     seen = attempt.seen
     if seen.actual and seen.actual.type in (seen.expected_error, "type"):
-        return attempt.observed("near_miss", "returned_error", error=seen.expected_error)
+        return attempt.finding("near_miss", "returned_error", error=seen.expected_error)
     if seen.printed.strip() or (seen.actual and seen.actual.type == "str"):
         raises = any(isinstance(node, ast.Raise) for node in attempt.reached())
         if attempt.function and not raises:
-            return attempt.observed("near_miss", "never_raises", error=seen.expected_error)
+            return attempt.finding("near_miss", "never_raises", error=seen.expected_error)
     return None
