@@ -60,6 +60,7 @@ class Codec:
         self.refilled: list[list[Any]] = []
         """The contents of the containers that the last message changed in place."""
         self._remembered = Remembered()
+        self._is_in_header = False
         self._sign = sign  # one side counts up and the other down
         self._last = 0
         self._mirrors: dict[type, int] = {}
@@ -69,12 +70,16 @@ class Codec:
         self._blob = bytearray()
         self._received = b""
 
-    def pack(self, values: tuple[Any, ...]) -> tuple[list[Any], bytes]:
+    def pack(self, values: tuple[Any, ...], header: int = 0) -> tuple[list[Any], bytes]:
+        """The first `header` values are the wire's own, so nobody will ask about their identity."""
         changed, dropped = self.ledger.review() if self.ledger.by_number else ([], [])
         self._unsent, self._blob = [], bytearray()
         dropped += self._remembered.expire()
         try:
-            body = self._encode_all(values)
+            self._is_in_header = True
+            body = self._encode_all(values[:header])
+            self._is_in_header = False
+            body = [*body, *self._encode_all(values[header:])]
             fills = [[number, self._encode_all(contents)] for number, contents in changed]
             for entry in self._unsent:  # which grows as nested containers are met
                 entry.seen = entry.container.contents(entry.value)
@@ -157,7 +162,7 @@ class Codec:
             entry.seen = value.copy()
             return ["list", entry.number, entry.seen]
         encoded = self._encode_new(value)
-        if not self._is_worth_remembering(value, encoded):
+        if self._is_in_header or not self._is_worth_remembering(value, encoded):
             return encoded
         remembered.add(number := self._next(), value, is_own=True)
         return ["new", number, encoded, self.peer.trusted and is_interned(value)]

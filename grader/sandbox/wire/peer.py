@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MAX_NESTED_CALLS = 500
 _FRAMES_A_CALL = 40
 _SPECIAL = (SPECIAL | ALWAYS | {"__instancecheck__", "__subclasscheck__"}) - {"__init__"}
+_WITH_VALUES = ("call", "special", "setattr")
+"""The requests that carry a user's values, after an object and what is wanted of it."""
 _SPARE_FRAMES = 3000  # for nested tuples, and for a reply from deep inside a recursion
 
 
@@ -106,7 +108,8 @@ class Peer:
         limit = getrecursionlimit()
         setrecursionlimit(limit + _SPARE_FRAMES)
         try:
-            self.channel.send(*self.codec.pack((kind, self.aside(kind), *body)))
+            header = 2 if kind != "ask" else 6 if body[0] in _WITH_VALUES else 2 + len(body)
+            self.channel.send(*self.codec.pack((kind, self.aside(kind), *body), header))
         except RecursionError:
             raise TooBig from None
         finally:
