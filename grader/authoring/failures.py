@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from grader.authoring.outcome import Remark
 from grader.course.course import Course
 from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted, shown
@@ -21,7 +20,7 @@ NO_WINDOW = (
 
 def explain(
     course: Course, source: Source, exercise: Exercise, verdict: Verdict, lead: str, part: str
-) -> Iterator[Remark]:
+) -> Iterator[Problem]:
     """`part` is what was graded, the `solution` or the `starter`. `lead` starts each message."""
 
     def at_check(n: int, message: str) -> Problem:
@@ -34,15 +33,15 @@ def explain(
     if verdict.broken:
         notes = {seen.note: n for n, seen in enumerate(verdict.observations) if seen.status == "broken"}
         for note, n in list(notes.items())[:MOST_FAILURES]:
-            yield Remark(at_check(n, f"The checks cannot grade the {part}."), detail=tuple(note.splitlines()))
+            yield at_check(n, f"The checks cannot grade the {part}.").with_detail(*note.splitlines())
         return
     result = describe(course, exercise, verdict)
     if (found := verdict.finding) and found.kind == "forbidden" and result.diagnosis:
         problem = source.code_problem(part, found.file or exercise.main, found.line or 1, f"{lead}.")
-        yield Remark(problem, detail=(result.diagnosis.message,))
+        yield problem.with_detail(result.diagnosis.message)
         return
     if not verdict.counted:
-        yield Remark(source.problem((), f"{lead}, because every check is skipped."))
+        yield source.problem((), f"{lead}, because every check is skipped.")
 
     failed = [n for n, seen in enumerate(verdict.observations) if seen.status not in ("passed", "skipped")]
     for n in failed[:MOST_FAILURES]:
@@ -57,13 +56,11 @@ def explain(
             detail = (NO_WINDOW,)
         if seen.missing:
             before = f" before it stops on line {frame.line}" if frame else ""
-            yield Remark(
-                at_check(n, f"This uses {quoted(seen.missing)}, which the {part} does not define{before}.")
-            )
+            yield at_check(n, f"This uses {quoted(seen.missing)}, which the {part} does not define{before}.")
         elif frame:
-            yield Remark(source.code_problem(part, frame.file, frame.line, message), detail=detail)
+            yield source.code_problem(part, frame.file, frame.line, message).with_detail(*detail)
         else:
-            yield Remark(at_check(n, message), detail=detail)
+            yield at_check(n, message).with_detail(*detail)
 
 
 def _about_input(source: Source, n: int) -> list[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.authoring.outcome import Remark
 from grader.course.course import Course
 from grader.course.files import is_litter
 from grader.course.model import Entry
 from grader.course.problems import Problem, did_you_mean, quoted, shown
 
 
-def remarks(course: Course) -> Iterator[Remark]:
+def problems(course: Course) -> Iterator[Problem]:
     contents = course.contents()
     exercises = {entry.id for entry in contents if entry.kind == "exercise"}
     first: dict[str, Entry] = {}
@@ -18,10 +17,10 @@ def remarks(course: Course) -> Iterator[Remark]:
         twin = entry if entry.kind == "lesson" else first.setdefault(entry.id.casefold(), entry)
         if twin != entry:
             path = course.quiz_path(entry.id) if entry.kind == "quiz" else course.spec_path(entry.id)
-            yield _remark(path, f"The {twin.kind} {quoted(twin.id)} has the same id. Rename one of them.")
+            yield _problem(path, f"The {twin.kind} {quoted(twin.id)} has the same id. Rename one of them.")
     for folder in _inside(course.root / "exercises"):
         if folder.is_dir() and folder.name not in exercises:
-            yield _remark(folder, "This folder has no exercise.yaml, spelt just so. Add or rename it.")
+            yield _problem(folder, "This folder has no exercise.yaml, spelt just so. Add or rename it.")
         elif folder.name in exercises:
             yield from _exercise(folder)
     for path in [*_inside(course.root / "quizzes"), course.root / "course.yml"]:
@@ -30,34 +29,34 @@ def remarks(course: Course) -> Iterator[Remark]:
             and path.suffix != ".yaml"
             and path.exists()
         ):
-            yield _remark(path, "This file is not read. End its name in .yaml.")
+            yield _problem(path, "This file is not read. End its name in .yaml.")
     for path in _inside(course.root / "solutions"):
         id = path.name.removesuffix(".py")
         if id not in exercises and (path.is_dir() or path.suffix == ".py"):
             remedy = did_you_mean(id, exercises) or " Rename or remove it."
-            yield _remark(path, f"This solution belongs to no exercise.{remedy}", warning=True)
+            yield _problem(path, f"This solution belongs to no exercise.{remedy}", warning=True)
         elif path.suffix == ".py" and path.with_suffix("").is_dir():
-            yield _remark(
+            yield _problem(
                 path, f"The folder solutions/{id} is the solution, so this file is not read. Keep one."
             )
 
 
-def _exercise(folder: Path) -> Iterator[Remark]:
+def _exercise(folder: Path) -> Iterator[Problem]:
     main, unchecked = f"{folder.name}.py", not (folder / "checks.py").exists()
     for path in _inside(folder):
         if path.name == main or path.name == "starter.py":
-            yield _remark(path, f"Students do not get this file. A starter is starter/{main}.", warning=True)
+            yield _problem(path, f"Students do not get this file. A starter is starter/{main}.", warning=True)
         elif unchecked and path.suffix == ".py" and path.name.lower().startswith(("test", "check")):
-            yield _remark(path, "These checks are not run. Rename the file to checks.py.")
+            yield _problem(path, "These checks are not run. Rename the file to checks.py.")
     code = [path for path in _inside(folder / "starter") if path.suffix == ".py"]
     if code and main not in [path.name for path in code]:
         message = f"The starter has no {quoted(main)}, the file that is graded. Add it, or rename this one."
-        yield _remark(code[0], message, warning=True)
+        yield _problem(code[0], message, warning=True)
 
 
 def _inside(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if not is_litter(path.name))
 
 
-def _remark(path: Path, message: str, warning: bool = False) -> Remark:
-    return Remark(Problem(shown(path), 1, message), warning)
+def _problem(path: Path, message: str, warning: bool = False) -> Problem:
+    return Problem(shown(path), 1, message, warning)

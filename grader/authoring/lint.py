@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from grader.authoring.outcome import Remark
-from grader.course.problems import Place, quoted
+from grader.course.problems import Place, Problem, quoted
 from grader.course.source import Source
 from grader.course.spec import rewrite
 
@@ -13,7 +12,7 @@ _TEMPLATE = re.compile(r"\{\{ [^{}\n]+ \}\}")
 _FILLED = re.compile(r"\{\{(.*?)\}\}|\{%(.*?)%\}", re.DOTALL)
 
 
-def remarks(source: Source) -> Iterator[Remark]:
+def problems(source: Source) -> Iterator[Problem]:
     texts: dict[Place, str] = {}
     rewrite(source.task, lambda text, place: texts.setdefault(place, text))
     for place, text in texts.items():
@@ -25,15 +24,15 @@ def remarks(source: Source) -> Iterator[Remark]:
                 "YAML ends this text at the `#`. Put the whole text in quotes, "
                 "or two spaces before the `#` if it starts a comment."
             )
-            yield Remark(source.problem(place, message), warning=True)
+            yield source.problem(place, message, warning=True)
         if not source.task.variables and (found := _TEMPLATE.search(text)):
             message = f"Students will see {quoted(found[0])} as it stands, unless you add `variables`."
-            yield Remark(source.problem(place, message), warning=True)
+            yield source.problem(place, message, warning=True)
     if source.task.variables and not source.checks:  # hidden checks can ask for any variable
         yield from _unused(source, [*texts.values()])
 
 
-def _unused(source: Source, texts: list[str]) -> Iterator[Remark]:
+def _unused(source: Source, texts: list[str]) -> Iterator[Problem]:
     texts += [formula for formula in source.task.variables.values() if isinstance(formula, str)]
     for files in (source.starter, source.solution):
         texts += [code.decode() for name, code in files.items() if name.endswith(".py")]
@@ -45,7 +44,7 @@ def _unused(source: Source, texts: list[str]) -> Iterator[Remark]:
             message = (
                 f"Nothing uses the variable {quoted(name)}. Write `{{{{ {name} }}}}` where its value belongs."
             )
-            yield Remark(source.problem(("variables", name), message), warning=True)
+            yield source.problem(("variables", name), message, warning=True)
         elif any(f"{{{name}}}" in _FILLED.sub("", text) for text in (source.title, source.task.prompt)):
             message = f"Students will see `{{{name}}}` as it stands. For its value, write `{{{{ {name} }}}}`."
-            yield Remark(source.problem(("prompt",), message), warning=True)
+            yield source.problem(("prompt",), message, warning=True)

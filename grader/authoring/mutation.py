@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from grader.analysis.changes.answers import wrong_answers
 from grader.analysis.edits import edits, read
 from grader.authoring import replay
-from grader.authoring.outcome import Outcome, Remark
+from grader.authoring.outcome import Outcome
 from grader.course import kinds
 from grader.course.model import Exercise
-from grader.course.problems import quoted
+from grader.course.problems import Problem, quoted
 from grader.course.source import Source
 from grader.course.yaml_write import dump
 from grader.grading.engine import Engine
@@ -38,7 +38,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     """The solution, if there is one, is known to pass."""
     kind = kinds.of(exercise)
     if not (kind.runs_work and exercise.solution and (exercise.cases or exercise.checks)):
-        return Outcome(name=source.id)
+        return Outcome(source.id)
     mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
     mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
     steps = _budget(engine, exercise) if mutants else None
@@ -47,7 +47,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
         files = {**exercise.solution, file: code.encode()}
         return engine.run(exercise, files, stop_early=True, steps=steps).passed
 
-    survivors: dict[str, list[Remark]] = {}
+    survivors: dict[str, list[Problem]] = {}
     advised = set()
     caught = 0
     for mutant in mutants:
@@ -55,8 +55,8 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
             caught += 1
         elif not mutant.advice or (mutant.advice not in advised and not passes(mutant.file, mutant.tripwire)):
             advised.add(mutant.advice)
-            name, remark = _survivor(source, exercise, mutant)
-            survivors.setdefault(name, []).append(remark)
+            name, problem = _survivor(source, exercise, mutant)
+            survivors.setdefault(name, []).append(problem)
     replays = not kind.typed and bool(exercise.cases)
     if replays and not _replay_passes(engine, exercise):
         caught += 1
@@ -65,17 +65,17 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
             "A program that only replays the visible cases passes. Try other inputs in checks.py, "
             f"or allow it with `equivalent: [{REPLAY}]`."
         )
-        survivors[REPLAY] = [Remark(source.problem(("cases",), message), warning=True)]
+        survivors[REPLAY] = [source.problem(("cases",), message, warning=True)]
 
     marked = [" ".join(name.split()) for name in source.task.equivalent]
-    remarks = [remark for name, found in survivors.items() if name not in marked for remark in found]
+    problems = [problem for name, found in survivors.items() if name not in marked for problem in found]
     harmless = sum(len(found) for name, found in survivors.items() if name in marked)
-    total = caught + len(remarks)
+    total = caught + len(problems)
     for n, name in enumerate(marked):
         if name not in survivors:
             message = f"No surviving mutant is called {quoted(name)}. Remove this line."
-            remarks.append(Remark(source.problem(("equivalent", n), message), warning=True))
-    return Outcome(name=source.id, remarks=tuple(remarks), mutants=total, caught=caught, equivalent=harmless)
+            problems.append(source.problem(("equivalent", n), message, warning=True))
+    return Outcome(source.id, tuple(problems), mutants=total, caught=caught, equivalent=harmless)
 
 
 def _spread(mutants: Iterable[Mutant], most: int) -> list[Mutant]:
@@ -128,7 +128,7 @@ def _replay_passes(engine: Engine, exercise: Exercise) -> bool:
     return engine.run(replace(exercise, cases=cases), {exercise.main: code.encode()}, stop_early=True).passed
 
 
-def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, Remark]:
+def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, Problem]:
     """Its name for `equivalent`, which holds no line number and so outlives other edits, and its diff."""
     before, after = (
         code.rstrip().split("\n") for code in (exercise.solution[mutant.file].decode(), mutant.code)
@@ -147,5 +147,6 @@ def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, 
         *(f"+ {line}" for line in new),
         f"{mutant.advice or 'Add a check.'} Or, if it is right too, add under `equivalent:` {marking}",
     )
-    problem = source.code_problem("solution", mutant.file, mutant.line, "No check notices this change.")
-    return name, Remark(problem, warning=True, detail=detail)
+    message = "No check notices this change."
+    problem = source.code_problem("solution", mutant.file, mutant.line, message, warning=True)
+    return name, problem.with_detail(*detail)

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 from grader.analysis import syntax
 from grader.api import Grader
 from grader.authoring import failures
-from grader.authoring.outcome import Remark
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer, Fault
 from grader.course.model import Exercise, Files, Mistake
-from grader.course.problems import quoted
+from grader.course.problems import Problem, quoted
 from grader.course.source import Source
 from grader.diagnosis import mistakes
 from grader.diagnosis.errors import needs_window
@@ -21,7 +20,7 @@ from grader.errors import GradeError
 from grader.grading.verdict import Verdict
 from grader.submissions.submission import Submission
 
-Remarks = Iterator[Remark]
+Problems = Iterator[Problem]
 
 _SEEDS = 8  # a program that tosses one coin prints the same this often in 1 try of 128
 
@@ -35,23 +34,21 @@ class Proof:
         self.kind = kinds.of(exercise)
         self._says: dict[object, str] = {}
 
-    def key(self) -> Remarks:
+    def key(self) -> Problems:
         """The faults that show without running anything."""
         if self.exercise.released:
-            yield Remark(
-                self.source.problem(("released",), "`released` is only for the students' copy. Remove it.")
-            )
+            yield self.source.problem(("released",), "`released` is only for the students' copy. Remove it.")
         else:
             yield from self._placed(self.kind.lint())
 
-    def quick(self) -> Remarks:
+    def quick(self) -> Problems:
         """That it can be solved at all."""
         if "solution" in self.kind.keys and self.exercise.solution:
             yield from self._solution()
         elif self.kind.key_program:
             yield from self._output(seeds=1)
 
-    def whole(self) -> Remarks:
+    def whole(self) -> Problems:
         exercise = self.exercise
         if "solution" not in self.kind.keys:
             yield from self._output() if self.kind.key_program else ()
@@ -59,28 +56,27 @@ class Proof:
             return
         if not exercise.solution:
             message = f"Nothing proves that this can be solved. Write solutions/{exercise.main}."
-            yield Remark(self.source.problem((), message), warning=not exercise.mistakes)
+            yield self.source.problem((), message, warning=not exercise.mistakes)
         elif unsolved := list(self._solution()):
             yield from unsolved
         else:
             for n, mistake in enumerate(exercise.mistakes):
-                yield from self._mistake(n, mistake)
+                if fault := self._mistake(mistake):
+                    yield self.source.problem(("mistakes", n, fault[0]), fault[1])
         yield from self._starter()
         if exercise.solution:
             yield from self._placed(self.kind.prove(self._passes))
 
-    def _solution(self) -> Remarks:
+    def _solution(self) -> Problems:
         exercise = self.exercise
         if exercise.main not in {**exercise.starter, **exercise.solution}:
-            yield Remark(
-                self.source.problem((), f"The solution has no {exercise.main}. Rename its main file.")
-            )
+            yield self.source.problem((), f"The solution has no {exercise.main}. Rename its main file.")
         elif self.kind.key_program:
             yield from self._output()
         elif not (verdict := self._run(exercise.solution)).passed:
             yield from self._failures(verdict, "The solution does not pass")
 
-    def again(self) -> Remarks:
+    def again(self) -> Problems:
         """A slower machine, a clumsier program and other random numbers must not change the grade."""
         if "solution" not in self.kind.keys or not self.exercise.solution:
             return
@@ -105,9 +101,9 @@ class Proof:
             f"The solution leaves students no room in {quoted(short.name)}: it needs more than "
             f"{getattr(tighter, key)} of the {getattr(limits, key)} {key}. Raise `{key}` under `limits`."
         )
-        yield Remark(self.source.problem(("limits", key), message))
+        yield self.source.problem(("limits", key), message)
 
-    def _starter(self) -> Remarks:
+    def _starter(self) -> Problems:
         exercise = self.exercise
         if not (exercise.cases or exercise.checks):
             return
@@ -115,52 +111,39 @@ class Proof:
         verdict = self._run(files)
         if verdict.passed:
             message = "The starter already passes. Take the answer out of it, or add a check that it fails."
-            yield Remark(self.source.code_problem("starter", exercise.main, 1, message))
+            yield self.source.problem(("starter",), message, line=1)
         elif verdict.broken:
             yield from self._failures(verdict, "The checks cannot grade the starter", "starter")
         elif verdict.finding and verdict.finding.kind == "forbidden":
             yield from self._failures(verdict, "The starter uses what `forbid` names", "starter")
 
-    def _mistake(self, n: int, mistake: Mistake) -> Remarks:
-        def remark(key: str, message: str) -> Remark:
-            return Remark(self.source.problem(("mistakes", n, key), message))
-
+    def _mistake(self, mistake: Mistake) -> tuple[str, str] | None:
+        """The key of the mistake that is at fault, and what is wrong with it."""
         try:
             files = mistakes.apply(self.exercise, mistake)
         except GradeError:
-            yield remark(
-                "replace", f"The solution does not contain {quoted(mistake.replace)}. Copy it exactly."
-            )
-            return
+            return "replace", f"The solution does not contain {quoted(mistake.replace)}. Copy it exactly."
         if not all(syntax.compiles(files[name].decode()) for name in files if name.endswith(".py")):
-            yield remark("with", "With this mistake the solution is not valid Python. Check its indentation.")
-            return
+            return "with", "With this mistake the solution is not valid Python. Check its indentation."
         verdict = self._run(files)
+        if verdict.passed:
+            return "", "The solution still passes with this mistake in it. Add a check that notices."
         found = verdict.finding
-        said = found.facts.get("say") if found and found.kind == "mistake" else None
+        if not found or found.kind != "mistake":
+            forbidden = found and found.kind == "forbidden"
+            why = "it uses what `forbid` names" if forbidden else "it acts like any broken program"
+            return "", f"This mistake does not get its message, because {why}. Change it, or add a check."
+        said = found.facts["say"]
         # The diagnosis knows this very text, but of a student's own code it may know only the behaviour.
         behaviour = tuple((seen.status, seen.behaviour) for seen in verdict.observations)
-        if said == mistake.say:
-            said = self._says.setdefault(behaviour, said)
-        if verdict.passed:
-            yield remark("", "The solution still passes with this mistake in it. Add a check that notices.")
-        elif said is None:
-            why = (
-                "it uses what `forbid` names"
-                if found and found.kind == "forbidden"
-                else "it acts like any broken program"
-            )
-            yield remark(
-                "", f"This mistake does not get its message, because {why}. Change it, or add a check."
-            )
-        elif said != mistake.say:
-            yield remark(
-                "",
-                f"This mistake gets another's message, {quoted(said)}, because the checks see no difference. "
-                "Add a check that tells them apart, or make them one mistake.",
-            )
+        if said == mistake.say and (said := self._says.setdefault(behaviour, said)) == mistake.say:
+            return None
+        return "", (
+            f"This mistake gets another's message, {quoted(said)}, because the checks see no difference. "
+            "Add a check that tells them apart, or make them one mistake."
+        )
 
-    def _output(self, seeds: int = _SEEDS) -> Remarks:
+    def _output(self, seeds: int = _SEEDS) -> Problems:
         exercise, part = self.exercise, self.kind.key_program or ""
         files = exercise.solution if part == "solution" else {}
         runs = [self.grader.marking.engine.program(exercise, files, seed=seed) for seed in range(seeds)]
@@ -180,7 +163,7 @@ class Proof:
                 "Leave out random numbers, the time, the order of a set and the addresses of objects."
             )
         if message:
-            yield Remark(self.source.code_problem(part, exercise.main, line, message))
+            yield self.source.problem((part,), message, line)
 
     def _run(self, files: Files) -> Verdict:
         """The teacher's programs are whole files, whatever a student would hand in."""
@@ -189,14 +172,8 @@ class Proof:
     def _passes(self, answer: Answer) -> bool:
         return self.grader.verdict(self.exercise, Submission(answer=answer)).passed
 
-    def _placed(self, faults: Iterable[Fault]) -> Remarks:
-        for place, message, line, warning in faults:
-            if line:
-                yield Remark(
-                    self.source.code_problem(str(place[0]), self.exercise.main, line, message), warning
-                )
-            else:
-                yield Remark(self.source.problem(place, message), warning)
+    def _placed(self, faults: Iterable[Fault]) -> Problems:
+        return (self.source.problem(*fault) for fault in faults)
 
-    def _failures(self, verdict: Verdict, lead: str, part: str = "solution") -> Remarks:
+    def _failures(self, verdict: Verdict, lead: str, part: str = "solution") -> Problems:
         return failures.explain(self.course, self.source, self.exercise, verdict, lead, part)

@@ -45,7 +45,7 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     main = main_file(source.id)
     if "solution" in kind.keys and main in starter and first.starter[main] == first.solution.get(main):
         message = "The starter is the solution, so a release would give it away. Take the answer out of it."
-        raise SpecError([source.code_problem("starter", main, 1, message)])
+        raise SpecError([source.problem(("starter",), message, line=1)])
 
     cases = task.cases if kind.shows_cases else ()
     spec = {

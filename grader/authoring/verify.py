@@ -1,14 +1,16 @@
 """Proving a course sound, an entry at a time."""
 
+import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from itertools import chain, islice
 
 from msgspec.structs import replace
 
 from grader.api import Grader
 from grader.authoring import layout, lint, mutation
-from grader.authoring.outcome import Outcome, Remark, errors
-from grader.authoring.parallel import in_parallel
+from grader.authoring.outcome import Outcome
 from grader.authoring.soundness import Proof
 from grader.course.course import Course
 from grader.course.model import Entry
@@ -35,9 +37,34 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
         entries = _named(course, entries, ids)
     elif not entries:
         raise GradeError("The course is empty. Add an exercise with `grade new code ID`.")
-    remarks = () if ids else (*errors(problems), *layout.remarks(course))
-    whole = [Outcome(name="the course", remarks=remarks)] if remarks else []
-    return chain(whole, in_parallel(course, _entry, entries, jobs))
+    of_course = () if ids else (*problems, *layout.problems(course))
+    whole = [Outcome("the course", of_course)] if of_course else []
+    return chain(whole, _in_parallel(course, entries, jobs or min(os.cpu_count() or 1, 8)))
+
+
+def _in_parallel(course: Course, entries: list[Entry], jobs: int) -> Iterator[Outcome]:
+    """Threads are enough, since the work is done in each grader's own processes."""
+    futures = {entry: Future[Outcome]() for entry in entries}
+    waiting = iter(entries)
+
+    def serve() -> None:
+        with Grader(course.root) as grader:
+            for entry in waiting:
+                try:
+                    futures[entry].set_result(_entry(course, grader, entry))
+                except Exception as error:
+                    futures[entry].set_exception(error)
+
+    # Daemons, so that Ctrl-C need not wait for an entry. A grader's processes end when ours does.
+    threads = [threading.Thread(target=serve, daemon=True) for _ in entries[:jobs]]
+    for thread in threads:
+        thread.start()
+    try:
+        yield from (future.result() for future in futures.values())
+    finally:
+        entries.clear()  # so that no thread starts on another
+    for thread in threads:
+        thread.join()
 
 
 def _named(course: Course, entries: list[Entry], ids: Sequence[str]) -> list[Entry]:
@@ -60,15 +87,25 @@ def _entry(course: Course, grader: Grader, entry: Entry) -> Outcome:
         if entry.kind == "exercise":
             return _exercise(course, grader, course.source(entry.id))
         if entry.kind == "lesson":
-            return Outcome(name=name, remarks=errors(_lesson(course, grader, entry.id)))
+            return Outcome(name, tuple(_lesson(course, grader, entry.id)))
         return _quiz(course, grader, entry.id, name)
     except SpecError as error:
-        return Outcome(name=name, remarks=errors(error.problems))
+        return Outcome(name, error.problems)
 
 
 def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
-    notes = _Notes()
-    notes.add(lint.remarks(source), "")
+    found: list[Problem] = []
+    first_seen_in: dict[tuple[str, int, bool], str] = {}
+
+    def note(problems: Iterable[Problem], values: str) -> None:
+        """What one version shows of a line is not said again for the next."""
+        version = [f"In the version with {shorten(values, 200)}."] if values else []
+        for problem in problems:
+            place, noted = (problem.file, problem.line, problem.warning), problem.with_detail(*version)
+            if first_seen_in.setdefault(place, values) == values and noted not in found:
+                found.append(noted)
+
+    note(lint.problems(source), "")
     proofs: dict[str, Proof] = {}
     for number in range(source.versions):
         values = ""
@@ -76,52 +113,32 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
             values = ", ".join(f"{name} = {value!r}" for name, value in source.values(number).items())
             if values not in proofs:
                 proof = proofs[values] = Proof(course, grader, source, source.version(number))
-                notes.add(proof.key(), values)
-                notes.add(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
+                note(proof.key(), values)
+                note(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
         except SpecError as error:
-            notes.add(errors(error.problems), values)
-        if notes.unsound and number >= _PROVED_WHOLLY:
+            note(error.problems, values)
+        if number >= _PROVED_WHOLLY and not all(problem.warning for problem in found):
             break  # the other versions would fail slowly, and most likely in the same way
 
-    outcome = Outcome(name=source.id)
-    if not notes.unsound:
+    outcome = Outcome(source.id)
+    if all(problem.warning for problem in found):
         outcome = mutation.measure(grader.marking.engine, source, next(iter(proofs.values())).exercise)
         # Last, because other random numbers need other processes.
         for values, proof in islice(proofs.items(), _PROVED_WHOLLY):
-            notes.add(proof.again(), values)
-    return replace(outcome, remarks=(*notes.remarks, *outcome.remarks), versions=len(proofs))
-
-
-class _Notes:
-    """The remarks on an exercise. What one version shows of a line is not said again for the next."""
-
-    def __init__(self) -> None:
-        self.remarks: list[Remark] = []
-        self._first_seen_in: dict[tuple[str, int, bool], str] = {}
-
-    @property
-    def unsound(self) -> bool:
-        return not all(remark.warning for remark in self.remarks)
-
-    def add(self, remarks: Iterable[Remark], values: str) -> None:
-        version = [f"In the version with {shorten(values, 200)}."] if values else []
-        for remark in remarks:
-            place = remark.problem.file, remark.problem.line, remark.warning
-            noted = replace(remark, detail=(*remark.detail, *version))
-            if self._first_seen_in.setdefault(place, values) == values and noted not in self.remarks:
-                self.remarks.append(noted)
+            note(proof.again(), values)
+    return replace(outcome, problems=(*found, *outcome.problems), versions=len(proofs))
 
 
 def _quiz(course: Course, grader: Grader, id: str, name: str) -> Outcome:
     spec, sources = course.quiz_source(id)
     outcomes = [_exercise(course, grader, source) for source in sources if source.place]
-    remarks = [remark for outcome in outcomes for remark in outcome.remarks]
+    problems = [problem for outcome in outcomes for problem in outcome.problems]
     if spec.draw and spec.draw < len(sources) and len({source.task.points for source in sources}) > 1:
         message = "The questions differ in points, so students' totals would differ. Give them all the same."
-        remarks.append(Remark(Document.open(course.quiz_path(id)).problem(("draw",), message)))
+        problems.append(Document.open(course.quiz_path(id)).problem(("draw",), message))
     return Outcome(
         name=name,
-        remarks=tuple(remarks),
+        problems=tuple(problems),
         mutants=sum(outcome.mutants for outcome in outcomes),
         caught=sum(outcome.caught for outcome in outcomes),
         equivalent=sum(outcome.equivalent for outcome in outcomes),
@@ -138,13 +155,13 @@ def _lesson(course: Course, grader: Grader, id: str) -> Iterator[Problem]:
     except GradeError as error:
         yield Problem(file, 1, str(error))
         return
-    yield from (Problem(file, fault.line, fault.message) for fault in lesson.faults)
+    yield from lesson.faults
     contents = course.contents()
     for embed in lesson.embeds:
         known = [entry.id for entry in contents if entry.kind == embed.kind]
         if embed.kind != "figure" and embed.id not in known:
             remedy = did_you_mean(embed.id, known) or " Add it, or remove this line."
             yield Problem(file, embed.line, f"There is no {embed.kind} {quoted(embed.id)}.{remedy}")
-    for example in examples.run(grader.marking.engine, lesson) if lesson.examples else ():
+    for example in examples.run(grader.marking.engine, lesson):
         if example.fault:
             yield Problem(file, example.line, example.fault)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from grader.authoring.outcome import Outcome, Remark
+from grader.authoring.outcome import Outcome
 from grader.authoring.verify import verify
 from grader.cli.common import course_option, open_course, say
+from grader.course.problems import Problem
 from grader.report.text import plural, safe
 
 
@@ -25,17 +26,17 @@ def command(ids: tuple[str, ...], strict: bool, jobs: int | None, named: Path | 
     course = open_course(named)
     outcomes = verify(course, ids, jobs)
     say(f"Verifying {safe(course.title)} in {safe(str(course.root))}")
-    told: set[Remark] = set()  # a faulty exercise is a fault of each quiz that names it, too
+    told: set[Problem] = set()  # a faulty exercise is a fault of each quiz that names it, too
     mutants = caught = 0
     for outcome in outcomes:
         say(_heading(outcome))
-        for remark in outcome.remarks:
-            if remark not in told:
-                told.add(remark)
-                say(_remark(remark))
+        for problem in outcome.problems:
+            if problem not in told:
+                told.add(problem)
+                say(_listed(problem))
         mutants, caught = mutants + outcome.mutants, caught + outcome.caught
 
-    warnings = sum(remark.warning for remark in told)
+    warnings = sum(problem.warning for problem in told)
     errors = len(told) - warnings
     failed = bool(errors or (strict and warnings))
     score = f" The checks catch {caught} of {plural(mutants, 'mutant')}." if mutants else ""
@@ -45,8 +46,8 @@ def command(ids: tuple[str, ...], strict: bool, jobs: int | None, named: Path | 
 
 
 def _heading(outcome: Outcome) -> str:
-    word, colour = ("warn", "yellow") if outcome.remarks else ("ok", "green")
-    if not all(remark.warning for remark in outcome.remarks):
+    word, colour = ("warn", "yellow") if outcome.problems else ("ok", "green")
+    if not all(problem.warning for problem in outcome.problems):
         word, colour = "FAIL", "red"
     notes = [
         outcome.versions > 1 and f"{outcome.versions} versions",
@@ -57,7 +58,6 @@ def _heading(outcome: Outcome) -> str:
     return f"{click.style(word.ljust(4), fg=colour)}  {safe(outcome.name)}" + (f" ({said})" if said else "")
 
 
-def _remark(remark: Remark) -> str:
-    problem = remark.problem
-    first = f"{problem.file}:{problem.line}: {'warning' if remark.warning else 'error'}: {problem.message}"
-    return safe("\n".join([f"      {first}", *(f"        {line}" for line in remark.detail)]))
+def _listed(problem: Problem) -> str:
+    first = f"{problem.file}:{problem.line}: {'warning' if problem.warning else 'error'}: {problem.message}"
+    return safe("\n".join([f"      {first}", *(f"        {line}" for line in problem.detail)]))

@@ -17,7 +17,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from msgspec import Struct
 
-from grader.course.problems import did_you_mean, quoted
+from grader.course.problems import Problem, did_you_mean, quoted, shown
 from grader.errors import GradeError
 
 EMBED_KINDS = ("exercise", "quiz", "figure")
@@ -42,17 +42,12 @@ class Example(Struct, frozen=True, kw_only=True):
     """The error that it is meant to end with."""
 
 
-class Fault(Struct, frozen=True):
-    line: int
-    message: str
-
-
 class Lesson(Struct, frozen=True, kw_only=True):
     path: Path
     text: str
     embeds: tuple[Embed, ...]
     examples: tuple[Example, ...]
-    faults: tuple[Fault, ...]
+    faults: tuple[Problem, ...]
     """What is wrong with the lesson as written. Whether the course has the embedded ids is not asked."""
 
     @property
@@ -74,13 +69,13 @@ def read(path: Path) -> Lesson:
         raise GradeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise GradeError(f"Cannot read the lesson {path}: {error.strerror}.") from error
-    found = list(_parts(markdown().parse(text), path.with_suffix("")))
+    found = list(_parts(markdown().parse(text), path))
     return Lesson(
         path=path,
         text=text,
         embeds=tuple(part for part in found if isinstance(part, Embed)),
         examples=tuple(part for part in found if isinstance(part, Example)),
-        faults=tuple(part for part in found if isinstance(part, Fault)),
+        faults=tuple(part for part in found if isinstance(part, Problem)),
     )
 
 
@@ -100,26 +95,26 @@ def _embed(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     return True
 
 
-def _parts(tokens: list[Token], folder: Path) -> Iterator[Embed | Example | Fault]:
+def _parts(tokens: list[Token], path: Path) -> Iterator[Embed | Example | Problem]:
     first_lines: dict[tuple[str, str], int] = {}
     earlier: Example | None = None
     for token in tokens:
         if token.type == "embed":
             embed = Embed(token.info, token.content, line_of(token))
             first = first_lines.setdefault((embed.kind, embed.id), embed.line)
-            complaint = _embed_complaint(embed, folder)
+            complaint = _embed_complaint(embed, path.with_suffix(""))
             if first != embed.line:
                 complaint = f"This {embed.kind} is already set in on line {first}. Remove one of the two."
-            yield Fault(embed.line, complaint) if complaint else embed
-        elif token.type == "fence" and (part := _example(token, earlier)):
+            yield Problem(shown(path), embed.line, complaint) if complaint else embed
+        elif token.type == "fence" and (part := _example(token, earlier, shown(path))):
             earlier = part if isinstance(part, Example) else earlier
             yield part
         elif token.type == "inline":
-            yield from _missing_pictures(token, folder.parent)
+            yield from _missing_pictures(token, path)
 
 
-def _missing_pictures(text: Token, lessons: Path) -> Iterator[Fault]:
-    line = line_of(text)
+def _missing_pictures(text: Token, lesson: Path) -> Iterator[Problem]:
+    line, lessons = line_of(text), lesson.parent
     for token in text.children or ():
         line += token.type in ("softbreak", "hardbreak")
         name = unquote(str(token.attrs.get("src", "")))
@@ -127,9 +122,8 @@ def _missing_pictures(text: Token, lessons: Path) -> Iterator[Fault]:
             continue
         path = os.path.realpath(lessons / name)
         if not (os.path.isfile(path) and Path(path).is_relative_to(lessons.resolve())):
-            yield Fault(
-                line, f"The picture {quoted(name)} is not in lessons/. Pages load nothing from elsewhere."
-            )
+            message = f"The picture {quoted(name)} is not in lessons/. Pages load nothing from elsewhere."
+            yield Problem(shown(lesson), line, message)
 
 
 def _embed_complaint(embed: Embed, folder: Path) -> str | None:
@@ -153,7 +147,7 @@ def _embed_complaint(embed: Embed, folder: Path) -> str | None:
     return None
 
 
-def _example(token: Token, earlier: Example | None) -> Example | Fault | None:
+def _example(token: Token, earlier: Example | None, file: str) -> Example | Problem | None:
     language, *options = token.info.lower().split() or [""]
     if language not in ("python", "py") or not options:
         return None
@@ -164,8 +158,9 @@ def _example(token: Token, earlier: Example | None) -> Example | Fault | None:
         if key.lower() == "raises" and value.isidentifier():
             raises = value
         elif option.lower() not in ("run", "continue"):
-            return Fault(line, f"An example has no option {option}. Use run, continue or raises=ErrorName.")
+            message = f"An example has no option {option}. Use run, continue or raises=ErrorName."
+            return Problem(file, line, message)
     continues = "continue" in options
     if continues and (earlier is None or earlier.raises):
-        return Fault(line, "There is no finished example before this one to continue. Use run.")
+        return Problem(file, line, "There is no finished example before this one to continue. Use run.")
     return Example(line=line, source=token.content, continues=continues, raises=raises)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from grader.errors import GradeError
 
@@ -18,6 +18,13 @@ class Problem(Struct, frozen=True, order=True):
     line: int
     message: str
     """The cause and the remedy."""
+    warning: bool = False
+    """It may be harmless, so `verify` fails for it only under --strict."""
+    detail: tuple[str, ...] = ()
+    """Lines for `verify` to show under it, such as a diff."""
+
+    def with_detail(self, *lines: str) -> "Problem":
+        return structs.replace(self, detail=(*self.detail, *lines))
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}"

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from grader.course import kinds, randomness, rules
-from grader.course.model import Exercise, Files, Mistake
+from grader.course.model import Exercise, Files, Mistake, main_file
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
@@ -47,18 +47,20 @@ class Source(Struct, frozen=True, kw_only=True):
     def personal(self) -> bool:
         return self.versions > 1 or self.task.shuffles
 
-    def problem(self, place: Place, message: str) -> Problem:
-        return self.document.problem((*self.place, *place), message)
+    def problem(self, place: Place, message: str, line: int = 0, warning: bool = False) -> Problem:
+        """A problem at a key of the task. With `line`, it is on that line of the code that the key names."""
+        if line:
+            return self.code_problem(str(place[0]), main_file(self.id), line, message, warning)
+        return Problem(self.document.file, self.document.find((*self.place, *place))[0], message, warning)
 
-    def code_problem(self, part: str, name: str, line: int, message: str) -> Problem:
+    def code_problem(self, part: str, name: str, line: int, message: str, warning: bool = False) -> Problem:
         """A problem on a line of the `starter` or the `solution`, in a file or in the spec."""
         folder = self.folder / "starter" if part == "starter" else self.solution_folder
         if folder and (folder / name).is_file():
-            return Problem(shown(folder / name), line, message)
+            return Problem(shown(folder / name), line, message, warning)
         key_line, node = self.document.find((*self.place, part))
-        return Problem(
-            self.document.file, key_line + line if node and node.style == "|" else key_line, message
-        )
+        in_block = node and node.style == "|"
+        return Problem(self.document.file, key_line + line if in_block else key_line, message, warning)
 
     def for_student(self, student: str) -> Exercise:
         """With no student, it is any version that can be made."""
@@ -70,11 +72,7 @@ class Source(Struct, frozen=True, kw_only=True):
         return structs.replace(exercise, choices=tuple(exercise.choices[n] for n in order))
 
     def _number(self, student: str) -> int:
-        return (
-            randomness.lot(randomness.student_key(student), self.id) % self.versions
-            if self.versions > 1
-            else 0
-        )
+        return randomness.lot(randomness.student_key(student), self.id) % self.versions
 
     def _sample(self) -> Exercise:
         first = self._number("")
