@@ -7,6 +7,7 @@ import msgspec
 
 from grader.api import Grader
 from grader.course import kinds, variables
+from grader.course.files import rewrite_code
 from grader.course.model import Case, Exercise, Files, Limits, main_file
 from grader.course.problems import SpecError
 from grader.course.source import SHOWN, Source
@@ -59,10 +60,7 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
         "hints": [table.hide(hint) for hint in task.hints],
         "mistakes": _mistakes(source, grader, table) if cases else (),
     }
-    files = {
-        name: table.hide(content.decode()).encode() if name.endswith(".py") else content
-        for name, content in starter.items()
-    }
+    files = rewrite_code(starter, lambda code, _: table.hide(code))
     spec = {key: value for key, value in spec.items() if value}
     spec |= {**kind.release(task, table.hide), "points": task.points}
     if task.variables:

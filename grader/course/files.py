@@ -1,8 +1,7 @@
 """Reading starters and solutions from a course's folders."""
 
 import os
-from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from grader.course.model import Files
@@ -42,19 +41,29 @@ def read_file(path: Path) -> bytes:
         raise SpecError([Problem(shown(path), 1, f"Cannot read the file: {error.strerror}.")]) from None
     if path.suffix != ".py":
         return content
-    # Python ignores both, but blanks, faulty lines and mistakes are found by comparing text.
-    content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    # Python ignores a BOM and line ends, but blanks, faulty lines and mistakes are found by comparing text.
+    return strict_text(content, shown(path)).encode()
+
+
+def strict_text(content: bytes, file: str) -> str:
+    """Like `text_of`, for a file that must be UTF-8."""
     try:
-        content.decode("utf-8")
+        content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise SpecError([Problem(shown(path), line, "This is not UTF-8. Save the file as UTF-8.")]) from None
-    return content
+        raise SpecError([Problem(file, line, "This is not UTF-8. Save the file as UTF-8.")]) from None
+    return text_of(content)
 
 
 def text_of(content: bytes) -> str:
     """Code of any origin, with its lines counted as Python counts them."""
     return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def rewrite_code(files: Files, change: Callable[[str, str], str]) -> Files:
+    """The files, with the text of each Python file changed. `change` is given its text and its name."""
+    code = [name for name in files if name.endswith(".py")]
+    return {**files, **{name: change(files[name].decode(), name).encode() for name in code}}
 
 
 def lines_of(code: bytes) -> list[str]:

@@ -5,17 +5,16 @@ An exercise with variables has a fixed number of versions, and a student's id pi
 """
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct, structs
 
 from grader.course import kinds, randomness, rules
+from grader.course.files import rewrite_code
 from grader.course.model import Exercise, Files, Mistake, main_file
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
-
-T = TypeVar("T")
 
 SHOWN = "shown"
 """The name by which a released exercise's templates know this version's row of `table`."""
@@ -107,11 +106,12 @@ class Source(Struct, frozen=True, kw_only=True):
 
     def version(self, number: int) -> Exercise:
         """With its choices still in the teacher's order."""
-        filler = _Filler(self, self.values(number))
-        task = filler.fill(self.task, ())
+        values, earlier = self.values(number), list(self.document.problems)
+        filled = self._filled(values, earlier) if values else self  # without variables, `{{` is ordinary text
+        task = filled.task
         exercise = Exercise(
             id=self.id,
-            title=filler.fill(self.title, ("title",)),
+            title=filled.title,
             folder=self.folder,
             kind=task.kind,
             prompt=task.prompt,
@@ -124,16 +124,15 @@ class Source(Struct, frozen=True, kw_only=True):
             limits=task.limits,
             hints=task.hints,
             mistakes=_shipped(task.mistakes) if task.released else task.mistakes,
-            starter=filler.fill_files(self.starter, "starter"),
-            solution=filler.fill_files(self.solution, "solution"),
+            starter=filled.starter,
+            solution=filled.solution,
             checks=self.checks,
             tolerance=task.tolerance,
             why=task.why,
-            values=filler.values,
+            values=values,
             released=task.released,
         )
         # A key that could not be read is absent, and what follows from that is no second problem.
-        earlier = self.document.problems + filler.problems
         if len(earlier) > MOST_SHOWN:
             raise SpecError(earlier)
         problems = earlier + [
@@ -144,6 +143,26 @@ class Source(Struct, frozen=True, kw_only=True):
         if problems:
             raise SpecError(problems)
         return kinds.of(exercise).with_key(task)
+
+    def _filled(self, values: dict[str, Any], problems: list[Problem]) -> "Source":
+        """With one version's values set in. A faulty template stays as it is, and adds to `problems`."""
+        from grader.course import variables
+
+        def fill(text: str, place: Place, file: str = "") -> str:
+            try:
+                return variables.render(text, values)
+            except variables.TemplateFault as fault:
+                in_code = file and self.code_problem(str(place[0]), file, fault.line, str(fault))
+                problems.append(in_code or self.problem(place, str(fault)))
+                return text
+
+        return structs.replace(
+            self,
+            title=fill(self.title, ("title",)),
+            task=rewrite(self.task, fill),
+            starter=rewrite_code(self.starter, lambda code, file: fill(code, ("starter",), file)),
+            solution=rewrite_code(self.solution, lambda code, file: fill(code, ("solution",), file)),
+        )
 
     def values(self, number: int) -> dict[str, Any]:
         if self.task.table:
@@ -169,36 +188,3 @@ def _shipped(mistakes: tuple[Mistake, ...]) -> tuple[Mistake, ...]:
     """A released mistake's digests are one text, which is empty in a version that does not show it."""
     digests = ((mistake, tuple(" ".join(mistake.behaviour).split())) for mistake in mistakes if mistake)
     return tuple(structs.replace(mistake, behaviour=behaviour) for mistake, behaviour in digests if behaviour)
-
-
-class _Filler:
-    """Sets one version's values into an exercise. Without variables, `{{` is ordinary text."""
-
-    def __init__(self, source: Source, values: dict[str, Any]) -> None:
-        self.source = source
-        self.values = values
-        self.problems: list[Problem] = []
-
-    def fill(self, value: T, place: Place) -> T:
-        return rewrite(value, self._render, place) if self.values else value
-
-    def fill_files(self, files: Files, part: str) -> Files:
-        if not self.values:
-            return files
-        code = [name for name in files if name.endswith(".py")]
-        return {
-            **files,
-            **{name: self._render(files[name].decode(), (part,), name).encode() for name in code},
-        }
-
-    def _render(self, text: str, place: Place, file: str = "") -> str:
-        from grader.course import variables
-
-        try:
-            return variables.render(text, self.values)
-        except variables.TemplateFault as fault:
-            if file:
-                self.problems.append(self.source.code_problem(str(place[0]), file, fault.line, str(fault)))
-            else:
-                self.problems.append(self.source.problem(place, str(fault)))
-            return text

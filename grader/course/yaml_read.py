@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_
 from msgspec import Meta, Struct, structs
 
 from grader.course import yaml_tree
+from grader.course.files import strict_text
 from grader.course.model import PYTHON, VERBATIM
 from grader.course.problems import Place, Problem, SpecError, did_you_mean, quoted, shown
 from grader.course.yaml_tree import Node
@@ -30,16 +31,11 @@ _FAULTY: Any = object()
 class Document:
     """One YAML file. Problems gather in it until `check` raises them all at once."""
 
-    def __init__(self, data: bytes, file: str, *, most_bytes: int = MOST_BYTES) -> None:
+    def __init__(self, data: bytes, file: str) -> None:
         self.file = file
-        if len(data) > most_bytes:
-            raise SpecError([Problem(file, 1, f"The file is larger than the limit, {most_bytes:,} bytes.")])
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise SpecError([Problem(file, line, "This is not UTF-8. Save the file as UTF-8.")]) from None
-        text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+        if len(data) > MOST_BYTES:
+            raise SpecError([Problem(file, 1, f"The file is larger than the limit, {MOST_BYTES:,} bytes.")])
+        text = strict_text(data, file).lstrip("\ufeff")
         self.root, self._text, self.problems = yaml_tree.parse(text, file)
 
     @classmethod
@@ -114,7 +110,8 @@ class Document:
 
     def _value(self, node: Node, wanted: Any, name: str) -> Any:
         options = _options(wanted)
-        shape, base, meta = options[0] if len(options) == 1 else self._pick(node, options)
+        kind = "text" if node.style == "[" and self._is_template(node) else node.kind
+        shape, base, meta = next((option for option in options if option[0] == kind), options[0])
         if shape == "any":
             return self._any(node, name)
         if base is str:
@@ -134,9 +131,8 @@ class Document:
             return {key: value for key, value in values.items() if value is not _FAULTY}
         return self._struct(node, base, name)
 
-    def _pick(self, node: Node, options: tuple["_Option", ...]) -> "_Option":
-        kind = "text" if node.style == "[" and self._source(node).startswith("{{") else node.kind
-        return next((option for option in options if option[0] == kind), options[0])
+    def _is_template(self, node: Node) -> bool:
+        return self._source(node).startswith("{{")
 
     def _text_value(self, node: Node, meta: Meta, name: str) -> Any:
         if meta.extra == PYTHON:
@@ -149,7 +145,7 @@ class Document:
             if meta.min_length and not node.text.strip():
                 return self._fault(node, f"{name} is empty. Write its text; one with a `#` needs quotes.")
             return node.text
-        if node.style == "[" and (meta.extra == VERBATIM or self._source(node).startswith("{{")):
+        if node.style == "[" and (meta.extra == VERBATIM or self._is_template(node)):
             return self._source(node)
         if node.kind == "map" and not node.style:
             return self._fault(node, f"{name} must be text. A text with a colon in it must be in quotes.")
@@ -250,11 +246,8 @@ def as_number(text: str) -> int | float | None:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-_Option = tuple[str, Any, Meta]
-
-
 @cache
-def _options(wanted: Any, meta: Meta = _NO_META) -> tuple[_Option, ...]:
+def _options(wanted: Any, meta: Meta = _NO_META) -> tuple[tuple[str, Any, Meta], ...]:
     """Each type that a value may have, with the shape of the YAML that holds it."""
     origin = get_origin(wanted)
     if origin is Annotated:
