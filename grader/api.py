@@ -30,7 +30,6 @@ from grader.report.result import Result
 from grader.report.text import safe
 from grader.submissions.answers import Answers
 from grader.submissions.folder import Refused
-from grader.submissions.submission import Submission
 
 if TYPE_CHECKING:
     from grader.diagnosis.diagnose import Diagnoser
@@ -50,7 +49,10 @@ class Part(Struct, frozen=True, kw_only=True):
     """The work on one exercise. A quiz has a part for each question."""
 
     exercise: str
-    submission: Submission
+    files: Files = {}
+    """The student's Python files, with the graded one under the name `Exercise.main`."""
+    answer: Answer = ()
+    """What was typed for a question: one text a blank, choice or line."""
     problem: str = ""
     """Why the hand-in was refused."""
     fault: str = ""
@@ -60,7 +62,7 @@ class Part(Struct, frozen=True, kw_only=True):
 
     @property
     def absent(self) -> bool:
-        return not self.submission.files and not self.submission.answer
+        return not self.files and not self.answer
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -87,14 +89,13 @@ class Graded(Struct, frozen=True):
     @property
     def files(self) -> Files:
         """The code that was graded, which a diagnosis points into."""
-        return self.program.files if self.program else self.part.submission.files
+        return self.program.files if self.program else self.part.files
 
     @property
     def answer(self) -> Answer:
         """The answer in its plainest form, if there is one that can be read."""
         with suppress(Unreadable):
-            typed = self.part.submission.answer
-            return kinds.of(self.exercise).read(typed) if typed else ()
+            return kinds.of(self.exercise).read(self.part.answer) if self.part.answer else ()
         return ()
 
     @property
@@ -102,12 +103,7 @@ class Graded(Struct, frozen=True):
         """Whether `Grader.repair` may have something to add."""
         found = self.verdict.finding
         placed = found and (found.kind == "forbidden" or (found.kind in ("mistake", "edit") and found.line))
-        return (
-            bool(self.program)
-            and not self.part.submission.answer
-            and _explicable(self.verdict)
-            and not placed
-        )
+        return bool(self.program and not self.part.answer and _explicable(self.verdict) and not placed)
 
 
 def assemble(
@@ -132,26 +128,24 @@ def assemble(
     version = (version or stored.student or student) if personal else ""
 
     def part(name: str) -> Part:
-        nothing = Part(exercise=name, submission=Submission(student=student))
         try:
             exercise = course.exercise(name, version)
             typed = kinds.of(exercise).typed
             if isinstance(answers, Refused) and (typed or is_unknown):
-                return replace(nothing, problem=str(answers))
+                return Part(exercise=name, problem=str(answers))
             files = {} if typed else find(exercise)
         except SpecError as error:
             fault = f"This student's version of {name} cannot be made, as the course has a fault."
-            return replace(nothing, fault=fault, detail=str(error))
+            return Part(exercise=name, fault=fault, detail=str(error))
         except Refused as error:
-            return replace(nothing, problem=str(error))
-        answer = stored.typed.get(name) if typed else None
-        found = replace(nothing, submission=Submission(student=student, files=files, answer=answer))
+            return Part(exercise=name, problem=str(error))
+        found = Part(exercise=name, files=files, answer=stored.typed.get(name, ()) if typed else ())
         if found.absent:
             fault = stored.unasked(id, name) if name != id else ""
         else:
             fault = stored.outdated(course, exercise, version)
         if ongoing:
-            return nothing if fault and typed else found
+            return Part(exercise=name) if fault and typed else found
         return replace(found, fault=fault)
 
     names = course.drawn(id, version) if course.lookup(id) == "quiz" else [id]
@@ -169,7 +163,7 @@ def lost(course: Course, task: Task, reason: str) -> Result:
     """The result of a task on which the grader itself failed."""
     fault = f"The grader is at fault here, not the student: {reason}"
     parts = (replace(part, fault=fault) for part in task.parts)
-    return total(course, task.id, [_unmarked(course, task.version, part, Audience.STUDENT) for part in parts])
+    return total(course, task.id, [_unmarked(course, task, part, Audience.STUDENT) for part in parts])
 
 
 class Grader:
@@ -194,24 +188,21 @@ class Grader:
         `explain` gives the reason after a wrong answer too, as a quiz does. A lone question keeps it back,
         since the student will try again.
         """
-        parts = []
-        for part in task.parts:
-            if part.problem or part.fault:
-                parts.append(_unmarked(course, task.version, part, audience))
-                continue
-            exercise = course.exercise(part.exercise, task.version)
-            verdict, program = self._mark(exercise, part.submission)
-            verdict = self._seen_by(audience, verdict, program)
-            graded = Graded(
-                course, exercise, part, audience, verdict, describe(course, exercise, verdict), program
-            )
-            parts.append(_with_reason(graded, explain))
-        return parts
+        return [_with_reason(self._grade(course, task, part, audience), explain) for part in task.parts]
+
+    def _grade(self, course: Course, task: Task, part: Part, audience: Audience) -> Graded:
+        if part.problem or part.fault:
+            return _unmarked(course, task, part, audience)
+        exercise = course.exercise(part.exercise, task.version)
+        verdict, program = self._mark(exercise, part.files, part.answer)
+        verdict = self._seen_by(audience, replace(verdict, student=task.student), program)
+        return Graded(course, exercise, part, audience, verdict, describe(course, exercise, verdict), program)
 
     def hand_back(self, graded: Graded) -> Graded:
         """What the student gets of a part that was graded for the teacher, without grading it again."""
         if graded.part.problem or graded.part.fault:
-            return replace(graded, audience=Audience.STUDENT, result=_no_grade(graded.exercise, graded.part))
+            result = _no_grade(graded.exercise, graded.result.student, graded.part)
+            return replace(graded, audience=Audience.STUDENT, result=result)
         hides = graded.exercise.checks or any(seen.hidden for seen in graded.verdict.observations)
         if not hides and not graded.verdict.broken:
             return graded
@@ -231,17 +222,17 @@ class Grader:
         )
         return _reworded(graded, replace(graded.verdict, finding=finding)) if finding else graded
 
-    def verdict(self, exercise: Exercise, submission: Submission) -> Verdict:
+    def verdict(self, exercise: Exercise, files: Files, answer: Answer = ()) -> Verdict:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
-        return self._seen_by(Audience.TEACHER, *self._mark(exercise, submission))
+        return self._seen_by(Audience.TEACHER, *self._mark(exercise, files, answer))
 
-    def _mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
-        verdict, program = self.marking.mark(exercise, submission)
+    def _mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Program | None]:
+        verdict, program = self.marking.mark(exercise, files, answer)
         for pause in _PAUSES:
             if any(seen.transient for seen in verdict.observations):
                 time.sleep(pause)
-                verdict, program = self.marking.mark(exercise, submission)
-        return replace(verdict, student=submission.student), program
+                verdict, program = self.marking.mark(exercise, files, answer)
+        return verdict, program
 
     def _seen_by(self, audience: Audience, verdict: Verdict, program: Program | None) -> Verdict:
         """The diagnosis comes after the withholding, so it cannot draw on anything that is hidden."""
@@ -259,7 +250,7 @@ class Grader:
 
 
 def _explicable(verdict: Verdict) -> bool:
-    return not verdict.broken and any(s.status not in ("passed", "skipped") for s in verdict.observations)
+    return not verdict.broken and bool(verdict.failures)
 
 
 def _reworded(graded: Graded, verdict: Verdict) -> Graded:
@@ -278,14 +269,14 @@ def _with_reason(graded: Graded, explain: bool = False) -> Graded:
     return replace(graded, result=replace(result, checks=checks))
 
 
-def _unmarked(course: Course, version: str, part: Part, audience: Audience) -> Graded:
+def _unmarked(course: Course, task: Task, part: Part, audience: Audience) -> Graded:
     # Where the student's version cannot be made, another still gives the title and the points.
-    exercise = course.exercise(part.exercise, "" if part.detail else version)
+    exercise = course.exercise(part.exercise, "" if part.detail else task.version)
     verdict = unrun(exercise, "broken", "broken") if part.fault else unrun(exercise, "error", "no_file")
-    result = _no_grade(exercise, part, part.detail if audience is Audience.TEACHER else "")
+    result = _no_grade(exercise, task.student, part, part.detail if audience is Audience.TEACHER else "")
     return Graded(course, exercise, part, audience, verdict, result)
 
 
-def _no_grade(exercise: Exercise, part: Part, detail: str = "") -> Result:
+def _no_grade(exercise: Exercise, student: str, part: Part, detail: str = "") -> Result:
     reason = f"{part.fault or part.problem}\n{detail}"
-    return ungraded(exercise, part.submission.student, "broken" if part.fault else "error", reason)
+    return ungraded(exercise, student, "broken" if part.fault else "error", reason)

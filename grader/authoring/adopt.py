@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from grader.course import files, literals
+from grader.diagnosis.attempt import value_of
 from grader.errors import GradeError
 
 _TO_DO = "# Your code goes here."
@@ -71,12 +72,9 @@ def _tested(checks: Path, tree: ast.AST, solution: Path | None, id: str) -> str:
     for name in likely:
         if named := [module for module in imported if module.rpartition(".")[2] == name]:
             return named[0]
-    own = [name for name in imported if name.partition(".")[0] not in sys.stdlib_module_names]
-    own = [
-        name
-        for name in own
-        if checks.with_name(f"{name}.py").is_file() or not find_spec(name.partition(".")[0])
-    ]
+    tops = {name: name.partition(".")[0] for name in imported}
+    own = [name for name, top in tops.items() if top not in sys.stdlib_module_names]
+    own = [name for name in own if checks.with_name(f"{name}.py").is_file() or not find_spec(tops[name])]
     if len(own) > 1:
         raise GradeError(
             f"{checks} imports {' and '.join(own)}, and it is not clear which is the student's. "
@@ -105,7 +103,7 @@ def _outline(tree: ast.AST) -> str:
         match node:
             case ast.Import() | ast.ImportFrom():
                 imports.append(ast.unparse(node))
-            case ast.Assign([ast.Name(name)], value) if name.isupper() and _is_literal(value):
+            case ast.Assign([ast.Name(name)], value) if name.isupper() and value_of(value) is not ...:
                 imports.append(ast.unparse(node))
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if not node.name.startswith("_"):
                 parts.append(ast.unparse(_hollow(node)))
@@ -124,11 +122,3 @@ def _hollow(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> ast.
             members.append(member)
     node.body = docstring + (members or [ast.Pass()])
     return node
-
-
-def _is_literal(node: ast.expr) -> bool:
-    try:
-        ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return False
-    return True

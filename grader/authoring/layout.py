@@ -24,11 +24,8 @@ def problems(course: Course) -> Iterator[Problem]:
         elif folder.name in exercises:
             yield from _exercise(folder)
     for path in [*_inside(course.root / "quizzes"), course.root / "course.yml"]:
-        if (
-            path.name.lower().endswith((".yml", ".yaml", ".yaml.txt"))
-            and path.suffix != ".yaml"
-            and path.exists()
-        ):
+        is_yaml = path.name.lower().endswith((".yml", ".yaml", ".yaml.txt"))
+        if is_yaml and path.suffix != ".yaml" and path.exists():
             yield _problem(path, "This file is not read. End its name in .yaml.")
     for path in _inside(course.root / "solutions"):
         id = path.name.removesuffix(".py")

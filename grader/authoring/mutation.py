@@ -17,6 +17,7 @@ from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted
 from grader.course.source import Source
 from grader.course.yaml_write import dump
+from grader.diagnosis.reference import Reference
 from grader.grading.engine import Engine
 
 MOST_MUTANTS = 400
@@ -41,7 +42,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
         return Outcome(source.id)
     mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
     mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
-    steps = _budget(engine, exercise) if mutants else None
+    steps = Reference(engine, exercise).steps if mutants else None  # so that an endless mutant stops soon
 
     def passes(file: str, code: str) -> bool:
         files = {**exercise.solution, file: code.encode()}
@@ -111,14 +112,6 @@ def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
                 changed = parsed.apply(wrong.change)
                 if kinds.of(exercise).can_write(changed):
                     yield Mutant(file, wrong.change.line, changed, wrong.advice, parsed.apply(wrong.tripwire))
-
-
-def _budget(engine: Engine, exercise: Exercise) -> int | None:
-    """Ten times the lines that the solution runs, or more: a mutant that loops forever then stops soon."""
-    for steps in (1_000, 30_000):
-        if engine.run(exercise, exercise.solution, stop_early=True, steps=steps).passed:
-            return 10 * steps
-    return None
 
 
 def _replay_passes(engine: Engine, exercise: Exercise) -> bool:

@@ -4,8 +4,6 @@ import keyword
 import sys
 from pathlib import Path
 
-from msgspec import Struct
-
 from grader.authoring.adopt import adopt
 from grader.authoring.schema import schema
 from grader.course import kinds, locate, rules
@@ -17,10 +15,6 @@ from grader.course.yaml_write import dump
 from grader.errors import GradeError
 
 _SCAFFOLDS = Path(__file__).parent / "scaffolds"
-_SCHEMAS: dict[str, tuple[str, type[Struct]]] = {
-    "exercise": ("exercises/exercise.schema.json", ExerciseSpec),
-    "quiz": ("quizzes/quiz.schema.json", QuizSpec),
-}
 
 
 def home(named: Path | None) -> Path:
@@ -53,8 +47,11 @@ def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path |
         if path.exists() and path not in in_place:
             raise GradeError(f"{shown(path)} already exists. Move it away, or choose another id.")
 
-    schema_path, spec = _SCHEMAS["quiz" if kind == "quiz" else "exercise"]
-    for name, content in {**files, schema_path: schema(spec).encode()}.items():
+    if kind == "quiz":
+        for_editors = {"quizzes/quiz.schema.json": schema(QuizSpec).encode()}
+    else:
+        for_editors = {"exercises/exercise.schema.json": schema(ExerciseSpec).encode()}
+    for name, content in (files | for_editors).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         if root / name not in in_place:
             (root / name).write_bytes(content)

@@ -1,11 +1,10 @@
 """What a release holds: the students' copy of a course, or all of it for practice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from grader.api import Grader
 from grader.authoring import students_copy
-from grader.authoring.destination import AUTOGRADER
 from grader.course import files
 from grader.course.course import Course
 from grader.course.model import Entry, Files
@@ -41,13 +40,6 @@ def for_practice(course: Course) -> Files:
     entries = check(course)
     everything = _copied(course.root, "exercises", "solutions", "quizzes", "lessons", "templates")
     return {"course.yaml": _settings(course, entries, released=False), **dict(everything)}
-
-
-def for_gradescope(course: Course, ids: Sequence[str]) -> Files:
-    from grader.authoring import gradescope
-
-    check(course)
-    return {AUTOGRADER: gradescope.build(course, ids)}
 
 
 def for_students(course: Course) -> Files:

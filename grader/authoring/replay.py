@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from grader.course import literals
 from grader.course.model import Case
+from grader.diagnosis.attempt import value_of
 
 _START = """\
 import builtins, sys
@@ -37,11 +38,8 @@ def program(cases: tuple[Case, ...]) -> tuple[str, tuple[Case, ...]]:
         replayed.append(case)
     lines = [_START]
     for name, body in bodies.items():
-        head = (
-            [f"def {name}(*args, **kwargs):"]
-            if name
-            else ['if __name__ == "__main__":', "    _typed = sys.stdin.read()"]
-        )
+        as_program = ['if __name__ == "__main__":', "    _typed = sys.stdin.read()"]
+        head = [f"def {name}(*args, **kwargs):"] if name else as_program
         lines += [*head, *("    " + line for line in body), ""]
     return "\n".join(lines), tuple(replayed)
 
@@ -56,10 +54,6 @@ def _effects(case: Case, otherwise: str) -> list[str]:
 def _plain_call(source: str) -> tuple[str, str] | None:
     match literals.syntax(source.strip()):
         case ast.Module([ast.Expr(ast.Call(ast.Name(name), arguments, keywords))]):
-            try:
-                for argument in (*arguments, *(keyword.value for keyword in keywords)):
-                    ast.literal_eval(argument)
-            except (ValueError, TypeError):
-                return None
-            return name, ast.unparse(ast.Call(ast.Name("_given"), arguments, keywords))
+            if ... not in map(value_of, (*arguments, *(keyword.value for keyword in keywords))):
+                return name, ast.unparse(ast.Call(ast.Name("_given"), arguments, keywords))
     return None

@@ -18,7 +18,6 @@ from grader.diagnosis import mistakes
 from grader.diagnosis.errors import needs_window
 from grader.errors import GradeError
 from grader.grading.verdict import Verdict
-from grader.submissions.submission import Submission
 
 Problems = Iterator[Problem]
 
@@ -167,10 +166,10 @@ class Proof:
 
     def _run(self, files: Files) -> Verdict:
         """The teacher's programs are whole files, whatever a student would hand in."""
-        return self.grader.verdict(replace(self.exercise, kind="code"), Submission(files=files))
+        return self.grader.verdict(replace(self.exercise, kind="code"), files)
 
     def _passes(self, answer: Answer) -> bool:
-        return self.grader.verdict(self.exercise, Submission(answer=answer)).passed
+        return self.grader.verdict(self.exercise, {}, answer).passed
 
     def _placed(self, faults: Iterable[Fault]) -> Problems:
         return (self.source.problem(*fault) for fault in faults)

@@ -162,6 +162,6 @@ def _lesson(course: Course, grader: Grader, id: str) -> Iterator[Problem]:
         if embed.kind != "figure" and embed.id not in known:
             remedy = did_you_mean(embed.id, known) or " Add it, or remove this line."
             yield Problem(file, embed.line, f"There is no {embed.kind} {quoted(embed.id)}.{remedy}")
-    for example in examples.run(grader.marking.engine, lesson):
+    for example in examples.run(grader.marking.engine, lesson) if lesson.examples else ():
         if example.fault:
             yield Problem(file, example.line, example.fault)

@@ -93,7 +93,7 @@ def lost(course: Course, task: Task, reason: str) -> Record:
 
 
 def _listings(graded: Graded) -> tuple[html.Code, ...]:
-    exercise, typed = graded.exercise, graded.part.submission.answer
+    exercise, typed = graded.exercise, graded.part.answer
     if graded.part.fault:
         return ()
     if not typed:
@@ -109,7 +109,7 @@ def _wrong_work(graded: Graded, listed: tuple[html.Code, ...], start: int, in_qu
     failing = tuple(check for check in result.checks if check.status not in ("passed", "skipped"))
     diagnosis = result.diagnosis.message if result.diagnosis else ""
     first = failing[0].message if failing else ""
-    if graded.part.submission.answer:
+    if graded.part.answer:
         # Labels differ between students whose choices were shuffled, and the texts do not.
         lines = listed[0].text.split("\n")
         lines = sorted(line.partition(") ")[2] for line in lines) if exercise.choices else lines

@@ -84,8 +84,8 @@ def inert(text: str, *, json: bool = False) -> str:
 def exit_code(result: "Result", min_score: MinScore | None) -> int:
     if result.broken:
         return GradeError.exit_code
-    passed = result.passed or result.recorded
-    return 0 if (min_score.met(result.score, result.max_score, passed) if min_score else passed) else 1
+    met = min_score.met(result.score, result.max_score, result.done) if min_score else result.done
+    return 0 if met else 1
 
 
 def publish(

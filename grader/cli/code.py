@@ -13,7 +13,6 @@ from grader.cli.console import Console
 from grader.course.model import Exercise
 from grader.report.result import Result, as_json
 from grader.submissions.handin import Picked
-from grader.submissions.submission import Submission
 
 
 def grade(console: Console, grader: Grader, exercise: Exercise, again: str) -> Result:
@@ -37,7 +36,7 @@ def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
             _start(console, exercise, watching=True)
             seen = snapshot(workspace, exercise)
             # Grading the starter lets the first save find every process warm.
-            grader.verdict(exercise, Submission(files=seen.work.files))
+            grader.verdict(exercise, seen.work.files)
             console.show("watching", file=exercise.main)
             seen = next_save(workspace, exercise, seen)
         else:

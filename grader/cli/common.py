@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from grader.cli import ci
 from grader.course.locate import Found, find_course
 
 if TYPE_CHECKING:
@@ -50,14 +51,11 @@ def coloured() -> bool:
 
 def say(text: str = "", *, json: bool = False) -> None:
     """Print text that is already safe: a rendered template, or words of our own."""
-    from grader.cli import ci
-
     click.echo(ci.inert(text, json=json), color=coloured())
 
 
 def warn(text: str) -> None:
     """Print any text on standard error. It may quote a student's file or its name."""
-    from grader.cli import ci
     from grader.report.text import safe
 
     click.echo(ci.inert(safe(text)), err=True)

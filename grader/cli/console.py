@@ -51,19 +51,21 @@ class Console:
         )
 
     def show_graded(self, template: str, graded: Graded, /, **facts: Any) -> None:
-        code, found = _source(graded), graded.result.diagnosis
-        cell = None
-        if found and found.line and "# Cell " in code:
-            from grader.submissions import notebook
+        exercise, found = graded.exercise, graded.result.diagnosis
+        code, cell = "", None
+        if found and found.line:
+            code = text_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))
+            if "# Cell " in code:
+                from grader.submissions import notebook
 
-            cell = notebook.place(code, found.line)
-        self.show(template, exercise=graded.exercise, result=graded.result, source=code, cell=cell, **facts)
+                cell = notebook.place(code, found.line)
+        self.show(template, exercise=exercise, result=graded.result, source=code, cell=cell, **facts)
 
     def show_onward(self, result: Result) -> None:
         """A hint to ask for, or the exercise to go on with."""
         if self.quiet:
             return
-        onward = (result.passed or result.recorded) and self.workspace.keep
+        onward = result.done and self.workspace.keep
         try:
             following = self.workspace.next(after=result.exercise) if onward else None
         except GradeError:
@@ -132,11 +134,3 @@ def _pen() -> terminal.Pen:
     if sys.platform == "win32":  # the fonts of the old console lack most signs
         unicode = unicode and ("WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ)
     return terminal.Pen(colour=coloured(), unicode=unicode, width=width if width and width > 0 else None)
-
-
-def _source(graded: Graded) -> str:
-    """The code that the diagnosis points into."""
-    exercise, found = graded.exercise, graded.result.diagnosis
-    if not found or not found.line:
-        return ""
-    return text_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))

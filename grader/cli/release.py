@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.authoring import destination, release
+from grader.authoring.gradescope import build
 from grader.cli.common import course_option, open_course, say, warn
 from grader.course.course import ELSEWHERE, Course
 from grader.report.text import plural, safe, shorten
@@ -30,7 +31,8 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
         warn(ELSEWHERE)
     destination.check(folder, course.root)
     if gradescope:
-        destination.write(folder, release.for_gradescope(course, ids))
+        release.check(course)
+        destination.write(folder, {destination.AUTOGRADER: build(course, ids)})
         say(f"Wrote {safe(str(folder / destination.AUTOGRADER))}. Upload it as the assignment's autograder.")
         say("It holds the solutions and the hidden checks, so keep it from students.")
         return

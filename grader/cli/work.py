@@ -97,7 +97,7 @@ def command(
         warn_if_unconfined(grader)
     paths = {(result.student, result.exercise): graded_file} if graded_file else {}
     ci.publish([result], junit=junit, paths=paths, stderr=quiet)
-    return 0 if result.recorded and not min_score else ci.exit_code(result, min_score)
+    return ci.exit_code(result, min_score)
 
 
 def _lookup(course: "Course", id: str) -> str:

@@ -52,9 +52,9 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
     if spec.choices and not document.find((*place, "kind"))[1]:
         spec = structs.replace(spec, kind="choice")
     kind = kinds.named(spec.kind)
-    if not kind.typed and document.explains(place, document.problems):
-        raise SpecError(document.problems)
     if not kind.typed:
+        if document.explains(place, document.problems):
+            raise SpecError(document.problems)
         message = (
             "Add the question's `kind`, such as `number`, or its `choices`. "
             "For code, write an exercise and list its id here."

@@ -35,8 +35,6 @@ class Shown(Struct, frozen=True, kw_only=True):
 
 def run(engine: Engine, lesson: Lesson) -> list[Shown]:
     """What each example shows, in the lesson's order. They can import and read the lesson's own files."""
-    if not lesson.examples:
-        return []
     files = {
         path.relative_to(lesson.folder).as_posix(): path.read_bytes()
         for path in lesson.folder.rglob("*")

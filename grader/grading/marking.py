@@ -7,11 +7,10 @@ from msgspec.structs import replace
 
 from grader.course import kinds
 from grader.course.kind import Answer, Mark, NoKey, Program, Unreadable
-from grader.course.model import Exercise
+from grader.course.model import Exercise, Files
 from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
 from grader.grading.warm import Warm
 from grader.sandbox.trouble import Trouble
-from grader.submissions.submission import Submission
 
 if TYPE_CHECKING:
     from grader.grading.engine import Engine
@@ -40,17 +39,16 @@ class Marking:
         """Whether any code has been run."""
         return "engine" in vars(self)
 
-    def mark(self, exercise: Exercise, submission: Submission) -> tuple[Verdict, Program | None]:
+    def mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Program | None]:
         """The verdict, with no diagnosis yet, and the program that it is about if one was made."""
         kind = kinds.of(exercise)
-        answer = submission.answer or ()
         if kind.typed and not answer:
             return unrun(exercise, "failed", "unanswered", hidden=True), None
-        if not kind.typed and not any(n == exercise.main or n in exercise.starter for n in submission.files):
+        if not kind.typed and not any(n == exercise.main or n in exercise.starter for n in files):
             return unrun(exercise, "error", "no_file"), None
         try:
             if not kind.typed:
-                outcome = kind.mark_files(submission.files)
+                outcome = kind.mark_files(files)
             elif exercise.released and not exercise.cases:
                 return self._record(Program(exercise, kind.program(kind.read(answer))))
             else:

@@ -102,8 +102,6 @@ class Finding(Struct, frozen=True, kw_only=True):
     line: int | None = None
     file: str | None = None
     facts: Mapping[str, Any] = {}
-    secret: bool = False
-    """Its facts come from a hidden check, so what is handed back must not show them."""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -120,6 +118,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
     @property
     def counted(self) -> list[Observation]:
         return [seen for seen in self.observations if seen.cause != "teacher"]
+
+    @property
+    def failures(self) -> list[Observation]:
+        return [seen for seen in self.observations if seen.status not in ("passed", "skipped")]
 
     @property
     def passed(self) -> bool:

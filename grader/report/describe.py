@@ -59,8 +59,7 @@ def combine(id: str, title: str, results: Sequence[Result]) -> Result:
         title=safe(title),
         kind="quiz",
         provisional=any(result.provisional for result in results),
-        recorded=any(result.recorded for result in results)
-        and all(result.recorded or result.passed for result in results),
+        recorded=any(result.recorded for result in results) and all(result.done for result in results),
     )
 
 

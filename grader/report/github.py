@@ -17,9 +17,7 @@ def annotations(
     results: Iterable[Result], paths: Mapping[tuple[str, str], Path], workspace: Path
 ) -> Iterator[str]:
     """One `::error` command for each result that did not pass, on the diagnosed line if there is one."""
-    for result in islice(
-        (result for result in results if not (result.passed or result.recorded)), MOST_ANNOTATIONS
-    ):
+    for result in islice((result for result in results if not result.done), MOST_ANNOTATIONS):
         who = f"{result.student}: " if result.student else ""
         properties = {"title": f"{who}{result.exercise} {_score(result)}"}
         if path := paths.get((result.student, result.exercise)):

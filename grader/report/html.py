@@ -2,8 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -52,13 +51,9 @@ def pictures(pngs: Iterable[bytes]) -> list[str]:
     return [b64encode(png).decode() for png in pngs]
 
 
+@lru_cache(maxsize=16)
 def assets(course: Course, *names: str) -> Markup:
     """Style sheets or scripts to set into a page. A course's own `templates/html/NAME` comes first."""
-    return _assets(course.root, names)
-
-
-@cache
-def _assets(root: Path, names: tuple[str, ...]) -> Markup:
-    jinja = environment(root)
+    jinja = environment(course.root)
     assert jinja.loader
     return Markup("".join(jinja.loader.get_source(jinja, f"html/{name}")[0] for name in names))

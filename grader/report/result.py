@@ -74,6 +74,11 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the code drew, as PNG files."""
 
     @property
+    def done(self) -> bool:
+        """Whether it is as far as the student can get."""
+        return self.passed or self.recorded
+
+    @property
     def broken(self) -> bool:
         return any(check.status == "broken" for check in self.checks)
 

@@ -1,5 +1,6 @@
 """Jinja templates: ours, unless the course has `templates/NAME`."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from traceback import walk_tb
@@ -58,10 +59,8 @@ class _Cache(jinja2.FileSystemBytecodeCache):
         return super().get_cache_key(name, ascii(filename))
 
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        try:
+        with suppress(OSError):  # a full disk costs speed, and nothing else
             super().dump_bytecode(bucket)
-        except OSError:
-            return  # a full disk costs speed, and nothing else
 
 
 def _compiled_templates() -> jinja2.BytecodeCache | None:

@@ -26,7 +26,7 @@ _NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustom
 
 class Picked(Struct, frozen=True, kw_only=True):
     files: Files = {}
-    """For `Submission.files`. Empty where the student has no file for the exercise."""
+    """For `Part.files`. Empty where the student has no file for the exercise."""
     source: str | None = None
     """The name under which the graded file was handed in."""
     notes: tuple[str, ...] = ()

@@ -80,7 +80,10 @@ def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Ob
         if workspace.lacks_student(id):
             return Obstacle(id=id, template="web/student.html")
         if workspace.course.lookup(id) == "quiz":
-            return _quiz(workspace, queue, workspace.quiz(id))
+            quiz = workspace.quiz(id)
+            parts = queue.do(lambda grader: workspace.grade(grader, workspace.task(id)))
+            cards = tuple(card(workspace, part.exercise, part) for part in parts)
+            return QuizCard(id=id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
         exercise = workspace.exercise(id)
         if not kinds.of(exercise).typed or (task := workspace.task(id)).parts[0].absent:
             return card(workspace, exercise)
@@ -115,28 +118,19 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         question=kind.present() if kind.typed else None,
         path=None if kind.typed else workspace.folder / exercise.main,
     )
-    return _with_verdict(blank, graded) if graded and not graded.part.absent else blank
+    if not graded or graded.part.absent:
+        return blank
+    return replace(
+        blank,
+        standing=blank.standing if graded.result.broken else progress.standing(graded.result),
+        answer=graded.answer,
+        result=graded.result,
+        listings=html.listings(graded.files, exercise.main, graded.result.diagnosis),
+        pictures=html.pictures(graded.result.figures),
+    )
 
 
 def tally(workspace: Workspace, quiz: Quiz) -> Tally:
     noted = workspace.progress()
     answered = sum(noted.of(question.id).state != "new" for question in quiz.questions)
     return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions))
-
-
-def _quiz(workspace: Workspace, queue: JobQueue, quiz: Quiz) -> QuizCard:
-    parts = queue.do(lambda grader: workspace.grade(grader, workspace.task(quiz.id)))
-    cards = tuple(card(workspace, part.exercise, part) for part in parts)
-    return QuizCard(id=quiz.id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
-
-
-def _with_verdict(blank: Card, graded: Graded) -> Card:
-    exercise, result = graded.exercise, graded.result
-    return replace(
-        blank,
-        standing=blank.standing if result.broken else progress.standing(result),
-        answer=graded.answer,
-        result=result,
-        listings=html.listings(graded.files, exercise.main, result.diagnosis),
-        pictures=html.pictures(result.figures),
-    )

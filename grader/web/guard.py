@@ -4,7 +4,7 @@ Listening on loopback is not enough. Any web page can make a browser send reques
 a name of its own there and read the replies, so each request must name this site and come from it.
 """
 
-from flask import Flask, Response, request
+from flask import Response, request
 
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
@@ -19,12 +19,7 @@ _HEADERS = {
 }
 
 
-def protect(app: Flask) -> None:
-    app.before_request(_refuse_strangers)
-    app.after_request(_add_headers)
-
-
-def _refuse_strangers() -> Response | None:
+def refuse_strangers() -> Response | None:
     # Any port will do: an editor or ssh may forward this one under another number.
     host = request.headers.get("Host", "").lower()
     name, _, port = host.partition(":")
@@ -32,10 +27,10 @@ def _refuse_strangers() -> Response | None:
         return _refusal("This site answers only to 127.0.0.1 and localhost.")
     reads = request.method in ("GET", "HEAD")
     origin = request.headers.get("Origin")
-    if origin != f"http://{host}" and not (reads and origin is None):
-        return _refusal("This site answers only to its own pages.")
+    own_origin = origin == f"http://{host}" or (reads and origin is None)
+    own_site = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
     followed_link = reads and request.headers.get("Sec-Fetch-Dest") == "document"
-    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none") and not followed_link:
+    if not (own_origin and (own_site or followed_link)):
         return _refusal("This site answers only to its own pages.")
     return None
 
@@ -44,7 +39,7 @@ def _refusal(reason: str) -> Response:
     return Response(reason + "\n", 403, mimetype="text/plain")
 
 
-def _add_headers(response: Response) -> Response:
+def add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     # Files are checked for changes at each use. Pages are never kept, since answers and saves change them.
     response.headers.setdefault("Cache-Control", "no-store")

@@ -47,7 +47,7 @@ def overview() -> str:
 @pages.get("/exercises/<id>", endpoint="exercise", defaults={"kind": "exercise"})
 @pages.get("/quizzes/<id>", endpoint="quiz", defaults={"kind": "quiz"})
 def task(kind: str, id: str) -> str:
-    entry = _entry(kind, id)
+    entry = next((entry for entry in order() if (entry.kind, entry.id) == (kind, id)), None) or abort(404)
     card = cards.show(workspace(), site().queue, id)
     return render("web/task.html", card=card, title=_title(entry), **_around(entry))
 
@@ -64,10 +64,6 @@ def lesson(id: str) -> ResponseReturnValue:
     inside = {(embed.kind, embed.id) for embed in read.embeds}
     around = _around(entry, skip=inside)
     return render("web/lesson.html", title=_title(entry), body=body, headings=headings, **around)
-
-
-def _entry(kind: str, id: str) -> Entry:
-    return next((entry for entry in order() if (entry.kind, entry.id) == (kind, id)), None) or abort(404)
 
 
 def _around(entry: Entry, skip: Collection[tuple[str, str]] = ()) -> dict[str, tuple[Entry, str]]:
@@ -106,7 +102,7 @@ def _lesson_file(name: str) -> ResponseReturnValue:
 def _insets(read: Lesson) -> Iterator[tuple[int, Markup]]:
     for embed in read.embeds:
         yield embed.line, _figure(read, embed) if embed.kind == "figure" else _card(embed)
-    for shown in _examples(read):
+    for shown in _examples(read) if read.examples else ():
         yield shown.example.line, render("web/example.html", shown=shown, pictures=pictures(shown.figures))
     for fault in read.faults:
         yield fault.line, render("web/fault.html", fault=fault, file=read.path.name)
@@ -130,10 +126,10 @@ def _figure(read: Lesson, embed: Embed) -> Markup:
 def _examples(read: Lesson) -> list[examples.Shown]:
     state = (read.examples, edits(read.folder))
     known, shown = site().examples.get(read.path, (None, []))
-    if read.examples and known != state:
+    if known != state:
         try:
             shown = site().queue.do(lambda grader: examples.run(grader.marking.engine, read))
         except GradeError as error:
             return [examples.Shown(example=example, fault=str(error)) for example in read.examples]
         site().examples[read.path] = (state, shown)
-    return shown if read.examples else []
+    return shown

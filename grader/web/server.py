@@ -22,18 +22,12 @@ class _Quiet(WSGIRequestHandler):
 
 def listen(app: Flask, port: int | None) -> BaseWSGIServer:
     """With no port named, it takes the first free one from the usual one up."""
-    # Werkzeug ends the process where it cannot bind, so it is handed a socket that is already bound.
-    with _bind(port) as bound:
-        number = bound.getsockname()[1]
-        return make_server(HOST, number, app, threaded=True, request_handler=_Quiet, fd=bound.fileno())
-
-
-def _bind(port: int | None) -> socket.socket:
-    candidates = [port] if port is not None else [*range(USUAL_PORT, USUAL_PORT + _PORTS_TRIED), 0]
-    reason = ""
-    for candidate in candidates:
+    for candidate in [port] if port is not None else [*range(USUAL_PORT, USUAL_PORT + _PORTS_TRIED), 0]:
         try:
-            return socket.create_server((HOST, candidate))
+            # Werkzeug ends the process where it cannot bind, so it is handed a socket that is already bound.
+            with socket.create_server((HOST, candidate)) as bound:
+                number, fd = bound.getsockname()[1], bound.fileno()
+                return make_server(HOST, number, app, threaded=True, request_handler=_Quiet, fd=fd)
         except OSError as error:
             reason = "another program is using it" if error.errno == errno.EADDRINUSE else str(error.strerror)
     raise GradeError(f"Cannot listen on port {port}: {reason}. Leave out --port to get a free one.")

@@ -13,10 +13,11 @@ from grader.workspace import files
 
 NAME = ".grade-progress.json"
 VERSION = 1
+State = Literal["new", "tried", "recorded", "passed"]
 
 
-class Standing(Struct, frozen=True, kw_only=True):
-    state: Literal["new", "tried", "recorded", "passed"] = "new"
+class Standing(Struct, frozen=True):
+    state: State = "new"
     """`recorded` is as far as a student can get where only the teacher has the key."""
     score: float = 0
     max_score: float = 0
@@ -40,23 +41,14 @@ class Progress(Struct, kw_only=True):
             return self.exercises.get(id, Standing())
         parts = [self.exercises.get(question, Standing()) for question in self.quizzes[id]]
         states = {part.state for part in parts}
-        return Standing(
-            state=parts[0].state
-            if len(states) == 1
-            else "tried"
-            if states & {"new", "tried"}
-            else "recorded",
-            score=sum(part.score for part in parts),
-            max_score=sum(self.quizzes[id].values()),
-        )
+        mixed: State = "tried" if states & {"new", "tried"} else "recorded"
+        state = parts[0].state if len(states) == 1 else mixed
+        return Standing(state, sum(part.score for part in parts), sum(self.quizzes[id].values()))
 
 
 def standing(result: Result) -> Standing:
-    return Standing(
-        state="recorded" if result.recorded else "passed" if result.passed else "tried",
-        score=result.score,
-        max_score=result.max_score,
-    )
+    state: State = "recorded" if result.recorded else "passed" if result.passed else "tried"
+    return Standing(state, result.score, result.max_score)
 
 
 def load(folder: Path) -> Progress:

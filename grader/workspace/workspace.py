@@ -16,7 +16,6 @@ from grader.course.model import Entry, Exercise, Files, Quiz
 from grader.errors import GradeError
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
-from grader.submissions.submission import Submission
 from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
@@ -183,9 +182,10 @@ class Workspace:
         def find(exercise: Exercise) -> Files:
             return self.work(exercise).files if code is None else code
 
-        student = self.student
-        task = api.assemble(self.course, id, student, stored, find, version=self._student, ongoing=self.keep)
-        given = {n: Part(exercise=n, submission=Submission(student=student, answer=typed[n])) for n in typed}
+        task = api.assemble(
+            self.course, id, self.student, stored, find, version=self._student, ongoing=self.keep
+        )
+        given = {name: Part(exercise=name, answer=answer) for name, answer in typed.items()}
         parts = tuple(given.get(part.exercise, part) for part in task.parts)
         for part in parts:
             if part.problem or part.detail:
@@ -197,24 +197,26 @@ class Workspace:
         is_quiz = self.course.lookup(task.id) == "quiz"
         parts = grader.grade(self.course, task, self.audience, explain=explain or is_quiz)
         if is_quiz:
-            self._begin_quiz(task.id, [part.exercise for part in parts])
-        elif (only := parts[0]).part.submission.files and only.exercise.values:
+            if self.course.released or self.course.needs_student(task.id):
+                asked = " ".join(part.exercise for part in task.parts)
+                self._keep_seen({task.id: asked}, anew=self.course.released)
+        elif (only := parts[0]).part.files and only.exercise.values:
             # A teacher who looks at a hand-in in their own course must not wipe out what the student saw.
             self._keep_seen(self._stamps(only.exercise), anew=only.exercise.released or only.result.passed)
-        self._note(parts)
+        with self._progress() as noted:
+            if is_quiz:  # from now on, its standing follows from that of its questions
+                noted.quizzes[task.id] = {graded.exercise.id: graded.exercise.points for graded in parts}
+            for graded in parts:
+                if graded.part.absent:
+                    noted.exercises.pop(graded.exercise.id, None)
+                elif not graded.result.broken:
+                    noted.exercises[graded.exercise.id] = progress.standing(graded.result)
         return parts
 
     # Progress
 
     def progress(self) -> Progress:
         return progress.load(self.folder)
-
-    def _begin_quiz(self, id: str, questions: Sequence[Exercise]) -> None:
-        """From now on, the quiz's standing follows from that of its questions."""
-        if self.course.released or self.course.needs_student(id):
-            self._keep_seen({id: " ".join(question.id for question in questions)}, anew=self.course.released)
-        with self._progress() as noted:
-            noted.quizzes[id] = {question.id: question.points for question in questions}
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown."""
@@ -234,14 +236,6 @@ class Workspace:
         start = next((index for index, entry in enumerate(entries) if entry.id == after), 0)
         waiting = (entry for entry in entries[start:] + entries[:start] if entry.id != after)
         return next((entry for entry in waiting if not noted.of(entry.id).done), None)
-
-    def _note(self, parts: Iterable[Graded]) -> None:
-        with self._progress() as noted:
-            for graded in parts:
-                if graded.part.absent:
-                    noted.exercises.pop(graded.exercise.id, None)
-                elif not graded.result.broken:
-                    noted.exercises[graded.exercise.id] = progress.standing(graded.result)
 
     @contextmanager
     def _progress(self) -> Iterator[Progress]:

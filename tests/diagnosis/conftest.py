@@ -3,7 +3,6 @@ from support import source, write
 
 from grader.api import Audience, Grader, Part, Task
 from grader.course.course import Course
-from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +38,8 @@ def grade_part(grader, course):
 
     def grade_part(exercise, code, audience=Audience.TEACHER, **modules):
         files = {exercise.main: code, **{f"{name}.py": text for name, text in modules.items()}}
-        submission = Submission(files={n: t if isinstance(t, bytes) else source(t) for n, t in files.items()})
-        task = Task(student="", id=exercise.id, parts=(Part(exercise=exercise.id, submission=submission),))
+        handed = {n: t if isinstance(t, bytes) else source(t) for n, t in files.items()}
+        task = Task(student="", id=exercise.id, parts=(Part(exercise=exercise.id, files=handed),))
         holding = Course(course.root)
         holding.exercise = lambda *_: exercise
         return grader.grade(holding, task, audience)[0]

@@ -10,7 +10,6 @@ from grader.course.course import Course
 from grader.course.kind import Unreadable
 from grader.course.kinds import number
 from grader.course.model import Choice
-from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,7 @@ def mark(course):
     with Grader(course.root) as grader:
 
         def mark(id, *typed, **changes):
-            return grader.verdict(replace(course.exercise(id), **changes), Submission(answer=typed or None))
+            return grader.verdict(replace(course.exercise(id), **changes), {}, typed)
 
         yield mark
 
