@@ -43,11 +43,5 @@ def resizes(node: ast.AST, name: str) -> Literal["grows", "shrinks"] | None:
 
 def resized_in(loop: ast.For) -> ast.stmt | ast.expr | None:
     """Where a loop adds to, or removes from, the very list that it runs over."""
-    for node in ast.walk(loop):
-        if (
-            isinstance(node, ast.stmt | ast.expr)
-            and isinstance(loop.iter, ast.Name)
-            and resizes(node, loop.iter.id)
-        ):
-            return node
-    return None
+    name = loop.iter.id if isinstance(loop.iter, ast.Name) else ""
+    return next((n for n in ast.walk(loop) if isinstance(n, ast.stmt | ast.expr) and resizes(n, name)), None)

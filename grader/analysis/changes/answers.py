@@ -72,7 +72,7 @@ def _operators(source: Source, owner: ast.ClassDef) -> Iterator[WrongAnswer]:
     def replaced(method: str, answer: str) -> Change:
         parameters = "self" if method == "__bool__" else "self, other"
         text = f"{indent}{owner.name}.{method} = lambda {parameters}: {answer}\n"
-        return source.rewrite("yes", end + 1, end, text, owner.lineno)
+        return source.insert("yes", end, text, owner.lineno)
 
     for method, missing in _MISSING_CHECKS.items():
         if method in source.program.bindings.get(owner, ()) or method in implicit:

@@ -3,12 +3,7 @@
 import ast
 from itertools import pairwise
 
-from grader.analysis.changes.source import (
-    Change,
-    Changes,
-    Source,
-    is_empty_literal,
-)
+from grader.analysis.changes.source import Change, Changes, Source, is_empty_literal
 
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _COMPARISONS = {**_ORDER, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
@@ -77,17 +72,12 @@ def condition(source: Source) -> Changes:
 def part_or_whole(source: Source) -> Changes:
     """Whole items compared where one part of each was meant, or the wrong part of both."""
     for left, right, _ in _comparisons(source):
-        between = source.data[source.end(left) : source.start(right)].decode()
         parts = [_without_index(source, side) for side in (left, right)]
         for index in (0, 1):
             one, other = (f"{part}[{index}]" for part in parts)
-            for text in (
-                one + between + other,
-                one + between + source.text(right),
-                source.text(left) + between + other,
-            ):
+            for pair in ((one, other), (one, source.text(right)), (source.text(left), other)):
                 if not isinstance(right, ast.Constant):
-                    yield Change("compared", left.lineno, source.start(left), source.end(right), text)
+                    yield source.swap_pair("compared", left, right, *pair)
 
 
 def _without_index(source: Source, node: ast.expr) -> str:

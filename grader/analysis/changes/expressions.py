@@ -7,19 +7,16 @@ from grader.analysis.changes.source import Change, Changes, Source, is_call
 from grader.analysis.idioms import METHODS
 from grader.analysis.syntax import Function
 
+# Each operator's symbol, and then those that it is mixed up with.
 _OPERATORS = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
-    ast.BitXor: "^",
-}  # fmt: skip
-_OTHER_OPERATORS = {
-    "+": ("-", "*"),
-    "-": ("+", "*"),
-    "*": ("+", "/", "**"),
-    "/": ("//", "*"),
-    "//": ("/", "%"),
-    "%": ("//",),
-    "**": ("*",),
-    "^": ("**",),
+    ast.Add: ("+", "-", "*"),
+    ast.Sub: ("-", "+", "*"),
+    ast.Mult: ("*", "+", "/", "**"),
+    ast.Div: ("/", "//", "*"),
+    ast.FloorDiv: ("//", "/", "%"),
+    ast.Mod: ("%", "//"),
+    ast.Pow: ("**", "*"),
+    ast.BitXor: ("^", "**"),
 }
 _TWINS = {
     "min": "max", "max": "min", "any": "all", "all": "any", "append": "extend", "extend": "append",
@@ -31,19 +28,19 @@ _TWINS = {
 
 def operator(source: Source) -> Changes:
     for node in source.nodes:
-        if isinstance(node, ast.BinOp | ast.AugAssign) and (old := _OPERATORS.get(type(node.op))):
-            left, right = (
-                (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
-            )
-            for new in _OTHER_OPERATORS[old]:
-                yield from source.symbol("operator", left, right, old, new)
-        elif isinstance(node, ast.BoolOp):
-            old, new = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
-            for left, right in pairwise(node.values):
-                yield from source.symbol("logic", left, right, old, new)
-        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not | ast.USub):
-            kind = "logic" if isinstance(node.op, ast.Not) else "operator"
-            yield source.swap(kind, node, source.operand(node.operand))
+        match node:
+            case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if type(op) in _OPERATORS:
+                old, *others = _OPERATORS[type(op)]
+                for new in others:
+                    yield from source.symbol("operator", left, right, old, new)
+            case ast.BoolOp(op, values):
+                old, new = ("and", "or") if isinstance(op, ast.And) else ("or", "and")
+                for one, other in pairwise(values):
+                    yield from source.symbol("logic", one, other, old, new)
+            case ast.UnaryOp(ast.Not(), operand):
+                yield source.swap("logic", node, source.operand(operand))
+            case ast.UnaryOp(ast.USub(), operand):
+                yield source.swap("operator", node, source.operand(operand))
 
 
 def _counts(source: Source, node: ast.expr) -> bool:
@@ -58,14 +55,14 @@ def _counts(source: Source, node: ast.expr) -> bool:
     return isinstance(parent, ast.Slice) or is_call(node, "len")
 
 
-def _nudged(source: Source, node: ast.expr, kind: str = "off_by_one") -> Changes:
+def _nudged(source: Source, node: ast.expr) -> Changes:
     match node:
         case ast.BinOp(op=ast.Add() | ast.Sub(), right=ast.Constant(value=int())):
             return  # its constant is changed instead
     loose = isinstance(source.program.parent[node], ast.BinOp | ast.UnaryOp | ast.Attribute)
     for step in (" + 1", " - 1"):
         text = (source.text(node) if isinstance(node, ast.BinOp) else source.operand(node)) + step
-        yield source.swap(kind, node, f"({text})" if loose else text)
+        yield source.swap("off_by_one", node, f"({text})" if loose else text)
 
 
 def off_by_one(source: Source) -> Changes:
@@ -87,18 +84,12 @@ def off_by_one(source: Source) -> Changes:
 
 def result_off_by_one(source: Source) -> Changes:
     for node in source.nodes:
-        if isinstance(node, ast.Return | ast.Assign) and isinstance(
-            node.value, ast.Name | ast.Call | ast.Subscript
-        ):
-            if not is_call(node.value, "len"):
-                yield from _nudged(source, node.value)
-        elif (
-            isinstance(node, ast.Call)
-            and isinstance(node.func, ast.Attribute)
-            and node.args
-            and node.func.attr in ("insert", "pop")
-        ):
-            yield from _nudged(source, node.args[0])
+        match node:
+            case ast.Return(value) | ast.Assign(value=value):
+                if isinstance(value, ast.Name | ast.Call | ast.Subscript) and not is_call(value, "len"):
+                    yield from _nudged(source, value)
+            case ast.Call(ast.Attribute(attr="insert" | "pop"), [position, *_]):
+                yield from _nudged(source, position)
 
 
 def constant(source: Source) -> Changes:
@@ -107,24 +98,18 @@ def constant(source: Source) -> Changes:
             yield source.swap("value", node, str(not node.value))
 
 
-def _uses(source: Source) -> list[ast.Name]:
-    program = source.program
-    return [
-        node
-        for node in source.every(ast.Name)
-        if isinstance(node.ctx, ast.Load)
-        and any(isinstance(binder, ast.Name | ast.arg) for binder in program.binders(node)[:1])
-        and not program.called(node)
-        and node.id != "self"
-    ]
+def _is_variable(source: Source, node: ast.expr) -> bool:
+    binders = source.program.binders(node) if isinstance(node, ast.Name) else []
+    return bool(binders) and isinstance(binders[0], ast.Name | ast.arg)
 
 
 def variable(source: Source) -> Changes:
-    uses = _uses(source)
-    for node in uses:
-        for name in source.variables(node):
-            if name != node.id:
-                yield source.swap("variable", node, name)
+    for node in source.every(ast.Name):
+        is_read = isinstance(node.ctx, ast.Load) and not source.program.called(node)
+        if is_read and node.id != "self" and _is_variable(source, node):
+            for name in source.variables(node):
+                if name != node.id:
+                    yield source.swap("variable", node, name)
 
 
 def target(source: Source) -> Changes:
@@ -174,21 +159,13 @@ def conversion(source: Source) -> Changes:
 
 def argument_order(source: Source) -> Changes:
     for node in source.nodes:
-        pair: list[ast.expr] = []
-        if isinstance(node, ast.Call) and len(node.args) == 2:
-            pair = node.args
-        elif isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Mult):
-            pair = [node.left, node.right]
-        elif isinstance(node, ast.Tuple) and len(node.elts) == 2:
-            pair = node.elts
-        elif isinstance(node, ast.BoolOp) and len(node.values) > 1:
-            pair = [node.values[0], node.values[-1]]
-        if pair:
-            first, second = pair
-            between = source.data[source.end(first) : source.start(second)].decode()
-            text = source.text(second) + between + source.text(first)
-            kind = "test_order" if isinstance(node, ast.BoolOp) else "swapped"
-            yield Change(kind, first.lineno, source.start(first), source.end(second), text)
+        match node:
+            case ast.BinOp(op=ast.Mult()):
+                continue
+            case ast.Call(args=[one, other]) | ast.BinOp(one, _, other) | ast.Tuple([one, other]):
+                yield source.swap_pair("swapped", one, other, source.text(other), source.text(one))
+            case ast.BoolOp(values=[one, *_, other]):
+                yield source.swap_pair("test_order", one, other, source.text(other), source.text(one))
 
 
 def brackets(source: Source) -> Changes:
@@ -196,46 +173,30 @@ def brackets(source: Source) -> Changes:
     program = source.program
     for node in source.every(ast.expr):
         parent = program.parent[node]
-        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Attribute):
-            if node.value.attr in METHODS:
-                yield source.swap(
-                    "bracket_kind", node, f"{source.text(node.value)}({source.text(node.slice)})"
-                )
-        elif isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name):
-            if node.value.id in ("len", "range", "print", "sum", "min", "max"):
-                yield source.swap("bracket_kind", node, f"{node.value.id}({source.text(node.slice)})")
-        elif isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords:
-            binders = program.binders(node.func) if isinstance(node.func, ast.Name) else []
-            if isinstance(node.func, ast.Subscript) or (
-                binders and isinstance(binders[0], ast.Name | ast.arg)
-            ):
-                yield source.swap(
-                    "bracket_kind", node, f"{source.text(node.func)}[{source.text(node.args[0])}]"
-                )
-        elif program.called(node) or isinstance(parent, ast.keyword | ast.Attribute):
-            continue
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
-            if node.attr in METHODS or isinstance(parent, ast.Expr):
+        match node:
+            case ast.Subscript(ast.Attribute(attr=name) as callee, inside) if name in METHODS:
+                yield source.swap("bracket_kind", node, f"{source.text(callee)}({source.text(inside)})")
+            case ast.Subscript(ast.Name("len" | "range" | "print" | "sum" | "min" | "max" as name), inside):
+                yield source.swap("bracket_kind", node, f"{name}({source.text(inside)})")
+            case ast.Call(items, [inside], []):
+                if isinstance(items, ast.Subscript) or _is_variable(source, items):
+                    yield source.swap("bracket_kind", node, f"{source.text(items)}[{source.text(inside)}]")
+            case _ if program.called(node) or isinstance(parent, ast.keyword | ast.Attribute):
+                continue
+            case ast.Attribute(_, name, ast.Load()) if name in METHODS or isinstance(parent, ast.Expr):
                 yield source.swap("brackets", node, f"{source.text(node)}()")
-        elif (
-            isinstance(node, ast.Name)
-            and isinstance(node.ctx, ast.Load)
-            and (node.id == "input" or any(isinstance(b, Function) for b in program.binders(node)[:1]))
-        ):
-            yield source.swap("brackets", node, f"{node.id}()")
+            case ast.Name(name, ast.Load()):
+                if name == "input" or any(isinstance(first, Function) for first in program.binders(node)[:1]):
+                    yield source.swap("brackets", node, f"{name}()")
 
 
 def container(source: Source) -> Changes:
     for node in source.nodes:
         match node:
-            case (
-                ast.Assign(value=ast.Tuple(elts=[]) | ast.Dict(keys=[]))
-                | ast.Return(value=ast.Tuple(elts=[]))
-            ):
-                assert node.value
-                yield source.swap("type", node.value, "[]")
-            case ast.Assign(value=ast.List(elts=[]) as empty):
-                yield source.swap("type", empty, "()")
+            case ast.Assign(value=ast.Tuple([]) | ast.Dict([]) as empty) | ast.Return(ast.Tuple([]) as empty):
+                yield source.swap("type", empty, "[]")
+            case ast.Assign(value=ast.List(elts=[])):
+                yield source.swap("type", node.value, "()")
             case ast.AugAssign(op=ast.Add(), value=item) | ast.BinOp(op=ast.Add(), right=item):
                 if isinstance(item, ast.Name | ast.Subscript | ast.Call):
                     yield source.swap("item_or_list", item, f"[{source.text(item)}]")

@@ -1,15 +1,10 @@
 """Changes to where a line stands: its depth, and its place among its neighbours."""
 
 import ast
+from collections.abc import Iterator
 from itertools import pairwise
 
-from grader.analysis.changes.source import (
-    Changes,
-    Source,
-    is_filler,
-    last_line,
-    working,
-)
+from grader.analysis.changes.source import Changes, Source, is_filler, last_line, working
 from grader.analysis.syntax import Function, Loop
 
 
@@ -43,18 +38,17 @@ def _last_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
     return blocks
 
 
+def _elifs(branch: ast.If) -> Iterator[ast.If]:
+    while len(branch.orelse) == 1 and isinstance(branch.orelse[0], ast.If):
+        yield (branch := branch.orelse[0])
+
+
 def early_else(source: Source) -> Changes:
     """`else: return` inside a loop, which was meant for when the loop has found nothing."""
     for loop in source.nodes:
-        if isinstance(loop, Loop) and not loop.orelse and (outer := source.indent(loop)) is not None:
-            branch = loop.body[-1]
-            while (
-                isinstance(branch, ast.If)
-                and len(branch.orelse) == 1
-                and isinstance(branch.orelse[0], ast.If)
-            ):
-                branch = branch.orelse[0]
-            if isinstance(branch, ast.If) and branch.orelse and (indent := source.indent(branch.orelse[0])):
+        if isinstance(loop, Loop) and not loop.orelse and isinstance(head := loop.body[-1], ast.If):
+            branch, outer = [head, *_elifs(head)][-1], source.indent(loop)
+            if outer is not None and branch.orelse and (indent := source.indent(branch.orelse[0])):
                 first, last = branch.orelse[0].lineno, last_line(branch)
                 lines = source.excerpt(first, last, indent, outer)
                 yield source.rewrite("depth", last_line(branch.body[-1]) + 1, last, lines, first)
@@ -98,21 +92,17 @@ def placement(source: Source) -> Changes:
 def branch_order(source: Source) -> Changes:
     """A later branch of an `if` tested first, and a later `if` of a function moved to its top."""
     for head in source.every(ast.If):
-        indent, branch = source.indent(head), head
+        indent = source.indent(head)
         if indent is None or not source.data.startswith(b"if", source.start(head)):
             continue
-        while len(branch.orelse) == 1 and isinstance(branch.orelse[0], ast.If):
-            branch = branch.orelse[0]
+        for branch in _elifs(head):
             if source.indent(branch) == indent:
                 last = last_line(branch.body[-1])
                 moved = source.excerpt(branch.lineno, last).replace("elif", "if", 1)
                 passed = source.excerpt(head.lineno, branch.lineno - 1).replace("if", "elif", 1)
                 yield source.rewrite("too_late", head.lineno, last, moved + passed, branch.lineno)
         function = source.program.parent[head]
-        if (
-            isinstance(function, Function)
-            and not head.orelse
-            and (top := working(function.body)[0]) is not head
-        ):
+        top = working(function.body)[0] if isinstance(function, Function) else head
+        if top is not head and not head.orelse:
             lines = source.excerpt(head.lineno, last_line(head)) + source.excerpt(top.lineno, head.lineno - 1)
             yield source.rewrite("too_late", top.lineno, last_line(head), lines, head.lineno)

@@ -73,6 +73,11 @@ class Source:
     def swap(self, kind: str, node: Located, text: str) -> Change:
         return Change(kind, node.lineno, self.start(node), self.end(node), text)
 
+    def swap_pair(self, kind: str, left: ast.expr, right: ast.expr, first: str, second: str) -> Change:
+        """Replace two expressions, and keep what stands between them."""
+        between = self.data[self.end(left) : self.start(right)].decode()
+        return Change(kind, left.lineno, self.start(left), self.end(right), first + between + second)
+
     def symbol(self, kind: str, left: ast.expr, right: ast.expr, old: str, new: str) -> Changes:
         """Replace the operator that stands between two expressions."""
         at = self.data.find(old.encode(), self.end(left), self.start(right))
@@ -83,8 +88,11 @@ class Source:
             )
 
     def rewrite(self, kind: str, first: int, last: int, text: str, line: int | None = None) -> Change:
-        """Replace whole lines; with `last` before `first`, insert."""
+        """Replace whole lines."""
         return Change(kind, line or first, self._starts[first - 1], self._starts[last], text)
+
+    def insert(self, kind: str, after: int, text: str, line: int) -> Change:
+        return self.rewrite(kind, after + 1, after, text, line)
 
     def excerpt(self, first: int, last: int, old: str = "", new: str = "") -> str:
         """Whole lines, with the indentation `old` turned into `new`."""

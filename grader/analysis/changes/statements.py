@@ -26,16 +26,14 @@ def flow(source: Source) -> Changes:
 
 def missing_break(source: Source) -> Changes:
     for node in source.every(ast.If):
-        in_loop = any(isinstance(outer, Loop) for outer in source.program.around(node))
         last = node.body[-1]
-        if (
-            in_loop
-            and isinstance(last, ast.Assign | ast.AugAssign | ast.Expr)
-            and (indent := source.indent(last))
-        ):
-            yield source.rewrite(
-                "keeps_going", last_line(last) + 1, last_line(last), f"{indent}break\n", last.lineno
-            )
+        is_simple = isinstance(last, ast.Assign | ast.AugAssign | ast.Expr)
+        if is_simple and _in_loop(source, node) and (indent := source.indent(last)):
+            yield source.insert("keeps_going", last_line(last), f"{indent}break\n", last.lineno)
+
+
+def _in_loop(source: Source, node: ast.AST) -> bool:
+    return any(isinstance(outer, Loop) for outer in source.program.around(node))
 
 
 def assignment(source: Source) -> Changes:
@@ -48,7 +46,7 @@ def accumulation(source: Source) -> Changes:
     for node in source.nodes:
         match node:
             case ast.Assign(targets=[ast.Name() | ast.Subscript() | ast.Attribute() as stored]):
-                if any(isinstance(outer, Loop) for outer in source.program.around(node)):
+                if _in_loop(source, node):
                     for new in ("+=", "-=", "*="):
                         yield from source.symbol("assignment", stored, node.value, "=", new)
             case ast.Expr(value=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
@@ -75,12 +73,9 @@ def stored_none(source: Source) -> Changes:
 
 def print_for_return(source: Source) -> Changes:
     for node in source.every(ast.Expr):
-        if (
-            isinstance(node.value, ast.Call)
-            and is_call(node.value, "print")
-            and source.program.function(node)
-        ) and (shown := ", ".join(map(source.text, node.value.args))):
-            yield source.swap("print_for_return", node, f"return {shown}")
+        match node.value:
+            case ast.Call(ast.Name("print"), [_, *_] as shown) if source.program.function(node):
+                yield source.swap("print_for_return", node, f"return {', '.join(map(source.text, shown))}")
 
 
 def _results(source: Source, at: ast.stmt) -> list[str]:
@@ -91,18 +86,15 @@ def _results(source: Source, at: ast.stmt) -> list[str]:
 def missing_return(source: Source) -> Changes:
     for _, block in source.blocks():
         for last in working(block)[-1:]:
-            if (
-                isinstance(last, ast.Expr)
-                and source.program.function(last)
-                and not is_call(last.value, "print")
-            ):
+            is_value = isinstance(last, ast.Expr) and not is_call(last.value, "print")
+            if is_value and source.program.function(last):
                 yield source.swap("missing_return", last, f"return {source.text(last)}")
     for function in source.every(ast.FunctionDef):
         for last in working(function.body)[-1:]:
             if not isinstance(last, ast.Return) and (indent := source.indent(last)):
                 end = last_line(last)
                 for result in _results(source, last):
-                    yield source.rewrite("missing_return", end + 1, end, f"{indent}return {result}\n", end)
+                    yield source.insert("missing_return", end, f"{indent}return {result}\n", end)
 
 
 def result(source: Source) -> Changes:
@@ -132,12 +124,10 @@ def unknown_name(source: Source) -> Changes:
             yield source.swap("variable", node, name)
         if node.id in HOMES or node.id in MODULES:
             line = f"from {HOMES[node.id]} import {node.id}" if node.id in HOMES else f"import {node.id}"
-            yield source.rewrite("import", 1, 0, f"{line}\n", node.lineno)
+            yield source.insert("import", 0, f"{line}\n", node.lineno)
         elif (function := program.function(node)) and (indent := source.indent(top := function.body[0])):
             for value in ("0", "[]"):
-                yield source.rewrite(
-                    "unset", top.lineno, top.lineno - 1, f"{indent}{node.id} = {value}\n", node.lineno
-                )
+                yield source.insert("unset", top.lineno - 1, f"{indent}{node.id} = {value}\n", node.lineno)
 
 
 def shared_list(source: Source) -> Changes:
