@@ -52,9 +52,9 @@ class _Course(WorkerPlugin):  # type: ignore[misc]
     def teardown(self, worker: Any) -> None:
         self._open.close()
 
-    def grade(self, task: bytes) -> Graded | Failure:
+    def grade(self, task: bytes) -> Graded | Failure | str:
         if fingerprint.of_grader() != self.grader:
-            raise GradeError("A worker has another version of the grader. Install this one on every worker.")
+            return "A worker has another version of the grader. Install this one on every worker."
         thread = threading.get_ident()
         if thread not in self._workers:
             self._workers[thread] = self._open.enter_context(Worker(self._job))
@@ -62,11 +62,8 @@ class _Course(WorkerPlugin):  # type: ignore[misc]
 
 
 def _grade(plugin: str, task: bytes) -> Graded | Failure | str:
-    try:
-        outcome: Graded | Failure = get_worker().plugins[plugin].grade(task)
-    except GradeError as error:
-        return str(error)
-    return outcome
+    course: _Course = get_worker().plugins[plugin]
+    return course.grade(task)
 
 
 class Cluster:

@@ -47,12 +47,12 @@ def processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def attempt(worker: Worker, task: bytes, libraries: str) -> Graded | Failure:
-    """A fault that would meet every task is raised, as a `GradeError`."""
+def attempt(worker: Worker, task: bytes, libraries: str) -> Graded | Failure | str:
+    """A text tells of a fault that would meet every task."""
     try:
         return Graded(msgspec.msgpack.encode(worker.grade(_TASK.decode(task))), libraries)
-    except GradeError:
-        raise
+    except GradeError as error:
+        return str(error)
     except Exception as error:
         if os.environ.get("GRADE_DEBUG"):
             raise
@@ -160,11 +160,7 @@ def _serve(job: Job, libraries: str, line: Connection, inherited: list[Connectio
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     with Worker(job) as worker, suppress(EOFError, ConnectionError):
         while True:
-            task = line.recv_bytes()
-            try:
-                line.send(attempt(worker, task, libraries))
-            except GradeError as error:
-                line.send(str(error))
+            line.send(attempt(worker, line.recv_bytes(), libraries))
 
 
 def _leave(*_: object) -> None:

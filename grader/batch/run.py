@@ -9,11 +9,11 @@ from typing import Protocol
 
 import msgspec
 
-from grader.api import Task
+from grader.api import Task, lost
 from grader.batch import fingerprint, out, pool
 from grader.batch.journal import Journal, unwritable
 from grader.batch.plan import Planner
-from grader.batch.worker import Job, lost
+from grader.batch.worker import Job
 from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
@@ -180,7 +180,8 @@ class Batch:
     def _keep(self, outcome: pool.Graded | pool.Failure) -> Record:
         if isinstance(outcome, pool.Failure):
             task = msgspec.msgpack.decode(outcome.task, type=Task)
-            outcome = pool.Graded(msgspec.msgpack.encode(lost(self._course, task, outcome.reason)), "")
+            record = Record(student=task.student, id=task.id, result=lost(self._course, task, outcome.reason))
+            outcome = pool.Graded(msgspec.msgpack.encode(record), "")  # the next run tries it again
         record = msgspec.msgpack.decode(outcome.record, type=Record)
         work = record.student, record.id
         self._keys[work] = self._queued[work] + outcome.libraries

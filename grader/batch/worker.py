@@ -29,10 +29,6 @@ class Job(Struct, frozen=True, kw_only=True):
     unconfined: bool = False
 
 
-class NotConfined(GradeError):
-    """This machine cannot confine students' code, and the teacher has not said to go on anyway."""
-
-
 class Worker:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -80,16 +76,11 @@ class Worker:
     def _guards(self) -> Guards:
         found = self._grader.marking.engine.confinement()
         if not found.complete and not self._job.unconfined:
-            raise NotConfined(
+            raise GradeError(
                 f"This system cannot confine students' code. Not enforced: {', '.join(found.missing)}.\n"
                 f"{found.advice}\nIf you trust every hand-in, add --unconfined."
             )
         return Guards(found.complete, found.means, tuple(found.enforced), tuple(found.missing))
-
-
-def lost(course: Course, task: Task, reason: str) -> Record:
-    """The record of a task on which the grader itself failed. The next run tries it again."""
-    return Record(student=task.student, id=task.id, result=api.lost(course, task, reason))
 
 
 def _listings(graded: Graded) -> tuple[html.Code, ...]:
@@ -114,11 +105,8 @@ def _wrong_work(graded: Graded, listed: tuple[html.Code, ...], start: int, in_qu
         lines = listed[0].text.split("\n")
         lines = sorted(line.partition(") ")[2] for line in lines) if exercise.choices else lines
         gist = "Answered `" + shorten(" / ".join(line.strip() for line in lines), 150) + "`"
-        gist = (
-            "Answered wrongly, each in their own version"
-            if exercise.values and not exercise.choices
-            else gist
-        )
+        if exercise.values and not exercise.choices:
+            gist = "Answered wrongly, each in their own version"
         traits: object = gist
     else:
         place = start + next((n for n, file in enumerate(listed) if file.marked), 0)

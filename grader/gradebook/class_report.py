@@ -46,11 +46,8 @@ class _Group:
         merit = (not wrong_work.diagnosis, len(code.text) if code else 0)
         if self._best is None or merit < self._best:
             self._best, self.author, self.code = merit, member, code
-            self.gist, self.diagnosis, self.failing = (
-                wrong_work.gist,
-                wrong_work.diagnosis,
-                wrong_work.failing,
-            )
+            self.gist, self.diagnosis = wrong_work.gist, wrong_work.diagnosis
+            self.failing = wrong_work.failing
 
 
 class _Topic:
@@ -75,11 +72,8 @@ class _Topic:
         self._bands[int(10 * share + 1e-9)] += 1
         for check in result.checks:
             if check.status != "skipped":
-                name = (
-                    "uses nothing that is forbidden"
-                    if check.cause == "forbidden" and not self.quiz
-                    else check.name
-                )
+                forbidden = check.cause == "forbidden" and not self.quiz
+                name = "uses nothing that is forbidden" if forbidden else check.name
                 self._ran[name] += 1
                 self._failed[name] += check.status != "passed"
         for wrong_work in work.record.wrong_works:
@@ -139,20 +133,10 @@ class ClassReport:
         scores = [_cell(work.score, work.record.result.max_score) for work in standing.works]
         scores += [_cell(standing.total, standing.most)] * (len(scores) > 1)
         late = ["Late."] * entry.student.late
-        wrong_works = [
-            wrong_work.gist.replace("`", "")
-            for work in standing.works
-            for wrong_work in work.record.wrong_works
-        ]
-        remark = " ".join(late + (standing.notes or wrong_works[:1]))
-        self._rows.append(
-            {
-                "id": safe(entry.student.id),
-                "name": safe(entry.student.name),
-                "scores": scores,
-                "remark": safe(remark),
-            }
-        )
+        gists = [wrong.gist.replace("`", "") for work in standing.works for wrong in work.record.wrong_works]
+        remark = safe(" ".join(late + (standing.notes or gists[:1])))
+        id, name = safe(entry.student.id), safe(entry.student.name)
+        self._rows.append({"id": id, "name": name, "scores": scores, "remark": remark})
         notes = [*late, *entry.flags, *filter(None, [standing.comment])]
         works = list(map(self._work, standing.works))
         student = {"who": entry.who, "page": entry.page, "notes": notes, "works": works}

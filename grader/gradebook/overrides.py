@@ -15,7 +15,7 @@ COLUMNS = ("student", "exercise", "score", "comment")
 _ALIASES = {"id": "student", "student id": "student", "points": "score", "comments": "comment"}
 
 
-class Override(Struct, frozen=True, kw_only=True):
+class Override(Struct, frozen=True):
     place: str
     student: str
     exercise: str
@@ -35,7 +35,7 @@ def read(path: Path, graded: Mapping[str, float], total: float, known: Mapping[s
     while not header[-1]:
         header.pop()
     overrides, problems = [], []
-    lines: dict[tuple[str, str], list[int]] = defaultdict(list)
+    lines: dict[tuple[str, str], int] = {}
     for line, row in zip(found.lines[1:], found.rows[1:], strict=True):
         if _names(row)[: len(header)] == header:
             continue
@@ -43,35 +43,22 @@ def read(path: Path, graded: Mapping[str, float], total: float, known: Mapping[s
         cells = defaultdict(str, zip(header, map(str.strip, row), strict=False))
         exercise = known.get(sheet.key(cells["exercise"]), cells["exercise"])
         score = _score(cells["score"], graded.get(exercise, total))
+        problem = ""
         if any(cell.strip() for cell in row[len(header) :]):
-            problems.append(
-                f"{place}: The row has more cells than the header. Quote a cell that holds a comma."
-            )
+            problem = "The row has more cells than the header. Quote a cell that holds a comma."
         elif not cells["student"]:
-            problems.append(f"{place}: The row names no student.")
+            problem = "The row names no student."
         elif exercise and exercise not in known.values():
-            problems.append(
-                f"{place}: The course has no {exercise!r}.{did_you_mean(exercise, known.values())}"
-            )
+            problem = f"The course has no {exercise!r}.{did_you_mean(exercise, known.values())}"
         elif cells["score"] and score is None:
-            problems.append(
-                f"{place}: {cells['score']!r} is not a score. Write points (1.5) or a share (80%)."
-            )
+            problem = f"{cells['score']!r} is not a score. Write points (1.5) or a share (80%)."
         elif not exercise or exercise in graded:
             exercise = exercise or (next(iter(graded)) if len(graded) == 1 else "")
-            same = lines[cells["student"], exercise]
-            same.append(line)
-            if len(same) > 1:
-                problems.append(f"{place}: Line {same[0]} is about the same work. Keep one of the two.")
-            overrides.append(
-                Override(
-                    place=place,
-                    student=cells["student"],
-                    exercise=exercise,
-                    score=score,
-                    comment=cells["comment"],
-                )
-            )
+            if (first := lines.setdefault((cells["student"], exercise), line)) != line:
+                problem = f"Line {first} is about the same work. Keep one of the two."
+            overrides.append(Override(place, cells["student"], exercise, score, cells["comment"]))
+        if problem:
+            problems.append(f"{place}: {problem}")
     if problems:
         raise GradeError("\n".join(problems[:20]))
     return overrides

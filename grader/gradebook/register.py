@@ -215,11 +215,8 @@ class Register:
             elif entry.claimed and entry.person not in (None, claims):
                 entry.flags.append(f"The student id {entry.claimed} in answers.yaml is somebody else's.")
             if entry.person is None:
-                entry.flags.append(
-                    "No row of the gradebook matches this hand-in. Name it by an id in the student's row."
-                    if not entry.student.lms
-                    else "No row of the gradebook matches this hand-in."
-                )
+                way = "" if entry.student.lms else " Name it by an id in the student's row."
+                entry.flags.append(f"No row of the gradebook matches this hand-in.{way}")
         people = {id: entry.person for id, entry in self.entries.items() if entry.person}
         for entry, others in self._sharing(people):
             entry.flags.append(f"The same row of the gradebook matches {others}, so it was left as it was.")

@@ -100,16 +100,10 @@ def _newest_first(attempts: dict[tuple[int, ...], list[Node]]) -> tuple[tuple[No
 def _is_one_students(nodes: list[Node]) -> bool:
     """A course or a student's answers, with no folder beside them that could be another student's."""
     folders = {node.name.lower() for node in nodes if node.scan}
-    marked = any(node.name in ("course.yaml", "answers.yaml") for node in nodes)
-    loose = sum(
-        handin.is_answers(node.name) for node in nodes if node.name not in ("course.yaml", "answers.yaml")
-    )
-    return (
-        marked
-        and not loose
-        and folders <= {*_PROJECT_FOLDERS, "lessons", "templates"}
-        and not lms.labels(nodes)
-    )
+    names, marks = {node.name for node in nodes}, {"course.yaml", "answers.yaml"}
+    loose = any(map(handin.is_answers, names - marks))
+    no_students = folders <= {*_PROJECT_FOLDERS, "lessons", "templates"} and not lms.labels(nodes)
+    return bool(names & marks) and no_students and not loose
 
 
 def _is_loose_work(node: Node) -> bool:

@@ -160,11 +160,8 @@ def _students_own(files: Files) -> list[str]:
 
 def _other_ids(exercise: Exercise) -> frozenset[str]:
     beside = exercise.folder.parent
-    return (
-        _ids(beside, beside.stat().st_mtime_ns) - {_plain(exercise.id.casefold())}
-        if beside.is_dir()
-        else frozenset()
-    )
+    ids = _ids(beside, beside.stat().st_mtime_ns) if beside.is_dir() else frozenset[str]()
+    return ids - {_plain(exercise.id.casefold())}
 
 
 @lru_cache(maxsize=4)

@@ -12,6 +12,8 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
+from msgspec import Struct, structs
+
 from grader.submissions.folder import (
     MEGABYTE,
     MOST_FILES,
@@ -30,24 +32,15 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImp
 Read = Callable[[], bytes]
 
 
-class Node:
+class Node(Struct, eq=False):
     """A file, a folder, or a zip, which is both."""
 
-    def __init__(
-        self,
-        name: str,
-        *,
-        read: Read | None = None,
-        scan: Callable[[], list["Node"]] | None = None,
-        is_link: bool = False,
-        escapes: bool = False,
-    ) -> None:
-        self.name = name
-        self.read = read
-        self.scan = scan
-        self.is_link = is_link
-        self.escapes = escapes
-        """An archive named it by a path that leads out of the archive."""
+    name: str
+    read: Read | None = None
+    scan: Callable[[], list["Node"]] | None = None
+    is_link: bool = False
+    escapes: bool = False
+    """An archive named it by a path that leads out of the archive."""
 
     @property
     def is_folder(self) -> bool:
@@ -59,7 +52,7 @@ class Node:
         return sorted((n for n in nodes if n.escapes or not is_clutter(n.name)), key=lambda node: node.name)
 
     def renamed(self, name: str) -> "Node":
-        return Node(name, read=self.read, scan=self.scan, is_link=self.is_link, escapes=self.escapes)
+        return structs.replace(self, name=name)
 
 
 def open_tree(path: Path, skip: frozenset[str]) -> Node:
@@ -71,11 +64,8 @@ def open_tree(path: Path, skip: frozenset[str]) -> Node:
 
 def _clean(name: str) -> str:
     """One spelling for accents, whichever system wrote them, and nothing that UTF-8 cannot hold."""
-    return name if name.isascii() else unicodedata.normalize("NFC", _valid(name))
-
-
-def _valid(name: str) -> str:
-    return re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
+    valid = re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
+    return unicodedata.normalize("NFC", valid)
 
 
 def _is_zip(name: str) -> bool:
