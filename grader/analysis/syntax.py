@@ -136,6 +136,14 @@ class Program:
                 return value
         return None
 
+    def values(self, name: ast.Name) -> list[ast.expr]:
+        """The expressions that plain assignments give to a variable."""
+        return [value for binder in self.binders(name) if (value := self.assigned(binder))]
+
+    def definition(self, name: ast.Name) -> Function | None:
+        """The last `def` of a name."""
+        return next((binder for binder in self.binders(name)[::-1] if isinstance(binder, Function)), None)
+
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """What encloses a node, innermost first."""
         while node in self.parent:

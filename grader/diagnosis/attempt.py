@@ -19,10 +19,10 @@ MAX_BYTES = 60_000
 class Attempt:
     def __init__(self, exercise: Exercise, files: Files, verdict: Verdict) -> None:
         self.exercise, self.files, self.verdict = exercise, files, verdict
-        self.failures = [seen for seen in verdict.observations if seen.status not in ("passed", "skipped")]
+        self.failures = verdict.failures
         self.seen = self.failures[0]
         """The failure that is being explained."""
-        self._programs: dict[str, Program | None] = {}
+        self._programs: dict[str, Program] = {}
 
     def about(self, seen: Observation) -> Self:
         other = copy(self)
@@ -42,9 +42,13 @@ class Attempt:
         file = file or self.exercise.main
         if file not in self._programs:
             self._programs[file] = Program(tree_of(self.text(file)))
-        program = self._programs[file]
-        assert program
-        return program
+        return self._programs[file]
+
+    @property
+    def teachers(self) -> Program:
+        """The solution's main file, or else the starter's."""
+        main = self.exercise.main
+        return Program(tree_of(self.exercise.solution.get(main) or self.exercise.starter.get(main, b"")))
 
     @property
     def function(self) -> Function | None:
@@ -127,6 +131,13 @@ def own_nodes(holder: ast.AST) -> Iterator[ast.AST]:
         yield (node := pending.pop())
         if not isinstance(node, Function | ast.Lambda | ast.ClassDef):
             pending += list(ast.iter_child_nodes(node))[::-1]
+
+
+def matches(patterns: dict[str, str], text: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """The name of each pattern that is found in the text, with those of its named groups that took part."""
+    for problem, pattern in patterns.items():
+        if found := re.search(pattern, text):
+            yield problem, {name: value for name, value in found.groupdict().items() if value}
 
 
 def names_in(node: ast.AST) -> list[str]:

@@ -3,15 +3,7 @@
 import ast
 
 from grader.analysis.changes.source import is_call, is_empty_literal
-from grader.diagnosis.attempt import (
-    Attempt,
-    arguments,
-    code,
-    function_called,
-    names_in,
-    own_nodes,
-    value_of,
-)
+from grader.diagnosis.attempt import Attempt, arguments, code, function_called, names_in, own_nodes, value_of
 from grader.grading.verdict import Finding
 
 
@@ -80,11 +72,8 @@ def _converted(attempt: Attempt, name: str, value: object) -> object:
     binders = program.bindings[function][name]
     if len(binders) == 1:
         return value
-    if (
-        len(binders) == 2
-        and (source := program.assigned(binders[1]))
-        and program.statement(source) in function.body[:3]
-    ):
+    source = program.assigned(binders[1])
+    if len(binders) == 2 and source and program.statement(source) in function.body[:3]:
         return {f"list({name})": [], f"tuple({name})": ()}.get(code(source), ...)
     return ...
 
@@ -92,9 +81,7 @@ def _converted(attempt: Attempt, name: str, value: object) -> object:
 def _catches(node: ast.AST, name: str, value: object) -> bool | None:
     """Whether a test for `name` being empty is true of this value. None if the node is no such test."""
     match node:
-        case ast.Compare(left=ast.Name(id=left), ops=[ast.Eq() | ast.Is()], comparators=[right]) if (
-            left == name
-        ):
+        case ast.Compare(ast.Name(left), [ast.Eq() | ast.Is()], [right]) if left == name:
             if is_empty_literal(right):
                 return bool({"list()": [], "tuple()": ()}.get(code(right), value_of(right)) == value)
         case ast.Compare(left=left, comparators=[ast.Constant(value=0 | 1)]) if code(left) == f"len({name})":
@@ -106,13 +93,8 @@ def _catches(node: ast.AST, name: str, value: object) -> bool | None:
 
 def _in_loop(attempt: Attempt, test: ast.AST, name: str) -> int | None:
     """The line of the loop over `name` that holds the test."""
+    ways = ("{}", "enumerate({})", "range(len({}))", "range(0, len({}))", "range(len({}) - 1)")
     for outer in attempt.program().around(test):
-        if isinstance(outer, ast.For) and code(outer.iter) in (
-            name,
-            f"enumerate({name})",
-            f"range(len({name}))",
-            f"range(0, len({name}))",
-            f"range(len({name}) - 1)",
-        ):
+        if isinstance(outer, ast.For) and code(outer.iter) in [way.format(name) for way in ways]:
             return outer.lineno
     return None

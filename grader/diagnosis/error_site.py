@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from grader.analysis.idioms import changes_in_place
 from grader.analysis.syntax import Function
 from grader.diagnosis.attempt import Attempt, code, expression, own_nodes, value_of
-from grader.grading.verdict import Frame, Raised
+from grader.sandbox.trouble import Frame, Raised
 
 N = TypeVar("N", bound=ast.expr)
 Explanation = tuple[str, dict[str, Any]]
@@ -37,12 +37,8 @@ class ErrorSite:
                     return len(items)
             case ast.Subscript():
                 items, index = self.value(node.value), self.value(node.slice)
-                if (
-                    isinstance(items, list | tuple | str)
-                    and type(index) is int
-                    and -len(items) <= index < len(items)
-                ):
-                    return items[index]
+                if isinstance(items, list | tuple | str) and type(index) is int:
+                    return items[index] if -len(items) <= index < len(items) else ...
             case _:
                 return value_of(node)
         return ...
@@ -63,27 +59,18 @@ class ErrorSite:
 
     def none(self) -> Explanation:
         """Where a None that the line tripped over came from."""
-        for name in self.every(ast.Name):
-            if self.frame.values.get(name.id) == "None":
-                for binder in self.program.binders(name):
-                    if found := self._none_from(self.program.assigned(binder)):
-                        return found[0], {**found[1], "name": name.id}
-        for call in self.every(ast.Call):
-            if not isinstance(self.program.parent[call], ast.Expr) and (found := self._none_from(call)):
-                return found
-        names = [name.id for name in self.every(ast.Name) if self.frame.values.get(name.id) == "None"]
-        return "none", {"name": names[0] if names else None}
-
-    def _none_from(self, node: ast.expr | None) -> Explanation | None:
-        if not isinstance(node, ast.Call):
-            return None
-        if isinstance(node.func, ast.Attribute) and changes_in_place(node):
-            return "none_in_place", {"method": node.func.attr, "source": node.lineno}
-        if isinstance(node.func, ast.Name):
-            own = [binder for binder in self.program.binders(node.func) if isinstance(binder, Function)]
-            if (own and may_return_nothing(own[-1])) or (not own and node.func.id == "print"):
-                return "none_returned", {"callee": node.func.id, "source": node.lineno}
-        return None
+        names = [name for name in self.every(ast.Name) if self.frame.values.get(name.id) == "None"]
+        stored = [(name.id, value) for name in names for value in self.program.values(name)]
+        used = [call for call in self.every(ast.Call) if not isinstance(self.program.parent[call], ast.Expr)]
+        for name, node in [*stored, *((None, call) for call in used)]:
+            match node:
+                case ast.Call(ast.Attribute(attr=method)) if changes_in_place(node):
+                    return "none_in_place", {"method": method, "source": node.lineno, "name": name}
+                case ast.Call(ast.Name() as callee):
+                    own = self.program.definition(callee)
+                    if may_return_nothing(own) if own else callee.id == "print":
+                        return "none_returned", {"callee": callee.id, "source": node.lineno, "name": name}
+        return "none", {"name": names[0].id if names else None}
 
 
 def leaves(block: list[ast.stmt]) -> bool:

@@ -8,13 +8,23 @@ from grader.analysis.changes.source import is_call
 from grader.analysis.idioms import resizes
 from grader.analysis.syntax import Function, Loop
 from grader.diagnosis import name_errors, syntax_errors, type_errors
-from grader.diagnosis.attempt import Attempt, code, expression, names_in, nearest, own_nodes, value_of
+from grader.diagnosis.attempt import (
+    Attempt,
+    code,
+    expression,
+    matches,
+    names_in,
+    nearest,
+    own_nodes,
+    value_of,
+)
 from grader.diagnosis.error_site import ErrorSite, Explanation
-from grader.grading.verdict import Finding, Raised
+from grader.grading.verdict import Finding
+from grader.sandbox.trouble import Raised
 
 _VALUE_ERRORS = {
-    "not_a_number": r"invalid literal for (?P<callee>int)\(\) with base 10: (?P<text>.*)"
-    r"|could not convert string to float: (?P<float>.*)",
+    "not_a_number": r"(?:invalid literal for|could not convert string to) (?P<callee>int|float)"
+    r"(?:\(\) with base 10)?: (?P<text>.*)",
     "not_there": r"not in (?:list|tuple)|substring not found",
     "nothing_to_choose": r"(?P<callee>min|max)\(\) .*empty",
     "too_few_values": r"not enough values to unpack \(expected (?P<wanted>\d+), got (?P<got>\d+)",
@@ -38,13 +48,7 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
     if "SyntaxError" in kinds and attempt.seen.cause == "load":
         return syntax_errors.explain(attempt, raised)
     if not raised.frames:
-        found = type_errors.signature(raised.message) if "TypeError" in kinds else None
-        if not found:
-            return None
-        lines = [n.lineno for n in attempt.program().every(ast.FunctionDef) if n.name == found[1]["callee"]]
-        return attempt.finding(
-            "error", found[0], lines[-1] if len(lines) == 1 else None, topic="type", **found[1]
-        )
+        return type_errors.signature(attempt, raised.message) if "TypeError" in kinds else None
     frame = raised.frames[-1]
     if needs_window(raised):
         as_program = any(case.call is None for case in attempt.exercise.cases)
@@ -56,11 +60,9 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
         frame = max(reversed(raised.frames), key=lambda other: places.count((other.file, other.line)))
     site = ErrorSite(attempt, raised, frame)
     explainer = next((_EXPLAINERS[kind] for kind in kinds if kind in _EXPLAINERS), None)
-    if re.match(r"\s*(raise|assert)\b", attempt.line(frame.file, frame.line)):
-        explainer = None if raised.type != "NameError" else explainer
-        problem, facts = explainer(site) if explainer else ("own", {})
-    else:
-        problem, facts = explainer(site) if explainer else ("other", {})
+    own = re.match(r"\s*(raise|assert)\b", attempt.line(frame.file, frame.line))
+    explained = explainer and (not own or raised.type == "NameError") and explainer(site)
+    problem, facts = explained or ("own" if own else "other", {})
     topic = "value" if problem in ("own", "other") else _topic(problem, kinds)
     values = {name: text for name, text in frame.values.items() if not text.startswith("<")}
     return attempt.finding(
@@ -114,18 +116,14 @@ def _index(site: ErrorSite) -> Explanation:
 def _shrunk(site: ErrorSite, holder: ast.expr, position: ast.expr) -> int | None:
     """The line that takes items out of a list while a loop counts up to its old length."""
     for loop in site.program.around(holder):
-        if (
-            isinstance(loop, ast.For)
-            and is_call(loop.iter, "range")
-            and code(loop.target) in names_in(position)
-        ):
-            for node in own_nodes(loop):
-                if resizes(node, code(holder)) == "shrinks" and isinstance(node, ast.expr | ast.stmt):
+        counts = isinstance(loop, ast.For) and is_call(loop.iter, "range") and code(loop.target)
+        for node in own_nodes(loop) if counts in names_in(position) else ():
+            match node:
+                case ast.expr() | ast.stmt() if resizes(node, code(holder)) == "shrinks":
                     return node.lineno
-                match node:
-                    case ast.Assign([stored], ast.BinOp(left=ast.Subscript(slice=ast.Slice()) as part)):
-                        if code(stored) == code(part.value) == code(holder):
-                            return node.lineno
+                case ast.Assign([stored], ast.BinOp(left=ast.Subscript(slice=ast.Slice()) as part)):
+                    if code(stored) == code(part.value) == code(holder):
+                        return node.lineno
     return None
 
 
@@ -143,13 +141,7 @@ def _key(site: ErrorSite) -> Explanation:
 
 
 def _value(site: ErrorSite) -> Explanation:
-    for problem, pattern in _VALUE_ERRORS.items():
-        if found := re.search(pattern, site.message):
-            facts = {name: value for name, value in found.groupdict().items() if value}
-            if "float" in facts:
-                facts = {"callee": "float", "text": facts["float"]}
-            return problem, facts
-    return "other", {}
+    return next(matches(_VALUE_ERRORS, site.message), ("other", {}))
 
 
 def _zero(site: ErrorSite) -> Explanation:

@@ -8,16 +8,14 @@ from grader.diagnosis.attempt import Attempt, function_called
 from grader.grading.verdict import Finding, Observation
 
 _FUNCTIONS = 3  # that are looked at for the cause of a program's wrong output
+_NO_CAUSE = ("other", "own", "no_loop", "index_unknown")
 
 
 def explain(attempt: Attempt) -> Finding | None:
     """The cause of the first failure, which is the one that the student is shown; else how it looks."""
     finding = _best(attempt)
-    if (
-        attempt.seen.call is None
-        and attempt.seen.cause == "output"
-        and not (finding and names_a_cause(finding))
-    ):
+    of_program = attempt.seen.call is None and attempt.seen.cause == "output"
+    if of_program and not (finding and names_a_cause(finding)):
         # A program's output may be wrong because a function is, which a later check shows.
         firsts: dict[str | None, Observation] = {}
         for seen in attempt.failures:
@@ -40,12 +38,7 @@ def _best(attempt: Attempt) -> Finding | None:
 
 def names_a_cause(finding: Finding) -> bool:
     """Whether a finding says why the code fails, and not only how."""
-    return finding.kind != "symptom" and finding.facts.get("problem") not in (
-        "other",
-        "own",
-        "no_loop",
-        "index_unknown",
-    )
+    return finding.kind != "symptom" and finding.facts.get("problem") not in _NO_CAUSE
 
 
 def _findings(attempt: Attempt) -> Iterator[Finding | None]:

@@ -30,10 +30,8 @@ def _first_round(program: Program, loop: ast.AST) -> Spotted:
     """Every way through a loop's body returns."""
     if not isinstance(loop, Loop) or not leaves(loop.body):
         return None
-    inside, function = (
-        [node for line in loop.body for node in (line, *own_nodes(line))],
-        program.function(loop),
-    )
+    inside = [node for line in loop.body for node in (line, *own_nodes(line))]
+    function = program.function(loop)
     returns = [node for node in inside if isinstance(node, ast.Return)]
     # A loop may come round by `continue`, and a recursive function may use one as an `if`.
     if not returns or any(
@@ -80,11 +78,8 @@ def _always_true(program: Program, node: ast.AST) -> Spotted:
 
 
 def _reads(nodes: list[ast.AST], name: str) -> list[ast.Name]:
-    return [
-        node
-        for node in nodes
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-    ]
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    return [node for node in names if node.id == name and isinstance(node.ctx, ast.Load)]
 
 
 def _accumulator(program: Program, loop: ast.AST) -> Spotted:
@@ -105,7 +100,7 @@ def _accumulator(program: Program, loop: ast.AST) -> Spotted:
         )
         if adds and code(line.value) in _STARTS and not any(isinstance(use, ast.Compare) for use in uses):
             return line.lineno, ("reset", facts)
-        starts = [value for binder in program.binders(target) if (value := program.assigned(binder))]
+        starts = program.values(target)
         started = len(starts) == 2 and starts[0].lineno < loop.lineno and code(starts[0]) in _STARTS
         if started and not adds and not uses and isinstance(line.value, ast.BinOp | ast.Call | ast.List):
             return line.lineno, ("overwritten", facts)
@@ -140,11 +135,10 @@ def _input_lost(program: Program, function: ast.AST) -> Spotted:
 
 def _backwards(program: Program, loop: ast.AST) -> Spotted:
     """`item = best` where `best = item` was meant."""
-    if isinstance(loop, ast.For) and isinstance(loop.target, ast.Name):
-        match loop.body:
-            case [ast.If(body=[ast.Assign([ast.Name(id=stored)], ast.Name(id=other)) as line], orelse=[])]:
-                if stored == loop.target.id:
-                    return line.lineno, ("backwards", {"name": stored, "other": other})
+    match loop:
+        case ast.For(ast.Name(name), _, [ast.If(body=[ast.Assign([ast.Name(stored)]) as line], orelse=[])]):
+            if stored == name and isinstance(line.value, ast.Name):
+                return line.lineno, ("backwards", {"name": name, "other": line.value.id})
     return None
 
 

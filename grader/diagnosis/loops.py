@@ -4,9 +4,10 @@ import ast
 
 from grader.analysis.changes.source import is_call, last_line
 from grader.analysis.idioms import resizes
-from grader.analysis.syntax import Function, Loop, Program
+from grader.analysis.syntax import Loop, Program
 from grader.diagnosis.attempt import Attempt, code, names_in, own_nodes
-from grader.grading.verdict import Finding, Stuck
+from grader.grading.verdict import Finding
+from grader.sandbox.trouble import Stuck
 
 _NAMES = 8  # in a condition that a sentence can still speak of
 _PURE = frozenset({"len", "abs", "min", "max", "sum", "range", "print", "int", "float", "str", "round"})
@@ -28,7 +29,7 @@ def explain(attempt: Attempt) -> Finding | None:
         return None
     program = attempt.program(stuck.file)
     loop = _loop(program, stuck.lines)
-    facts = {"file": stuck.file, "limit": seen.cause}
+    facts: dict[str, object] = {"file": stuck.file, "limit": seen.cause}
     if not loop:
         problem = "waiting" if seen.cause == "wall" else "no_loop"
         return attempt.finding("loop", problem, min(stuck.lines), **facts)
@@ -52,15 +53,11 @@ def explain(attempt: Attempt) -> Finding | None:
     ):
         return attempt.finding("loop", "endless", loop.lineno, **facts)  # the test may change by itself
     changes = sorted({program.statement(node).lineno for node in inside if _may_change(program, node, names)})
-    match program.following(loop):
-        case [
-            ast.AugAssign(target=ast.Name(id=name)) | ast.Assign([ast.Name(id=name)], ast.BinOp()) as step,
-            *_,
-        ]:
+    match step := next(iter(program.following(loop)), None):
+        case ast.AugAssign(target=ast.Name(id=name)) | ast.Assign([ast.Name(id=name)], ast.BinOp()):
             if name in names and not any(_may_change(program, node, [name]) for node in inside):
-                return attempt.finding(
-                    "loop", "step_outside", loop.lineno, name=name, source=step.lineno, **facts
-                )
+                facts |= {"name": name, "source": step.lineno}
+                return attempt.finding("loop", "step_outside", loop.lineno, **facts)
     if names and not changes:
         return attempt.finding("loop", "unchanged", loop.lineno, names=names, **facts)
     # One line is a glimpse, and says nothing about which lines do not run.
@@ -94,7 +91,7 @@ def _may_change(program: Program, node: ast.AST, names: list[str]) -> bool:
         case ast.Call(func=ast.Attribute(value=holder, attr=method)):
             return method not in ("count", "index", "copy") and bool(set(names_in(holder)) & set(names))
         case ast.Call(func=ast.Name() as callee) if callee.id not in _PURE:
-            own = any(isinstance(binder, Function) for binder in program.binders(callee))
-            shared = own and any(program.home(name, node) is program.tree for name in names)
-            return shared or callee.id in names or any(code(argument) in names for argument in node.args)
+            is_global = any(program.home(name, node) is program.tree for name in names)
+            given = callee.id in names or any(code(argument) in names for argument in node.args)
+            return given or (is_global and program.definition(callee) is not None)
     return False

@@ -22,10 +22,8 @@ _SHAPED = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.If, ast.For, ast
 def apply(exercise: Exercise, mistake: Mistake) -> Files:
     """The solution with every `replace` turned into `with`, in the first file that has one."""
     for name in sorted(exercise.solution, key=lambda name: name != exercise.main):
-        if (
-            name.endswith(".py")
-            and (edited := _replace(text_of(exercise.solution[name]), mistake)) is not None
-        ):
+        edited = _replace(text_of(exercise.solution[name]), mistake) if name.endswith(".py") else None
+        if edited is not None:
             return {**exercise.solution, name: edited.encode()}
     raise GradeError(
         f"The solution of {exercise.id} does not contain {mistake.replace!r}, which a mistake replaces. "
@@ -77,10 +75,7 @@ def recognise(attempt: Attempt, run: Run) -> Finding | None:
 def _accounted_for(attempt: Attempt, mistake: Mistake, run: Run) -> list[Observation]:
     exercise, ours = attempt.exercise, attempt.verdict.observations
     if mistake.behaviour:
-        theirs: Behaviour = [
-            Observation(name="", hidden=False, status="failed", behaviour=digest)
-            for digest in mistake.behaviour
-        ]
+        theirs: Behaviour = [Observation(behaviour=digest) for digest in mistake.behaviour]
     else:
         # The cases are cheaper than the hidden checks, and rule out most mistakes.
         if exercise.cases and exercise.checks and not _unrefuted(ours, run(mistake, False)):
@@ -154,7 +149,7 @@ def _place(attempt: Attempt, mistake: Mistake) -> tuple[int | None, bool]:
         return None, False
     student = attempt.program(exercise.main)
     right, wrong = (syntax.parse(source) for source in (exercise.solution.get(exercise.main, b""), edited))
-    if not (student and right and wrong):
+    if not (right and wrong):
         return None, False
     identical = text_of(edited).split() == attempt.text(exercise.main).split()
     before, after, own = _shapes(Program(right)), _shapes(Program(wrong)), _shapes(student)
@@ -162,26 +157,17 @@ def _place(attempt: Attempt, mistake: Mistake) -> tuple[int | None, bool]:
     for shape in changed:
         if shape in own:
             return own[shape][0] if len(own[shape]) == 1 else None, True
-    for function, kind, _ in changed[:1]:
+    if len(changed) == 1 and changed[0][1] in ("Return", "AugAssign"):
+        function, kind, _ = changed[0]
         lines = [line for shape, found in own.items() if shape[:2] == (function, kind) for line in found]
-        if (
-            len(lines) == 1
-            and kind in ("Return", "AugAssign")
-            and len(changed) == 1
-            and sum(shape[:2] == (function, kind) for shape in after) == 1
-            and _same_parts(own, after, function)
-        ):
+        ours, theirs = ([shape[1] for shape in shapes if shape[0] == function] for shapes in (own, after))
+        # Lines correspond only where both versions of the function have the same kinds of statement.
+        if len(lines) == theirs.count(kind) == 1 and set(ours) == set(theirs):
             return lines[0], identical
     return None, identical
 
 
 Shape = tuple[str, str, str]
-
-
-def _same_parts(one: dict[Shape, list[int]], other: dict[Shape, list[int]], function: str) -> bool:
-    """Whether two versions of a function have the same kinds of statement, so that lines correspond."""
-    kinds = [{kind for name, kind, _ in shapes if name == function} for shapes in (one, other)]
-    return kinds[0] == kinds[1]
 
 
 def _shapes(program: Program) -> dict[Shape, list[int]]:

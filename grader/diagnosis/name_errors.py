@@ -5,7 +5,7 @@ import builtins
 import re
 
 from grader.analysis.idioms import HOMES, MODULES
-from grader.analysis.syntax import Function, Loop, Program, tree_of
+from grader.analysis.syntax import Function, Loop, Program
 from grader.diagnosis.attempt import Attempt, code, nearest
 from grader.diagnosis.error_site import ErrorSite, Explanation
 from grader.grading.verdict import Finding
@@ -77,13 +77,10 @@ def _unset(site: ErrorSite, use: ast.Name, binders: list[ast.AST]) -> Explanatio
     if not local and program.function(use):
         earlier = []
     if not earlier:
-        if local and name in program.bindings[program.tree] and not _is_function(program, name, program.tree):
+        is_global = name in program.bindings[program.tree]
+        if local and is_global and not _is_function(program, name, program.tree):
             return "global", {"name": name}
-        if (
-            local
-            and program.called(use)
-            and (name in vars(builtins) or name in program.bindings[program.tree])
-        ):
+        if local and program.called(use) and (is_global or name in vars(builtins)):
             return "hidden_function", {"name": name}
         setters = [line for line in map(program.statement, binders) if not isinstance(line, ast.AugAssign)]
         source = setters[0].lineno if setters else None
@@ -121,15 +118,13 @@ def module(site: ErrorSite) -> Explanation:
     if "cannot import name" in site.message and len(names) > 1:
         return "not_in_module", {"name": names[0], "module": names[1]}
     own = [file.removesuffix(".py") for file in {**site.attempt.exercise.starter, **site.attempt.files}]
-    return "no_module", {
-        "name": names[0],
-        "meant": nearest(names[0], [*own, *sorted(MODULES), "numpy", "pandas"]),
-    }
+    meant = nearest(names[0], [*own, *sorted(MODULES), "numpy", "pandas"])
+    return "no_module", {"name": names[0], "meant": meant}
 
 
 def missing(attempt: Attempt) -> Finding:
     """The checks asked for a function or a variable that the file does not provide."""
-    exercise, program, name = attempt.exercise, attempt.program(), attempt.seen.missing or ""
+    program, name = attempt.program(), attempt.seen.missing or ""
     for scope, names in program.bindings.items():
         for binder in names.get(name, [])[:1]:
             line = program.statement(binder).lineno
@@ -140,15 +135,10 @@ def missing(attempt: Attempt) -> Finding:
                     return attempt.finding("missing", "after_stop", line, name=name, stop=stop.frames[0].line)
                 if program.parent[program.statement(binder)] is not scope:
                     return attempt.finding("missing", "conditional", line, name=name)
-    wanted = Program(
-        tree_of(exercise.solution.get(exercise.main) or exercise.starter.get(exercise.main, b""))
-    )
-    own = {
-        n: b[0] for n, b in program.bindings[program.tree].items() if n not in wanted.bindings[wanted.tree]
-    }
+    teachers, defined = attempt.teachers, program.bindings[program.tree]
+    own = {other: defined[other][0] for other in defined if other not in teachers.bindings[teachers.tree]}
     if meant := nearest(name, list(own)):
-        return attempt.finding(
-            "missing", "misspelt", program.statement(own[meant]).lineno, name=name, found=meant
-        )
+        line = program.statement(own[meant]).lineno
+        return attempt.finding("missing", "misspelt", line, name=name, found=meant)
     functions = [other for other, binder in own.items() if isinstance(binder, Function)]
     return attempt.finding("missing", "absent", name=name, functions=functions[:5])

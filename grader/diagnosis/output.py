@@ -89,18 +89,10 @@ def _printing(attempt: Attempt, text: str) -> int | None:
     """The `print` that wrote a line, judged by the fixed words in it."""
     prints, fits = _prints(attempt), dict[int, int]()
     for call in prints:
-        formats = {
-            inner
-            for node in ast.walk(call)
-            if (spec := getattr(node, "format_spec", None))
-            for inner in ast.walk(spec)
-        }
-        strings = [
-            n.value
-            for a in call.args
-            for n in ast.walk(a)
-            if isinstance(n, ast.Constant) and n not in formats
-        ]
+        formats = (node.format_spec for node in ast.walk(call) if isinstance(node, ast.FormattedValue))
+        unshown = {inner for spec in formats if spec for inner in ast.walk(spec)}
+        shown = (node for argument in call.args for node in ast.walk(argument) if node not in unshown)
+        strings = [node.value for node in shown if isinstance(node, ast.Constant)]
         words = [word for string in strings if isinstance(string, str) for word in string.split()]
         if words and all(word in text for word in words):
             fits[call.lineno] = sum(map(len, words))

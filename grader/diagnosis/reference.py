@@ -1,6 +1,6 @@
 """What the teacher's own programs do. Each runs once for an exercise, however many students need it."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -23,12 +23,8 @@ class Reference:
         """Lines that a check may run: ten times what the solution needs. None if that is too many."""
         if not self.exercise.solution:
             return STEPS[1]
-        for steps in STEPS:
-            if self.engine.run(
-                self.exercise, self.exercise.solution, stop_early=True, steps=steps // 10
-            ).passed:
-                return steps
-        return None
+        run = partial(self.engine.run, self.exercise, self.exercise.solution, stop_early=True)
+        return next((steps for steps in STEPS if run(steps=steps // 10).passed), None)
 
     def mistaken(self, mistake: Mistake, hidden: bool) -> tuple[Observation, ...]:
         """What the cases, and the hidden checks if asked, show of the solution with a mistake in it."""

@@ -78,13 +78,8 @@ def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> 
         said = _SAYS_THE_SAME.get(edit.kind, ())
         same = quick.kind in said or quick.facts.get("problem") in said
         if same or quick.line == edit.line:
-            facts = {
-                **quick.facts,
-                **facts,
-                "explained": quick.kind,
-                "explained_line": quick.line,
-                "same": same,
-            }
+            facts |= {"explained": quick.kind, "explained_line": quick.line, "same": same}
+            facts = {**quick.facts, **facts}
     return Finding(kind="edit", file=file, line=edit.line, facts=facts)
 
 
@@ -158,11 +153,8 @@ def _changes(attempt: Attempt, file: str, source: Source) -> list[Change]:
     weighed = []
     for changer in (*edits.TELLTALES, *edits.COMMON, *edits.LONG_SHOTS):
         for change in islice(changer(source), _CHANGES):
-            suspected = (
-                changer in edits.TELLTALES
-                or change.line == suspect
-                or (certain and change.kind == "missing_return")
-            )
+            adds_return = certain and change.kind == "missing_return"
+            suspected = changer in edits.TELLTALES or change.line == suspect or adds_return
             if suspected or not certain:
                 weighed.append(((change.line not in ran, not suspected), change))
     return [change for _, change in sorted(weighed, key=itemgetter(0))]

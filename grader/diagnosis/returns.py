@@ -59,25 +59,17 @@ def nothing(attempt: Attempt) -> Finding | None:
         return sources[0] if len(sources) == 1 else attempt.finding("no_return", "other")
     # A `return None` inside a loop over nothing is not where an empty input ends up.
     empty = any(map(is_empty, arguments(seen)))
-    looped = {
-        node.lineno for loop in inside if isinstance(loop, ast.For) for node in returns if _within(node, loop)
-    }
+    spans = [range(loop.lineno, last_line(loop.body[-1]) + 1) for loop in inside if isinstance(loop, ast.For)]
+    looped = {node.lineno for node in returns if any(node.lineno in span for span in spans)}
     if empty:
         sources = [found for found in sources if found.line not in looped]
     if sources:
         sure = len(sources) == 1 and (sources[0].facts["problem"] != "explicit" or empty)
         return sources[0] if sure else attempt.finding("no_return", "other")
     loops = [line for line in inside if isinstance(line, Loop)]
-    skipped = empty and looped and len(loops) == 1
-    return attempt.finding(
-        "no_return",
-        "empty_loop" if skipped else "falls_off",
-        loops[0].lineno if skipped else last_line(working[-1]),
-    )
-
-
-def _within(node: ast.stmt, loop: ast.For) -> bool:
-    return loop.lineno <= node.lineno <= last_line(loop.body[-1])
+    if empty and looped and len(loops) == 1:
+        return attempt.finding("no_return", "empty_loop", loops[0].lineno)
+    return attempt.finding("no_return", "falls_off", last_line(working[-1]))
 
 
 def _gives_none(attempt: Attempt, statement: ast.Return) -> Finding | None:
@@ -85,20 +77,16 @@ def _gives_none(attempt: Attempt, statement: ast.Return) -> Finding | None:
     program, value = attempt.program(), statement.value
     if value is None or (isinstance(value, ast.Constant) and value.value is None):
         return attempt.finding("no_return", "explicit", statement.lineno)
-    values = (
-        [program.assigned(binder) for binder in program.binders(value)[:20]]
-        if isinstance(value, ast.Name)
-        else [value]
-    )
+    values = program.values(value)[:20] if isinstance(value, ast.Name) else [value]
     for node in values:
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and changes_in_place(node):
-            return attempt.finding("no_return", "in_place", node.lineno, method=node.func.attr)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            own = [binder for binder in program.binders(node.func) if isinstance(binder, Function)]
-            if node.func.id == "print":
+        match node:
+            case ast.Call(ast.Attribute(attr=method)) if changes_in_place(node):
+                return attempt.finding("no_return", "in_place", node.lineno, method=method)
+            case ast.Call(ast.Name("print")):
                 return attempt.finding("no_return", "printed", node.lineno)
-            if own and own[-1] is not attempt.function and may_return_nothing(own[-1]):
-                return attempt.finding("no_return", "helper", node.lineno, callee=node.func.id)
+            case ast.Call(ast.Name() as callee) if own := program.definition(callee):
+                if own is not attempt.function and may_return_nothing(own):
+                    return attempt.finding("no_return", "helper", node.lineno, callee=callee.id)
     for node in values:
         if isinstance(node, ast.Constant) and node.value is None:
             return attempt.finding("no_return", "still_none", node.lineno, name=code(value))

@@ -3,9 +3,11 @@
 import keyword
 import re
 import unicodedata
+from itertools import chain
 
-from grader.diagnosis.attempt import Attempt
-from grader.grading.verdict import Finding, Raised
+from grader.diagnosis.attempt import Attempt, matches
+from grader.grading.verdict import Finding
+from grader.sandbox.trouble import Raised
 
 # Python's own words, as versions 3.11 to 3.13 put them. Named groups become the template's facts.
 _BY_MESSAGE = {
@@ -37,7 +39,7 @@ _BY_LINE = {
     "capital": r"^(?P<word>If|Elif|Else|For|While|Def|Return|Import|Class)\b",
     "def_brackets": r"^def\s+\w+\s*:",
     "colon": r"^(?P<word>if|elif|else|for|while|def|class|try|except|finally|with)\b.*[^:]$",
-    "stray_else": r"^(?P<word>else|elif)\b",
+    "stray_else": r"^(?=else\s*:|elif .*[\w)\]]\s*:$)(?P<word>else|elif)",
 }
 _VAGUE = {
     "colon": r"expected ':'",
@@ -52,25 +54,12 @@ def explain(attempt: Attempt, raised: Raised) -> Finding:
     file, line = (frame.file, frame.line) if frame else (attempt.exercise.main, None)
     text = attempt.line(file, line)[:300] if line else ""
     bare = re.sub(r"""(["']).*?\1""", "_", text).partition("#")[0].strip()
-    problem, facts = (
-        _match(_BY_MESSAGE, raised.message)
-        or _match(_BY_LINE, bare, raised.message)
-        or _match(_VAGUE, raised.message)
-        or ("other", {})
-    )
+    message = raised.message[:300]
+    # A header can lack its colon only because it goes on, or goes wrong, before its end.
+    by_line = (found for found in matches(_BY_LINE, bare) if found[0] != "colon" or "expected ':'" in message)
+    candidates = chain(matches(_BY_MESSAGE, message), by_line, matches(_VAGUE, message))
+    problem, facts = next(candidates, ("other", {}))
     if "point" in facts:
         character = chr(int(facts["point"], 16))
         facts |= {"character": character, "called": unicodedata.name(character, "").lower()}
     return attempt.finding("error", problem, line, file=file, topic="syntax", **facts)
-
-
-def _match(patterns: dict[str, str], text: str, message: str = "") -> tuple[str, dict[str, str]] | None:
-    for problem, pattern in patterns.items():
-        if found := re.search(pattern, text[:300]):
-            # A header can lack its colon only because it goes on, or goes wrong, before its end.
-            if problem == "colon" and message and "expected ':'" not in message:
-                continue
-            if problem == "stray_else" and not re.fullmatch(r"else\s*:.*|elif .*[\w)\]]\s*:", text):
-                continue
-            return problem, {name: value for name, value in found.groupdict().items() if value}
-    return None

@@ -2,11 +2,11 @@
 
 import ast
 import builtins
-import re
 
 from grader.analysis.idioms import METHODS
-from grader.diagnosis.attempt import code
+from grader.diagnosis.attempt import Attempt, code, matches
 from grader.diagnosis.error_site import ErrorSite, Explanation
+from grader.grading.verdict import Finding
 
 _FUNCTIONS = ("function", "method", "builtin_function_or_method", "type")
 _PATTERNS = {
@@ -32,23 +32,20 @@ _PATTERNS = {
 
 
 def explain(site: ErrorSite) -> Explanation:
-    for problem, pattern in _PATTERNS.items():
-        if found := re.search(pattern, site.message):
-            facts = {name: value for name, value in found.groupdict().items() if value}
-            types = facts.get("type"), facts.get("other")
-            if "NoneType" in types:
-                return site.none()
-            if problem != "not_subscriptable" and any(kind in _FUNCTIONS for kind in types):
-                return "not_called", _uncalled(site)
-            return _closer(site, problem, facts)
-    return site.none() if "NoneType" in site.message else ("other", {})
+    problem, facts = next(matches(_PATTERNS, site.message), ("other", {}))
+    types = facts.get("type"), facts.get("other")
+    if "NoneType" in (site.message if problem == "other" else types):
+        return site.none()
+    if problem != "not_subscriptable" and any(kind in _FUNCTIONS for kind in types):
+        return "not_called", _uncalled(site)
+    return _closer(site, problem, facts)
 
 
 def _uncalled(site: ErrorSite) -> dict[str, object]:
     """Where a variable on this line was given a method in place of the method's result."""
     for name in site.every(ast.Name):
-        for binder in site.program.binders(name):
-            if isinstance(value := site.program.assigned(binder), ast.Attribute) and value.attr in METHODS:
+        for value in site.program.values(name):
+            if isinstance(value, ast.Attribute) and value.attr in METHODS:
                 return {"name": name.id, "code": code(value), "source": value.lineno}
     return {}
 
@@ -81,21 +78,20 @@ def _closer(site: ErrorSite, problem: str, facts: dict[str, str]) -> Explanation
             node = site.of_type([test.comparators[-1] for test in site.every(ast.Compare)], kind)
         if isinstance(statement, ast.AugAssign) and isinstance(site.value(statement.target), list):
             return "join", {"type": "list", "other": kind}
-        if isinstance(statement, ast.For) and type(site.value(statement.iter)).__name__ in (
-            kind,
-            "ellipsis",
-        ):
-            counting = isinstance(statement.iter, ast.Name | ast.BinOp) or code(statement.iter).startswith(
-                "len("
-            )
-            if kind == "int" and counting:
-                problem, node = "loop_over_number", statement.iter
+        if isinstance(statement, ast.For) and kind == "int":
+            items = statement.iter
+            counting = isinstance(items, ast.Name | ast.BinOp) or code(items).startswith("len(")
+            if counting and type(site.value(items)) in (int, type(...)):
+                problem, node = "loop_over_number", items
     return problem, {**facts, "code": node and code(node)}
 
 
-def signature(message: str) -> Explanation | None:
+def signature(attempt: Attempt, message: str) -> Finding | None:
     """The check's own call did not fit the `def`, so no line of the student's ran."""
-    for problem in ("too_few", "too_many", "keyword"):
-        if found := re.search(_PATTERNS[problem], message[:500]):
-            return "signature", {"callee": found["callee"], "fault": problem}
+    for fault, facts in matches(_PATTERNS, message[:500]):
+        if fault in ("too_few", "too_many", "keyword"):
+            callee = facts["callee"]
+            lines = [node.lineno for node in attempt.program().every(ast.FunctionDef) if node.name == callee]
+            line = lines[0] if len(lines) == 1 else None
+            return attempt.finding("error", "signature", line, topic="type", callee=callee, fault=fault)
     return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from grader.analysis.syntax import Function, tree_of
+from grader.analysis.syntax import Function
 from grader.diagnosis import logic, name_errors, returns
 from grader.diagnosis.attempt import Attempt, own_nodes
 from grader.grading.verdict import Finding, Value
@@ -16,14 +16,11 @@ def findings(attempt: Attempt) -> Iterator[Finding | None]:
     """Each function of the teacher's that the checks name is looked at as if it had been called."""
     exercise, program = attempt.exercise, attempt.program()
     named = set(re.findall(r"\w+", exercise.checks.read_text("utf-8", "replace"))) if exercise.checks else ()
-    teachers = tree_of(exercise.solution.get(exercise.main) or exercise.starter.get(exercise.main, b""))
-    for wanted in teachers.body if program.tree.body else ():
+    for wanted in attempt.teachers.tree.body if program.tree.body else ():
         if not isinstance(wanted, Function) or wanted.name not in named:
             continue
-        seen = replace(
-            attempt.seen, call=f"{wanted.name}()", missing=wanted.name, actual=Value("None", "None")
-        )
-        called = attempt.about(seen)
+        facts = {"call": f"{wanted.name}()", "missing": wanted.name, "actual": Value("None", "None")}
+        called = attempt.about(replace(attempt.seen, **facts))
         if not {wanted.name, "*"} & program.bindings[program.tree].keys():
             yield name_errors.missing(called)
         elif called.function:

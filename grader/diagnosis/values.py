@@ -56,11 +56,7 @@ def form(attempt: Attempt) -> Finding | None:
         return None
     if isinstance(got, str) and isinstance(wanted, str):
         found = texts.compare(wanted, got)
-        return (
-            attempt.finding("near_miss", "text", _return_line(attempt), how=found[0], **found[1])
-            if found
-            else None
-        )
+        return miss("text", how=found[0], **found[1]) if found else None
     if isinstance(got, str) and (same_value(wanted, value_of(expression(got.strip()))) or got == str(wanted)):
         return miss("as_text")
     if isinstance(wanted, str) and wanted == str(got):
@@ -134,12 +130,9 @@ def _rounding(attempt: Attempt, wanted: Any, got: Any) -> Finding | None:
         return None
     rounds = _using(attempt, "round")
     if got == math.floor(wanted) or got == math.trunc(wanted):
-        floors = [
-            n.lineno
-            for n in attempt.reached()
-            if isinstance(n, ast.BinOp | ast.AugAssign) and isinstance(n.op, ast.FloorDiv)
-        ]
-        if line := (floors[0] if floors else _using(attempt, "int")):
+        operations = (node for node in attempt.reached() if isinstance(node, ast.BinOp | ast.AugAssign))
+        floors = (node.lineno for node in operations if isinstance(node.op, ast.FloorDiv))
+        if line := next(floors, None) or _using(attempt, "int"):
             return attempt.finding("near_miss", "fraction", line)
     for places in range(10):
         if got == round(wanted, places) and (rounds or (places and got)):
@@ -171,12 +164,8 @@ def pattern(attempt: Attempt) -> Finding | None:
     if not attempt.some_pass and _throughout(attempt, lambda a, b: isinstance(a, bool) and b is (not a), 2):
         return attempt.finding("near_miss", "opposite")
     failing = [seen for seen in attempt.siblings[:20] if seen.actual]
-    if (
-        len(failing) > 1
-        and isinstance(got, list | tuple | str)
-        and got
-        and all(literal(seen.actual) in arguments(seen) for seen in failing)
-    ):
+    unchanged = len(failing) > 1 and all(literal(seen.actual) in arguments(seen) for seen in failing)
+    if unchanged and got and isinstance(got, list | tuple | str):
         return attempt.finding("symptom", "unchanged")
     if len({repr(a) for a, _ in pairs}) > 2 and len({repr(b) for _, b in pairs}) == 1:
         return attempt.finding("symptom", "constant", value=attempt.seen.actual.text[:60])
@@ -198,15 +187,11 @@ def symptom(attempt: Attempt) -> Finding | None:
     if have == want:
         return attempt.finding("symptom", "order")
     lacking, extra = list(want - have), list(have - want)
-    if lacking and extra:
-        return None
-    if lacking:
-        return (
-            attempt.finding("symptom", "lacking", item=lacking[0][:60], count=(want - have).total())
-            if got
-            else None
-        )
-    return attempt.finding("symptom", "extra", item=extra[0][:60], repeated=extra[0] in want)
+    if not lacking:
+        return attempt.finding("symptom", "extra", item=extra[0][:60], repeated=extra[0] in want)
+    if got and not extra:
+        return attempt.finding("symptom", "lacking", item=lacking[0][:60], count=(want - have).total())
+    return None
 
 
 def not_raised(attempt: Attempt) -> Finding | None:

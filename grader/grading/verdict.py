@@ -10,9 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from grader.sandbox.trouble import Frame as Frame
-from grader.sandbox.trouble import Raised as Raised
-from grader.sandbox.trouble import Stuck as Stuck
+from grader.sandbox.trouble import Raised, Stuck
 
 Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
 

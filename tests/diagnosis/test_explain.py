@@ -10,8 +10,9 @@ from grader.api import Audience
 from grader.course.course import Course
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import explain
-from grader.grading.verdict import Observation, Stuck, Verdict
+from grader.grading.verdict import Observation, Verdict
 from grader.report.describe import describe
+from grader.sandbox.trouble import Stuck
 
 CHECKS = """
     def test_it(student):

@@ -4,7 +4,7 @@ import pytest
 from support import grade, write
 
 from grader.diagnosis.errors import needs_window
-from grader.grading.verdict import Raised
+from grader.sandbox.trouble import Raised
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,12 @@ from support import REPOSITORY, write
 
 from grader.course.course import Course
 from grader.errors import GradeError
-from grader.grading.verdict import Cause, Finding, Frame, Observation, Raised, Value, Verdict
+from grader.grading.verdict import Cause, Finding, Observation, Value, Verdict
 from grader.grading.withhold import withhold
 from grader.report import terminal
 from grader.report.describe import combine, describe
 from grader.report.result import as_json
+from grader.sandbox.trouble import Frame, Raised
 
 CAUSES = [cause for cause in get_args(Cause) if cause]
 
