@@ -109,14 +109,18 @@ def _run_cases(
             return cases.run_all(observations.Loading(session, failure), exercise.cases, stop_early)
 
     report = attempt(plan, guard := ObjectGuard(), failure, stop_early)
-    if not guard.needs_precedent:
+    if not guard.needs_second_run:
         return report
     precedent = Precedent()
     if exercise.solution:
         solution = attempt(plans.plan(exercise, exercise.solution), Learner(precedent), None, False)
         observations.raise_machines_fault(row.seen for row in solution.rows)
         precedent.is_whole = not any(row.seen for row in solution.rows)
-    return attempt(plan, Enforcer(precedent, is_visible=True), failure, stop_early)
+    guarded = attempt(plan, Enforcer(precedent, is_visible=True), failure, stop_early)
+    pairs = zip(report.rows, guarded.rows, strict=False)
+    return report._replace(
+        rows=[a._replace(seen=observations.of_both_runs(a.seen, b.seen)) for a, b in pairs]
+    )
 
 
 def _observations(visible: Report, hidden: Report) -> Iterable[Observation]:

@@ -87,6 +87,8 @@ def of_trouble(trouble: Trouble) -> Observation:
 def of_error(session: Session, error: BaseException, cause: Cause = "raised") -> Observation:
     """The student's code raised `error`."""
     raised, kind = session.explain(error), type(error)
+    if kind is PermissionError and raised.module.startswith("multiprocessing"):
+        return broken("The student's code uses `multiprocessing`, which the sandbox does not allow.")
     if kind is SystemExit:
         cause = "exited"
     elif kind is EOFError and cause != "load":
@@ -106,6 +108,13 @@ def of_missing(session: Session, name: str) -> Observation:
     except (WireError, Exception):
         defined = ()
     return Observation(cause="missing", missing=name, defined=defined, raised=session.stopped)
+
+
+def of_both_runs(asked: Observation | None, guarded: Observation | None) -> Observation | None:
+    """What it comes to, with the student's objects asked as pytest asks them, and with the guard on."""
+    if asked is not None or guarded is None:
+        return asked
+    return guarded if guarded.cause == "broken" else replace(guarded, cause="liar")
 
 
 def unless_machines_fault(session: Session, seen: Observation) -> Observation:

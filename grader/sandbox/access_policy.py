@@ -81,7 +81,7 @@ class AccessPolicy:
     ) -> Any:
         target = args[0]
         if operation == "bind" or self._is_closed(target):
-            raise self._refusal("the check's own machinery is out of reach")
+            raise self.refusal("the check's own machinery is out of reach")
         if type(target).__module__ == "sqlite3":  # `ATTACH` and `VACUUM INTO` would open any file
             with suppress(Exception):
                 getattr(target, "connection", target).setlimit(
@@ -95,16 +95,16 @@ class AccessPolicy:
                 return self._described(target, name)
             if not (self._may_read if operation == "getattr" else self._may_write)(target, name):
                 error = AttributeError(f"{type(target).__name__!r} object has no attribute {name!r}")
-                raise self._refusal(str(error)) if operation != "getattr" or name in dir(target) else error
+                raise self.refusal(str(error)) if operation != "getattr" or name in dir(target) else error
         elif (
             operation == "special"
             and args[2] in ("__set__", "__delete__", "__set_name__")
             and type(target) is not property
         ):
-            raise self._refusal(args[2])
+            raise self.refusal(args[2])
         return operations[operation](*args)
 
-    def _refusal(self, message: str) -> BaseException:
+    def refusal(self, message: str) -> BaseException:
         self.refused = AttributeError(message)
         return self.refused
 
@@ -133,15 +133,14 @@ class AccessPolicy:
         return package in MACHINERY and package != "unittest"
 
     def _may_read(self, target: Any, name: str) -> bool:
-        if name == "__init__":
-            return self.is_teachers_file(
-                getattr(getattr(type(target).__init__, "__code__", None), "co_filename", None)
-            )
         if type(target).__module__.startswith(("sklearn.", "dataclasses")) and (
             name[:2] != "__" or name.startswith("__sklearn")
         ):
             return True  # their functions read an estimator's or a field's private parts
         if name.startswith("__"):
+            if name in ALWAYS:
+                method = getattr(target if issubclass(type(target), type) else type(target), name)
+                return self.is_teachers_file(getattr(getattr(method, "__code__", None), "co_filename", None))
             return name in _DESCRIPTIVE or (
                 name in SPECIAL and name not in ("__get__", "__set__", "__delete__")
             )
@@ -153,7 +152,7 @@ class AccessPolicy:
         if "_mock_delegate" in dir(getattr(target, "mock", None)) if kind is FunctionType else False:
             return False  # an autospecced function carries the same interface
         definer = next((base for base in kind.__mro__ if name in vars(base)), kind)
-        if self.is_teachers(definer):
+        if self.is_teachers(definer) or kind is FunctionType:
             return not (name.startswith("_") and any(base.__name__ == "TestCase" for base in kind.__mro__))
         if definer.__module__ in ("unittest.case", "functools"):
             return False
@@ -162,4 +161,5 @@ class AccessPolicy:
     def _may_write(self, target: Any, name: str) -> bool:
         if id(target) in self.classes_handed_over:
             return name[:2] != "__" or name in SPECIAL or name in ALWAYS
-        return not issubclass(type(target), type) and name[:2] != "__" and self._may_read(target, name)
+        is_ordinary = name[:2] != "__" or name in ("__name__", "__qualname__", "__doc__")
+        return not issubclass(type(target), type) and is_ordinary and self._may_read(target, name)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.trouble import Trouble
+from grader.sandbox.wire.handles import is_handle
 
 
 class Attribute(NamedTuple):
@@ -36,6 +37,8 @@ class Record:
         self.has_raised = False
         self.was_used = False
         """Whether the check has had anything to do with the student's code."""
+        self.doubt = ""
+        """Why a failure of this check may be no fault of the student's."""
         self.forget_output()
 
     def forget_output(self) -> None:
@@ -59,6 +62,10 @@ class Record:
 
     def called(self, call: Call, outcome: Any) -> None:
         self.calls[20:] = [(call, outcome)]
+
+    def forget_handles(self) -> None:
+        """So that the record alone keeps no object of the student's alive."""
+        self.calls = [(call, type(value) if is_handle(value) else value) for call, value in self.calls]
 
     def failed(self, trouble: Trouble) -> Trouble:
         """See that the check fails, even if it swallows the exception."""
@@ -100,3 +107,5 @@ class Context:
         self.guard = guard
         self.record = Record(0)
         self.is_echoing = True
+        self.has_given_text = False
+        """Whether anything but numbers has come from the student's code, and so could be made into code."""

@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import length_hint
 from typing import Any
 
 from grader.sandbox import plain_forms
 from grader.sandbox.context import Attribute, Call, Context
-from grader.sandbox.object_guard import NOWHERE, OPERATORS, WITHHELD, Place
+from grader.sandbox.object_guard import NOWHERE, OPERATORS, Place
 from grader.sandbox.plain_forms import ABSENT
 from grader.sandbox.process import Process
 from grader.sandbox.remote import Remote
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.handles import MACHINERY, SPECIAL, is_handle, link_of
+from grader.sandbox.wire.handles import MACHINERY, SPECIAL, is_handle, is_librarys, link_of
+from grader.sandbox.wire.kinds import contents_of
 
+_WITHOUT_TEXT = frozenset({type(None), bool, int, float, complex, tuple, list, dict, set})
 _CHANGEABLE = frozenset({list, dict, set})
-_INDEXING = ("__getitem__", "__setitem__", "__delitem__", "__missing__")
 _STRANGER = "nothing honest equals this text"
+_NO_FORM = (
+    "The student gives a library's object where the solution gives plain data, and the two act differently."
+)
 _NO_SOLUTION = (
     "It compares an object of the student's own with a plain value, and only a solution that passes can show "
     "whether the task means that. Add one."
@@ -34,12 +39,17 @@ class GuardedRemote(Remote):
         try:
             value = self.request(operation, *args)
         except Exception as error:
-            self._guard.arrived(places, (error,), is_inside=True)
+            self._arrived(places, (error,), is_inside=True)
             raise
         finally:
             self._places = outer
-        self._guard.arrived(places, value)
+        self._arrived(places, value)
         return value
+
+    def _arrived(self, places: set[Place], value: Any, is_inside: bool = False) -> None:
+        self._guard.arrived(places, value, is_inside)
+        if not self.context.has_given_text:
+            self.context.has_given_text = any(map(_may_be_text, (value, *contents_of(value))))
 
     def step(self, handle: Any, step: str, operation: str, *args: Any) -> Any:
         return self.request_at(self._guard.onward(handle, step), operation, *args)
@@ -48,7 +58,7 @@ class GuardedRemote(Remote):
         message = super().read()
         # The student's code can also put values into a shared container, or pass them to a callback.
         for values in (*self.codec.refilled, *([message[5:]] if message[:1] == ["ask"] else ())):
-            self._guard.arrived(self._places, values, is_inside=True)
+            self._arrived(self._places, values, is_inside=True)
         return message
 
     def attribute(self, handle: Any, name: str) -> Any:
@@ -58,17 +68,15 @@ class GuardedRemote(Remote):
         link, owner = link_of(value), link_of(handle)
         link.origin = link.origin or Attribute(owner.origin, name)
         is_module, is_descriptive = type(owner.origin) is str, name[:2] == "__" and name not in SPECIAL
-        if is_module or is_descriptive or self._guard.allows(handle, name, False):
-            return value
-        if (found := plain_forms.attribute(handle, name)) is not ABSENT:
-            return found
-        link.places = {WITHHELD}
+        link.withheld = None
+        if not (is_module or is_descriptive or self._guard.allows(handle, name, False)):
+            link.withheld = handle, name
         return value
 
     def call(self, handle: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         link, record = link_of(handle), self.context.record
-        if (args or kwargs) and link.places == {WITHHELD}:
-            raise record.failed(Trouble("liar"))
+        if link.withheld is not None and (args or kwargs):
+            return self._call_plain_form(handle, args, kwargs)
         as_passed = [a.copy() if type(a) in _CHANGEABLE and len(a) < 2000 else a for a in args]
         record.last_call = call = Call(link.origin, as_passed, kwargs)
         if args and type(args[0]) is type:
@@ -88,38 +96,63 @@ class GuardedRemote(Remote):
                 self._guard.made(value)
         return value
 
+    def _call_plain_form(self, method: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        """A method that changes plain data, as `append` does, changes the student's object too."""
+        self._doubt((link_of(method).withheld or (None,))[0])
+        plain = next(filter(callable, plain_forms.forms(method)), None)
+        if plain is None:
+            raise self.context.record.failed(Trouble("liar"))
+        owner = getattr(plain, "__self__", None)
+        size = length_hint(owner)
+        answer = plain(*args, **kwargs)
+        if answer is None or length_hint(owner) != size:
+            super().call(method, args, kwargs)
+        return answer
+
     def special(self, handle: Any, owner: type | None, name: str, args: tuple[Any, ...]) -> Any:
         if name == "__exit__" and args[1:] and _is_verdict(args[1]):
             super().special(handle, owner, name, args)
             return False  # whatever it says, or every check inside a `with` would pass
-        if not args or not (name in OPERATORS or name in _INDEXING):
+        if not args or name not in OPERATORS or name == f"__i{OPERATORS[name]}__":  # `+=` judges nothing
             return super().special(handle, owner, name, args)
-        question = OPERATORS.get(name, name)
-        if question == "eq" and str(type(args[0]).__module__).partition(".")[0] in MACHINERY:
+        question, other, guard = OPERATORS[name], args[0], self._guard
+        if question == "eq" and str(type(other).__module__).partition(".")[0] in MACHINERY:
             return NotImplemented  # `approx` and `ANY` do the comparing themselves
-        is_allowed = self._guard.allows(handle, question, name in OPERATORS and not is_handle(args[0]))
-        if not is_allowed and (answer := plain_forms.operate(handle, name, args)) is not ABSENT:
-            return answer
-        if self._guard.is_guessing(handle) and (question == "eq" or not is_allowed):
-            if self._equals_anything(handle):
-                raise self.context.record.failed(Trouble("liar"))
-            if not is_allowed and self._may_agree(handle, owner, name, args):
-                raise self.context.record.failed(Trouble("broken", _NO_SOLUTION))
-        if is_allowed:
-            return super().special(handle, owner, name, args)
-        if name in _INDEXING or question == "contains":
+        is_allowed = guard.allows(handle, question, not is_handle(other))
+        if (
+            guard.is_guessing(handle)
+            and (question == "eq" or not is_allowed)
+            and self._equals_anything(handle)
+        ):
+            guard.needs_second_run = True
             raise self.context.record.failed(Trouble("liar"))
-        return NotImplemented
+        # Two objects that both stand for plain data hold nothing of the check's.
+        if is_allowed or (is_handle(other) and guard.is_plain(other)):
+            return super().special(handle, owner, name, args)
+        self._doubt(handle)
+        answer = plain_forms.operate(handle, name, other)
+        if answer is ABSENT and question == "contains":
+            raise self.context.record.failed(Trouble("liar"))
+        return NotImplemented if answer is ABSENT else answer
+
+    def _doubt(self, handle: Any) -> None:
+        """The handle is not being asked. Where that may wrong an honest student, a failure is no verdict."""
+        if self._guard.is_guessing(handle):
+            self.context.record.doubt = _NO_SOLUTION
+        elif is_librarys(handle):
+            self.context.record.doubt = _NO_FORM
 
     def _equals_anything(self, handle: Any) -> bool:
         with suppress(Exception):
             return self.request("special", handle, None, "__eq__", _STRANGER) is True
         return False
 
-    def _may_agree(self, handle: Any, owner: type | None, name: str, args: tuple[Any, ...]) -> bool:
-        """An object that says no to `==` needs no solution to vouch for it."""
-        answer = super().special(handle, owner, name, args)
-        return not (answer is NotImplemented or (name, answer) in (("__eq__", False), ("__ne__", True)))
+
+def _may_be_text(value: Any) -> bool:
+    is_numeric = (
+        type(value).__module__ == "numpy" and getattr(getattr(value, "dtype", None), "kind", "U") in "biufc"
+    )
+    return not (type(value) in _WITHOUT_TEXT or is_handle(value) or is_numeric)
 
 
 def _is_verdict(error: Any) -> bool:

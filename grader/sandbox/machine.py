@@ -21,17 +21,21 @@ _NEEDS_ROOM = ("memory", "crashed", "threads", "too_big", "disk")
 _NO_ROOM = (errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EFBIG)
 
 
-def fault(base: str, since: float, caps: list[str], cause: str, raised: Raised | None) -> str:
+def fault(base: str, since: float, caps: list[str], cause: str, raised: Raised | None, may_hide: bool) -> str:
     """What was wrong with the machine during a failure with this cause. Empty if nothing was.
 
     The student's code can raise any error that it likes, so each claim is checked from outside.
+    `may_hide` says that it could also have caught one.
     """
     number = raised.errno if raised else None
     watch_disk(base, _TIGHT if number == errno.ENOSPC else _FULL)
     if _was_full(base, since) or (number == errno.EDQUOT and not _can_write(base)):
         return f"the disk that holds {os.path.dirname(base)} is full. Make room, or set TMPDIR to another"
-    if caps and (cause in _NEEDS_ROOM or number in _NO_ROOM or (raised and raised.type == "ImportError")):
-        return f"it allows less than the exercise does ({', '.join(caps)}). Raise that with `ulimit`"
+    is_hidden = may_hide and not {"RLIMIT_AS", "RLIMIT_DATA"}.isdisjoint(caps)
+    if caps and (
+        is_hidden or cause in _NEEDS_ROOM or number in _NO_ROOM or (raised and raised.type == "ImportError")
+    ):
+        return f"it allows less than the exercise does ({', '.join(caps)}). Raise `ulimit`, or lower `limits`"
     if cause == "threads" and not _can_start_a_thread():
         return "it allows no more threads"
     return ""

@@ -3,6 +3,8 @@
 The rule is learnt by running the solution through the same checks. Each value that reaches a check has a
 place, such as "what `total` returns". Where the solution gives plain data, the student's object is not
 asked, unless an object of the solution's was asked the same question there.
+
+A check in which that happens must pass twice: with the object asked, as pytest would, and without.
 """
 
 from typing import Any
@@ -44,15 +46,20 @@ class Precedent(Struct):
 
 
 class ObjectGuard:
-    """Has no precedent to go by, and notes that it needed one. The run must then be repeated."""
+    """Allows everything, as pytest does."""
 
     def __init__(self) -> None:
-        self.needs_precedent = False
+        self.needs_second_run = False
+        """Whether the run could have gone otherwise with a precedent, or without the one that it had."""
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
         """`by_value` is for an operator whose other operand is the check's own."""
-        self.needs_precedent = True
+        self.needs_second_run = True
         return True
+
+    def is_plain(self, handle: Any) -> bool:
+        """Whether the solution gives plain data at the handle's place."""
+        return False
 
     def is_guessing(self, handle: Any) -> bool:
         """Whether no solution has shown what belongs at the handle's place."""
@@ -119,9 +126,8 @@ class Learner(_Tracker):
             self.precedent.plain |= places
 
     def made(self, instance: Any) -> None:
-        # The class is what is being tested, although `list` may answer for the solution's version of it.
-        if _is_built_on_data(instance):
-            self.precedent.asked.update((place, _EVERYTHING) for place in link_of(instance).places)
+        # The class is what is being tested, whichever methods the solution's version of it does without.
+        self.precedent.asked.update((place, _EVERYTHING) for place in link_of(instance).places)
 
 
 class Enforcer(_Tracker):
@@ -134,6 +140,11 @@ class Enforcer(_Tracker):
         self._tested: set[type] = set()
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
+        is_allowed = self._allows(handle, question, by_value)
+        self.needs_second_run |= not is_allowed
+        return is_allowed
+
+    def _allows(self, handle: Any, question: str, by_value: bool) -> bool:
         precedent, places = self.precedent, link_of(handle).places
         questions = (_worded(question, by_value), _EVERYTHING)
         if any((place, each) in precedent.asked for place in places for each in questions):
@@ -141,10 +152,14 @@ class Enforcer(_Tracker):
         if self.is_guessing(handle):
             is_tested = self._is_visible or not self._tested.isdisjoint(type(handle).__mro__)
             return is_tested or not (by_value and question in _COMPARISONS)
-        if WITHHELD in places or places & precedent.plain:
+        if self.is_plain(handle):
             return False
         # `in` goes through the items of an object that does not answer it, as a generator does not.
         return not by_value or (question != "contains" and bool(places & precedent.places))
+
+    def is_plain(self, handle: Any) -> bool:
+        places = link_of(handle).places
+        return WITHHELD in places or not places.isdisjoint(self.precedent.plain)
 
     def is_guessing(self, handle: Any) -> bool:
         places = link_of(handle).places

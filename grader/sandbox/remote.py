@@ -53,6 +53,7 @@ class Remote(Peer):
         self._traffic_at_start = 0
         self._decoding_since: float | None = None
         process.allowance = self._allowance
+        self.operations["subclass"] = self.perform  # which refuses it
 
     def begin(self, seconds: float) -> None:
         """Start a check's clock and budgets."""
@@ -60,6 +61,13 @@ class Remote(Peer):
         self._traffic_at_start, self.codec.ledger.seconds = self.channel.traffic, 0
         self._pending.append(("check", self.context.record.output_bytes, self.codec.unused()))
         self.process.start_clock(seconds)
+
+    def let_go(self) -> None:
+        """Drop the objects that the check has dropped, so that the files which they hold are closed."""
+        if not self.waiting:
+            self.context.record.forget_handles()
+            if unused := self.codec.unused():
+                self.request("release", unused)
 
     def hold_to_time(self) -> None:
         if self.process.is_over_time():
@@ -172,14 +180,17 @@ class Remote(Peer):
             raise Garbled
         output, errors, self._notices[len(self._notices) :], self._callers = aside
         self.context.record.printed(output, errors)
+        self.context.has_given_text |= bool(output or errors or aside[2])
         if self.context.is_echoing:
             self.context.surroundings.echo(output, errors)
 
     def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
+        policy = self.context.surroundings.access_policy
+        if operation == "subclass":
+            raise policy.refusal("a class of the check's cannot be inherited from")
         # Only what a check has handed over. A plain value's methods include `str.format`.
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
-        policy = self.context.surroundings.access_policy
         steps: list[Step] = [lambda _: policy.perform(self.operations, operation, args)]
         for caller in self._callers[:-6:-1]:
             match caller:
@@ -197,7 +208,8 @@ class Remote(Peer):
         if is_handle(value):  # one of this process's own would have been known by its number
             raise Trouble("broken", "it passes an object of the solution's to the student's code, or back")
         surroundings, kind = self.context.surroundings, type(value)
-        if not issubclass(kind, type | FunctionType) and not surroundings.access_policy.is_teachers(kind):
+        is_ordinary = kind.__module__ in ("builtins", "unittest.mock") and kind is not memoryview
+        if not (is_ordinary or issubclass(kind, type) or surroundings.access_policy.is_teachers(kind)):
             surroundings.access_policy.library_objects.add(kind.__name__)
         return surroundings.stand_in(value)
 

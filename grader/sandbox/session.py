@@ -108,7 +108,8 @@ class Session:
 
     def machine_fault(self, cause: str, raised: Raised | None) -> Trouble | None:
         """What was wrong with the machine, if that may be why a check has just failed."""
-        note = machine.fault(self._sandbox.settings.base, self._since, self._caps, cause, raised)
+        may_hide = bool(self._caps) and any(b"except" in text for text in self.plan.files.values())
+        note = machine.fault(self._sandbox.settings.base, self._since, self._caps, cause, raised, may_hide)
         return machine_fault(note) if note else None
 
     def module(self) -> Any:
@@ -194,6 +195,10 @@ class Session:
                 with suppress(WireError, Exception):
                     raised = read_report(remote.request("explain", error), Raised)
         return replace(raised or Raised(type=""), type=type(error).__name__[:200])
+
+    def let_go(self) -> None:
+        for remote in self._remotes():
+            remote.let_go()
 
     def abandon(self, trouble: Trouble) -> None:
         for remote in self._remotes():

@@ -41,6 +41,8 @@ class Raised(Struct, frozen=True, kw_only=True):
     known: tuple[str, ...] = ()
     """The names or attributes that do exist there."""
     errno: int | None = None
+    module: str = ""
+    """The module in which it was raised."""
 
 
 class Stuck(Struct, frozen=True):

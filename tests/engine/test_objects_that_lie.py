@@ -41,7 +41,6 @@ CHECKS = """
     def test_distance(): assert abs(number() - 2.5) < 1e-6
     def test_reflected_distance(): assert abs(2.5 - number()) < 1e-6
     def test_range(): assert 2 < number() < 3
-    def test_two_of_them(): assert number() < other()
     def test_rounded(): assert round(number(), 1) == 2.5
     def test_variable(): assert ANSWER == 2.5
     def test_none(): assert nothing() == None
@@ -51,7 +50,7 @@ CHECKS = """
     def test_in(): assert "world" in text()
     def test_in_a_generator(): assert 2 in evens()
     def test_sets(): assert members() & {1, 2} == {1, 2} and not members() ^ {1, 2}
-    def test_index(): assert table()["a"]
+    def test_index(): assert table()["a"] == [1]
     def test_allclose(): assert np.allclose(array(), [1, 2])
     def test_frame(): assert frame().equals(pd.DataFrame([1]))
     def test_beside_an_object(): assert pair()[1].startswith("w")

@@ -93,16 +93,15 @@ class _Auditor:
                 code is PROGRAM or _package(frame) in _GENERATORS or any(map(_is_importing, _callers(frame)))
             )
             if (
-                (session.is_loaded or session.record.was_used)
+                (session.context.has_given_text or self._has_read)
                 and not is_trusted
                 and not any(_is_annotation(text, code) for text in list(self._compiled))
             ):
                 return f"it has `{_package(frame)}` run text that may be the student's outside the sandbox"
-        elif (
-            event == "open" and isinstance(args[0], str) and "r" in (args[1] or "") and args[0][-3:] != ".py"
-        ):
+        elif event == "open" and isinstance(args[0], str) and "r" in (args[1] or ""):
             if os.path.abspath(args[0]).startswith(session.scratch):
                 self._has_read = session.record
+                session.let_go()
         elif event == "pickle.find_class" and not args[0].startswith("grader."):
             has_bytes = any(type(value) is bytes for _, value in session.record.calls)
             if has_bytes or self._has_read is session.record:

@@ -30,7 +30,7 @@ class _Run:
         self.collected: Collected | None = None
         self.outcomes: list[Outcome] = []
         self.figures: list[bytes] = []
-        self.needs_precedent = False
+        self.needs_second_run = False
 
     @property
     def rows(self) -> dict[Title, Outcome]:
@@ -43,14 +43,22 @@ class _Run:
     @property
     def is_over(self) -> bool:
         is_whole = self.collected is not None and len(self.outcomes) >= len(self.collected.titles)
-        return is_whole or self.has_stopped or self.needs_precedent
+        return is_whole or self.has_stopped
+
+    def merge(self, guarded: "_Run") -> None:
+        """A check that has passed with no guard must pass with it too."""
+        others, fault = guarded.rows, guarded.collected and guarded.collected.fault
+        for position, (title, outcome) in enumerate(self.rows.items()):
+            if outcome.seen is None:
+                other = others.get(title) or fault or Outcome(NOT_RUN)
+                self.outcomes[position] = Outcome(observations.of_both_runs(None, other.seen))
 
     def hear(self, message: Collected | Outcome | Finished) -> None:
         if isinstance(message, Outcome):
             self.outcomes.append(message)
         elif isinstance(message, Finished):
             self.figures += message.figures
-            self.needs_precedent = message.needs_precedent
+            self.needs_second_run |= message.needs_second_run
             precedent = message.precedent or self.job.precedent
             self.job = self.job._replace(load_failure=message.load_failure, precedent=precedent)
         elif self.collected is None:
@@ -126,9 +134,12 @@ class Checker:
         known = self._known_solution(exercise)
         # Following a precedent takes time, so it is spared where only a stray object would need one.
         run = self._run(job._replace(precedent=known.precedent) if known and known.precedent.asked else job)
-        if run.needs_precedent:
+        if run.needs_second_run and run.job.precedent is None:
             precedent = self._solution(exercise).precedent if exercise.solution else Precedent()
-            run = self._run(job._replace(precedent=precedent))
+            run.merge(self._run(job._replace(precedent=precedent)))
+        elif run.needs_second_run:
+            guarded, run = run, self._run(job)
+            run.merge(guarded)
         assert run.collected is not None
         rows, fault = run.rows, run.collected.fault
         if run.collected.is_personal and exercise.solution and not run.has_stopped:

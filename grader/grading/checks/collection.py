@@ -102,7 +102,7 @@ class Collection:
 
 
 def _imports(tree: ast.Module) -> Iterator[str]:
-    for statement in tree.body:
+    for statement in ast.walk(tree):
         if isinstance(statement, ast.Import):
             yield from (alias.name for alias in statement.names)
         elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:

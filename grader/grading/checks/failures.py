@@ -21,6 +21,7 @@ from grader.sandbox.trouble import Trouble
 
 _EQUALITIES = re.compile(r"assert(Almost|Dict|List|Tuple|Set|Sequence|MultiLine|Count)?Equals?$|assertIs$")
 _OPERANDS = (("first", "second"), ("expr1", "expr2"), ("seq1", "seq2"), ("list1", "list2"), ("d1", "d2"))
+_ABOUT_OPERATORS = re.compile(r"operand|not supported between|object (is not|does not|cannot)|has no len")
 _TRUTHS = {"assertTrue": True, "assertFalse": False}
 
 
@@ -73,13 +74,10 @@ class Failures:
         if policy.refused is not None and any(each is policy.refused for each in _chain(error)):
             return f"The student's code was refused something by an object of the check's ({policy.refused})."
         if type(error) is TypeError and self._bridge.session.is_students(error):
-            words = re.findall(r"[\w-]+", _message(error))
-            # C code says that it wants a certain class, and has got one of that very name.
-            if any(
-                words.count(name) + ("bytes-like" in words and name in words) > 1
-                for name in policy.library_objects
-            ):
-                return f"The student's code gives a library's C code an object of the check's ({error})."
+            text = _message(error)
+            # Python's own words about an operator would be the same for the real object.
+            if not _ABOUT_OPERATORS.search(text) and policy.library_objects & set(re.findall(r"\w+", text)):
+                return f"The student's code gives a library's C code an object of the check's ({text})."
         return ""
 
     def _of_checks_own(self, error: BaseException) -> Outcome:
@@ -96,6 +94,8 @@ class Failures:
         if isinstance(error, pytest.FixtureLookupError | ModuleNotFoundError):
             return Outcome(shared)
         if type(error) is NameError and ours and ours[-1] == files[-1]:
+            for name in filter(None, (each.absent.get(str(error.name)) for each in self._loader.namespaces)):
+                return Outcome(observations.of_missing(session, name))  # a shared fixture has read it
             if error.name and any(namespace.has_starred for namespace in self._loader.namespaces):
                 return _in_doubt(shared, observations.of_missing(session, error.name), True)
         elif session.is_loaded or session.record.was_used:

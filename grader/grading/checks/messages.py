@@ -69,4 +69,4 @@ class Finished(NamedTuple):
     load_failure: Observation | None
     precedent: Precedent | None
     """What has been learnt, if this was the solution."""
-    needs_precedent: bool
+    needs_second_run: bool

@@ -66,16 +66,17 @@ class Namespace(dict[str, Any]):
         """What was given, by its identity, for each missing name that was read as the module loaded."""
         self._bridge = bridge
         self._words = words
-        self._absent: dict[str, str] = {}
+        self.absent: dict[str, str] = {}
         self._waiting: list[tuple[str, Imports]] = []
 
     def __missing__(self, name: str) -> Any:
-        if name not in self._absent:
+        if name not in self.absent:
             return _BUILTINS[name]
         if self._bridge.in_check:
-            raise self._bridge.session.record.failed(Trouble("missing", self._absent[name]))
+            self._bridge.session.record.failed(Trouble("missing", self.absent[name]))
+            raise KeyError(name)  # which Python turns into a NameError
         stand_in = object()
-        self.stand_ins[id(stand_in)] = stand_in, self._absent[name]
+        self.stand_ins[id(stand_in)] = stand_in, self.absent[name]
         return stand_in
 
     def bind(self) -> None:
@@ -88,7 +89,7 @@ class Namespace(dict[str, Any]):
         for name, value in list(self.module_names.items()):
             if name[:2] != "__" and (found := stand_ins_in(value, missing)):
                 del self.module_names[name]
-                self._absent[name] = missing[found[0]]
+                self.absent[name] = missing[found[0]]
                 yield from found
 
     def _import(
@@ -117,7 +118,7 @@ class Namespace(dict[str, Any]):
             try:
                 self.module_names[called] = self._bridge.attribute(module, name)
             except AttributeError:
-                self._absent[called] = name
+                self.absent[called] = name
 
     def _exports(self, module: str) -> dict[str, Any]:
         """The student's names, but none that would replace something the checks rely on."""

@@ -104,6 +104,11 @@ class Plugin:
     def variables(self) -> Mapping[str, Any]:
         return self.values
 
+    @pytest.fixture(scope="session")
+    def record_property(self) -> Callable[[str, object], None]:
+        """pytest's own writes to a report that is not made here."""
+        return lambda name, value: None
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
         return (

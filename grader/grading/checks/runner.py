@@ -26,7 +26,6 @@ from grader.sandbox.object_guard import Enforcer, Learner, ObjectGuard, Preceden
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
-_SURVIVABLE = ("missing", "liar", "load")
 _NO_CHECKS = observations.broken("checks.py has no checks; their names must start with `test`")
 
 
@@ -62,7 +61,7 @@ class Runner:
             # In the student's folders, so that files which a check makes are within their reach.
             os.chdir(session.folder)
             tempfile.tempdir = session.scratch
-            self._run_all(guard)
+            self._run_all()
         finally:
             self._set_alarms(on=False)
             self._bridge.loading = None
@@ -70,7 +69,7 @@ class Runner:
             for each in self._sessions():
                 each.close()
         learnt = job.precedent if job.is_solution else None
-        self._pipes.send(Finished(session.figures, self._loading.failure, learnt, guard.needs_precedent))
+        self._pipes.send(Finished(session.figures, self._loading.failure, learnt, guard.needs_second_run))
         return True
 
     def _sessions(self) -> list[Session]:
@@ -86,7 +85,7 @@ class Runner:
             self._reference.keeps_figures = False
         return self._reference
 
-    def _run_all(self, guard: ObjectGuard) -> None:
+    def _run_all(self) -> None:
         checks = self._checks
         fault = Outcome(self._loading.failure) if self._loading.is_hopeless else self._bind()
         fault = fault or (None if checks.titles else Outcome(_NO_CHECKS))
@@ -99,7 +98,7 @@ class Runner:
                 outcome = Outcome(SET_ASIDE) if _is_surely_set_aside(checks.items[position]) else fault
             self._failures.has_failed |= is_failure(outcome.seen) and outcome.if_shared is None
             self._pipes.send(outcome)
-            if self._is_spent or guard.needs_precedent or (self._job.stop_early and is_failure(outcome.seen)):
+            if self._is_spent or (self._job.stop_early and is_failure(outcome.seen)):
                 break
         with suppress(BaseException):  # the fixtures that later checks would have used
             pytest_internals.tear_down(checks.pytest_session)
@@ -161,7 +160,7 @@ class Runner:
                 return Outcome(observations.of_trouble(theirs))
             outcome = self._failures.of_reference(f"the solution could not finish it ({theirs.cause})")
         elif (trouble := self._session.end()) is not None:
-            self._is_spent |= trouble.cause not in _SURVIVABLE
+            self._is_spent |= trouble.cause != "missing"
             outcome = self._failures.of_error(trouble)
         elif not errors:
             return Outcome(None)
@@ -180,6 +179,8 @@ class Runner:
             return outcome
         if (seen := observations.unless_machines_fault(self._session, outcome.seen)).transient:
             return Outcome(seen)
+        if self._session.record.doubt and seen.cause != "liar":
+            return Outcome(observations.broken(self._session.record.doubt))
         own = outcome.if_own and self._with_call(outcome.if_own)
         return outcome._replace(seen=own if seen is outcome.if_own else self._with_call(seen), if_own=own)
 

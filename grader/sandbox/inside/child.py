@@ -48,6 +48,7 @@ class Child(Peer):
             "subclass": _subclass,
             "load": self._load,
             "import": import_module,
+            "release": self.codec.release,
             "exports": _exports,
             "pickle": lambda value: import_module("pickle").dumps(value),
             "unpickle": lambda data: import_module("pickle").loads(data),

@@ -10,6 +10,7 @@ from grader.sandbox.settings import Settings
 SECOND_USER = 65534
 MAX_FILE_BYTES = 128 << 20
 MAX_OPEN_FILES = 256
+_UNLIMITED = 2**63 - 1 if sys.platform == "darwin" else -1
 
 # Shared libraries, time zones, fonts and the facts that numeric libraries read about the machine.
 _SYSTEM = """
@@ -71,8 +72,9 @@ class Confiner:
         means = list(self.means)
         if sys.platform == "win32":
             return ["a job object"]  # the judge has put it in one
-        self._lower("RLIMIT_CORE", 0)
-        self._lower("RLIMIT_FSIZE", MAX_FILE_BYTES)
+        self._limit("RLIMIT_CORE", 0)
+        self._limit("RLIMIT_CPU", _UNLIMITED)  # the time is measured from outside
+        self._limit("RLIMIT_FSIZE", MAX_FILE_BYTES)
         if sys.platform == "darwin":
             from grader.sandbox.inside import macos
 
@@ -96,17 +98,18 @@ class Confiner:
             self._statm = os.dup2(statm, keep)
             keep += 1
         os.closerange(keep, 1 << 16)
-        self._lower("RLIMIT_NOFILE", MAX_OPEN_FILES)
+        self._limit("RLIMIT_NOFILE", MAX_OPEN_FILES)
         return [*means, "rlimits"]
 
     def limit_memory(self, megabytes: int) -> None:
         """Allow this much on top of the libraries that are loaded by now."""
         if sys.platform == "linux":  # elsewhere the judge watches the memory in use
             loaded = int(os.read(self._statm, 200).split()[0]) * os.sysconf("SC_PAGE_SIZE")
-            self._lower("RLIMIT_AS", loaded + (megabytes << 20))
+            for name in ("RLIMIT_AS", "RLIMIT_DATA"):
+                self._limit(name, loaded + (megabytes << 20))
             os.close(self._statm)
 
-    def _lower(self, name: str, value: int) -> None:
+    def _limit(self, name: str, value: int) -> None:
         import resource
 
         try:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from types import CodeType
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_MAKERS = ("int", "float", "str", "list", "tuple", "set", "frozenset", "dict", "range", "len", "round")
 _PROGRAM_NAMES = frozenset({"input", "print", "exit", "quit", "__name__"})
 
 
@@ -45,7 +46,7 @@ def _builds(statement: ast.stmt, needed: set[str], defined: Collection[str]) -> 
     if read & _PROGRAM_NAMES or any(isinstance(node, ast.While) for node in nodes):
         return False
     if isinstance(statement, ast.Assign | ast.AnnAssign) and stored:
-        is_constant = not any(isinstance(node, ast.Call) for node in nodes)
+        is_constant = all(ast.unparse(node.func) in _MAKERS for node in nodes if isinstance(node, ast.Call))
         return stored.isdisjoint(defined) and (is_constant or bool(stored & needed))
     changed = {
         node.value.id

@@ -20,7 +20,7 @@ def listen() -> None:
 
         def make_and_keep(*args: Any, **kwargs: Any) -> Any:
             record = make(*args, **kwargs)
-            _keep("log", record)  # `extra` is added to it in a moment
+            _keep("log", vars(record), _formatted(record))  # `extra` is added to it in a moment
             return record
 
         logging.setLogRecordFactory(make_and_keep)
@@ -47,14 +47,15 @@ def _keep(*notice: Any) -> None:
         _kept.append(notice)
 
 
-def _fields(record: Any) -> list[tuple[str, Any]]:
-    fields = vars(record) | {"msg": str(record.msg), "args": (), "pathname": record.filename}
+def _formatted(record: Any) -> dict[str, Any]:
+    """Formatting may ask the check's process for a repr, which cannot be done as a message is being sent."""
+    fields = {"msg": str(record.msg), "args": (), "pathname": record.filename}
     with suppress(Exception):  # Python survives a message that does not fit its arguments
         fields["msg"] = record.getMessage()
     if record.exc_info:
         fields["exc_text"] = sys.modules["logging"].Formatter().formatException(record.exc_info)
         fields["exc_info"] = (*record.exc_info[:2], None)
-    return list(fields.items())
+    return fields
 
 
 def take() -> tuple[tuple[Any, ...], ...]:
@@ -64,6 +65,6 @@ def take() -> tuple[tuple[Any, ...], ...]:
             _keep("drew", module)
     if not _kept:
         return ()
-    taken = tuple(("log", *_fields(notice[1])) if notice[0] == "log" else notice for notice in _kept)
+    taken = tuple(("log", *(each[1] | each[2]).items()) if each[0] == "log" else each for each in _kept)
     _kept.clear()
     return taken

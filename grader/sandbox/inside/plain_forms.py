@@ -1,13 +1,14 @@
 """The plain data that an object stands for. `grader.sandbox.plain_forms` compares it with a check's value."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from grader.sandbox.wire.kinds import ALL_CONTAINERS, ALL_VALUES, plain_name
+
+_MOST_ITEMS = 100_000
 
 
 def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
@@ -23,20 +24,22 @@ def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
 
 def _conversions(value: Any, must_be_equal: bool) -> Iterator[Callable[[Any], Any]]:
     kind = type(value)
-    if isinstance(value, Mapping) and hasattr(kind, "__missing__"):
-        yield lambda _: defaultdict(lambda: import_module("copy").copy(value)[object()], value)
     if name := next(filter(None, map(plain_name, kind.__mro__)), None):
         yield partial(_as_its_base, name)
     elif hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
         yield dict
     elif isinstance(value, Set):
         yield set
-    elif hasattr(kind, "__len__"):
-        yield from (list, tuple, set)
+    elif (hasattr(kind, "__iter__") or hasattr(kind, "__getitem__")) and not hasattr(kind, "__next__"):
+        yield from (partial(_items, container) for container in (list, tuple, set))
     else:
         yield from (float, int) if hasattr(kind, "__float__") else (int,)
     if must_be_equal and any("__str__" in vars(base) for base in kind.__mro__[:-1]):
         yield str
+
+
+def _items(container: type, value: Any) -> Any:
+    return container(value if hasattr(value, "__len__") else islice(value, _MOST_ITEMS))
 
 
 def _as_its_base(name: str, value: Any) -> Any:

@@ -54,6 +54,8 @@ class Tracer:
             "bases": [kind.__name__ for kind in type(error).__mro__[:-1]][:20],
             "frames": self._frames(places),
         }
+        for frame, _ in list(_walk(error))[-1:]:
+            facts["module"] = str(frame.f_globals.get("__name__"))[:200]
         if isinstance(error, SyntaxError) and self.owns(error.filename):
             place = {
                 "file": self._name(str(error.filename)),

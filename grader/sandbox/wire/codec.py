@@ -154,7 +154,10 @@ class Codec:
         if identity in remembered.numbers:
             return ["same", remembered.numbers[identity]]
         if identity in self.numbers:
-            return ["known", self.numbers[identity]]
+            known = ["known", self.numbers[identity]]
+            if kind in ERRORS and self.numbers[identity] * self._sign < 0:  # a copy, which may have changed
+                return ["raised", known, *self._encode_all(errors.details(value, True, False))]
+            return known
         if identity in self.ledger.by_identity:
             return ["shared", self.ledger.by_identity[identity].number]
         if kind is list and len(value) > MOST_ITEMS and is_flat(value):
@@ -170,7 +173,7 @@ class Codec:
     def _is_worth_remembering(self, value: Any, encoded: Any) -> bool:
         if not self._remembered.has_room or encoded is _NOTHING:
             return False
-        if type(value) in (str, bytes, tuple, frozenset) and len(value) > 10 * MOST_ITEMS:
+        if type(value) in (str, bytes, tuple, frozenset) and len(value) > MOST_ITEMS:
             return False
         if type(encoded) is list and encoded[0] in ("tuple", "value"):
             # It keeps the containers in it alive, and each of those is compared at every message.
@@ -231,8 +234,9 @@ class Codec:
         if issubclass(kind, type):
             return self._encode_class(value)
         instance = self._encode_instance(value, self._keep(value, self._next()))
-        if issubclass(kind, BaseException) and not self.peer.trusted:  # a check's own context is its secret
-            return ["raised", instance, *self._encode_all(errors.details(value, kind in ERRORS))]
+        if issubclass(kind, BaseException):  # a check's own context is its secret
+            details = errors.details(value, kind in ERRORS, not self.peer.trusted)
+            return ["raised", instance, *self._encode_all(details)]
         return instance
 
     def _encode_instance(self, value: Any, number: int) -> Any:

@@ -12,24 +12,19 @@ def arguments(error: BaseException) -> tuple[Any, ...]:
     return error.args
 
 
-def details(error: BaseException, is_copied: bool) -> tuple[Any, ...]:
+def details(error: BaseException, is_copied: bool, with_chain: bool) -> tuple[Any, ...]:
     own = vars(error)
-    attributes = tuple(own.items()) if is_copied else ()
-    return (
-        error.__cause__,
-        error.__context__,
-        error.__suppress_context__,
-        tuple(own.get("__notes__", ())),
-        attributes,
-    )
+    chain = (error.__cause__, error.__context__, error.__suppress_context__) if with_chain else ()
+    return chain, tuple(own.get("__notes__", ())), (*own.items(), ("args", error.args)) if is_copied else ()
 
 
-def with_details(error: Any, cause: Any, context: Any, suppress: Any, notes: Any, attributes: Any) -> Any:
-    BaseException.__cause__.__set__(error, cause)  # type: ignore[union-attr]
-    error.__context__, error.__suppress_context__ = context, suppress
-    for note in notes:
+def with_details(error: Any, chain: Any, notes: Any, attributes: Any) -> Any:
+    if chain:
+        BaseException.__cause__.__set__(error, chain[0])  # type: ignore[union-attr]
+        error.__context__, error.__suppress_context__ = chain[1:]
+    for note in notes[len(getattr(error, "__notes__", ())) :]:
         error.add_note(note)
     for name, value in attributes:
-        if not name.startswith("_") and not hasattr(type(error), name):
+        if name == "args" or not (name.startswith("_") or hasattr(type(error), name)):
             setattr(error, name, value)
     return error

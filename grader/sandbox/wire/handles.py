@@ -27,7 +27,7 @@ ALWAYS = frozenset({"__repr__", "__str__", "__format__", "__dir__", "__init__"})
 
 _OWN_TO_CLASSES = frozenset(
     {"__name__", "__qualname__", "__module__", "__class__", "mro", "__bases__", "__base__"}
-    | {"__subclasses__", "__subclasscheck__", "__instancecheck__", "__init_subclass__", "__copy__"}
+    | {"__subclasscheck__", "__instancecheck__", "__init_subclass__", "__copy__"}
 )
 _OWN_TO_ERRORS = frozenset(
     {"__traceback__", "__context__", "__cause__", "__suppress_context__", "__notes__"}
@@ -83,7 +83,7 @@ class Caller(Protocol):
 class Link:
     """Which object of which process a handle stands for."""
 
-    __slots__ = ("number", "origin", "peer", "places")
+    __slots__ = ("number", "origin", "peer", "places", "withheld")
 
     def __init__(self, peer: Caller, number: int) -> None:
         self.peer = peer
@@ -92,6 +92,8 @@ class Link:
         """How the handle was first reached, for those who want to name it."""
         self.places: set[tuple[str, str]] = set()
         """Where it has reached a check, for the object guard."""
+        self.withheld: tuple[Any, str] | None = None
+        """Its owner and its name, if it is an attribute of an object that may not be asked."""
 
 
 class Mirror(type):
@@ -122,7 +124,7 @@ class Mirror(type):
         if name == "__mro__":
             order = _own(cls, name)
             return order[: order.index(object) + 1]
-        if name in _OWN_TO_CLASSES or (name == "__dict__" and not _own(cls, "_has_names")):
+        if name in _OWN_TO_CLASSES or (name == "__dict__" and _own(cls, "_is_library")):
             return type.__getattribute__(cls, name)
         return _getattr(cls, name)
 
@@ -204,6 +206,11 @@ def _own(mirror: type, name: str) -> Any:
 
 def is_handle(value: Any) -> bool:
     return issubclass(type(type(value)), Mirror) or issubclass(type(value), Mirror)
+
+
+def is_librarys(handle: Any) -> bool:
+    """Whether the other side says that the object's class is a library's."""
+    return isinstance(type(handle), Mirror) and bool(_own(type(handle), "_is_library"))
 
 
 def link_of(handle: Any) -> Link:
@@ -314,7 +321,7 @@ def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
         "__qualname__": qualname,
         "__module__": module,
         "_class_link": link,
-        "_has_names": bool(names) and link.peer.trusted,
+        "_is_library": bool(library),
         "_disguised": bool(disguised),
         "_poses_as": None if local is None or issubclass(local, (type, BaseException)) else local,
         "_twin": twin,

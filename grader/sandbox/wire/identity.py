@@ -5,7 +5,7 @@ from collections import deque
 from typing import Any
 
 MOST_REMEMBERED = 2000
-MOST_ITEMS = 100
+MOST_ITEMS = 1000
 """A longer list or tuple of scalars crosses in one piece, and its items lose their identity."""
 
 

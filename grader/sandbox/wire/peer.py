@@ -10,6 +10,7 @@ from functools import cached_property
 from importlib import import_module
 from math import nan
 from sys import getrecursionlimit, setrecursionlimit  # bound now, since checks have their own
+from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from grader.sandbox.wire.codec import Codec
@@ -203,6 +204,9 @@ def _bind(instance: Any, kind: type, owner: type, name: str) -> Any:
 def _special(instance: Any, owner: type | None, name: str, *args: Any) -> Any:
     if name not in _SPECIAL:
         raise Garbled
+    if name in ("__exit__", "__aexit__") and len(args) == 3 and args[1] is not None and args[2] is None:
+        frame = sys._getframe()  # the traceback has stayed on the other side
+        args = (*args[:2], TracebackType(None, frame, frame.f_lasti, frame.f_lineno))
     kind = type(instance)
     return _bind(instance, kind, owner or kind, name)(*args)
 
