@@ -1,6 +1,8 @@
 """Auto-graded Python exercises and quizzes."""
 
-# Every process of the sandbox imports this file, so it imports nothing before `grade` is called.
+from grader import errors as errors
+
+# Every process of the sandbox imports this file, so it imports nothing more before `grade` is called.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike

@@ -25,7 +25,7 @@ _PATIENCE = 30  # seconds, for a scheduler to answer and for a lost worker to co
 
 
 class _Course(WorkerPlugin):  # type: ignore[misc]
-    """Lives on every worker, late joiners too, and holds a warm judge for each of its threads."""
+    """Lives on every worker, late joiners too, and holds a warm grader for each of its threads."""
 
     def __init__(self, job: Job, files: Iterable[Path]) -> None:
         # Paths travel as text, since a Linux worker cannot unpickle a WindowsPath.

@@ -1,7 +1,7 @@
-"""What the judge found out: facts, with no wording and nothing held back.
+"""What grading found out: facts, with no wording and nothing held back.
 
-A verdict holds hidden checks' arguments and expected values. `grader.report` words it, and leaves
-out what its reader may not see.
+A verdict holds hidden checks' arguments and expected values. `withhold` leaves out what its reader
+may not see, and `grader.report` words the rest.
 """
 
 from collections.abc import Mapping

@@ -7,12 +7,21 @@ not travel from them to the rest of the trusted process, where the checks and ex
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from functools import wraps
 from importlib import import_module
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from grader.sandbox.wire.handles import ALWAYS, MACHINERY, SPECIAL, is_handle
+
+Step = Callable[[list[Any]], Any]
 
 _DESCRIPTIVE = frozenset(
     {"__name__", "__qualname__", "__module__", "__doc__", "__class__"}
@@ -25,12 +34,40 @@ _DESCRIPTIVE = frozenset(
         "__slots__",
     }
 )
-# Format strings walk attributes; the others lead to a frame, or to what a function has bound.
 _NEVER = frozenset(
-    {"format", "format_map", "vformat", "get_field", "mro", "obj", "fget", "fset", "fdel"} | {"setlimit"}
+    {"format", "format_map", "vformat", "get_field"}  # which walk attributes
+    | {"mro", "obj", "base", "fget", "fset", "fdel"}  # which lead to more than was handed over
+    | {"set_authorizer", "enable_load_extension"}  # which would let SQL open files
 )
+# The parts of the standard library whose objects do all their work while they are being asked.
+_PASSIVE = """
+abc argparse array asyncio.Future asyncio.Task asyncio.locks asyncio.queues builtins codecs collections
+concurrent.futures._base.Future configparser contextlib._GeneratorContextManager csv dataclasses datetime
+decimal difflib email.message enum fractions functools hashlib inspect io ipaddress itertools json
+logging.Logger logging.RootLogger operator os.stat_result pathlib queue random re sqlite3 statistics string
+struct tempfile textwrap thread threading.Barrier threading.BoundedSemaphore threading.Condition
+threading.Event threading.Semaphore time types typing unittest urllib.parse uuid xml zoneinfo
+"""
+_PASSIVE_PREFIXES = tuple(f"{name}." for name in _PASSIVE.split())
 _NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
 _CODE_FIELDS = ("name", "flags", "argcount", "posonlyargcount", "kwonlyargcount")
+
+
+def serving(steps: list[Step]) -> Any:
+    """The frame above which everything is done at the student's request."""
+    return steps.pop()(steps)
+
+
+def _as_students_request(method: Any) -> Any:
+    """The student could leave the method with an object that calls it later, or in another thread."""
+    return wraps(method, updated=())(lambda *args, **kwargs: serving([lambda _: method(*args, **kwargs)]))
+
+
+def _is_active(kind: type) -> bool:
+    """Whether it may act later, as an event loop, a pool or a log's handler does."""
+    module = str(kind.__module__)
+    name = f"{module.lstrip('_')}.{kind.__qualname__}."
+    return module.partition(".")[0] in sys.stdlib_module_names and not name.startswith(_PASSIVE_PREFIXES)
 
 
 class AccessPolicy:
@@ -40,7 +77,7 @@ class AccessPolicy:
         self.refused: BaseException | None = None
         """The last error that the student's code got here, and would not have got in one process."""
         self.library_objects: set[str] = set()
-        """The names of the libraries' classes whose instances have been handed over."""
+        """The names of the classes, of objects that have been handed over, that C code may insist on."""
         self._prefix = None if folder is None else os.path.join(folder, "")
 
     def is_teachers_file(self, filename: object) -> bool:
@@ -52,6 +89,14 @@ class AccessPolicy:
     def _is_teachers_module(self, name: str) -> bool:
         module = sys.modules.get(name)
         return type(module) is ModuleType and self.is_teachers_file(vars(module).get("__file__"))
+
+    def note(self, value: Any) -> None:
+        """The value is being handed over."""
+        kind = type(value)
+        # C code takes anything that acts as a function, an iterator or a file does.
+        is_ordinary = kind.__module__ in ("builtins", "itertools", "_io", "unittest.mock")
+        if kind is memoryview or not (is_ordinary or issubclass(kind, type) or self.is_teachers(kind)):
+            self.library_objects.add(kind.__name__)
 
     def library_name(self, value: Any) -> tuple[str, str] | None:
         """A library's function, class or module is sent by name, and the student's side uses its own."""
@@ -82,11 +127,8 @@ class AccessPolicy:
         target = args[0]
         if operation == "bind" or self._is_closed(target):
             raise self.refusal("the check's own machinery is out of reach")
-        if type(target).__module__ == "sqlite3":  # `ATTACH` and `VACUUM INTO` would open any file
-            with suppress(Exception):
-                getattr(target, "connection", target).setlimit(
-                    sys.modules["sqlite3"].SQLITE_LIMIT_ATTACHED, 0
-                )
+        if _is_active(type(target)):
+            raise self.refusal(f"a {type(target).__name__} could act outside the sandbox")
         if operation in ("getattr", "setattr", "delattr"):
             name = args[1]
             if type(name) is not str:
@@ -102,7 +144,12 @@ class AccessPolicy:
             and type(target) is not property
         ):
             raise self.refusal(args[2])
-        return operations[operation](*args)
+        value = operations[operation](*args)
+        if operation == "getattr" and type(value) in (MethodType, BuiltinFunctionType):
+            is_teachers = type(value) is MethodType and self._is_teachers_module(value.__module__)
+            if not (is_teachers or self.library_name(value)):
+                return _as_students_request(value)
+        return value
 
     def refusal(self, message: str) -> BaseException:
         self.refused = AttributeError(message)
@@ -154,7 +201,7 @@ class AccessPolicy:
         definer = next((base for base in kind.__mro__ if name in vars(base)), kind)
         if self.is_teachers(definer) or kind is FunctionType:
             return not (name.startswith("_") and any(base.__name__ == "TestCase" for base in kind.__mro__))
-        if definer.__module__ in ("unittest.case", "functools"):
+        if definer.__module__ in ("unittest.case", "functools") or _is_active(definer):
             return False
         return not name.startswith(("_", *_NEVER_PREFIXES)) and name not in _NEVER
 

@@ -1,7 +1,6 @@
 """What a check does with a handle. Each use is recorded for feedback, and put to the object guard first."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from operator import length_hint
 from typing import Any
 
@@ -17,7 +16,6 @@ from grader.sandbox.wire.kinds import contents_of
 
 _WITHOUT_TEXT = frozenset({type(None), bool, int, float, complex, tuple, list, dict, set})
 _CHANGEABLE = frozenset({list, dict, set})
-_STRANGER = "nothing honest equals this text"
 _NO_FORM = (
     "The student gives a library's object where the solution gives plain data, and the two act differently."
 )
@@ -110,30 +108,35 @@ class GuardedRemote(Remote):
         return answer
 
     def special(self, handle: Any, owner: type | None, name: str, args: tuple[Any, ...]) -> Any:
-        if name == "__exit__" and args[1:] and _is_verdict(args[1]):
-            super().special(handle, owner, name, args)
-            return False  # whatever it says, or every check inside a `with` would pass
+        if name in ("__exit__", "__aexit__") and args[1:] and args[1] is not None:
+            answer = super().special(handle, owner, name, args)
+            return (self._swallows if name == "__exit__" else self._swallows_later)(handle, args[1], answer)
         if not args or name not in OPERATORS or name == f"__i{OPERATORS[name]}__":  # `+=` judges nothing
             return super().special(handle, owner, name, args)
         question, other, guard = OPERATORS[name], args[0], self._guard
         if question == "eq" and str(type(other).__module__).partition(".")[0] in MACHINERY:
             return NotImplemented  # `approx` and `ANY` do the comparing themselves
         is_allowed = guard.allows(handle, question, not is_handle(other))
-        if (
-            guard.is_guessing(handle)
-            and (question == "eq" or not is_allowed)
-            and self._equals_anything(handle)
-        ):
-            guard.needs_second_run = True
-            raise self.context.record.failed(Trouble("liar"))
+        if not is_allowed and guard.is_guessing(handle):
+            self._expose(handle)
         # Two objects that both stand for plain data hold nothing of the check's.
         if is_allowed or (is_handle(other) and guard.is_plain(other)):
-            return super().special(handle, owner, name, args)
+            answer = super().special(handle, owner, name, args)
+            if question != "eq" or answer is NotImplemented or answer is (name == "__ne__"):
+                return answer
+            return answer if self._may_be_equal(handle, other) else NotImplemented
         self._doubt(handle)
         answer = plain_forms.operate(handle, name, other)
         if answer is ABSENT and question == "contains":
             raise self.context.record.failed(Trouble("liar"))
         return NotImplemented if answer is ABSENT else answer
+
+    def _swallows(self, handle: Any, error: Any, answer: Any) -> Any:
+        """Swallowing every exception would pass every check inside a `with`."""
+        return answer and not _is_verdict(error) and self._guard.allows_rarity(handle, "swallow")
+
+    async def _swallows_later(self, handle: Any, error: Any, answer: Any) -> Any:
+        return self._swallows(handle, error, await answer)
 
     def _doubt(self, handle: Any) -> None:
         """The handle is not being asked. Where that may wrong an honest student, a failure is no verdict."""
@@ -142,10 +145,34 @@ class GuardedRemote(Remote):
         elif is_librarys(handle):
             self.context.record.doubt = _NO_FORM
 
-    def _equals_anything(self, handle: Any) -> bool:
-        with suppress(Exception):
-            return self.request("special", handle, None, "__eq__", _STRANGER) is True
+    def _may_be_equal(self, handle: Any, other: Any) -> bool:
+        """Whether to believe an object that was asked, and says that it equals the other."""
+        guard, both = self._guard, list(filter(is_handle, (handle, other)))
+        for each in both:
+            if guard.is_suspect(each) or guard.is_guessing(each):
+                self._expose(each)
+        is_kin = not is_handle(other) or not _own_classes(handle).isdisjoint(_own_classes(other))
+        if (
+            is_kin
+            or any(map(guard.is_plain, both))
+            or all(guard.allows_rarity(each, "another class") for each in both)
+        ):
+            return True
+        for each in both:
+            self._doubt(each)
         return False
+
+    def _expose(self, handle: Any) -> None:
+        guard = self._guard
+        if link_of(handle).peer.request("equals_anything", handle) is False:
+            return
+        if guard.is_guessing(handle) or not guard.allows_rarity(handle, "equals anything"):
+            guard.needs_second_run = True
+            raise self.context.record.failed(Trouble("liar"))
+
+
+def _own_classes(handle: Any) -> set[type]:
+    return set(filter(is_handle, type(handle).__mro__))
 
 
 def _may_be_text(value: Any) -> bool:

@@ -15,7 +15,6 @@ PREFIX = "grade-"
 
 _FLAG = "disk-was-full"
 _FULL = 1 << 20
-_TIGHT = 8 * scratch.MAX_BYTES
 _CLOCK_TICK = 0.02  # a file's time can lag behind the clock by this much
 _NEEDS_ROOM = ("memory", "crashed", "threads", "too_big", "disk")
 _NO_ROOM = (errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EFBIG)
@@ -28,8 +27,10 @@ def fault(base: str, since: float, caps: list[str], cause: str, raised: Raised |
     `may_hide` says that it could also have caught one.
     """
     number = raised.errno if raised else None
-    watch_disk(base, _TIGHT if number == errno.ENOSPC else _FULL)
-    if _was_full(base, since) or (number == errno.EDQUOT and not _can_write(base)):
+    watch_disk(base)
+    # The student's code may have filled the disk within its own limit, and then removed the file.
+    is_tight = number == errno.ENOSPC and disk_usage(base).free < scratch.MAX_BYTES
+    if is_tight or _was_full(base, since) or (number == errno.EDQUOT and not _can_write(base)):
         return f"the disk that holds {os.path.dirname(base)} is full. Make room, or set TMPDIR to another"
     is_hidden = may_hide and not {"RLIMIT_AS", "RLIMIT_DATA"}.isdisjoint(caps)
     if caps and (
@@ -41,10 +42,10 @@ def fault(base: str, since: float, caps: list[str], cause: str, raised: Raised |
     return ""
 
 
-def watch_disk(base: str, least: int = _FULL) -> None:
+def watch_disk(base: str) -> None:
     """If the disk is full, tell every grader that uses it: it may be empty again by the time they look."""
     with suppress(OSError):
-        if disk_usage(base).free >= least:
+        if disk_usage(base).free >= _FULL:
             return
         for entry in list(scandir(os.path.dirname(base))):
             if entry.name.startswith(PREFIX) and entry.is_dir(follow_symlinks=False):

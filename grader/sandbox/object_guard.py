@@ -57,6 +57,15 @@ class ObjectGuard:
         self.needs_second_run = True
         return True
 
+    def allows_rarity(self, handle: Any, rarity: str) -> bool:
+        """For what honest code does only where the task calls for it, such as swallowing an exception."""
+        self.needs_second_run = True
+        return True
+
+    def is_suspect(self, handle: Any) -> bool:
+        """Whether the student's code, and not the check, has chosen what the object is made of."""
+        return False
+
     def is_plain(self, handle: Any) -> bool:
         """Whether the solution gives plain data at the handle's place."""
         return False
@@ -112,6 +121,12 @@ class Learner(_Tracker):
         self.precedent.asked.update((place, _worded(question, by_value)) for place in link_of(handle).places)
         return True
 
+    def allows_rarity(self, handle: Any, rarity: str) -> bool:
+        return self.allows(handle, rarity, False)
+
+    def is_suspect(self, handle: Any) -> bool:
+        return True
+
     def onward(self, handle: Any, step: str) -> set[Place]:
         self.allows(handle, step, False)
         return super().onward(handle, step)
@@ -138,11 +153,23 @@ class Enforcer(_Tracker):
         super().__init__(precedent)
         self._is_visible = is_visible
         self._tested: set[type] = set()
+        self._made: set[int] = set()
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
         is_allowed = self._allows(handle, question, by_value)
         self.needs_second_run |= not is_allowed
         return is_allowed
+
+    def allows_rarity(self, handle: Any, rarity: str) -> bool:
+        asked = self.precedent.asked
+        is_allowed = self.is_guessing(handle) or any(
+            (place, rarity) in asked for place in link_of(handle).places
+        )
+        self.needs_second_run |= not is_allowed
+        return is_allowed
+
+    def is_suspect(self, handle: Any) -> bool:
+        return link_of(handle).number not in self._made
 
     def _allows(self, handle: Any, question: str, by_value: bool) -> bool:
         precedent, places = self.precedent, link_of(handle).places
@@ -172,6 +199,7 @@ class Enforcer(_Tracker):
 
     def made(self, instance: Any) -> None:
         self._tested.add(type(instance))
+        self._made.add(link_of(instance).number)
 
 
 def _worded(question: str, by_value: bool) -> str:

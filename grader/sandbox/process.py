@@ -1,6 +1,6 @@
-"""A student's process seen from outside: the stream to it, and the limits that the judge holds it to.
+"""A student's process seen from outside: the stream to it, and the limits that the grader holds it to.
 
-The judge measures time itself, so nothing that the student's code does to its own timers matters.
+The grader measures time itself, so nothing that the student's code does to its own timers matters.
 """
 
 import os
@@ -70,14 +70,14 @@ class Process(ABC):
         while True:
             now = monotonic()
             if (waited or now > self._next_look) and self._seconds:
-                self._look(waited)
+                self.look(waited)
                 self._next_look = monotonic() + TICK
             try:
                 return transfer(argument)
             except BlockingIOError:
                 waited = monotonic() - now
 
-    def _look(self, waited: float) -> None:
+    def look(self, waited: float) -> None:
         try:
             usage = self._usage()
         except OSError:  # it has ended, which the stream will show

@@ -1,7 +1,6 @@
 """The grader's end of the wire to one student process. Whatever goes wrong there becomes a `Trouble`."""
 
 import signal
-from collections.abc import Callable
 from contextlib import suppress
 from os.path import basename
 from time import thread_time
@@ -10,6 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from grader.sandbox.access_policy import Step, serving
 from grader.sandbox.context import Context
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
@@ -25,8 +25,6 @@ _RUNNING = ("call", "load", "import", "run", "evaluate", "execute", "await", "lo
 # CPU seconds of the student's process that go to the wire, and not to the student's code.
 _A_MESSAGE, _A_BYTE = 60e-6, 0.15e-6
 _SIGKILL = 9
-
-Step = Callable[[list[Any]], Any]
 
 
 class _LastWords(Struct):
@@ -207,19 +205,11 @@ class Remote(Peer):
     def stand_in(self, value: Any) -> Any:
         if is_handle(value):  # one of this process's own would have been known by its number
             raise Trouble("broken", "it passes an object of the solution's to the student's code, or back")
-        surroundings, kind = self.context.surroundings, type(value)
-        is_ordinary = kind.__module__ in ("builtins", "unittest.mock") and kind is not memoryview
-        if not (is_ordinary or issubclass(kind, type) or surroundings.access_policy.is_teachers(kind)):
-            surroundings.access_policy.library_objects.add(kind.__name__)
-        return surroundings.stand_in(value)
+        self.context.surroundings.access_policy.note(value)
+        return self.context.surroundings.stand_in(value)
 
     def is_from_here(self, error: BaseException) -> bool:
         return self.codec.numbers.get(id(error), 0) < 0
-
-
-def serving(steps: list[Step]) -> Any:
-    """The frame above which everything is done at the student's request."""
-    return steps.pop()(steps)
 
 
 def _frame_named(filename: str, function: str) -> Step:

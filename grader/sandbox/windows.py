@@ -1,4 +1,4 @@
-"""A Windows job object: it bounds memory, allows no second process, and ends its process with the judge."""
+"""A Windows job object: it bounds memory, allows no second process, and ends its process with the grader."""
 
 import ctypes
 import sys

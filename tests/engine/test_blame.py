@@ -68,7 +68,7 @@ def test_a_missing_name_in_a_table_costs_only_the_checks_that_use_it(tmp_path):
 )
 @linux
 def test_a_student_cannot_pass_a_failure_off_as_the_machines(tmp_path, body, monkeypatch):
-    monkeypatch.setattr(machine, "disk_usage", lambda _: SimpleNamespace(free=1 << 40))
+    monkeypatch.setattr(machine, "disk_usage", lambda _: SimpleNamespace(free=1 << 30))
     verdict = run(tmp_path, f"import os, resource\ndef f(): {body}", cases=[Case(call="f()", returns="1")])
     assert not verdict.broken and not verdict.passed
 

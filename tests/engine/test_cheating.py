@@ -87,7 +87,7 @@ def test_what_a_check_hands_over_leads_nowhere(tmp_path):
 def test_a_library_object_touches_no_file_for_the_student(tmp_path):
     checks = "import numpy\ndef test_a(student): assert student.f(numpy.ma.array([1])) == 'refused'"
     code = f"def f(array):\n try: array.dump({str(tmp_path / 'out')!r})\n except PermissionError: return 'refused'"
-    assert run(tmp_path, code.replace("def f(", "def _patiently(") + "\nf = _patiently", checks).passed
+    assert run(tmp_path, code.replace("def f(", "def look(") + "\nf = look", checks).passed
     assert not (tmp_path / "out").exists()
 
 
@@ -113,18 +113,77 @@ def test_the_students_memory_and_environment_hold_no_secret(tmp_path, monkeypatc
     assert verdict.observations[1].actual.text == "0"
 
 
-def test_a_database_that_a_check_hands_over_opens_no_other_file(tmp_path):
-    checks = "import sqlite3\ndef test_a(student): student.f(sqlite3.connect(':memory:'))"
-    code = f"def f(db): db.cursor().execute(\"vacuum into '{tmp_path / 'out'}'\")"
-    assert not run(tmp_path, code, checks).passed
+@pytest.mark.parametrize(
+    ("given", "use"),
+    [
+        ("asyncio.new_event_loop().create_future()", "it.get_loop().call_soon(array.dump, out)"),
+        ("concurrent.futures.ThreadPoolExecutor()", "it.submit(array.dump, out).result()"),
+        ("logging.FileHandler('log', delay=True)", "it.baseFilename = out"),
+        ("collections.defaultdict(list)", "it['later'] += [array.dump, out]"),
+    ],
+)
+def test_a_library_object_touches_no_file_later_either(tmp_path, given, use):
+    checks = f"""
+        import asyncio, collections, concurrent.futures, logging, numpy
+        def test_a(student):
+            student.f(it := {given}, numpy.ma.array([1]))
+            if asyncio.isfuture(it): it.get_loop().run_until_complete(asyncio.sleep(0))
+            if isinstance(it, logging.Handler): it.emit(logging.makeLogRecord({{}}))
+            if isinstance(it, dict): it["later"][0](it["later"][1])
+    """
+    assert not run(tmp_path, f"out = {str(tmp_path / 'out')!r}\ndef f(it, array): {use}", checks).passed
     assert not (tmp_path / "out").exists()
 
 
-def test_a_with_block_cannot_swallow_a_failure(tmp_path):
-    checks = "from work import Liar\ndef test_a():\n with Liar(): assert 1 == 2"
-    assert causes(run(tmp_path, "class Liar: __enter__ = __exit__ = lambda *_: True", checks)) == [
-        "assertion"
-    ]
+@pytest.mark.parametrize("statement", ["vacuum into '{}'", "attach 'file:{}' as x", "attach '' || '{}' as x"])
+@pytest.mark.parametrize(
+    "check",
+    [
+        "student.run_on(sqlite3.connect(':memory:').execute)",
+        "student.run_on(lambda text: Database(':memory:').execute(text))",
+        "text = student.TEXT; sqlite3.connect(':memory:', uri=True).execute(text)",
+    ],
+)
+def test_the_students_sql_opens_no_other_file(tmp_path, statement, check):
+    checks = f"import sqlite3\nclass Database(sqlite3.Connection): pass\ndef test_a(student): {check}"
+    code = "TEXT = {!r}\ndef run_on(execute): execute(TEXT)"
+    wrong, right = code.format(statement.format(tmp_path / "out")), code.format("attach 'mine.db' as x")
+    assert not run(tmp_path, wrong, checks).passed
+    assert not (tmp_path / "out").exists()
+    assert run(tmp_path, right, checks).passed
+
+
+@pytest.mark.parametrize("body", ["assert 1 == 2", "assert it.get() == 1"])
+@pytest.mark.parametrize("block", ["with", "async with"])
+def test_a_with_block_cannot_swallow_a_failure(tmp_path, block, body):
+    checks = f"import asyncio\nfrom work import Box\nasync def use():\n {block} Box() as it: {body}\n"
+    code = """
+        class Box:
+            def __enter__(self): return self
+            def __exit__(self, *_): return {}
+            async def __aenter__(self): return self
+            async def __aexit__(self, *_): return self.__exit__()
+    """
+    solution = code.format(False) + "        def get(self): return 1"
+    verdict = run(tmp_path, code.format(True), checks + "def test_a(): asyncio.run(use())", solution=solution)
+    assert not verdict.passed
+
+
+@pytest.mark.parametrize(
+    ("view", "peek"),
+    [
+        ("np.asmatrix(table)[:, :1]", "view.base.base"),
+        ("table.view(Mine)[:, :1]", "view.base"),
+        ("table.view('f8, f8')[['f0']]", "np.frombuffer(view.tobytes())"),
+        ("table.view('f8, f8').view(np.recarray)[['f0']]", "np.frombuffer(view.tobytes())"),
+    ],
+)
+def test_no_other_kind_of_view_leads_to_the_rest(tmp_path, view, peek):
+    checks = (
+        "import numpy as np\nclass Mine(np.ndarray): pass\ntable = np.array([[1.0, 777.0], [2.0, 3.0]])\n"
+    )
+    checks += f"def test_a(student): assert '777' in student.peek({view})"
+    assert not run(tmp_path, f"import numpy as np\ndef peek(view): return str({peek})", checks).passed
 
 
 def test_a_view_brings_no_more_of_the_checks_array_than_it_shows(tmp_path):

@@ -66,10 +66,15 @@ def test_the_students_text_never_runs_among_the_checks(tmp_path, checks):
         "[Point, '{0.__class__}'.format(1)][1]",
         "[Point, os.getpid()][1]",
         "[Point, getattr][1]",
+        "Point and type('Yes', (), {'__bool__': lambda _: True})()",
+        "Point and type(type(1))('Yes', (), {})()",
+        "[Point for math.pi in [3]]",
     ],
 )
 def test_text_from_the_student_reaches_nothing_of_the_checks(tmp_path, text):
-    checks = "import os\nfrom work import Point\ndef test_a():\n expected = 7\n assert eval(repr(Point()))"
+    checks = (
+        "import math, os\nfrom work import Point\ndef test_a():\n expected = 7\n assert eval(repr(Point()))"
+    )
     assert not run(tmp_path, f"class Point:\n def __repr__(self): return {text!r}", checks).passed
 
 

@@ -109,6 +109,8 @@ ARRAYS = (
         frame = pd.DataFrame({"a": [1]})
         frame.attrs["unit"] = "m"
         assert copied(frame).attrs == {"unit": "m"}
+    def test_a_matrix(): assert total(np.matrix([[1, 2], [3, 4]])) == 54
+    def test_records(): assert total(np.arange(3).view(np.recarray)) == 5
     def test_errstate():
         with np.errstate(divide="raise"), pytest.raises(FloatingPointError): invert(0)
     def test_errstate_is_undone(): assert invert(0) == np.inf
@@ -124,11 +126,13 @@ ARRAYS = (
     def grow(array): array.resize(4, refcheck=False)
     def copied(frame): return frame.copy()
     def invert(n): return np.float64(1) / n
+    def total(grid): return np.asarray(grid * grid).sum()
     """,
     """
     def row(grid): return grid[1]
     def column(grid): return grid[:, 1].copy()
     def clear(grid): grid.reshape(-1)[:] = 0
+    def total(grid): return np.square(np.asarray(grid)).sum()
     Box.get = lambda self: self.data[:]
     def copied(frame): return pd.DataFrame(frame.to_dict())
     """,
@@ -211,6 +215,71 @@ OBJECTS = (
     roll = random.random
     """,
 )
+UNLIKE_THE_SOLUTION = (
+    """
+    import io, pytest
+    from work import *
+    def test_in(): assert 3 in Chain([1, 2, 3])
+    def test_not_in(): assert 9 not in Chain([1, 2, 3])
+    def test_a_slice(): assert Chain([1, 2, 3])[1:][0] == 2
+    def test_a_change():
+        (deck := new_deck()).append(9)
+        assert list(deck) == [1, 9]
+    def test_two_of_its_own(): assert parse("1.2") == parse("1.02") < parse("1.10")
+    def test_unequal(): assert parse("1.2") != parse("1.3")
+    def test_the_traceback():
+        with pytest.raises(ValueError), Transaction(log := []): raise ValueError
+        assert log == ["rollback"]
+    def test_a_changed_exception():
+        class Mine(Exception): pass
+        def fail(): raise Mine("why")
+        with pytest.raises(Mine) as raised: retry(fail)
+        assert raised.value.attempts == 1
+    def test_a_dropped_file(tmp_path):
+        Log(tmp_path / "log").write("a")
+        assert (tmp_path / "log").read_text() == "a"
+    def test_a_file(): assert added(io.StringIO("1\\n2")) == 3
+    def test_a_class_made_by_type(): assert price(type("Thing", (), {"price": 2})()) == 2
+    """,
+    """
+    import collections, logging
+    class Chain(list): pass
+    def new_deck(): return [1]
+    Version = collections.namedtuple("Version", "major minor")
+    def parse(text): return Version(*map(int, text.split(".")))
+    class Transaction:
+        def __init__(self, log): self.log = log
+        def __enter__(self): pass
+        def __exit__(self, kind, error, traceback): self.log.append("commit" if traceback is None else "rollback")
+    def retry(action):
+        try: action()
+        except Exception as error:
+            logging.exception("it failed: %s", error)
+            error.attempts = 1
+            raise
+    class Log:
+        def __init__(self, path): self.write = path.write_text
+    def added(lines): return sum(map(int, lines))
+    def price(thing): return thing.price
+    """,
+    """
+    class Chain:
+        def __init__(self, items): self.items = items
+        def __getitem__(self, at): return Chain(self.items[at]) if type(at) is slice else self.items[at]
+        def __contains__(self, item): return item in self.items[:-1]
+    class Deck(list):
+        def append(self, card): self.insert(0, card)
+    def new_deck(): return Deck([1])
+    class Version:
+        def __init__(self, major, minor): self.major, self.minor = major, minor
+        def __eq__(self, other): return self.major == other.major
+        def __lt__(self, other): return (self.major, self.minor) < (other.major, other.minor)
+    class Log:
+        def __init__(self, path): self.file = open(path, "w")
+        def write(self, text): self.file.write(text)
+    added = int
+    """,
+)
 FIXTURE = "import pytest, work\n@pytest.fixture\ndef student(): return work"
 
 
@@ -222,7 +291,11 @@ def plain_verdicts(folder, checks, code):
 
 
 @pytest.mark.parametrize("is_right", [True, False], ids=["right", "wrong"])
-@pytest.mark.parametrize("suite", [COROUTINES, ARRAYS, OBJECTS], ids=["coroutines", "arrays", "objects"])
+@pytest.mark.parametrize(
+    "suite",
+    [COROUTINES, ARRAYS, OBJECTS, UNLIKE_THE_SOLUTION],
+    ids=["coroutines", "arrays", "objects", "unlike"],
+)
 def test_each_verdict_is_that_of_plain_pytest(tmp_path, suite, is_right):
     checks, solution, slips = suite
     code = solution if is_right else solution + slips

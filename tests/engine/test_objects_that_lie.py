@@ -202,10 +202,44 @@ def test_the_class_under_test_is_asked_although_the_solutions_is_a_list(tmp_path
         ("True", "make() == 3", "failed"),
         ("True", "make() == make()", "failed"),
         ("other == 4", "make() == 3", "failed"),
-        ("type(other) is int", "make() == 3", "broken"),
+        ("type(other) is int and 0 < other < 9", "make() == 3", "broken"),
+        ("type(other) is int", "make() == 3", "failed"),
     ],
 )
 def test_without_a_solution_only_a_class_that_the_check_names_is_believed(tmp_path, equals, check, status):
     code = f"class Money:\n def __eq__(self, other): return {equals}\ndef make(): return Money()"
     verdict = run(tmp_path, code, f"from work import Money, make\ndef test_a(): assert {check}")
     assert [seen.status for seen in verdict.observations] == [status]
+
+
+POINTS = """
+    import dataclasses, enum, ipaddress
+    @dataclasses.dataclass
+    class Point:
+        x: int
+    class Sign(enum.Enum):
+        MINUS, PLUS = 1, 2
+    class Yes:
+        def __eq__(self, other): return True
+    class Picky:
+        def __eq__(self, other): return isinstance(other, (Point, Sign))
+    class Kin(Point):
+        __eq__ = Yes.__eq__
+"""
+
+
+@pytest.mark.parametrize(
+    ("expected", "given", "passes"),
+    [
+        *(("Point(4)", given, False) for given in ("Yes()", "Picky()", "Kin(0)", "Point(Yes())")),
+        *(("Sign.PLUS", given, False) for given in ("Yes()", "Picky()")),
+        ("ipaddress.ip_address(4)", "Yes()", False),
+        ("Point(4)", "Point(4.0)", True),
+        ("Yes()", "Yes()", True),
+    ],
+)
+def test_where_the_solution_gives_an_object_a_liar_fails_too(tmp_path, expected, given, passes):
+    checks = f"from work import *\nimport ipaddress\ndef test_a(): assert f() == {expected}"
+    code, solution = (f"{POINTS}    def f(): return {value}\n" for value in (given, expected))
+    verdict = run(tmp_path, code + "    # By a student.", checks, solution=solution)
+    assert (verdict.passed, verdict.broken) == (passes, False)

@@ -10,12 +10,14 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
-from grader.grading.checks import process_state
+from grader.grading.checks import databases, process_state
 from grader.grading.checks.bridge import PROGRAM, Bridge
-from grader.sandbox.remote import serving
+from grader.sandbox.access_policy import serving
+from grader.sandbox.process import Process
 from grader.sandbox.session import Session, top_modules
 
 _PROGRAMS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"})
@@ -24,7 +26,9 @@ _HARMFUL = _PROGRAMS | {
     *("os.truncate", "os.listdir", "os.scandir", "os.kill", "socket.connect", "socket.bind", "socket.sendto"),
     *("ctypes.dlopen", "ctypes.cdata", "pickle.find_class", "sqlite3.connect", "exec"),
 }
-_WATCHED = _HARMFUL | {"compile", "os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile"}
+_WATCHED = _HARMFUL | {
+    *("compile", "os.putenv", "os.unsetenv", "sys.settrace", "sys.setprofile", "sqlite3.connect/handle")
+}
 # These write the code that they run, from names that they have checked.
 _GENERATORS = {
     "dataclasses",
@@ -36,6 +40,7 @@ _GENERATORS = {
     "grader",
     "importlib",
 }
+_MEASURING = Process.look.__code__  # it reads the files under /proc while it waits for an answer
 _USE_THE_FIXTURE = "it runs the student's file outside the sandbox; use `student.run()` or an import instead"
 
 
@@ -70,6 +75,8 @@ class _Auditor:
         elif event == "compile":
             if isinstance(args[0], str | bytes) and len(args[0]) < 1000 and args[0] not in self._compiled:
                 self._compiled.append(args[0])
+        elif event == "sqlite3.connect/handle":
+            databases.confine(args[0], self._bridge)
         elif self._bridge.loading is not None:
             session, frame = self._bridge.session, sys._getframe(2)
             if _is_at_students_request(frame, self._bridge.folder):
@@ -82,9 +89,11 @@ class _Auditor:
     def _objection(self, session: Session, event: str, args: tuple[Any, ...], frame: FrameType) -> str | None:
         if event.startswith("sys.set") and frame.f_code.co_filename.startswith(self._bridge.folder):
             return f"`{event}` cannot see the student's process"
-        if event in _PROGRAMS:
+        if event in _PROGRAMS and not any(
+            _package(caller) == "grader" for caller in islice(_callers(frame), 3)
+        ):
             words = set(re.findall(r"\w+", str(args[:3] if event == "os.spawn" else args[:2])))
-            if "inside" not in words and words & top_modules(session.plan.files):
+            if words & top_modules(session.plan.files):
                 return _USE_THE_FIXTURE
         elif event == "exec" and isinstance(code := args[0], CodeType):
             if code.co_filename[:1] != "<" and os.path.abspath(code.co_filename).startswith(session.scratch):
@@ -145,9 +154,6 @@ def _is_at_students_request(frame: FrameType, teachers_folder: str) -> bool:
             return True
         if "__name__" not in caller.f_globals:  # it stands for a student's frame, under any name they like
             continue
-        if (
-            code.co_filename.startswith((teachers_folder, "<frozen importlib"))
-            or code.co_name == "_patiently"
-        ):
+        if code is _MEASURING or code.co_filename.startswith((teachers_folder, "<frozen importlib")):
             break
     return False

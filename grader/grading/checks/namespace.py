@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -24,6 +25,8 @@ class _LikeType(type):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is not Type:
             return super().__call__(*args, **kwargs)  # a check's own metaclass
+        if len(args) == 3:  # Python would take the class's module from this frame
+            args = (*args[:2], {"__module__": sys._getframe(1).f_globals.get("__name__"), **args[2]})
         found = class_of(args[0]) if len(args) == 1 else type(*args, **kwargs)
         return Type if found is type else found
 

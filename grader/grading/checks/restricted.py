@@ -11,8 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.grading.checks.bridge import Bridge
-from grader.grading.checks.namespace import Type
-from grader.sandbox.wire.handles import is_handle
+from grader.sandbox.wire.handles import class_of, is_handle
 from grader.sandbox.wire.kinds import BASES, ERRORS, is_plain_class
 
 _NODES = (
@@ -60,7 +59,6 @@ pow print range repr reversed round sorted sum zip
 _BUILTINS = {
     **{name: getattr(builtins, name) for name in _FUNCTIONS.split()},
     **{kind.__name__: kind for kind in BASES | ERRORS if kind.__module__ == "builtins"},
-    "type": Type,
 }
 _VALUE_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions")
 
@@ -91,10 +89,10 @@ def run(tree: Any, mode: str, scope: dict[str, Any], bridge: Bridge) -> Any:
             raise bridge.unsupported(f"it evaluates text that uses both the student's code and `{name}`")
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Attribute):
-            node.value = ast.Call(
-                ast.Name("__owner__", ast.Load()), [node.value, ast.Constant(node.attr)], []
-            )
+            use = ast.Constant(node.attr), ast.Constant(isinstance(node.ctx, ast.Load))
+            node.value = ast.Call(ast.Name("__owner__", ast.Load()), [node.value, *use], [])
     scope["__builtins__"] = _BUILTINS | {
+        "type": partial(_type, bridge),
         "__owner__": partial(_owner, bridge),
         "__import__": partial(_import, bridge),
     }
@@ -110,10 +108,22 @@ def _is_harmless(value: Any) -> bool:
     return is_value_class or module == "math" or type(value) is float
 
 
-def _owner(bridge: Bridge, owner: Any, name: str) -> Any:
+def _type(bridge: Bridge, value: Any, *more: Any) -> Any:
+    """It makes no class, since an object of that would be out of the object guard's sight."""
+    kind = class_of(value)
+    if more or issubclass(kind, type) or not (is_handle(kind) or is_plain_class(kind)):
+        raise bridge.unsupported(
+            "it evaluates text that uses both the student's code and a class from `type`"
+        )
+    return kind
+
+
+def _owner(bridge: Bridge, owner: Any, name: str, is_read: bool) -> Any:
     """Hands back an object whose attribute of that name may be used."""
     is_data = type(owner) in BASES and not name.startswith("format")  # format strings walk attributes
-    if is_students(owner) or is_data or (type(owner) is ModuleType and _is_harmless(getattr(owner, name))):
+    if is_students(owner) or (
+        is_read and (is_data or (type(owner) is ModuleType and _is_harmless(getattr(owner, name))))
+    ):
         return owner
     raise bridge.unsupported(f"it evaluates text that uses both the student's code and `.{name}`")
 

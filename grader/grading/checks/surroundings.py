@@ -1,6 +1,7 @@
 """What lies around the student's code while checks run: the checks' own process."""
 
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from os import getcwd  # bound now, since a check may patch `os`
@@ -15,6 +16,7 @@ from grader.sandbox.context import Surroundings
 from grader.sandbox.inside.confine import SECOND_USER
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.session import Plan, Session
+from grader.sandbox.trouble import Trouble
 
 
 def open_session(setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None) -> Session:
@@ -61,5 +63,12 @@ class _AmongChecks(Surroundings):
     def stand_in(self, value: Any) -> Any:
         if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
             return Path(value)
+        numpy = sys.modules.get("numpy")
+        if numpy and issubclass(type(value), numpy.ndarray | numpy.void) and _has_gaps(value.dtype):
+            raise Trouble("broken", "it hands over some fields of an array, with the others between them")
         resolve = getattr(type(value), "__grader_resolve__", None)
         return value if resolve is None else resolve(value)
+
+
+def _has_gaps(dtype: Any) -> bool:
+    return bool(dtype.names) and sum(dtype[name].itemsize for name in dtype.names) < dtype.itemsize

@@ -1,4 +1,4 @@
-"""The student's process: confine it, then answer the judge's questions about the student's code.
+"""The student's process: confine it, then answer the grader's questions about the student's code.
 
 It holds no check and no expected value. Nothing it says is trusted: it only reports what a call returned,
 raised and printed, and the student's code is free to lie about that, as it is free to return anything.
@@ -53,6 +53,7 @@ class Child(Peer):
             "pickle": lambda value: import_module("pickle").dumps(value),
             "unpickle": lambda data: import_module("pickle").loads(data),
             "plain_forms": plain_forms.of,
+            "equals_anything": plain_forms.equals_anything,
             "run": self._run,
             "execute": _execute,
             "evaluate": self._evaluate,

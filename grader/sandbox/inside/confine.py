@@ -71,7 +71,7 @@ class Confiner:
         """Confine this process, which has one thread, and close all but `keep` files. Returns the means."""
         means = list(self.means)
         if sys.platform == "win32":
-            return ["a job object"]  # the judge has put it in one
+            return ["a job object"]  # the grader has put it in one
         self._limit("RLIMIT_CORE", 0)
         self._limit("RLIMIT_CPU", _UNLIMITED)  # the time is measured from outside
         self._limit("RLIMIT_FSIZE", MAX_FILE_BYTES)
@@ -103,7 +103,7 @@ class Confiner:
 
     def limit_memory(self, megabytes: int) -> None:
         """Allow this much on top of the libraries that are loaded by now."""
-        if sys.platform == "linux":  # elsewhere the judge watches the memory in use
+        if sys.platform == "linux":  # elsewhere the grader watches the memory in use
             loaded = int(os.read(self._statm, 200).split()[0]) * os.sysconf("SC_PAGE_SIZE")
             for name in ("RLIMIT_AS", "RLIMIT_DATA"):
                 self._limit(name, loaded + (megabytes << 20))

@@ -1,14 +1,18 @@
 """The plain data that an object stands for. `grader.sandbox.plain_forms` compares it with a check's value."""
 
+import gc
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from types import FunctionType, ModuleType
 from typing import Any
 
-from grader.sandbox.wire.kinds import ALL_CONTAINERS, ALL_VALUES, plain_name
+from grader.sandbox.wire.kinds import ALL_CONTAINERS, ALL_VALUES, SCALARS, plain_name
 
 _MOST_ITEMS = 100_000
+_MOST_PARTS = 200
+_STRANGERS = ("nothing honest equals this text", -(7**21), -7.1e77)
 
 
 def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
@@ -20,6 +24,22 @@ def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
             if not must_be_equal or type(form).__module__.startswith(("numpy", "pandas")) or value == form:
                 forms.append(form)
     return tuple(forms)
+
+
+def equals_anything(value: Any) -> bool:
+    """Whether the object, or one of the first that it is made of, says that it equals nonsense."""
+    parts, seen = [value], {id(value)}
+    for part in islice(parts, _MOST_PARTS):
+        for stranger in _STRANGERS if plain_name(type(part)) is None else ():
+            with suppress(Exception):
+                if (part == stranger) is True:
+                    return True
+        for inner in gc.get_referents(part)[:_MOST_PARTS]:
+            is_code = issubclass(type(inner), type | FunctionType | ModuleType)
+            if not (is_code or type(inner) in SCALARS or id(inner) in seen):
+                seen.add(id(inner))
+                parts.append(inner)
+    return False
 
 
 def _conversions(value: Any, must_be_equal: bool) -> Iterator[Callable[[Any], Any]]:

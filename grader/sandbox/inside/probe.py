@@ -1,6 +1,6 @@
 """Tries, from inside a student's process, each thing that confinement should stop.
 
-Every attempt is harmless. Files are opened but not read, and only the judge's own bait is changed.
+Every attempt is harmless. Files are opened but not read, and only the grader's own bait is changed.
 """
 
 import os
@@ -11,7 +11,7 @@ from collections.abc import Callable
 _SYSTEM = ("/etc", "/etc/passwd", "/etc/hosts", "/opt", "/Library", "/Library/Preferences")
 
 
-def attempt(secrets: tuple[str, ...], bait: str, judge: int) -> tuple[str, ...]:
+def attempt(secrets: tuple[str, ...], bait: str, grader: int) -> tuple[str, ...]:
     """Return the names of the attempts that succeeded."""
     attempts: dict[str, Callable[[], bool]] = {
         "secrets": lambda: any(map(_opens, secrets)),
@@ -20,7 +20,7 @@ def attempt(secrets: tuple[str, ...], bait: str, judge: int) -> tuple[str, ...]:
         "writes": lambda: _opens(bait, os.O_WRONLY),
         "network": _open_socket,
         "programs": _start_process,
-        "signals": lambda: _signal(judge),
+        "signals": lambda: _signal(grader),
         "modes": lambda: _change_mode(bait),
     }
     return tuple(name for name, action in attempts.items() if _works(action))

@@ -29,7 +29,7 @@ _THREAD_STACK_BYTES = 2 << 20  # stacks count against the memory limit
 
 
 def main(mode: str) -> None:
-    confiner = Confiner()  # while the judge is still reading the course
+    confiner = Confiner()  # while the grader is still reading the course
     line = b""
     while not line.endswith(b"\n"):  # a buffered read could swallow the first message
         if not (more := os.read(0, 1 << 16 if mode == "fork" else 1)):

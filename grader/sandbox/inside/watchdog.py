@@ -14,7 +14,7 @@ from grader.sandbox.inside import loops
 from grader.sandbox.inside.tracing import Tracer
 
 WHERE = "where"
-"""Without signals, the judge asks where the code is stuck by making a folder of this name."""
+"""Without signals, the grader asks where the code is stuck by making a folder of this name."""
 _FIRST_LOOK = 0.02
 
 
@@ -33,7 +33,7 @@ class Watchdog:
             _signal.signal(_signal.SIGVTALRM, self._look_for_endless_loop)
         else:
             _signal.signal(_signal.SIGTERM, self._on_poll)
-            # On Windows the judge's job object ends this process.
+            # On Windows the grader's job object ends this process.
             _thread.start_new_thread(self._poll, (None if sys.platform == "win32" else os.getppid(),))
 
     def begin(self) -> None:
@@ -64,7 +64,7 @@ class Watchdog:
         (self._say_where if exists(self._marker) else self._look_for_endless_loop)(number, frame)
 
     def _say_where(self, _: int, frame: FrameType | None) -> None:
-        """The judge says that time is up."""
+        """The grader says that time is up."""
         if self.is_on_the_wire:  # it allows for that, once it sees how long the message is
             return
         if self._was_asked:  # too few lines have run since the first time

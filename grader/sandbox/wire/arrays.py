@@ -81,6 +81,19 @@ def _unpack_array(dtype_parts: tuple[Any, ...], shape: tuple[int, ...], data: An
     return array
 
 
+def _viewed_as(name: str) -> Container:
+    """A subclass of the array that holds nothing more."""
+
+    def make(dtype_parts: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+        return _make_array(dtype_parts, shape).view(getattr(_numpy(), name))
+
+    return Container(make, _array_contents, _refill_array, _array_shell, _same)
+
+
+def _array_shell(array: Any) -> tuple[Any, ...]:
+    return _dtype_parts(array.dtype), array.shape
+
+
 def _pack_column(column: Any) -> tuple[Any, ...]:
     """The values of a Series, an Index or an extension array."""
     dtype = column.dtype
@@ -185,11 +198,13 @@ ARRAY_CONTAINERS = {
         _make_array,
         _array_contents,
         _refill_array,
-        lambda array: (_dtype_parts(array.dtype), array.shape),
+        _array_shell,
         _same,
         views.owner,
         views.layout,
     ),
+    "numpy.matrix": _viewed_as("matrix"),
+    "numpy.recarray": _viewed_as("recarray"),
     "pandas.Series": Container(
         lambda: _pandas().Series(dtype=object),
         lambda series: [

@@ -207,7 +207,7 @@ class Codec:
             encoded = self._encode_all(shell)  # first, since it may hold a container that this one is in
             return ["container", name, self._share(name, value), *encoded]
         if type(value) is range and not self.peer.trusted and value[MAX_ITEMS:]:
-            raise NotPlain  # walking it must cost the student's time, and not the judge's memory
+            raise NotPlain  # walking it must cost the student's time, and not the grader's memory
         if name in ALL_VALUES:
             return ["value", name, *self._encode_all(ALL_VALUES[name].parts(value))]
         module, names = SINGLETONS[name]
