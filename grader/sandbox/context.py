@@ -107,5 +107,7 @@ class Context:
         self.guard = guard
         self.record = Record(0)
         self.is_echoing = True
+        self.may_finalize = False
+        """Whether dropping an object of the student's may do something, such as close a file."""
         self.has_given_text = False
         """Whether anything but numbers has come from the student's code, and so could be made into code."""

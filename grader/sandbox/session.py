@@ -49,6 +49,7 @@ class Session:
     ) -> None:
         self.plan = plan
         self.context = Context(surroundings or Surroundings(), guard or ObjectGuard())
+        self.context.may_finalize = any(b"open" in text or b"__del__" in text for text in plan.files.values())
         self.scratch = os.path.join(sandbox.settings.base, os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.figures: list[bytes] = []

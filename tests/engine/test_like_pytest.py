@@ -238,6 +238,10 @@ UNLIKE_THE_SOLUTION = (
     def test_a_dropped_file(tmp_path):
         Log(tmp_path / "log").write("a")
         assert (tmp_path / "log").read_text() == "a"
+    def test_a_replaced_object(tmp_path):
+        (log := Log(tmp_path / "log")).write("a")
+        log = Log(tmp_path / "other")
+        assert read(tmp_path / "log") == "a"
     def test_a_file(): assert added(io.StringIO("1\\n2")) == 3
     def test_a_class_made_by_type(): assert price(type("Thing", (), {"price": 2})()) == 2
     """,
@@ -261,6 +265,7 @@ UNLIKE_THE_SOLUTION = (
         def __init__(self, path): self.write = path.write_text
     def added(lines): return sum(map(int, lines))
     def price(thing): return thing.price
+    def read(path): return path.read_text()
     """,
     """
     class Chain:
