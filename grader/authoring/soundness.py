@@ -132,7 +132,7 @@ class Proof:
             forbidden = found and found.kind == "forbidden"
             why = "it uses what `forbid` names" if forbidden else "it acts like any broken program"
             return "", f"This mistake does not get its message, because {why}. Change it, or add a check."
-        said = found.facts["say"]
+        said = str(found.facts["say"])
         # The diagnosis knows this very text, but of a student's own code it may know only the behaviour.
         behaviour = tuple((seen.status, seen.behaviour) for seen in verdict.observations)
         if said == mistake.say and (said := self._says.setdefault(behaviour, said)) == mistake.say:

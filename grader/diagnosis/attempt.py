@@ -83,8 +83,8 @@ class Attempt:
 
     def finding(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
         file = facts.pop("file", self.exercise.main if line else None)
-        facts = {"problem": problem, "function": function_called(self.seen), **facts}
-        return Finding(kind=kind, line=line, file=file, facts=facts)
+        facts = {"function": function_called(self.seen), **facts}
+        return Finding(kind=kind, line=line, file=file, problem=problem, facts=facts)
 
 
 def expression(text: str) -> ast.expr | None:

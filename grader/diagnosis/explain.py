@@ -38,7 +38,7 @@ def _best(attempt: Attempt) -> Finding | None:
 
 def names_a_cause(finding: Finding) -> bool:
     """Whether a finding says why the code fails, and not only how."""
-    return finding.kind != "symptom" and finding.facts.get("problem") not in _NO_CAUSE
+    return finding.kind != "symptom" and finding.problem not in _NO_CAUSE
 
 
 def _findings(attempt: Attempt) -> Iterator[Finding | None]:

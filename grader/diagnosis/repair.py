@@ -66,7 +66,7 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
 
 def _beyond_edits(quick: Finding) -> bool:
     """No edit writes new code or changes a string, so the student need not wait for the search."""
-    wording = quick.kind == "output" and quick.facts.get("problem") in ("text", "no_print", "braces")
+    wording = quick.kind == "output" and quick.problem in ("text", "no_print", "braces")
     return wording or quick.kind in ("unwritten", "missing", "window")
 
 
@@ -76,10 +76,10 @@ def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> 
     facts: dict[str, object] = {"edit": edit.kind, "visible": True} if visible else {"edit": edit.kind}
     if quick and quick.file == file and names_a_cause(quick):
         said = _SAYS_THE_SAME.get(edit.kind, ())
-        same = quick.kind in said or quick.facts.get("problem") in said
+        same = quick.kind in said or quick.problem in said
         if same or quick.line == edit.line:
             facts |= {"explained": quick.kind, "explained_line": quick.line, "same": same}
-            facts = {**quick.facts, **facts}
+            return replace(quick, kind="edit", line=edit.line, facts={**quick.facts, **facts})
     return Finding(kind="edit", file=file, line=edit.line, facts=facts)
 
 
@@ -149,7 +149,7 @@ def _changes(attempt: Attempt, file: str, source: Source) -> list[Change]:
     quick = attempt.verdict.finding
     suspect = quick.line if quick and quick.file == file else None
     ran = {getattr(node, "lineno", 0) for node in attempt.reached()} if file == attempt.exercise.main else ()
-    certain = suspect and quick and quick.facts.get("problem") in _CERTAIN
+    certain = suspect and quick and quick.problem in _CERTAIN
     weighed = []
     for changer in (*edits.TELLTALES, *edits.COMMON, *edits.LONG_SHOTS):
         for change in islice(changer(source), _CHANGES):

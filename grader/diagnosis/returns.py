@@ -64,7 +64,7 @@ def nothing(attempt: Attempt) -> Finding | None:
     if empty:
         sources = [found for found in sources if found.line not in looped]
     if sources:
-        sure = len(sources) == 1 and (sources[0].facts["problem"] != "explicit" or empty)
+        sure = len(sources) == 1 and (sources[0].problem != "explicit" or empty)
         return sources[0] if sure else attempt.finding("no_return", "other")
     loops = [line for line in inside if isinstance(line, Loop)]
     if empty and looped and len(loops) == 1:

@@ -6,7 +6,7 @@ may not see, and `grader.report` words the rest.
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -99,7 +99,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     kind: str
     line: int | None = None
     file: str | None = None
-    facts: Mapping[str, Any] = {}
+    problem: str = ""
+    """Which of that template's wordings applies."""
+    facts: Mapping[str, object] = {}
+    """The template's other variables."""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):

@@ -128,7 +128,13 @@ def _diff(course: Course, seen: Observation) -> tuple[DiffLine, ...]:
 
 
 def _diagnosis(course: Course, exercise: Exercise, finding: Finding) -> Diagnosis:
-    facts = {**finding.facts, "line": finding.line, "file": finding.file, "exercise": exercise}
+    facts = {
+        **finding.facts,
+        "problem": finding.problem,
+        "line": finding.line,
+        "file": finding.file,
+        "exercise": exercise,
+    }
     message = _words(course, f"diagnosis/{finding.kind}.txt", **facts)
     return Diagnosis(
         kind=finding.kind,

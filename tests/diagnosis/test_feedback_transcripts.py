@@ -67,7 +67,8 @@ def test_the_feedback_reads(path, replayed):
 
 
 def test_each_message_has_a_wrong_program(replayed):
-    shown = {finding.facts.get(key) for finding in replayed[1] for key in ("problem", "how", "edit")}
+    shown = {finding.facts.get(key) for finding in replayed[1] for key in ("how", "edit")}
+    shown |= {finding.problem for finding in replayed[1]}
     worded = set()
     for template in (OURS / "diagnosis").rglob("*.txt"):
         text = template.read_text(encoding="utf-8")
