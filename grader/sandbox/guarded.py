@@ -152,8 +152,7 @@ class GuardedRemote(Remote):
         """Whether to believe an object that was asked, and says that it equals the other."""
         guard, both = self._guard, list(filter(is_handle, (handle, other)))
         for each in both:
-            if guard.is_suspect(each) or guard.is_guessing(each):
-                self._expose(each)
+            self._expose(each)
         is_kin = not is_handle(other) or not _own_classes(handle).isdisjoint(_own_classes(other))
         if (
             is_kin
@@ -166,11 +165,12 @@ class GuardedRemote(Remote):
         return False
 
     def _expose(self, handle: Any) -> None:
-        guard = self._guard
-        if link_of(handle).peer.request("equals_anything", handle) is False:
-            return
-        if guard.is_guessing(handle) or not guard.allows_rarity(handle, "equals anything"):
-            guard.needs_second_run = True
+        tested = self._guard.tested_classes()
+        if (
+            tested is not None
+            and link_of(handle).peer.request("equals_anything", handle, *tested) is not False
+        ):
+            self._guard.needs_second_run = True
             raise self.context.record.failed(Trouble("liar"))
 
 

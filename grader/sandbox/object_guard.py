@@ -41,6 +41,8 @@ class Precedent(Struct):
     places: set[Place] = set()
     plain: set[Place] = set()
     asked: set[tuple[Place, str]] = set()
+    classes: set[str] = set()
+    """The names of its classes, whose methods are what is being tested."""
     is_whole: bool = False
     """The solution passed, so a place that it did not reach is one that no check needs."""
 
@@ -62,9 +64,9 @@ class ObjectGuard:
         self.needs_second_run = True
         return True
 
-    def is_suspect(self, handle: Any) -> bool:
-        """Whether the student's code, and not the check, has chosen what the object is made of."""
-        return False
+    def tested_classes(self) -> tuple[str, ...] | None:
+        """The names of the classes that may say anything of themselves. None is for all."""
+        return None
 
     def is_plain(self, handle: Any) -> bool:
         """Whether the solution gives plain data at the handle's place."""
@@ -124,9 +126,6 @@ class Learner(_Tracker):
     def allows_rarity(self, handle: Any, rarity: str) -> bool:
         return self.allows(handle, rarity, False)
 
-    def is_suspect(self, handle: Any) -> bool:
-        return True
-
     def onward(self, handle: Any, step: str) -> set[Place]:
         self.allows(handle, step, False)
         return super().onward(handle, step)
@@ -136,6 +135,8 @@ class Learner(_Tracker):
         if value is None:  # which may stand in for an object as well as for plain data
             return
         self.precedent.places |= places
+        if is_handle(value):
+            self.precedent.classes.add(type(value).__name__)
         # A named tuple is compared as a tuple is, without being asked.
         if not is_handle(value) or _is_built_on_data(value):
             self.precedent.plain |= places
@@ -153,7 +154,6 @@ class Enforcer(_Tracker):
         super().__init__(precedent)
         self._is_visible = is_visible
         self._tested: set[type] = set()
-        self._made: set[int] = set()
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
         is_allowed = self._allows(handle, question, by_value)
@@ -168,8 +168,8 @@ class Enforcer(_Tracker):
         self.needs_second_run |= not is_allowed
         return is_allowed
 
-    def is_suspect(self, handle: Any) -> bool:
-        return link_of(handle).number not in self._made
+    def tested_classes(self) -> tuple[str, ...]:
+        return tuple(self.precedent.classes)
 
     def _allows(self, handle: Any, question: str, by_value: bool) -> bool:
         precedent, places = self.precedent, link_of(handle).places
@@ -199,7 +199,6 @@ class Enforcer(_Tracker):
 
     def made(self, instance: Any) -> None:
         self._tested.add(type(instance))
-        self._made.add(link_of(instance).number)
 
 
 def _worded(question: str, by_value: bool) -> str:

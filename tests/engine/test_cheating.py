@@ -261,7 +261,7 @@ def test_a_value_that_is_small_only_because_it_is_shared_is_shown_in_bounded_tim
 
 
 @pytest.mark.parametrize("without", ["", "fork"])
-def test_the_students_folder_loads_nothing_in_the_judge(tmp_path, without):
+def test_the_students_folder_loads_nothing_in_the_grader(tmp_path, without):
     course = exercise_in(
         tmp_path, "import json, pytest\ndef test_a(student): assert student.N == 1"
     ).folder.parents[1]
@@ -322,7 +322,7 @@ def test_leaving_things_out_earns_no_pass_and_no_skip(tmp_path, checks):
         "range(10**10)",
     ],
 )
-def test_no_value_stops_the_judge(tmp_path, value):
+def test_no_value_stops_the_grader(tmp_path, value):
     code = f"def shared():\n x = [1]\n for _ in range(80): x = [x, x]\n return x\ndef f(): return {value}"
     checks = "from work import f\ndef test_a(): assert f() == {1: 1}"
     verdict = run(tmp_path, code, checks, cases=[Case(call="f()", returns="{1: 1}")])

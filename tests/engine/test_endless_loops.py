@@ -17,7 +17,7 @@ def grade(request, tmp_path_factory):
         yield lambda body: engine.run(exercise, files(PROGRAM.format(body.replace("\n", "\n    "))))
 
 
-# Had the time run out, the judge's signal to say so would raise here, and no lines would be reported.
+# Had the time run out, the grader's signal to say so would raise here, and no lines would be reported.
 PROGRAM = """\
 import signal, threading, time; signal.signal(signal.SIGUSR2, lambda *_: 1 / 0)
 def f(items):

@@ -243,3 +243,16 @@ def test_where_the_solution_gives_an_object_a_liar_fails_too(tmp_path, expected,
     code, solution = (f"{POINTS}    def f(): return {value}\n" for value in (given, expected))
     verdict = run(tmp_path, code + "    # By a student.", checks, solution=solution)
     assert (verdict.passed, verdict.broken) == (passes, False)
+
+
+def test_a_careless_method_of_the_class_under_test_is_no_lie(tmp_path):
+    code = """
+        class Bag:
+            def __init__(self, *items): self.items = items
+            def __iter__(self): return iter(self.items)
+            def __eq__(self, other): return {}
+        def empty(): return Bag()
+    """
+    careless, right = code.format("all(n in other for n in self)"), code.format("self.items == other.items")
+    checks = "from work import *\ndef test_a(): assert empty() == Bag()"
+    assert run(tmp_path, careless, checks, solution=right).passed

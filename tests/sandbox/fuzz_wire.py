@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of what the judge decodes. It needs `pip install atheris`, and CI does not run it.
+"""Coverage-guided fuzzing of what the grader decodes. It needs `pip install atheris`, and CI does not run it.
 
     python tests/sandbox/fuzz_wire.py -max_total_time=300 -timeout=10
 

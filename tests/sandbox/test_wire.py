@@ -71,8 +71,8 @@ def types_in(value):
 @seeded
 @given(values)
 def test_a_value_arrives_equal_and_of_the_same_types(value):
-    judge, student = pair()
-    arrived = cross(student, judge, value)
+    trusted, student = pair()
+    arrived = cross(student, trusted, value)
     assert arrived == value and types_in(arrived) == types_in(value)
 
 
@@ -116,12 +116,12 @@ def shape(value, seen=None):
 
 
 def test_what_one_side_lets_go_of_is_forgotten_on_both():
-    judge, student = pair()
-    kept = cross(student, judge, [[1], {"a": [2]}])
-    cross(judge, student, None)
-    cross(student, judge, None)
+    trusted, student = pair()
+    kept = cross(student, trusted, [[1], {"a": [2]}])
+    cross(trusted, student, None)
+    cross(student, trusted, None)
     assert kept == [[1], {"a": [2]}]
-    assert judge.codec.ledger.by_number == student.codec.ledger.by_number == {}
+    assert trusted.codec.ledger.by_number == student.codec.ledger.by_number == {}
 
 
 class Sample(dict):
@@ -140,7 +140,7 @@ def nodes(tree):
 @settings(seeded, max_examples=150)
 @given(values, st.data())
 def test_a_damaged_message_gives_a_value_or_a_wire_error(value, data):
-    judge, student = pair()
+    trusted, student = pair()
     message, blob = student.codec.pack((value, Sample(), KeyError(1), int, range(3), ...))
     places = list(nodes(message))
     for _ in range(data.draw(st.integers(1, 3))):
@@ -153,7 +153,7 @@ def test_a_damaged_message_gives_a_value_or_a_wire_error(value, data):
         )
         tree[position] = copy.deepcopy(data.draw(replacement))
     with suppress(WireError):
-        assert isinstance(judge.codec.unpack(json.loads(json.dumps(message)), blob), list)
+        assert isinstance(trusted.codec.unpack(json.loads(json.dumps(message)), blob), list)
 
 
 @seeded

@@ -26,11 +26,15 @@ def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
     return tuple(forms)
 
 
-def equals_anything(value: Any) -> bool:
-    """Whether the object, or one of the first that it is made of, says that it equals nonsense."""
+def equals_anything(value: Any, *exempt: str) -> bool:
+    """Whether the object, or one of the first that it is made of, says that it equals nonsense.
+
+    The classes with the `exempt` names are not asked.
+    """
     parts, seen = [value], {id(value)}
     for part in islice(parts, _MOST_PARTS):
-        for stranger in _STRANGERS if plain_name(type(part)) is None else ():
+        is_asked = plain_name(type(part)) is None and type(part).__name__ not in exempt
+        for stranger in _STRANGERS if is_asked else ():
             with suppress(Exception):
                 if (part == stranger) is True:
                     return True
