@@ -33,9 +33,9 @@ def python(code, cwd):
     return done.stdout
 
 
-def test_importing_the_package_loads_nothing_else(tmp_path):
-    code = "import sys; before = set(sys.modules); import grader; print(set(sys.modules) - before)"
-    assert python(code, tmp_path) == "{'grader'}\n"
+def test_importing_the_package_loads_nothing_but_its_error(tmp_path):
+    code = "import sys; before = set(sys.modules); import grader; print(*sorted(set(sys.modules) - before))"
+    assert python(code, tmp_path) == "grader grader.errors\n"
 
 
 @pytest.mark.parametrize("ci", ["", "true"])
