@@ -7,10 +7,13 @@ not travel from them to the rest of the trusted process, where the checks and ex
 import os
 import sys
 from collections.abc import Callable
-from functools import wraps
+from enum import Enum
+from functools import cache, wraps
 from importlib import import_module
 from types import (
     BuiltinFunctionType,
+    CodeType,
+    FrameType,
     FunctionType,
     MethodDescriptorType,
     MethodType,
@@ -41,15 +44,21 @@ _NEVER = frozenset(
 )
 # The parts of the standard library whose objects do all their work while they are being asked.
 _PASSIVE = """
-abc argparse array asyncio.Future asyncio.Task asyncio.locks asyncio.queues builtins codecs collections
-concurrent.futures._base.Future configparser contextlib._GeneratorContextManager csv dataclasses datetime
-decimal difflib email.message enum fractions functools hashlib inspect io ipaddress itertools json
-logging.Logger logging.RootLogger operator os.stat_result pathlib queue random re sqlite3 statistics string
-struct tempfile textwrap thread threading.Barrier threading.BoundedSemaphore threading.Condition
-threading.Event threading.Semaphore time types typing unittest urllib.parse uuid xml zoneinfo
+abc argparse array ast asyncio.Future asyncio.Task asyncio.locks asyncio.queues builtins bz2 calendar codecs
+collections concurrent.futures._base.Future configparser contextlib._GeneratorContextManager
+contextlib.closing contextlib.nullcontext contextlib.suppress contextvars csv dataclasses datetime decimal
+difflib email enum fractions functools gettext graphlib gzip hashlib hmac html http.cookies inspect io
+ipaddress itertools json logging.Filter logging.Filterer logging.Formatter logging.Handler logging.LogRecord
+logging.Logger logging.LoggerAdapter logging.NullHandler logging.RootLogger logging.StreamHandler lzma mmap
+nt.DirEntry numbers operator optparse os._Environ os.stat_result pathlib posix.DirEntry pprint queue random
+re shlex sqlite3 statistics string struct subprocess.CompletedProcess tarfile tempfile textwrap thread
+threading.Barrier threading.BoundedSemaphore threading.Condition threading.Event threading.Semaphore time
+traceback types typing unittest urllib.parse uuid warnings wave weakref.ReferenceType
+weakref.WeakKeyDictionary weakref.WeakValueDictionary weakrefset xml zipfile zlib zoneinfo
 """
 _PASSIVE_PREFIXES = tuple(f"{name}." for name in _PASSIVE.split())
 _NEVER_PREFIXES = ("gi_", "cr_", "ag_", "tb_")
+_COMPARING = ("__eq__", "__ne__", "__repr__")
 _CODE_FIELDS = ("name", "flags", "argcount", "posonlyargcount", "kwonlyargcount")
 
 
@@ -58,13 +67,16 @@ def serving(steps: list[Step]) -> Any:
     return steps.pop()(steps)
 
 
+@cache  # so that a method which is read twice is equal to itself
 def _as_students_request(method: Any) -> Any:
     """The student could leave the method with an object that calls it later, or in another thread."""
     return wraps(method, updated=())(lambda *args, **kwargs: serving([lambda _: method(*args, **kwargs)]))
 
 
 def _is_active(kind: type) -> bool:
-    """Whether it may act later, as an event loop, a pool or a log's handler does."""
+    """Whether it may act later, as an event loop, a pool or a log file's handler does."""
+    if issubclass(kind, BaseException | Enum | tuple):
+        return False
     module = str(kind.__module__)
     name = f"{module.lstrip('_')}.{kind.__qualname__}."
     return module.partition(".")[0] in sys.stdlib_module_names and not name.startswith(_PASSIVE_PREFIXES)
@@ -82,6 +94,19 @@ class AccessPolicy:
 
     def is_teachers_file(self, filename: object) -> bool:
         return self._prefix is not None and isinstance(filename, str) and filename.startswith(self._prefix)
+
+    def is_at_students_request(self, frame: FrameType | None, *others: CodeType) -> bool:
+        """Whether the student asked for this, with no teacher's code, import or `others` in between."""
+        while frame is not None and (code := frame.f_code) is not serving.__code__:
+            # One without a module stands for a student's frame, under any name they like.
+            if "__name__" in frame.f_globals and (
+                code in others
+                or self.is_teachers_file(code.co_filename)
+                or code.co_filename.startswith("<frozen importlib")
+            ):
+                return False
+            frame = frame.f_back
+        return frame is not None
 
     def is_teachers(self, kind: type) -> bool:
         return self._is_teachers_module(kind.__module__)
@@ -125,6 +150,8 @@ class AccessPolicy:
         self, operations: dict[str, Callable[..., Any]], operation: str, args: tuple[Any, ...]
     ) -> Any:
         target = args[0]
+        if operation == "special" and args[2] in _COMPARING and type(target).__name__.startswith("Approx"):
+            return operations[operation](*args)
         if operation == "bind" or self._is_closed(target):
             raise self.refusal("the check's own machinery is out of reach")
         if _is_active(type(target)):
@@ -203,7 +230,10 @@ class AccessPolicy:
             return not (name.startswith("_") and any(base.__name__ == "TestCase" for base in kind.__mro__))
         if definer.__module__ in ("unittest.case", "functools") or _is_active(definer):
             return False
-        return not name.startswith(("_", *_NEVER_PREFIXES)) and name not in _NEVER
+        is_field = name in getattr(target, "__dict__", ()) and kind is not target
+        return not name.startswith("_") and (
+            is_field or not (name.startswith(_NEVER_PREFIXES) or name in _NEVER)
+        )
 
     def _may_write(self, target: Any, name: str) -> bool:
         if id(target) in self.classes_handed_over:

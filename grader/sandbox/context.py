@@ -1,6 +1,6 @@
 """What all the processes of one session share: their surroundings, and the record of the present check."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.sandbox.access_policy import AccessPolicy
@@ -107,6 +107,8 @@ class Context:
         self.guard = guard
         self.record = Record(0)
         self.is_echoing = True
+        self.before_serving: Callable[[], None] | None = None
+        """Called once, when the student's code first uses an object of the check's."""
         self.may_finalize = False
         """Whether dropping an object of the student's may do something, such as close a file."""
         self.has_given_text = False

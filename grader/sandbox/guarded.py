@@ -1,5 +1,6 @@
 """What a check does with a handle. Each use is recorded for feedback, and put to the object guard first."""
 
+import sys
 from collections.abc import Mapping
 from operator import length_hint
 from typing import Any
@@ -19,6 +20,10 @@ _CHANGEABLE = frozenset({list, dict, set})
 _MOST_SWEPT = 1000
 _NO_FORM = (
     "The student gives a library's object where the solution gives plain data, and the two act differently."
+)
+_LOOSE = (
+    "It passes only by the `__eq__` of a class that the solution does not have, which accepts nonsense or "
+    "another class. That may be a lie."
 )
 _NO_SOLUTION = (
     "It compares an object of the student's own with a plain value, and only a solution that passes can show "
@@ -68,7 +73,11 @@ class GuardedRemote(Remote):
         link.origin = link.origin or Attribute(owner.origin, name)
         is_module, is_descriptive = type(owner.origin) is str, name[:2] == "__" and name not in SPECIAL
         link.withheld = None
-        if not (is_module or is_descriptive or self._guard.allows(handle, name, False)):
+        # A logger, say, uses the handler that the student gave it. That judges nothing.
+        is_own_use = self._depth and self.context.surroundings.access_policy.is_at_students_request(
+            sys._getframe()
+        )
+        if not (is_module or is_descriptive or is_own_use or self._guard.allows(handle, name, False)):
             link.withheld = handle, name
         return value
 
@@ -120,8 +129,8 @@ class GuardedRemote(Remote):
         if question == "eq" and str(type(other).__module__).partition(".")[0] in MACHINERY:
             return NotImplemented  # `approx` and `ANY` do the comparing themselves
         is_allowed = guard.allows(handle, question, not is_handle(other))
-        if not is_allowed and guard.is_guessing(handle):
-            self._expose(handle)
+        if not is_allowed and guard.is_guessing(handle) and self._equals_nonsense(handle):
+            raise self.context.record.failed(Trouble("liar"))
         # Two objects that both stand for plain data hold nothing of the check's.
         if is_allowed or (is_handle(other) and guard.is_plain(other)):
             answer = super().special(handle, owner, name, args)
@@ -149,29 +158,35 @@ class GuardedRemote(Remote):
             self.context.record.doubt = _NO_FORM
 
     def _may_be_equal(self, handle: Any, other: Any) -> bool:
-        """Whether to believe an object that was asked, and says that it equals the other."""
-        guard, both = self._guard, list(filter(is_handle, (handle, other)))
-        for each in both:
-            self._expose(each)
-        is_kin = not is_handle(other) or not _own_classes(handle).isdisjoint(_own_classes(other))
-        if (
+        """Whether to believe an object that was asked, and says that it equals the other.
+
+        Careless honest code can show either sign of a lie, so one alone is left to the teacher.
+        """
+        guard, both, tested = (
+            self._guard,
+            list(filter(is_handle, (handle, other))),
+            self._guard.tested_classes(),
+        )
+        if tested is None:
+            return True
+        is_kin = is_handle(other) and not _own_classes(handle).isdisjoint(_own_classes(other))
+        if any(map(self._equals_nonsense, both)):
+            if not is_kin or guard.is_guessing(handle):
+                guard.needs_second_run = True
+                raise self.context.record.failed(Trouble("liar"))
+        elif (
             is_kin
-            or any(map(guard.is_plain, both))
-            or all(guard.allows_rarity(each, "another class") for each in both)
+            or not is_handle(other)
+            or any(guard.is_plain(each) or guard.is_guessing(each) for each in both)
+            or all(type(each).__name__ in tested for each in both)
         ):
             return True
-        for each in both:
-            self._doubt(each)
+        guard.needs_second_run, self.context.record.doubt = True, _LOOSE
         return False
 
-    def _expose(self, handle: Any) -> None:
-        tested = self._guard.tested_classes()
-        if (
-            tested is not None
-            and link_of(handle).peer.request("equals_anything", handle, *tested) is not False
-        ):
-            self._guard.needs_second_run = True
-            raise self.context.record.failed(Trouble("liar"))
+    def _equals_nonsense(self, handle: Any) -> bool:
+        tested = self._guard.tested_classes() or ()
+        return link_of(handle).peer.request("equals_nonsense", handle, *tested) is not False
 
 
 def _own_classes(handle: Any) -> set[type]:

@@ -101,7 +101,7 @@ class Process(ABC):
             return
         if self.is_over_time():
             self.overrun = "cpu"
-        elif self._idle > max(5, 2 * self._seconds):
+        elif self._idle > most_sleep(self._seconds):
             self.overrun = "wall"
         elif monotonic() - self._wall_at_start > 100 * (self._seconds + 1):
             raise Trouble("broken", "The grading machine is too busy: the code hardly got to run.")
@@ -175,6 +175,10 @@ def _proc(path: str) -> bytes:
         return read(descriptor, 4096)
     finally:
         close(descriptor)
+
+
+def most_sleep(seconds: float) -> float:
+    return max(5, 2 * seconds)
 
 
 def _usage_from_proc(pid: int) -> Usage:

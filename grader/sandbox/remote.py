@@ -189,6 +189,9 @@ class Remote(Peer):
         # Only what a check has handed over. A plain value's methods include `str.format`.
         if not args or (self.codec.numbers.get(id(args[0]), 0) <= 0 and not issubclass(type(args[0]), type)):
             raise Garbled
+        if (prepare := self.context.before_serving) is not None:
+            self.context.before_serving = None
+            prepare()
         steps: list[Step] = [lambda _: policy.perform(self.operations, operation, args)]
         for caller in self._callers[:-6:-1]:
             match caller:

@@ -217,7 +217,8 @@ OBJECTS = (
 )
 UNLIKE_THE_SOLUTION = (
     """
-    import io, pytest
+    import argparse, io, logging, pytest, queue
+    from unittest import mock
     from work import *
     def test_in(): assert 3 in Chain([1, 2, 3])
     def test_not_in(): assert 9 not in Chain([1, 2, 3])
@@ -243,6 +244,15 @@ UNLIKE_THE_SOLUTION = (
         log = Log(tmp_path / "other")
         assert read(tmp_path / "log") == "a"
     def test_a_file(): assert added(io.StringIO("1\\n2")) == 3
+    def test_a_method_equals_itself(): assert subscribe_twice(queue.Queue()) == 1
+    def test_fields_of_any_name(): assert options(argparse.Namespace(base=16, format="x")) == (16, "x")
+    def test_a_table_into_a_stream():
+        save(stream := io.StringIO())
+        assert stream.getvalue().split() == ["a", "1"]
+    def test_a_handler_on_the_checks_logger(caplog):
+        warn(logging.getLogger("given"))
+        assert levels(caplog.records) == ["WARNING"]
+    def test_wildcards(): assert parse("1.2") == Version(pytest.approx(1), mock.ANY)
     def test_a_class_made_by_type(): assert price(type("Thing", (), {"price": 2})()) == 2
     """,
     """
@@ -266,6 +276,11 @@ UNLIKE_THE_SOLUTION = (
     def added(lines): return sum(map(int, lines))
     def price(thing): return thing.price
     def read(path): return path.read_text()
+    def subscribe_twice(queue): return len({queue.put, queue.put})
+    def options(given): return getattr(given, "base", 10), vars(given)["format"]
+    def save(stream): stream.write("a 1")
+    def warn(logger): logger.warning("careful")
+    def levels(records): return [record.levelname for record in records]
     """,
     """
     class Chain:
@@ -283,6 +298,11 @@ UNLIKE_THE_SOLUTION = (
         def __init__(self, path): self.file = open(path, "w")
         def write(self, text): self.file.write(text)
     added = int
+    import pandas
+    def save(stream): pandas.DataFrame({"a": [1]}).to_csv(stream, index=False)
+    def warn(logger):
+        logger.addHandler(logging.StreamHandler())
+        logger.warning("careful")
     """,
 )
 FIXTURE = "import pytest, work\n@pytest.fixture\ndef student(): return work"
@@ -341,3 +361,16 @@ def test_a_coroutine_that_waits_for_ever_runs_out_of_time(tmp_path):
     checks = "import asyncio\ndef test_a(student): asyncio.run(student.f())\ndef test_b(student): student.f"
     code = "import asyncio\nasync def f(): await asyncio.Event().wait()"
     assert [seen.cause for seen in run(tmp_path, code, checks).observations] == ["wall", ""]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="nothing there interrupts a lock")
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("jobs.get()", "wall"),
+        ("__import__('threading').Timer(0.1, jobs.put, [1]).start(); jobs.get()", "broken"),
+    ],
+)
+def test_waiting_in_an_object_of_the_checks_ends_too(tmp_path, body, cause):
+    checks = "import queue\ndef test_a(student): student.f(queue.Queue())\ndef test_b(student): student.f"
+    assert [seen.cause for seen in run(tmp_path, f"def f(jobs): {body}", checks).observations] == [cause, ""]

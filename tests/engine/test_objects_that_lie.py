@@ -223,26 +223,29 @@ POINTS = """
         def __eq__(self, other): return True
     class Picky:
         def __eq__(self, other): return isinstance(other, (Point, Sign))
+    class Residue(int):
+        def __eq__(self, other): return (self - other) % 3 == 0
     class Kin(Point):
         __eq__ = Yes.__eq__
 """
 
 
 @pytest.mark.parametrize(
-    ("expected", "given", "passes"),
+    ("expected", "given", "status"),
     [
-        *(("Point(4)", given, False) for given in ("Yes()", "Picky()", "Kin(0)", "Point(Yes())")),
-        *(("Sign.PLUS", given, False) for given in ("Yes()", "Picky()")),
-        ("ipaddress.ip_address(4)", "Yes()", False),
-        ("Point(4)", "Point(4.0)", True),
-        ("Yes()", "Yes()", True),
+        *((expected, "Yes()", "failed") for expected in ("Point(4)", "Sign.PLUS", "ipaddress.ip_address(4)")),
+        *(("Point(4)", given, "broken") for given in ("Picky()", "Kin(0)", "Point(Yes())")),
+        ("Sign.PLUS", "Picky()", "broken"),
+        ("Point(4)", "Point(4.0)", "passed"),
+        ("Point(4)", "Point(Residue(4))", "passed"),
+        ("Yes()", "Yes()", "passed"),
     ],
 )
-def test_where_the_solution_gives_an_object_a_liar_fails_too(tmp_path, expected, given, passes):
+def test_where_the_solution_gives_an_object_a_liar_earns_nothing(tmp_path, expected, given, status):
     checks = f"from work import *\nimport ipaddress\ndef test_a(): assert f() == {expected}"
     code, solution = (f"{POINTS}    def f(): return {value}\n" for value in (given, expected))
     verdict = run(tmp_path, code + "    # By a student.", checks, solution=solution)
-    assert (verdict.passed, verdict.broken) == (passes, False)
+    assert [seen.status for seen in verdict.observations] == [status]
 
 
 def test_a_careless_method_of_the_class_under_test_is_no_lie(tmp_path):

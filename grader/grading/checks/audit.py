@@ -16,7 +16,7 @@ from typing import Any
 
 from grader.grading.checks import databases, process_state
 from grader.grading.checks.bridge import PROGRAM, Bridge
-from grader.sandbox.access_policy import serving
+from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.process import Process
 from grader.sandbox.session import Session, top_modules
 
@@ -64,6 +64,7 @@ def install(bridge: Bridge) -> None:
 class _Auditor:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
+        self._policy = AccessPolicy(bridge.folder)
         self._compiled = deque[str | bytes](maxlen=200)
         """The last short texts that were compiled."""
         self._has_read: object = None
@@ -79,7 +80,7 @@ class _Auditor:
             databases.confine(args[0], self._bridge)
         elif self._bridge.loading is not None:
             session, frame = self._bridge.session, sys._getframe(2)
-            if _is_at_students_request(frame, self._bridge.folder):
+            if self._policy.is_at_students_request(frame, _MEASURING):
                 policy = session.context.surroundings.access_policy
                 policy.refused = PermissionError("not allowed for an object that a check handed over")
                 raise policy.refused
@@ -144,16 +145,3 @@ def _is_annotation(text: str | bytes, code: CodeType) -> bool:
         n[0] == "_" for n in code.co_names
     )
     return is_plain and compile(text, "<string>", "eval", dont_inherit=True) == code
-
-
-def _is_at_students_request(frame: FrameType, teachers_folder: str) -> bool:
-    """Whether the student asked for this, with none of the teacher's code or an import in between."""
-    for caller in _callers(frame):
-        code = caller.f_code
-        if code is serving.__code__:
-            return True
-        if "__name__" not in caller.f_globals:  # it stands for a student's frame, under any name they like
-            continue
-        if code is _MEASURING or code.co_filename.startswith((teachers_folder, "<frozen importlib")):
-            break
-    return False

@@ -5,13 +5,15 @@ import os
 import signal
 import sys
 import tempfile
+from _thread import get_ident
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
 
 from grader.grading import observations, showing
-from grader.grading.checks import process_state, pytest_internals
+from grader.grading.checks import process_state, pytest_internals, stalls
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.collection import Collection
 from grader.grading.checks.failures import Failures, is_skip
@@ -23,6 +25,7 @@ from grader.grading.observations import SET_ASIDE, Loading, is_failure
 from grader.grading.verdict import Observation
 from grader.sandbox import scratch
 from grader.sandbox.object_guard import Enforcer, Learner, ObjectGuard, Precedent
+from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
@@ -39,6 +42,7 @@ class Runner:
         self._reference: Session | None = None
         self._is_spent = False
         """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
+        self._stall: Trouble | None = None
         plugin.reference_session = self._reference_session
         if sys.platform != "win32":
             signal.signal(signal.SIGPROF, self._out_of_time)
@@ -56,6 +60,10 @@ class Runner:
             self._pipes.send(Finished([], None, None, False))
             return True
         session.keeps_figures = not (job.stop_early or job.is_solution)
+        if sys.platform != "win32":
+            session.context.before_serving = partial(
+                stalls.watch, most_sleep(job.plan.seconds), partial(self._stalled, get_ident())
+            )
         self._bridge.loading = self._loading = Loading(session, job.load_failure)
         try:
             # In the student's folders, so that files which a check makes are within their reach.
@@ -205,8 +213,20 @@ class Runner:
         elif on:
             faulthandler.dump_traceback_later(200 * seconds, exit=True, file=2)
 
+    def _stalled(self, thread: int, has_threads: bool) -> None:
+        if has_threads or any(b"thread" in text.lower() for text in self._session.plan.files.values()):
+            self._stall = Trouble(
+                "broken", "a thread waits in an object of the check's, but calls take turns"
+            )
+        else:
+            self._stall = Trouble("wall")
+        if sys.platform != "win32":
+            signal.pthread_kill(thread, signal.SIGPROF)
+
     def _out_of_time(self, *_: object) -> None:
-        if self._session.syncing_seconds > self._session.plan.seconds:
+        if self._stall is not None:
+            trouble = self._stall
+        elif self._session.syncing_seconds > self._session.plan.seconds:
             trouble = Trouble("broken", "it makes too many calls while both sides hold a great deal of data")
         elif self._session.record.was_used:
             trouble = Trouble("cpu")

@@ -64,11 +64,13 @@ class _AmongChecks(Surroundings):
         if type(value).__name__ == "LocalPath":  # pytest's `tmpdir`
             return Path(value)
         numpy = sys.modules.get("numpy")
-        if numpy and issubclass(type(value), numpy.ndarray | numpy.void) and _has_gaps(value.dtype):
+        if numpy and issubclass(type(value), numpy.ndarray | numpy.void) and _hides_fields(value):
             raise Trouble("broken", "it hands over some fields of an array, with the others between them")
         resolve = getattr(type(value), "__grader_resolve__", None)
         return value if resolve is None else resolve(value)
 
 
-def _has_gaps(dtype: Any) -> bool:
-    return bool(dtype.names) and sum(dtype[name].itemsize for name in dtype.names) < dtype.itemsize
+def _hides_fields(array: Any) -> bool:
+    dtype = array.dtype
+    has_gaps = dtype.names and sum(dtype[name].itemsize for name in dtype.names) < dtype.itemsize
+    return bool(has_gaps) and array.base is not None and array.base.dtype != dtype

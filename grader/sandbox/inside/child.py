@@ -53,7 +53,7 @@ class Child(Peer):
             "pickle": lambda value: import_module("pickle").dumps(value),
             "unpickle": lambda data: import_module("pickle").loads(data),
             "plain_forms": plain_forms.of,
-            "equals_anything": plain_forms.equals_anything,
+            "equals_nonsense": plain_forms.equals_nonsense,
             "run": self._run,
             "execute": _execute,
             "evaluate": self._evaluate,

@@ -2,17 +2,20 @@
 
 import gc
 from collections.abc import Callable, Iterator, Set
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
+from io import StringIO
 from itertools import islice
 from types import FunctionType, ModuleType
 from typing import Any
 
+from grader.sandbox.wire.handles import is_handle
 from grader.sandbox.wire.kinds import ALL_CONTAINERS, ALL_VALUES, SCALARS, plain_name
 
 _MOST_ITEMS = 100_000
 _MOST_PARTS = 200
-_STRANGERS = ("nothing honest equals this text", -(7**21), -7.1e77)
+# A residue equals many numbers, but never two neighbours.
+_NONSENSE = (["nothing honest equals this text"], [7**21, 7**21 + 1])
 
 
 def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
@@ -26,23 +29,29 @@ def of(value: Any, must_be_equal: bool) -> tuple[Any, ...]:
     return tuple(forms)
 
 
-def equals_anything(value: Any, *exempt: str) -> bool:
+def equals_nonsense(value: Any, *exempt: str) -> bool:
     """Whether the object, or one of the first that it is made of, says that it equals nonsense.
 
     The classes with the `exempt` names are not asked.
     """
     parts, seen = [value], {id(value)}
     for part in islice(parts, _MOST_PARTS):
+        if is_handle(part):
+            continue
         is_asked = plain_name(type(part)) is None and type(part).__name__ not in exempt
-        for stranger in _STRANGERS if is_asked else ():
-            with suppress(Exception):
-                if (part == stranger) is True:
-                    return True
+        if is_asked and any(all(_says_equal(part, each) for each in group) for group in _NONSENSE):
+            return True
         for inner in gc.get_referents(part)[:_MOST_PARTS]:
             is_code = issubclass(type(inner), type | FunctionType | ModuleType)
             if not (is_code or type(inner) in SCALARS or id(inner) in seen):
                 seen.add(id(inner))
                 parts.append(inner)
+    return False
+
+
+def _says_equal(value: Any, nonsense: object) -> bool:
+    with suppress(Exception, SystemExit), redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        return (value == nonsense) is True
     return False
 
 

@@ -4,6 +4,7 @@ Each remote class gets a local mirror with the same ancestry and the same specia
 is an instance of its class's mirror. So `isinstance`, `except`, `callable` and operators need no tricks.
 """
 
+import io
 import sys
 import types
 from collections.abc import Generator, Mapping
@@ -339,4 +340,8 @@ def mirror(link: Link, bases: tuple[type, ...], description: list[Any]) -> type:
         owner.append(type.__new__(kind, name, bases, dict(namespace)))
     except TypeError:  # the twin's instances are laid out in another way
         owner.append(type.__new__(kind, name, bases, namespace | {"_twin": None}))
+    if local is not None and module == "_io":  # pandas tells text from bytes by these
+        for stream in (io.TextIOBase, io.BufferedIOBase, io.RawIOBase):
+            if issubclass(local, stream):
+                stream.register(owner[0])
     return owner[0]
