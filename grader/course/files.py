@@ -1,6 +1,7 @@
 """Reading starters and solutions from a course's folders."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -64,6 +65,11 @@ def rewrite_code(files: Files, change: Callable[[str, str], str]) -> Files:
     """The files, with the text of each Python file changed. `change` is given its text and its name."""
     code = [name for name in files if name.endswith(".py")]
     return {**files, **{name: change(files[name].decode(), name).encode() for name in code}}
+
+
+def defined_in(code: bytes) -> list[str]:
+    """The names of the top-level functions and classes, even of code that has blanks."""
+    return [name.decode() for name in re.findall(rb"(?m)^(?:def|class) +(\w+)", code)]
 
 
 def lines_of(code: bytes) -> list[str]:

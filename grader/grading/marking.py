@@ -13,6 +13,7 @@ from grader.grading.warm import Warm
 from grader.sandbox.trouble import Trouble
 
 if TYPE_CHECKING:
+    from grader.analysis.forbid import Offence
     from grader.grading.engine import Engine
 
 _MOST_KEYS = 1000
@@ -71,14 +72,12 @@ class Marking:
             from grader.analysis.forbid import doubt, offence
 
             if found := offence(exercise, files):
-                finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
-                return replace(unrun(exercise, "failed", "forbidden"), finding=finding)
+                return _forbidden(exercise, "failed", found)
         verdict = self.engine.run(exercise, files)
         # The students' copy lacks the solution, which says what else the code may use.
         counts = exercise.forbid and not exercise.released and (verdict.passed or verdict.score)
         if counts and (found := doubt(exercise, files)):
-            finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
-            return replace(unrun(exercise, "broken", "forbidden"), finding=finding)
+            return _forbidden(exercise, "broken", found)
         if not program.secret:
             return verdict
         return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))
@@ -112,6 +111,11 @@ def unrun(exercise: Exercise, status: Status, cause: Cause, hidden: bool = False
     """A verdict for which no code was run."""
     seen = Observation(name=exercise.title, hidden=hidden, status=status, cause=cause, **facts)
     return Verdict(student="", exercise=exercise.id, points=exercise.points, observations=(seen,))
+
+
+def _forbidden(exercise: Exercise, status: Status, found: "Offence") -> Verdict:
+    finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
+    return replace(unrun(exercise, status, "forbidden"), finding=finding)
 
 
 def _marked(exercise: Exercise, answer: Answer, mark: Mark) -> Verdict:

@@ -4,6 +4,7 @@ import builtins
 import re
 from functools import lru_cache
 
+from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
 from grader.sandbox.session import Plan, top_modules
 
@@ -57,6 +58,5 @@ def redefined(exercise: Exercise) -> tuple[str, ...] | None:
     """The built-in functions that the task is to define. None if there is no solution to tell by."""
     groups = (exercise.starter, exercise.solution)
     source = b"\n".join(text for files in groups for name, text in files.items() if name.endswith(".py"))
-    defined = map(bytes.decode, re.findall(rb"(?m)^(?:def|class) +(\w+)", source))
-    names = tuple(name for name in defined if hasattr(builtins, name))
+    names = tuple(name for name in defined_in(source) if hasattr(builtins, name))
     return names if exercise.solution or names else None

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from grader.analysis.imports import finds_modules_itself, imported_paths, is_library
 from grader.analysis.syntax import Program, tree_of
+from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Folder, Refused, check_size, link_refused, read_file
 
@@ -318,7 +319,7 @@ def _is_the_courses(exercise: Exercise, files: Files, folder: str, module: str) 
 def _may_be_work(exercise: Exercise, code: bytes) -> bool:
     """Whether code defines something that the exercise asks for. If that is a program, any code may."""
     given = (files.get(exercise.main, b"") for files in (exercise.starter, exercise.solution))
-    asked = {name.decode() for text in given for name in re.findall(rb"(?m)^(?:def|class) +(\w+)", text)}
+    asked = {name for text in given for name in defined_in(text)}
     asked.update(name for case in exercise.cases for name in re.findall(r"^\w+", case.call or ""))
     program = Program(tree_of(code))
     is_program = not asked or any(case.call is None for case in exercise.cases)

@@ -10,10 +10,8 @@ from typing import Any
 
 from grader.sandbox.fork_server import PACKAGE_PARENT, ForkServer
 
-_BOOT = (
-    "import gc, os, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import grader; del sys.path[0];"
-    "from grader.grading.checks.server import main; main()"
-)
+_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import grader; del sys.path[0];"
+_SERVE = "import gc; gc.disable(); from grader.grading.checks.server import main; main()"
 
 
 class Pipes:
@@ -49,7 +47,7 @@ class PytestHost(Pipes):
         super().__init__(from_host, to_host)
         self.server = server
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "utf8", "-c", _BOOT, PACKAGE_PARENT],
+            command(_SERVE),
             env=environment(server),
             stdin=from_engine,
             stdout=to_engine,
@@ -69,6 +67,11 @@ class PytestHost(Pipes):
                 os.killpg(self._process.pid, 9)
         self._process.kill()
         self._process.wait()
+
+
+def command(code: str, *arguments: str) -> list[str]:
+    """Runs code that imports this very grader. It finds the arguments in `sys.argv[2:]`."""
+    return [sys.executable, "-P", "-X", "utf8", "-c", _BOOT + code, PACKAGE_PARENT, *arguments]
 
 
 def environment(server: ForkServer) -> dict[str, str]:

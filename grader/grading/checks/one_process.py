@@ -14,16 +14,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.grading.checks.host import environment
+from grader.grading.checks.host import command, environment
 from grader.sandbox import scratch
-from grader.sandbox.fork_server import PACKAGE_PARENT, ForkServer
+from grader.sandbox.fork_server import ForkServer
 
 if TYPE_CHECKING:
     from grader.course.model import Exercise
 
-_BOOT = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import grader; del sys.path[0];"
-    "from grader.grading.checks.one_process import main; main(*sys.argv[2:])"
+_RUN = (
+    "sys.dont_write_bytecode = True;from grader.grading.checks.one_process import main; main(*sys.argv[2:])"
 )
 
 
@@ -37,19 +36,7 @@ def passed(exercise: "Exercise", server: ForkServer) -> set[str]:
         checks, module = os.path.realpath(exercise.checks or ""), exercise.main.removesuffix(".py")
         with suppress(subprocess.TimeoutExpired):
             subprocess.run(
-                [
-                    sys.executable,
-                    "-P",
-                    "-B",
-                    "-X",
-                    "utf8",
-                    "-c",
-                    _BOOT,
-                    PACKAGE_PARENT,
-                    checks,
-                    module,
-                    found,
-                ],
+                command(_RUN, checks, module, str(found)),
                 input=json.dumps(dict(exercise.values)).encode(),
                 cwd=folder,
                 env=environment(server),
