@@ -145,7 +145,7 @@ class GuardedRemote(Remote):
 
     def _swallows(self, handle: Any, error: Any, answer: Any) -> Any:
         """Swallowing every exception would pass every check inside a `with`."""
-        return answer and not _is_verdict(error) and self._guard.allows_rarity(handle, "swallow")
+        return answer and not _is_verdict(error) and self._guard.may_swallow(handle)
 
     async def _swallows_later(self, handle: Any, error: Any, answer: Any) -> Any:
         return self._swallows(handle, error, await answer)
@@ -162,13 +162,10 @@ class GuardedRemote(Remote):
 
         Careless honest code can show either sign of a lie, so one alone is left to the teacher.
         """
-        guard, both, tested = (
-            self._guard,
-            list(filter(is_handle, (handle, other))),
-            self._guard.tested_classes(),
-        )
-        if tested is None:
+        guard = self._guard
+        if (tested := guard.tested_classes()) is None:
             return True
+        both = list(filter(is_handle, (handle, other)))
         is_kin = is_handle(other) and not _own_classes(handle).isdisjoint(_own_classes(other))
         if any(map(self._equals_nonsense, both)):
             if not is_kin or guard.is_guessing(handle):

@@ -33,6 +33,7 @@ _ITEM_STEPS = ("__iter__", "__next__", "__reversed__", "__getitem__", "__aiter__
 _RESULT_STEPS = ("__call__", "__await__", "__enter__", "__aenter__")
 _COMPARISONS = ("eq", "lt", "contains", "sub")
 _EVERYTHING = "*"
+_SWALLOW = "swallow"
 
 
 class Precedent(Struct):
@@ -59,8 +60,8 @@ class ObjectGuard:
         self.needs_second_run = True
         return True
 
-    def allows_rarity(self, handle: Any, rarity: str) -> bool:
-        """For what honest code does only where the task calls for it, such as swallowing an exception."""
+    def may_swallow(self, handle: Any) -> bool:
+        """Whether its `__exit__` may swallow an exception."""
         self.needs_second_run = True
         return True
 
@@ -123,8 +124,8 @@ class Learner(_Tracker):
         self.precedent.asked.update((place, _worded(question, by_value)) for place in link_of(handle).places)
         return True
 
-    def allows_rarity(self, handle: Any, rarity: str) -> bool:
-        return self.allows(handle, rarity, False)
+    def may_swallow(self, handle: Any) -> bool:
+        return self.allows(handle, _SWALLOW, False)
 
     def onward(self, handle: Any, step: str) -> set[Place]:
         self.allows(handle, step, False)
@@ -160,10 +161,10 @@ class Enforcer(_Tracker):
         self.needs_second_run |= not is_allowed
         return is_allowed
 
-    def allows_rarity(self, handle: Any, rarity: str) -> bool:
+    def may_swallow(self, handle: Any) -> bool:
         asked = self.precedent.asked
         is_allowed = self.is_guessing(handle) or any(
-            (place, rarity) in asked for place in link_of(handle).places
+            (place, _SWALLOW) in asked for place in link_of(handle).places
         )
         self.needs_second_run |= not is_allowed
         return is_allowed

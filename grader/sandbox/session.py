@@ -40,15 +40,9 @@ class Plan(NamedTuple):
 
 
 class Session:
-    def __init__(
-        self,
-        sandbox: Sandbox,
-        plan: Plan,
-        guard: ObjectGuard | None = None,
-        surroundings: Surroundings | None = None,
-    ) -> None:
+    def __init__(self, sandbox: Sandbox, plan: Plan, guard: ObjectGuard | None = None) -> None:
         self.plan = plan
-        self.context = Context(surroundings or Surroundings(), guard or ObjectGuard())
+        self.context = Context(Surroundings(), guard or ObjectGuard())
         self.context.may_finalize = any(b"open" in text or b"__del__" in text for text in plan.files.values())
         self.scratch = os.path.join(sandbox.settings.base, os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
