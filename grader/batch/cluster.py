@@ -70,11 +70,8 @@ class Cluster:
     """A `Runner`. Dask gives the tasks of a dead worker to the others."""
 
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
-        for logger in (
-            "distributed",
-            "distributed.client",
-            "tornado",
-        ):  # they print tracebacks of what is told here
+        # They print tracebacks of what is told here.
+        for logger in ("distributed", "distributed.client", "tornado"):
             logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address, self._say = address, say
 

@@ -47,7 +47,6 @@ class Warm:
         return self._server(next(iter(self._servers), ((), 0)))[1]
 
     def processes(self, exercise: "Exercise", seed: int) -> tuple[Sandbox, "Checker | None"]:
-        from grader.grading.checks.checker import Checker
         from grader.grading.plans import libraries
 
         names = libraries(exercise.starter, exercise.solution)
@@ -55,6 +54,8 @@ class Warm:
         server, sandbox = self._server(key)
         if exercise.checks is None:
             return sandbox, None
+        from grader.grading.checks.checker import Checker
+
         checker, host = self._checkers.pop((exercise.checks, key), None), None
         if self._spare_host is not None and self._spare_host.server is server:
             host, self._spare_host = self._spare_host, None

@@ -17,8 +17,9 @@ def below(path: str, line: int, defined: Collection[str]) -> Iterator[CodeType]:
     definitions = [
         node for statement in body for node in ast.walk(statement) if isinstance(node, _DEFINITIONS)
     ]
+    variables = _names(ast.Module(body, []), ast.Store)
     # A variable that a definition reads is needed, and so is what that variable is worked out from.
-    needed = {name for node in definitions for name in _free(node)} & _names(ast.Module(body, []), ast.Store)
+    needed = {name for node in definitions for name in _free(node)} & variables
     chosen = []
     for statement in reversed(body):
         is_import = isinstance(statement, ast.Import | ast.ImportFrom)  # the wait may be in what it imports
@@ -27,7 +28,7 @@ def below(path: str, line: int, defined: Collection[str]) -> Iterator[CodeType]:
         ):
             chosen.append(statement)
             if not isinstance(statement, _DEFINITIONS):
-                needed |= _names(statement, ast.Load) & _names(ast.Module(body, []), ast.Store)
+                needed |= _names(statement, ast.Load) & variables
     futures = [node for node in body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
     for statement in reversed(chosen):
         yield compile(ast.Module([*futures, statement], []), path, "exec", dont_inherit=True)
