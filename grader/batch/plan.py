@@ -11,7 +11,7 @@ from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
 from grader.report.text import safe, shorten
 from grader.submissions import answers, handin
-from grader.submissions.download import Handin
+from grader.submissions.download import Arrival, Handin
 from grader.submissions.folder import Refused
 from grader.submissions.tree import Contents
 
@@ -20,8 +20,9 @@ class Planned(Struct, frozen=True):
     claimed: str
     """The id in `answers.yaml`."""
     tasks: list[tuple[Task, Intake]]
-    unplaced: list[str]
-    """Programs that were not graded although an exercise lacks its file. They may be misnamed work."""
+    flags: list[str]
+    """Doubts about which work is meant, for the teacher."""
+    arrival: Arrival
 
 
 class Planner:
@@ -48,7 +49,8 @@ class Planner:
         used = {name for _, picked in work.picks for name in (picked.source, *picked.files) if name}
         lacking = [exercise for exercise, picked in work.picks if not picked.files]
         unplaced = handin.unplaced(lacking[0], work.attempts[0], used) if lacking and used else []
-        return Planned(claimed if self.personal else "", tasks, unplaced)
+        flags = [f"Not graded, as its name fits no exercise: {', '.join(unplaced[:4])}."] if unplaced else []
+        return Planned(claimed if self.personal else "", tasks, flags, handed.arrival)
 
 
 class _Work:

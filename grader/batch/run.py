@@ -22,7 +22,8 @@ from grader.gradebook import outputs, overrides, sheet
 from grader.gradebook.class_report import ClassReport, confinement
 from grader.gradebook.exported import Gradebook, Mark
 from grader.gradebook.record import Record
-from grader.gradebook.register import Entry, Register, Standing, Work
+from grader.gradebook.register import Entry, Register
+from grader.gradebook.standing import Standing, Work
 from grader.report.result import Result
 from grader.submissions import download
 
@@ -82,7 +83,13 @@ class Batch:
         self._overrides = request.overrides or request.out / overrides.NAME
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
         found = download.read(request.handins, list(self.titles), self._private)
-        self.register = Register(found.handins, self._book, self._read_overrides())
+        self.register = Register(found.handins, self._book)
+        self._applied = overrides.by_student(self._read_overrides(), self.register)
+        handed = {handed.student.id for handed in self.register.handins}
+        entries = sorted(self.register.entries.items(), key=lambda item: download.natural(item[0]))
+        self.register.entries = dict(entries)
+        # An override may be for work that came by another way than the LMS.
+        self.register.handins += [download.Handin(entry.student) for id, entry in entries if id not in handed]
         self.register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
         self._queued: dict[tuple[str, str], str] = {}
         self._keys: dict[tuple[str, str], str] = {}
@@ -117,11 +124,8 @@ class Batch:
         for handed in self.register.handins:
             entry = self.register.entries[handed.student.id]
             planned = self._planner.plan(handed)
-            entry.claimed = planned.claimed
-            if planned.unplaced:
-                entry.flags.append(
-                    f"Not graded, as its name fits no exercise: {', '.join(planned.unplaced[:4])}."
-                )
+            entry.claimed, entry.arrival = planned.claimed, planned.arrival
+            entry.flags += planned.flags
             for turn, (task, intake) in enumerate(planned.tasks):
                 entry.intakes[task.id] = intake
                 encoded = msgspec.msgpack.encode(task)
@@ -163,7 +167,7 @@ class Batch:
                 record = self._keep(outcome)
                 entry = self.register.entries[record.student]
                 if done:
-                    line = outputs.result_line(entry, _work(entry, record), request.reveal)
+                    line = outputs.result_line(entry, self._work(entry, record), request.reveal)
                     out.append(request.out / "results.jsonl", line)
                 else:  # not before, so that a refusal leaves the last run's file alone
                     with out.replacing(request.out / "results.jsonl") as lines:
@@ -191,7 +195,11 @@ class Batch:
     def _standing(self, entry: Entry) -> Standing:
         works = ((entry.student.id, id) for id in self.titles)
         records = (self._journal.record(*work, self._keys[work]) for work in works if work in self._keys)
-        return Standing(entry, tuple(_work(entry, record) for record in records), self._uncounted)
+        own = self._applied[entry.student.id].get("")
+        return Standing(entry, tuple(self._work(entry, record) for record in records), self._uncounted, own)
+
+    def _work(self, entry: Entry, record: Record) -> Work:
+        return Work(record, entry.intakes[record.id], self._applied[entry.student.id].get(record.id))
 
     def _write_page(self, standing: Standing) -> None:
         page = outputs.feedback(self._course, standing, self._request.reveal)
@@ -276,10 +284,6 @@ class Batch:
         """The results as they are handed back, read from the journal each time."""
         for entry in self.register.entries.values():
             yield from (work.result(self._request.reveal) for work in self._standing(entry).works)
-
-
-def _work(entry: Entry, record: Record) -> Work:
-    return Work(record, entry.intakes[record.id], entry.overrides.get(record.id))
 
 
 def _mark(standing: Standing) -> Mark:

@@ -14,7 +14,7 @@ from grader.course.course import Course
 from grader.gradebook import sheet
 from grader.gradebook.outputs import score_text
 from grader.gradebook.record import Guards, WrongWork
-from grader.gradebook.register import Standing, Work
+from grader.gradebook.standing import Standing, Work
 from grader.report import html
 from grader.report.templating import render
 from grader.report.text import number, safe
@@ -126,13 +126,13 @@ class ClassReport:
             if work.record.guards:
                 self._guards[work.record.guards] = None
         self._attention += [(member, safe(trouble)) for trouble in standing.troubles]
-        self._late += entry.student.late
+        self._late += bool(entry.arrival.late)
         self._all_passed += standing.passed
         if standing.total is not None and standing.most:
             self._shares.append(100 * standing.total / standing.most)
         scores = [_cell(work.score, work.record.result.max_score) for work in standing.works]
         scores += [_cell(standing.total, standing.most)] * (len(scores) > 1)
-        late = ["Late."] * entry.student.late
+        late = ["Late."] * bool(entry.arrival.late)
         gists = [wrong.gist.replace("`", "") for work in standing.works for wrong in work.record.wrong_works]
         remark = safe(" ".join(late + (standing.notes or gists[:1])))
         id, name = safe(entry.student.id), safe(entry.student.name)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from grader.errors import GradeError
 from grader.gradebook import sheet
-from grader.submissions.download import Student
+from grader.submissions.download import Arrival, Student
 
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
@@ -43,6 +43,7 @@ class Gradebook:
         self._by_alias: dict[str, set[int]] = defaultdict(set)
         self._by_name: dict[tuple[str, ...], set[int]] = defaultdict(set)
         self.people: dict[int, Student] = {}
+        self.arrivals: dict[int, Arrival] = {}
         for n, row in enumerate(self._rows[1:], 1):
             if _plain(row[0]) != self._header[0] and row is not self._possible:
                 self._enrol(n, row)
@@ -71,7 +72,9 @@ class Gradebook:
         status = row[self._header.index("status")] if "status" in self._header else ""
         late = bool(re.search(r"\blate\b", status))  # Moodle's "Submitted for grading - 2 hours late"
         if any(alias.strip() for alias in (id, *aliases)):
-            self.people[n] = Student(id=id or name, name=name.strip(), late=late)
+            self.people[n] = Student(id=id or name, name=name.strip())
+            if late:
+                self.arrivals[n] = Arrival(late=True)
             self._by_id[sheet.key(id)].add(n)
             self._by_name[_words(name)].add(n)
             for alias in (*aliases, name, *(alias.partition("@")[0] for alias in aliases)):

@@ -7,7 +7,8 @@ import msgspec
 
 from grader.course.course import Course
 from grader.gradebook import sheet
-from grader.gradebook.register import Entry, Standing, Work
+from grader.gradebook.register import Entry
+from grader.gradebook.standing import Standing, Work
 from grader.report import html, text
 from grader.report.result import as_json
 from grader.report.templating import render
@@ -16,9 +17,9 @@ from grader.report.templating import render
 def result_line(entry: Entry, work: Work, reveal: bool) -> bytes:
     """The result as `grade ID --json` prints it, and then what only a class has."""
     guards = work.record.guards
-    more = {
+    more: dict[str, object] = {
         "name": entry.student.name,
-        "late": entry.student.late,
+        "late": entry.arrival.late,
         "notes": work.notes,
         "flags": entry.flags,
         "comment": work.comment,
@@ -42,7 +43,7 @@ def grades_row(standing: Standing) -> list[str]:
         sheet.text(student.id),
         sheet.text(student.name),
         *("" if score is None else sheet.points(score) for score in scores),
-        "late" if student.late else "",
+        "late" if standing.entry.arrival.late else "",
         sheet.text(" ".join(standing.notes)),
         sheet.text(standing.comments),
     ]
@@ -74,7 +75,7 @@ def feedback(course: Course, standing: Standing, reveal: bool) -> bytes:
         "html/feedback.html",
         course=course.title,
         who=standing.entry.who,
-        late=standing.entry.student.late,
+        late=standing.entry.arrival.late,
         total=score_text(standing.total, standing.most),
         full=(standing.total or 0) >= standing.most if standing.most else standing.passed,
         comment=standing.comment,

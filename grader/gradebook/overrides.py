@@ -1,7 +1,7 @@
 """The teacher's own scores and comments. The grader reads this file, and never writes over it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec import Struct
 from grader.course.problems import did_you_mean
 from grader.errors import GradeError
 from grader.gradebook import sheet
+from grader.gradebook.register import Register
 
 NAME = "overrides.csv"
 COLUMNS = ("student", "exercise", "score", "comment")
@@ -62,6 +63,23 @@ def read(path: Path, graded: Mapping[str, float], total: float, known: Mapping[s
     if problems:
         raise GradeError("\n".join(problems[:20]))
     return overrides
+
+
+def by_student(overrides: Iterable[Override], register: Register) -> dict[str, dict[str, Override]]:
+    """Each student's overrides by exercise. One that cannot be applied becomes a remark."""
+    applied: dict[str, dict[str, Override]] = defaultdict(dict)
+    for override in overrides:
+        found = register.lookup(override.student)
+        if len(found) != 1:
+            why = "could be several students; use the id" if found else "is nobody in this class"
+            register.remarks.append(f"{override.place} was not applied: {override.student} {why}.")
+        elif earlier := applied[found[0].student.id].get(override.exercise):
+            register.remarks.append(
+                f"{override.place} was not applied: {earlier.place} is about the same work."
+            )
+        else:
+            applied[found[0].student.id][override.exercise] = override
+    return applied
 
 
 def _names(row: list[str]) -> list[str]:

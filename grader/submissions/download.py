@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,8 +21,16 @@ _PAPERWORK = re.compile(r"(?i)index\.html?|readme(\..*)?|.*\.(csv|xlsx?)")
 class Student(Struct, frozen=True, kw_only=True):
     id: str
     name: str = ""
-    late: bool = False
     lms: str = ""
+
+
+class Arrival(Struct, frozen=True, kw_only=True):
+    """What the LMS says about when work came in. None is for what it does not say."""
+
+    late: bool | None = None
+    """By the LMS's own deadline for this student."""
+    time: datetime | None = None
+    """Without `tzinfo`, it is the time on the LMS's clock, whose zone the LMS does not give."""
 
 
 class Handin(Struct, frozen=True):
@@ -29,6 +38,7 @@ class Handin(Struct, frozen=True):
     attempts: tuple[tuple[Node, ...], ...] = ()
     """Newest first."""
     problem: str = ""
+    arrival: Arrival = Arrival()
 
     def open(self) -> list[Contents]:
         """The files of each attempt. Raises `Refused`, now or when they are read."""
@@ -57,10 +67,11 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
     documents_count = 2 * sum(map(_is_loose_work, others)) > sum(map(_may_be_work, nodes))
     students: dict[str, Student] = {}
     attempts: dict[str, dict[tuple[int, ...], list[Node]]] = defaultdict(lambda: defaultdict(list))
+    arrivals = {}
     problems = {}
     for node, label in labels.items():
-        late = label.late or (label.student in students and students[label.student].late)
-        students[label.student] = Student(id=label.student, name=label.name, late=late, lms=label.lms)
+        arrivals[label.student, label.attempt] = Arrival(late=label.late, time=label.time)
+        students[label.student] = Student(id=label.student, name=label.name, lms=label.lms)
         files = attempts[label.student][label.attempt]
         if label.file is not None:
             files.append(node.renamed(label.file))
@@ -82,7 +93,12 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
     if not students:
         raise GradeError(f"{path} holds no hand-ins: no folder, zip or file for any student.")
     handins = [
-        Handin(students[id], _newest_first(attempts[id]), problems.get(id, ""))
+        Handin(
+            students[id],
+            _newest_first(attempts[id]),
+            problems.get(id, ""),
+            arrivals.get((id, max(attempts[id])), Arrival()),
+        )
         for id in sorted(students, key=natural)
     ]
     return Download(handins, passed_over)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import takewhile
 
 from msgspec import Struct
@@ -17,7 +18,8 @@ class Label(Struct, frozen=True, kw_only=True):
     name: str = ""
     file: str | None = ""
     """The student's own name for the file. Empty for a folder of them, and None for a receipt."""
-    late: bool = False
+    late: bool | None = None
+    time: datetime | None = None
     attempt: tuple[int, ...] = ()
     """When it was handed in, where a download holds several attempts."""
 
@@ -107,7 +109,8 @@ def _blackboard(nodes: Sequence[Node]) -> dict[Node, Label]:
             student=people[match["head"]][0],
             name=people[match["head"]][1],
             file=match["file"],
-            attempt=tuple(map(int, match["when"].split("-"))),
+            attempt=(when := tuple(map(int, match["when"].split("-")))),
+            time=_time(when),
         )
         for node, match in matches.items()
     }
@@ -130,10 +133,18 @@ def _brightspace(nodes: Sequence[Node]) -> dict[Node, Label]:
             student=match[id],
             name=match["name"],
             file=match["file"] or "",
-            attempt=_moment(match["when"]),
+            attempt=(when := _moment(match["when"])),
+            time=_time(when),
         )
         for node, match in matches.items()
     }
+
+
+def _time(moment: tuple[int, ...]) -> datetime | None:
+    try:
+        return datetime(*moment)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
 
 
 def _moment(text: str) -> tuple[int, ...]:

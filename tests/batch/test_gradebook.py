@@ -53,7 +53,7 @@ def test_a_translated_worksheet_is_filled_in_its_own_number_format(book):
 def test_an_english_worksheet_says_who_was_late_and_takes_the_comment(book):
     header = "Identifier,Full name,Status,Grade,Maximum Grade,Feedback comments\n"
     moodle = book(header + "Participant 7,Jo,Submitted for grading - 2 hours late,,10.00,\n")
-    assert moodle.people[1].late
+    assert moodle.arrivals[1].late
     assert b"late,5,10.00,Good." in moodle.filled({1: Mark({"": (1, 2)}, "Good.")})[0]
 
 

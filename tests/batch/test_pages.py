@@ -25,7 +25,7 @@ def test_the_class_page_leads_from_the_download_to_the_gradebook(room):
     download = room.zip({"a_1815_1_courier_price.py": "pass", "b_1912_2_courier_price.py": SOLUTION})
     exported = "Student,ID,Section,Week 3 (9)\nPoints Possible,,,10\nA,1815,,\nB,1912,,\n"
     write(room.root, {"submissions.zip": download, "exported.csv": exported})
-    first, second = blocks("class.md", "sh")
+    first, second = blocks("class.md", "sh")[0], blocks("lms.md", "sh")[0]
     run(first, room.root)
     room.out = write(room.root / "results", {"overrides.csv": blocks("class.md", "csv")[0]})
     run(second, room.root)
