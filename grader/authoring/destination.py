@@ -26,7 +26,7 @@ def check(folder: Path, course: Path) -> None:
     _written_before(folder)
 
 
-def write(folder: Path, files: Files) -> None:
+def write(folder: Path, files: Files, *, by_id: bool = False) -> None:
     """Other files in an earlier release, such as a .git folder or a README, stay as they are."""
     before = _written_before(folder)
     now = {_digest(name, content) for name, content in files.items()}
@@ -45,7 +45,7 @@ def write(folder: Path, files: Files) -> None:
         )
 
     folder.mkdir(parents=True, exist_ok=True)
-    _record(folder, before | now)  # so that the same command can finish a release that was cut short
+    _record(folder, before | now, by_id)  # so that the same command can finish a release that was cut short
     for path in stale:
         path.unlink()
     for name in _COURSE_FOLDERS:
@@ -53,7 +53,7 @@ def write(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         _replace(folder / name, content)
-    _record(folder, now)
+    _record(folder, now, by_id)
 
 
 def edited(folder: Path, name: str) -> bool:
@@ -61,6 +61,11 @@ def edited(folder: Path, name: str) -> bool:
     with suppress(OSError, GradeError):
         return _digest(name, (folder / name).read_bytes()) not in _written_before(folder)
     return False
+
+
+def is_by_id(folder: Path) -> bool:
+    """Whether the release in `folder` holds only what was named, so that the rest is still secret."""
+    return bool(_written_before(folder) and json.loads((folder / RECORD).read_bytes()).get("by_id"))
 
 
 def _written_before(folder: Path) -> set[str]:
@@ -96,8 +101,9 @@ def _tidy(folder: Path) -> None:
                 os.rmdir(parent)
 
 
-def _record(folder: Path, digests: set[str]) -> None:
-    _replace(folder / RECORD, json.dumps({"version": 1, "files": sorted(digests)}, indent=0).encode())
+def _record(folder: Path, digests: set[str], by_id: bool) -> None:
+    record = {"version": 1, "files": sorted(digests), **({"by_id": True} if by_id else {})}
+    _replace(folder / RECORD, json.dumps(record, indent=0).encode())
 
 
 def _replace(path: Path, content: bytes) -> None:

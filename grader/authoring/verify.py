@@ -31,6 +31,7 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
         )
     try:
         entries, problems = course.outline()
+        problems += [problem for each in course.assignments.values() for problem in each.problems]
     except SpecError as error:
         entries, problems = course.contents(), list(error.problems)
     if ids:
@@ -68,7 +69,8 @@ def _in_parallel(course: Course, entries: list[Entry], jobs: int) -> Iterator[Ou
 
 
 def _named(course: Course, entries: list[Entry], ids: Sequence[str]) -> list[Entry]:
-    wanted = set(ids)
+    wanted = set(course.expand(ids))
+    wanted |= {entry.id for id in ids if id in course.assignments for entry in course.assignments[id].entries}
     for id in wanted - {entry.id for entry in entries}:
         course.lookup(id)  # raises, unless it is a question within a quiz
         wanted.add(id.partition(".")[0])

@@ -1,11 +1,13 @@
 """`grade` alone: the course in order, what is done, and what to do next."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
 
 from grader.cli.common import open_course
 from grader.cli.console import Console
+from grader.workspace.deadlines import deadlines
 from grader.workspace.progress import Standing
 from grader.workspace.workspace import Workspace
 
@@ -30,6 +32,7 @@ def show_overview(named: Path | None, student: str | None) -> None:
         "overview",
         course=course,
         rows=rows,
+        deadlines=deadlines(course, noted, datetime.now(UTC)),
         id_width=min(max((len(row.id) for row in rows), default=0), 30),
         done=sum(row.standing.done for row in graded),
         total=len(graded),

@@ -2,18 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from grader.course import files, randomness, rules
 from grader.course.model import Entry, Exercise, Quiz
+from grader.course.outline import CourseSpec, Step, meanings, names_nothing
 from grader.course.problems import Place, Problem, SpecError, did_you_mean, quoted
 from grader.course.reading import read_exercise, read_question
 from grader.course.source import Source
-from grader.course.spec import CourseSpec, QuizSpec, Step
+from grader.course.spec import QuizSpec
 from grader.course.yaml_read import FLAGS, Document, top_text
 from grader.errors import GradeError
+
+if TYPE_CHECKING:
+    from grader.course.assignments import Assignment
 
 ELSEWHERE = "This is the bundled course. For another, go to its folder, or name it with --course DIR."
 _DIGITS = re.compile(r"\d+")
@@ -46,20 +51,41 @@ class Course:
     def outline(self) -> tuple[list[Entry], list[Problem]]:
         """The order, and a problem for each step of course.yaml that names nothing."""
         present = dict.fromkeys(self.contents())
-        if not (self.root / "course.yaml").is_file():
-            return list(present), []
-        document = Document.open(self.root / "course.yaml")
-        steps = document.read(CourseSpec).order
-        spelt_out = {entry for step in steps if isinstance(step, Step) for entry in _entries(step)}
+        document, spec = self._outline
+        steps, problems = spec.order, []
+        spelt_out = {entry for step in steps if isinstance(step, Step) for entry in meanings(step)}
         listed = []
         for n, step in enumerate(steps):
-            named = [entry for entry in _entries(step) if entry in present]
+            named = [entry for entry in meanings(step) if entry in present]
             listed += [entry for entry in named if isinstance(step, Step) or entry not in spelt_out]
             if not named:
-                id = next((entry.id for entry in _entries(step)), "")
-                remedy = did_you_mean(id, (entry.id for entry in present)) or " Add it, or remove this line."
-                document.problems.append(document.problem(("order", n), f"There is no {quoted(id)}.{remedy}"))
-        return list(dict.fromkeys([*listed, *present])), document.problems
+                problems.append(document.problem(("order", n), names_nothing(step, present)))
+        return list(dict.fromkeys([*listed, *present])), problems
+
+    @property
+    def settings(self) -> CourseSpec:
+        """course.yaml as it is written."""
+        return self._outline[1]
+
+    @cached_property
+    def assignments(self) -> "dict[str, Assignment]":
+        """By id. A fault in course.yaml is raised only if the file has any, since it may cost a deadline."""
+        path = self.root / "course.yaml"
+        if not path.is_file() or not re.search(rb"\b(assignments|work)\W? *:", path.read_bytes()):
+            return {}
+        from grader.course import assignments
+
+        return assignments.read(*self._outline, set(self.contents()))
+
+    def expand(self, ids: Iterable[str]) -> list[str]:
+        """The ids, with each assignment's exercises and quizzes in its place."""
+        found = []
+        for id in ids:
+            assignment = self.assignments.get(id)
+            if assignment and assignment.problems:
+                raise SpecError(assignment.problems)
+            found += assignment.work if assignment else [id]
+        return list(dict.fromkeys(found))
 
     def contents(self) -> list[Entry]:
         """What is on disk, by kind and name, whatever course.yaml says."""
@@ -78,10 +104,15 @@ class Course:
                 return "quiz"
             if any(question.id == id for question in self.quiz_source(quiz)[1]):
                 return "exercise"
+        if id in self.assignments:
+            work = ", ".join(map(quoted, self.assignments[id].work))
+            raise GradeError(f"{quoted(id)} is an assignment. Name one part of its work: {work}.")
         contents = self.contents()
         if Entry("lesson", id) in contents:
             raise GradeError(f"{quoted(id)} is a lesson. Read it with `grade serve`.")
-        near = did_you_mean(id, (entry.id for entry in contents if entry.kind != "lesson"))
+        near = did_you_mean(
+            id, [*(entry.id for entry in contents if entry.kind != "lesson"), *self.assignments]
+        )
         raise GradeError(
             f"The course {quoted(self.title)} has no exercise or quiz {quoted(id)}."
             + (near or " Run `grade` to list them.")
@@ -163,6 +194,12 @@ class Course:
             self._sources |= {source.id: source for source in self._quizzes[id][1]}
         return self._quizzes[id]
 
+    @cached_property
+    def _outline(self) -> tuple[Document, CourseSpec]:
+        path = self.root / "course.yaml"
+        document = Document.open(path) if path.is_file() else Document(b"", path.name)
+        return document, document.read(CourseSpec)
+
     def _setting(self, key: str) -> str:
         try:
             return top_text(self.root / "course.yaml", key) or ""
@@ -229,9 +266,3 @@ class Course:
         if problems or document.problems:
             raise SpecError(document.problems + problems)
         return spec, tuple(sources.values())
-
-
-def _entries(step: str | Step) -> list[Entry]:
-    kinds: tuple[Literal["lesson", "exercise", "quiz"], ...] = ("lesson", "exercise", "quiz")
-    ids = {kind: step if isinstance(step, str) else getattr(step, kind) for kind in kinds}
-    return [Entry(kind, id) for kind, id in ids.items() if id]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from flask import Blueprint, abort, redirect, send_from_directory, url_for
 from flask.typing import ResponseReturnValue
@@ -17,6 +18,7 @@ from grader.report.html import pictures
 from grader.web import cards, prose
 from grader.web.live import edits
 from grader.web.site import order, render, site, workspace
+from grader.workspace.deadlines import Deadline, deadlines
 from grader.workspace.progress import Standing
 
 pages = Blueprint("pages", __name__)
@@ -37,6 +39,7 @@ def overview() -> str:
     return render(
         "web/overview.html",
         rows=rows,
+        deadlines=_deadlines(),
         waiting=waiting,
         resume=waiting and _place_of(waiting.entry),
         folder=workspace().folder,
@@ -49,7 +52,8 @@ def overview() -> str:
 def task(kind: str, id: str) -> str:
     entry = next((entry for entry in order() if (entry.kind, entry.id) == (kind, id)), None) or abort(404)
     card = cards.show(workspace(), site().queue, id)
-    return render("web/task.html", card=card, title=_title(entry), **_around(entry))
+    due = [each for each in _deadlines() if id in each.work]
+    return render("web/task.html", card=card, title=_title(entry), deadlines=due, **_around(entry))
 
 
 @pages.get("/lessons/<path:id>")
@@ -63,7 +67,16 @@ def lesson(id: str) -> ResponseReturnValue:
     body, headings = prose.lesson(read.text, dict(_insets(read)))
     inside = {(embed.kind, embed.id) for embed in read.embeds}
     around = _around(entry, skip=inside)
-    return render("web/lesson.html", title=_title(entry), body=body, headings=headings, **around)
+    due = [each for each in _deadlines() if any(embed.id in each.work for embed in read.embeds)]
+    return render(
+        "web/lesson.html", title=_title(entry), body=body, headings=headings, deadlines=due, **around
+    )
+
+
+def _deadlines() -> list[Deadline]:
+    with suppress(GradeError):  # as with the order, a faulty course.yaml must not stop the work
+        return deadlines(workspace().course, workspace().progress(), datetime.now(UTC))
+    return []
 
 
 def _around(entry: Entry, skip: Collection[tuple[str, str]] = ()) -> dict[str, tuple[Entry, str]]:
