@@ -73,6 +73,8 @@ class Task(Struct, frozen=True, kw_only=True):
     version: str = ""
     """The id whose version the student was given, where there are versions."""
     parts: tuple[Part, ...]
+    only_part: str = ""
+    """The one part of the exercise to run, if not all."""
 
 
 class Graded(Struct, frozen=True):
@@ -194,6 +196,7 @@ class Grader:
         if part.problem or part.fault:
             return _unmarked(course, task, part, audience)
         exercise = course.exercise(part.exercise, task.version)
+        exercise = replace(exercise, only_part=task.only_part) if task.only_part else exercise
         verdict, program = self._mark(exercise, part.files, part.answer)
         verdict = self._seen_by(audience, replace(verdict, student=task.student), program)
         return Graded(course, exercise, part, audience, verdict, describe(course, exercise, verdict), program)

@@ -25,10 +25,11 @@ def explain(
 
     def at_check(n: int, message: str) -> Problem:
         seen = verdict.observations[n]
-        if not seen.hidden or exercise.checks is None:
+        checks = exercise.checks if seen.hidden else exercise.visible_checks
+        if n < len(exercise.cases) or checks is None:
             return source.problem(("cases", n), message)
-        code = exercise.checks.read_text(encoding="utf-8", errors="replace")
-        return Problem(shown(exercise.checks), _line_of(seen.name, code), message)
+        code = checks.read_text(encoding="utf-8", errors="replace")
+        return Problem(shown(checks), _line_of(seen.name, code), message)
 
     if verdict.broken:
         notes = {seen.note: n for n, seen in enumerate(verdict.observations) if seen.status == "broken"}

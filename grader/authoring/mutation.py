@@ -38,7 +38,7 @@ class Mutant(Struct, frozen=True):
 def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     """The solution, if there is one, is known to pass."""
     kind = kinds.of(exercise)
-    if not (kind.runs_work and exercise.solution and (exercise.cases or exercise.checks)):
+    if not (kind.runs_work and exercise.solution and exercise.is_checked):
         return Outcome(source.id)
     mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
     mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
@@ -115,7 +115,7 @@ def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
 
 
 def _replay_passes(engine: Engine, exercise: Exercise) -> bool:
-    if exercise.checks is None:
+    if not (exercise.checks or exercise.visible_checks):
         return True  # whatever the cases are, there is nothing else to pass
     code, cases = replay.program(exercise.cases)
     return engine.run(replace(exercise, cases=cases), {exercise.main: code.encode()}, stop_early=True).passed

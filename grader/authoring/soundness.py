@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from grader.analysis import syntax
+from grader.analysis.imports import imported_paths
 from grader.api import Grader
 from grader.authoring import failures
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer, Fault
 from grader.course.model import Exercise, Files, Mistake
-from grader.course.problems import Problem, quoted
+from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
 from grader.diagnosis import mistakes
 from grader.diagnosis.errors import needs_window
@@ -39,6 +40,17 @@ class Proof:
             yield self.source.problem(("released",), "`released` is only for the students' copy. Remove it.")
         else:
             yield from self._placed(self.kind.lint())
+            yield from self._unreleased_imports()
+
+    def _unreleased_imports(self) -> Problems:
+        """Students get visible_checks.py, and none of the teacher's other modules."""
+        if path := self.exercise.visible_checks:
+            for name in dict.fromkeys(imported_paths(path.name, path.read_bytes())):
+                if (path.parent / name).is_file():
+                    message = (
+                        f"This imports {name}, which students do not get. Copy what it needs into this file."
+                    )
+                    yield Problem(shown(path), 1, message)
 
     def quick(self) -> Problems:
         """That it can be solved at all."""
@@ -104,7 +116,7 @@ class Proof:
 
     def _starter(self) -> Problems:
         exercise = self.exercise
-        if not (exercise.cases or exercise.checks):
+        if not exercise.is_checked:
             return
         files = {exercise.main: exercise.starter.get(exercise.main, b"")}
         verdict = self._run(files)

@@ -22,7 +22,10 @@ Spec = dict[str, Any]
 def exercise_files(source: Source, grader: Grader) -> Files:
     """By their paths in the exercise's folder."""
     spec, starter = _visible(source, grader)
-    return {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
+    files = {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
+    if source.visible_checks:
+        files[source.visible_checks.name] = source.visible_checks.read_bytes()
+    return files
 
 
 def quiz_file(quiz: QuizSpec, sources: tuple[Source, ...], grader: Grader) -> bytes:
@@ -55,10 +58,13 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
         "released": True,
         "prompt": table.hide(task.prompt),
         "cases": [_case(rewrite(case, lambda text, _: table.hide(text)), task.tolerance) for case in cases],
+        "rubric": [
+            msgspec.to_builtins(rewrite(item, lambda text, _: table.hide(text))) for item in task.rubric
+        ],
         "forbid": first.forbid,
         "limits": _changed(task.limits, Limits()),
         "hints": [table.hide(hint) for hint in task.hints],
-        "mistakes": _mistakes(source, grader, table) if cases else (),
+        "mistakes": _mistakes(source, grader, table) if cases or source.visible_checks else (),
     }
     files = rewrite_code(starter, lambda code, _: table.hide(code))
     spec = {key: value for key, value in spec.items() if value}

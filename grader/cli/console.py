@@ -65,7 +65,7 @@ class Console:
         """A hint to ask for, or the exercise to go on with."""
         if self.quiet:
             return
-        onward = result.done and self.workspace.keep
+        onward = result.done and self.workspace.keep and not self.workspace.only_part
         try:
             following = self.workspace.next(after=result.exercise) if onward else None
         except GradeError:

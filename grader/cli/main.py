@@ -31,10 +31,11 @@ _FOR_AN_ID = [
     ("grade", "List the course, what is done and what is next."),
     ("grade ID [PATH]", "Start or grade an exercise, or take a quiz."),
     ("grade ID --watch", "Grade again at every save."),
+    ("grade ID --part NAME", "Run one part of an exercise."),
     ("grade ID --answer TEXT", "Answer a question without the prompt."),
     ("grade ID --json", "Print the result as JSON. See grade ID --help for more."),
 ]
-_TAKES_A_VALUE = ("--course", "--student", "--answer", "--junit", "--min-score")
+_TAKES_A_VALUE = ("--course", "--student", "--answer", "--part", "--junit", "--min-score")
 
 
 class Grade(click.Group):

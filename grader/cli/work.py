@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     metavar="TEXT",
     help="Answer without the prompt. Repeat it for several blanks, choices, lines or questions.",
 )
+@click.option("--part", default="", metavar="NAME", help="Run the cases and checks of one part.")
 @click.option("--watch", is_flag=True, help="Grade again at every save.")
 @click.option("--restart", is_flag=True, help="Ask every question of a quiz again.")
 @click.option("--json", "quiet", is_flag=True, help="Print the result as JSON, and nothing else.")
@@ -38,6 +39,7 @@ def command(
     /,
     path: Path | None,
     typed: tuple[str, ...],
+    part: str,
     watch: bool,
     restart: bool,
     quiet: bool,
@@ -56,7 +58,7 @@ def command(
     found = locate_course(named, around=[path or Path.cwd()] if ci.active() else [])
     with closing(Warm([found.root])) as warm:
         if os.path.isdir(folder := found.root / "exercises" / id):  # they start up beside the imports below
-            warm.start(has_checks=(folder / "checks.py").is_file())
+            warm.start(has_checks=any(folder.glob("*checks.py")))
         from grader.api import Audience, Grader
         from grader.cli import console
         from grader.course import kinds
@@ -69,12 +71,14 @@ def command(
         grader = Grader(course.root, warm=warm)
         audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
         nested = ci.active() or bool(path and path.is_dir())
-        workspace = Workspace(course, path or Path(), nested=nested, keep=not ci.active(), audience=audience)
+        workspace = Workspace(
+            course, path or Path(), nested=nested, keep=not ci.active(), audience=audience, only_part=part
+        )
         here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
         exercise = None if is_quiz else workspace.exercise(id)
         is_code = exercise is not None and not kinds.of(exercise).typed
-        _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), watch=watch, restart=restart)
+        _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), part=part, watch=watch, restart=restart)
         again = console.command(id, *[path] if path else [])
         graded_file = None
         if exercise is None:
@@ -128,10 +132,12 @@ def _lookup(course: "Course", id: str) -> str:
 
 
 def _refuse_misfits(
-    id: str, is_code: bool, is_quiz: bool, *, typed: bool, watch: bool, restart: bool
+    id: str, is_code: bool, is_quiz: bool, *, typed: bool, part: str, watch: bool, restart: bool
 ) -> None:
     if typed and is_code:
         raise GradeError(f"{id} is answered with code, so --answer does not apply. Edit {id}.py instead.")
+    if part and not is_code:
+        raise GradeError(f"{id} is answered by typing, so it has no parts. Leave out --part.")
     if watch and not is_code:
         raise GradeError(f"{id} is answered by typing, so there is no file to watch. Leave out --watch.")
     if restart and not is_quiz:

@@ -199,7 +199,7 @@ class Kind:
     # Faults that several kinds look for
 
     def _unchecked(self) -> Iterable[Fault]:
-        if not (self.exercise.cases or self.exercise.checks or self.exercise.released):
+        if not (self.exercise.is_checked or self.exercise.released):
             message = "Nothing checks this exercise. Add `cases`, or a checks.py beside exercise.yaml."
             yield Fault(("cases",), message)
 

@@ -16,11 +16,14 @@ Files = Mapping[str, bytes]
 PYTHON = {"as": "python"}  # its source, quotes and all
 VERBATIM = {"as": "verbatim"}  # text, even where it looks like a list: [1, 2]
 
+PartName = Annotated[str, Meta(description="The part of the exercise that this belongs to, such as `q1`.")]
+
 
 class Limits(Struct, frozen=True, kw_only=True):
     """What the student's code may use."""
 
     seconds: Annotated[float, Meta(gt=0, le=86_400, description="CPU seconds for one check.")] = 2
+    cell_seconds: Annotated[float, Meta(gt=0, le=86_400, description="CPU seconds for a notebook cell.")] = 10
     megabytes: Annotated[int, Meta(ge=16, le=2**24, description="Memory.")] = 1024
     output_megabytes: Annotated[float, Meta(gt=0, le=1024, description="What one check may print.")] = 8
 
@@ -37,6 +40,16 @@ class Case(Struct, frozen=True, kw_only=True):
     prints: Annotated[str, Meta(description="The output, without prompts.", extra=VERBATIM)] | None = None
     tolerance: Annotated[float, Meta(ge=0, description="How far a float may be off.")] | None = None
     weight: Annotated[float, Meta(ge=0, description="Its share of the points.")] = 1
+    part: PartName = ""
+
+
+class RubricItem(Struct, frozen=True, kw_only=True):
+    """Something that is marked by hand. Its points come on top of the exercise's `points`."""
+
+    id: Annotated[str, Meta(pattern=r"^\w[\w.-]*$", description="The name that its marks are kept under.")]
+    text: Annotated[str, Meta(min_length=1, description="What is marked, as students read it.")]
+    points: Annotated[float, Meta(gt=0, description="The most that it earns.")] = 1
+    part: PartName = ""
 
 
 class Mistake(Struct, frozen=True, kw_only=True):
@@ -73,6 +86,10 @@ class Exercise(Struct, frozen=True, kw_only=True):
     """Python files have no BOM, and Unix line ends. For `order_lines`, `main` holds the shuffled lines."""
     solution: Files = {}
     checks: Path | None = None
+    visible_checks: Path | None = None
+    rubric: tuple[RubricItem, ...] = ()
+    only_part: str = ""
+    """If it is set, the cases and checks of other parts are not run."""
     choices: tuple[Choice, ...] = ()
     """In the order in which this student sees them."""
     several: bool = False
@@ -91,6 +108,15 @@ class Exercise(Struct, frozen=True, kw_only=True):
     def main(self) -> str:
         """The name of the file that is graded."""
         return main_file(self.id)
+
+    @property
+    def is_checked_openly(self) -> bool:
+        """Whether it has a case or a check that students get."""
+        return bool(self.cases or self.visible_checks)
+
+    @property
+    def is_checked(self) -> bool:
+        return self.is_checked_openly or self.checks is not None
 
 
 class Quiz(Struct, frozen=True):

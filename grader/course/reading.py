@@ -42,8 +42,13 @@ def read_exercise(root: Path, id: str) -> Source:
         starter=starter,
         solution=solution,
         solution_folder=solutions,
-        checks=folder / "checks.py" if (folder / "checks.py").is_file() else None,
+        checks=_if_there(folder / "checks.py"),
+        visible_checks=_if_there(folder / "visible_checks.py"),
     )
+
+
+def _if_there(path: Path) -> Path | None:
+    return path if path.is_file() else None
 
 
 def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) -> Source:

@@ -10,7 +10,7 @@ from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 
 COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
-_FOR_SOME_KINDS = (*CHECKED, "mistakes", "spare", "choices", "several", "shuffle", "answer")
+_FOR_SOME_KINDS = (*CHECKED, "mistakes", "rubric", "spare", "choices", "several", "shuffle", "answer")
 _NAME = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 
 
@@ -40,6 +40,12 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
     for n, mistake in enumerate(task.mistakes):
         if mistake and not mistake.replace and not task.released:
             yield Fault(("mistakes", n), "A mistake needs `replace`, a piece of the solution, and `with`.")
+    ids = [item.id.casefold() if item and item.id else "" for item in task.rubric]
+    for n, id in enumerate(ids):
+        if id and id in ids[:n]:
+            yield Fault(("rubric", n, "id"), f"Two rubric items have the id {quoted(id)}. Rename one.")
+    if exercise.visible_checks and kind.typed:
+        yield Fault(("kind",), "visible_checks.py is for the kind `code`. Use `cases` here.")
     yield from kind.faults(task)
 
 

@@ -37,6 +37,7 @@ class Source(Struct, frozen=True, kw_only=True):
     solution: Files = {}
     solution_folder: Path | None = None
     checks: Path | None = None
+    visible_checks: Path | None = None
 
     @property
     def versions(self) -> int:
@@ -127,6 +128,8 @@ class Source(Struct, frozen=True, kw_only=True):
             starter=filled.starter,
             solution=filled.solution,
             checks=self.checks,
+            visible_checks=self.visible_checks,
+            rubric=task.rubric,
             tolerance=task.tolerance,
             why=task.why,
             values=values,

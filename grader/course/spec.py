@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 from msgspec import Meta, Struct, field, structs
 
-from grader.course.model import KINDS, VERBATIM, Case, Limits, Mistake
+from grader.course.model import KINDS, VERBATIM, Case, Limits, Mistake, RubricItem
 from grader.course.problems import Place
 
 T = TypeVar("T")
@@ -53,6 +53,7 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
     starter: Annotated[str, Meta(description="The starter, in place of a file.")] | None = None
     solution: Annotated[str, Meta(description="The solution, in place of a file.")] | None = None
     cases: Annotated[tuple[Case, ...], Meta(description="The checks that students can see.")] = ()
+    rubric: Annotated[tuple[RubricItem, ...], Meta(description="Marked by hand, on top of `points`.")] = ()
     forbid: Annotated[tuple[str, ...], Meta(description="Modules, builtins and .methods that score 0.")] = ()
     limits: Limits = Limits()
     hints: Annotated[tuple[str, ...], Meta(description="Given one at a time by `grade hint`.")] = ()

@@ -90,12 +90,15 @@ class _Trial:
         self.engine, self.exercise, self.steps = reference.engine, attempt.exercise, steps
         self.budget = float(BUDGET)
         self.cost = _cost(attempt, steps)
-        seen = zip(self.exercise.cases, attempt.verdict.observations, strict=False)
+        cases = (case for case in self.exercise.cases if self.exercise.only_part in ("", case.part))
+        seen = zip(cases, attempt.verdict.observations, strict=False)
         self.cases = [case for case, _ in sorted(seen, key=lambda pair: pair[1].status == "passed")]
 
     def passes(self, files: Files) -> bool:
         if self.cases:
-            verdict = self._run(replace(self.exercise, cases=tuple(self.cases), checks=None), files)
+            verdict = self._run(
+                replace(self.exercise, cases=tuple(self.cases), checks=None, visible_checks=None), files
+            )
             if not verdict.passed:
                 # A case that refuted one edit often refutes the next.
                 self.cases.insert(0, self.cases.pop(min(len(verdict.observations), len(self.cases)) - 1))

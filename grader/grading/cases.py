@@ -43,18 +43,22 @@ def _split(call: str) -> tuple[str, str]:
     return ("\n".join(map(ast.unparse, leading)), ast.unparse(last)) if leading else ("", call.strip())
 
 
-def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool) -> Report:
+def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str = "") -> Report:
+    """With `part`, the cases of other parts are not run, and their rows hold only their weights."""
     session = loading.session
     session.keeps_figures = not stop_early
     rows = [] if cases else [Row("the file loads", Fraction(1), loading.attempt())]
     for case in cases:
+        if part and case.part != part:
+            rows.append(Row(title(case), _exact(case.weight), None, case.part))
+            continue
         if not session.is_loaded:
             session.begin()
         failure = loading.attempt() if case.call is not None or loading.is_hopeless else None
         seen = failure or run(session, case)
         if seen is not None and seen.cause == "load":  # a program that is not Python
             loading.failure = seen
-        rows.append(Row(title(case), _exact(case.weight), seen))
+        rows.append(Row(title(case), _exact(case.weight), seen, case.part))
         if stop_early and seen is not None:
             break
     session.close()  # which collects the figures

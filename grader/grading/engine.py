@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 
 from grader.course.model import Case, Exercise, Files
+from grader.course.problems import quoted
 from grader.errors import GradeError
 from grader.grading import cases, observations, plans
 from grader.grading.observations import Report, Row
@@ -38,7 +39,9 @@ class Engine:
 
     def warm(self, exercise: Exercise) -> None:
         """Start the processes that `run` will need, without waiting for them."""
-        self._warm.processes(exercise, 0)
+        self._warm.sandbox(exercise, 0)
+        for checks in filter(None, (exercise.visible_checks, exercise.checks)):
+            self._warm.checker(exercise, checks, 0)
 
     def run(
         self,
@@ -49,7 +52,7 @@ class Engine:
         steps: int | None = None,
         seed: int = 0,
     ) -> Verdict:
-        """Run the cases, then the hidden checks, on `files` laid over the starter.
+        """Run the cases, then the visible checks, then the hidden ones, on `files` laid over the starter.
 
         `stop_early` leaves out whatever follows the first failure. `steps` bounds the lines that a check
         may run, which, unlike time, is the same on every machine. `seed` sets `random` and string hashing.
@@ -58,16 +61,22 @@ class Engine:
         failure = None if exercise.main in plan.files else Observation(cause="no_file")
         visible = hidden = Report([], [], failure)
         try:
-            sandbox, checker = self._warm.processes(exercise, seed)
-            if exercise.cases or checker is None:
+            sandbox = self._warm.sandbox(exercise, seed)
+            shown, secret = (
+                path and self._warm.checker(exercise, path, seed)
+                for path in (exercise.visible_checks, exercise.checks)
+            )
+            if exercise.cases or not (shown or secret):
                 visible = _run_cases(sandbox, exercise, plan, failure, stop_early)
-            if checker is not None and not (stop_early and any(row.seen for row in visible.rows)):
-                hidden = checker.run(exercise, plan, visible.load_failure, stop_early)
+            if shown and not (stop_early and visible.has_failure):
+                visible = visible.then(shown.run(exercise, plan, visible.load_failure, stop_early))
+            if secret and not (stop_early and visible.has_failure):
+                hidden = secret.run(exercise, plan, visible.load_failure, stop_early)
         except Trouble as trouble:
             visible = Report(
                 [Row("the code can be run", Fraction(1), observations.of_trouble(trouble))], [], None
             )
-        return Verdict(
+        verdict = Verdict(
             student="",
             exercise=exercise.id,
             points=exercise.points,
@@ -75,19 +84,20 @@ class Engine:
             figures=tuple(visible.figures),
             hidden_figures=tuple(hidden.figures),
         )
+        return narrowed(verdict, exercise)
 
     def program(self, exercise: Exercise, files: Files, stdin: str = "", *, seed: int = 0) -> Observation:
         """Run the file as a program. It has passed if it ended well, and `printed` is always set."""
         try:
-            sandbox, _ = self._warm.processes(replace(exercise, checks=None), seed)
+            sandbox = self._warm.sandbox(exercise, seed)
             with closing(Session(sandbox, plans.plan(exercise, files))) as session:
                 seen = cases.run(session, Case(stdin=stdin))
         except Trouble as trouble:
-            return observations.named(observations.of_trouble(trouble), "the program", False, Fraction(1))
+            return observations.named(Row("the program", Fraction(1), observations.of_trouble(trouble)))
         if seen and seen.cause == "exited" and seen.raised and seen.raised.message in ("", "0", "None"):
             seen = None
         return replace(
-            observations.named(seen, "the program", False, Fraction(1)), printed=session.record.output
+            observations.named(Row("the program", Fraction(1), seen)), printed=session.record.output
         )
 
     def confinement(self) -> "Confinement":
@@ -101,12 +111,28 @@ class Engine:
         return self._confinement
 
 
+def narrowed(verdict: Verdict, exercise: Exercise) -> Verdict:
+    """The verdict on the part that was asked for. Raises GradeError if there is no such part."""
+    part = exercise.only_part
+    parts = [name for name in dict.fromkeys(seen.part for seen in verdict.observations) if name]
+    if part in parts:
+        return verdict.of_part(part)
+    if not part or verdict.failures:  # the checks that name the parts could not be collected
+        return verdict
+    if any(item.part == part for item in exercise.rubric):
+        raise GradeError(f"The part {quoted(part)} is marked by hand, so there is nothing to run.")
+    here = "that can be checked here " * exercise.released
+    others = f"Its parts {here}are {', '.join(parts)}." if parts else f"It has no parts {here}at all."
+    raise GradeError(f"{exercise.id} has no case or check in a part {quoted(part)}. {others}")
+
+
 def _run_cases(
     sandbox: Sandbox, exercise: Exercise, plan: Plan, failure: Observation | None, stop_early: bool
 ) -> Report:
     def attempt(plan: Plan, guard: ObjectGuard, failure: Observation | None, stop_early: bool) -> Report:
         with closing(Session(sandbox, plan, guard)) as session:
-            return cases.run_all(observations.Loading(session, failure), exercise.cases, stop_early)
+            loading = observations.Loading(session, failure)
+            return cases.run_all(loading, exercise.cases, stop_early, exercise.only_part)
 
     report = attempt(plan, guard := ObjectGuard(), failure, stop_early)
     if not guard.needs_second_run:
@@ -127,7 +153,8 @@ def _observations(visible: Report, hidden: Report) -> Iterable[Observation]:
     """A file that cannot load is reported once."""
     has_told = False
     for report, is_hidden in ((visible, False), (hidden, True)):
-        for name, weight, seen in report.rows:
+        for row in report.rows:
+            seen = row.seen
             if seen is not None and seen == report.load_failure and seen.cause != "broken":
                 seen, has_told = observations.EARLIER if has_told else seen, True
-            yield observations.named(seen, name, is_hidden, weight)
+            yield observations.named(row._replace(seen=seen), is_hidden)

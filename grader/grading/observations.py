@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.grading.verdict import Cause, Observation, Status
+from grader.sandbox.inside.libraries import MAX_FIGURES
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.frames import WireError
@@ -35,6 +36,7 @@ class Row(NamedTuple):
     weight: Fraction
     seen: Observation | None
     """None for a pass."""
+    part: str = ""
 
 
 class Report(NamedTuple):
@@ -44,13 +46,25 @@ class Report(NamedTuple):
     figures: list[bytes]
     load_failure: Observation | None
 
+    @property
+    def has_failure(self) -> bool:
+        return any(is_failure(row.seen) for row in self.rows)
 
-def named(seen: Observation | None, name: str, hidden: bool, weight: Fraction) -> Observation:
+    def then(self, later: "Report") -> "Report":
+        figures = list(dict.fromkeys(self.figures + later.figures))[:MAX_FIGURES]
+        return Report(self.rows + later.rows, figures, later.load_failure)
+
+
+def named(row: Row, hidden: bool = False) -> Observation:
+    name, weight, seen, part = row
     if seen is None:
-        return Observation(name=name, hidden=hidden, status="passed", weight=weight, behaviour="passed")
+        return Observation(
+            name=name, part=part, hidden=hidden, status="passed", weight=weight, behaviour="passed"
+        )
     seen = replace(
         seen,
         name=name,
+        part=part,
         hidden=hidden,
         weight=weight,
         status=_STATUS[seen.cause],

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.sandbox.trouble import Raised, Stuck
 
@@ -66,6 +67,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
 
     name: str = ""
+    part: str = ""
     hidden: bool = False
     status: Status = "failed"
     weight: Fraction = Fraction(1)
@@ -135,10 +137,17 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     @property
     def score(self) -> Fraction:
-        points = Fraction(str(self.points))
-        if self.passed:
-            return points
-        counted = self.counted
-        total = sum(seen.weight for seen in counted)
-        earned = sum(seen.weight * (1 if seen.status == "passed" else seen.credit or 0) for seen in counted)
-        return points * earned / total if total else Fraction(0)
+        return Fraction(str(self.points)) if self.passed else self.shares(self.counted)[0]
+
+    def shares(self, some: list[Observation]) -> tuple[Fraction, Fraction]:
+        """The points that some of the counted observations earn, and those that they are worth."""
+        total = sum(seen.weight for seen in self.counted)
+        unit = Fraction(str(self.points)) / total if total else Fraction(0)
+        earned = sum(seen.weight * (1 if seen.status == "passed" else seen.credit or 0) for seen in some)
+        return unit * earned, unit * sum(seen.weight for seen in some)
+
+    def of_part(self, part: str) -> "Verdict":
+        """With that part's observations alone, and its share of the points."""
+        own = tuple(seen for seen in self.observations if seen.part == part)
+        points = self.shares([seen for seen in self.counted if seen.part == part])[1]
+        return replace(self, observations=own, points=float(points))

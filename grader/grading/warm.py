@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grader.grading.checks.checker import Checker
 
 MAX_WARM = 3
+_MOST_CHECKERS = 4
 # Every fork server has these loaded, so they are no reason for another one.
 _LIGHT = {"math", "sys", "os", "re", "json", "itertools", "functools", "collections", "typing", "time"}
 
@@ -46,29 +47,28 @@ class Warm:
     def any_sandbox(self) -> Sandbox:
         return self._server(next(iter(self._servers), ((), 0)))[1]
 
-    def processes(self, exercise: "Exercise", seed: int) -> tuple[Sandbox, "Checker | None"]:
-        from grader.grading.plans import libraries
+    def sandbox(self, exercise: "Exercise", seed: int) -> Sandbox:
+        return self._server(_key(exercise, seed))[1]
 
-        names = libraries(exercise.starter, exercise.solution)
-        key = tuple(name for name in names if name.partition(".")[0] not in _LIGHT), seed
-        server, sandbox = self._server(key)
-        if exercise.checks is None:
-            return sandbox, None
+    def checker(self, exercise: "Exercise", checks: Path, seed: int) -> "Checker":
+        """For one of the exercise's files of checks."""
         from grader.grading.checks.checker import Checker
 
-        checker, host = self._checkers.pop((exercise.checks, key), None), None
+        server, sandbox = self._server(key := _key(exercise, seed))
+        checker, host = self._checkers.pop((checks, key), None), None
         if self._spare_host is not None and self._spare_host.server is server:
             host, self._spare_host = self._spare_host, None
         elif checker is not None and not checker.is_current(exercise):
             host = checker.release()
             checker = None
-        elif checker is None and len(self._checkers) >= MAX_WARM:
-            alike = [other for other in self._checkers if other[1] == key]
-            oldest = self._checkers.pop(next(iter(alike or self._checkers)))
+        elif checker is None and len(self._checkers) >= _MOST_CHECKERS:
+            others = [other for other in self._checkers if other[0].parent != checks.parent]
+            alike = [other for other in others if other[1] == key]
+            oldest = self._checkers.pop(next(iter(alike or others or self._checkers)))
             host = oldest.release() if alike else None
             oldest.close()
-        checker = self._checkers[exercise.checks, key] = checker or Checker(exercise, server, sandbox, host)
-        return sandbox, checker
+        checker = self._checkers[checks, key] = checker or Checker(exercise, checks, server, sandbox, host)
+        return checker
 
     def _server(self, key: Key) -> tuple[ForkServer, Sandbox]:
         if key in self._servers and not self._servers[key][0].is_alive():
@@ -89,3 +89,10 @@ class Warm:
         for served in [served for served in self._checkers if served[1] == key]:
             self._checkers.pop(served).close()
         self._servers.pop(key)[0].close()
+
+
+def _key(exercise: "Exercise", seed: int) -> Key:
+    from grader.grading.plans import libraries
+
+    names = libraries(exercise.starter, exercise.solution)
+    return tuple(name for name in names if name.partition(".")[0] not in _LIGHT), seed

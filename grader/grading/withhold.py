@@ -23,7 +23,8 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
         unloadable = any(seen.cause == "load" for seen in shown)
         if all(seen.hidden for seen in shown) and (fault := _load_fault(program, marking)):
             first, unloadable = failed.pop(0), True
-            shown[first] = replace(fault, name=shown[first].name, hidden=True, weight=shown[first].weight)
+            was = shown[first]
+            shown[first] = replace(fault, name=was.name, part=was.part, hidden=True, weight=was.weight)
         for n in failed if unloadable else ():
             shown[n] = replace(shown[n], status="skipped", cause="earlier")
     return Verdict(
@@ -37,7 +38,9 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
 
 
 def _bare(seen: Observation, broken: bool) -> Observation:
-    bare = Observation(name=seen.name, hidden=seen.hidden, status="failed", weight=seen.weight)
+    bare = Observation(
+        name=seen.name, part=seen.part, hidden=seen.hidden, status="failed", weight=seen.weight
+    )
     if seen.status == "passed":
         return replace(bare, status="passed", behaviour="passed")
     if seen.cause in _NOT_CHOSEN_BY_CODE:
@@ -48,7 +51,7 @@ def _bare(seen: Observation, broken: bool) -> Observation:
 
 def _load_fault(program: Program, marking: Marking) -> Observation | None:
     """Why the file does not load alone. That is no fault where the solution needs the checks' help too."""
-    alone = replace(program.exercise, cases=(), checks=None)
+    alone = replace(program.exercise, cases=(), checks=None, visible_checks=None, only_part="")
     verdict = marking.engine.run(alone, program.files)
     if verdict.passed or verdict.broken:
         return None

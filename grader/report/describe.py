@@ -8,9 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course.course import Course
-from grader.course.model import Exercise
+from grader.course.model import Exercise, RubricItem
 from grader.grading.verdict import Finding, Observation, Status, Verdict
-from grader.report.result import Check, Diagnosis, DiffLine, Result
+from grader.report.result import Check, Diagnosis, DiffLine, PartScore, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
 
@@ -18,7 +18,7 @@ _SHORT = 60  # a value up to this length is quoted within the message
 
 
 def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
-    unproven = exercise.released and not exercise.cases
+    unproven = exercise.released and not exercise.is_checked_openly
     fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
     recorded = unproven and fine
     return Result(
@@ -31,6 +31,8 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         diagnosis=_diagnosis(course, exercise, verdict.finding) if verdict.finding else None,
         title=safe(exercise.title),
         kind=exercise.kind,
+        parts=_parts(verdict),
+        rubric=_rubric(exercise),
         hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
         provisional=exercise.released,
         recorded=recorded,
@@ -77,13 +79,31 @@ def ungraded(exercise: Exercise, student: str, status: Status, reason: str) -> R
         checks=(check,),
         title=safe(exercise.title),
         kind=exercise.kind,
+        rubric=_rubric(exercise),
     )
+
+
+def _parts(verdict: Verdict) -> tuple[PartScore, ...]:
+    groups: dict[str, list[Observation]] = {}
+    for seen in verdict.counted:
+        groups.setdefault(seen.part, []).append(seen)
+    parts = []
+    for name in sorted(groups, key=lambda name: not name) if any(groups) else ():
+        score, most = map(float, verdict.shares(groups[name]))
+        passed = all(seen.status == "passed" for seen in groups[name])
+        parts.append(PartScore(name=safe(name), passed=passed, score=score, max_score=most))
+    return tuple(parts)
+
+
+def _rubric(exercise: Exercise) -> tuple[RubricItem, ...]:
+    items = (item for item in exercise.rubric if exercise.only_part in ("", item.part))
+    return tuple(replace(item, text=safe(item.text), part=safe(item.part)) for item in items)
 
 
 def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
     name = shorten(safe(seen.name), 200)
     if seen.status == "passed":
-        return Check(name=name, hidden=seen.hidden, status="passed", message="")
+        return Check(name=name, hidden=seen.hidden, status="passed", message="", part=safe(seen.part))
     withheld = not seen.cause or (seen.cause == "answer" and not seen.actual)
     rows = _diff(course, seen)
     facts: dict[str, Any] = {"check": seen, "exercise": exercise, "hidden": withheld, "diff": rows}
@@ -96,6 +116,7 @@ def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
         hidden=seen.hidden,
         status=seen.status,
         message=excerpt(message, lines=30, width=600),
+        part=safe(seen.part),
         cause=seen.cause,
         call=safe(call),
         stdin=excerpt(seen.stdin),

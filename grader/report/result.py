@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
+from grader.course.model import RubricItem
 from grader.grading.verdict import Cause, Status
 
 VERSION = 1
@@ -32,6 +33,7 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: Status
     message: str
     """Says what went wrong, with the call and both values where they are short. Empty for a pass."""
+    part: str = ""
     cause: Cause = ""
     call: str = ""
     stdin: str = ""
@@ -42,6 +44,15 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     diff: tuple[DiffLine, ...] = ()
     reason: str = ""
     """The teacher's explanation of a question."""
+
+
+class PartScore(Struct, frozen=True, kw_only=True):
+    """The automatic points of one part. Cases and checks that name no part make one without a name."""
+
+    name: str
+    passed: bool
+    score: float
+    max_score: float
 
 
 class Diagnosis(Struct, frozen=True, kw_only=True):
@@ -64,6 +75,10 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
     kind: str = "code"
     """The kind of the exercise, or `quiz`."""
+    parts: tuple[PartScore, ...] = ()
+    """Empty if no case or check names a part, or if none could be run."""
+    rubric: tuple[RubricItem, ...] = ()
+    """What is marked by hand. Its points are in neither `score` nor `max_score`."""
     hints: tuple[str, ...] = ()
     """The teacher's hints, where it did not pass."""
     provisional: bool = False

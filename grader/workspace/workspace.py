@@ -24,7 +24,7 @@ class Workspace:
     """Holds no state of its own, so it sees at once what another terminal or the browser changes.
 
     `path` is the folder, or the work itself where the student named a file. `nested` looks in subfolders too.
-    Without `keep`, neither answers nor progress are written.
+    Without `keep`, neither answers nor progress are written. `only_part` runs one part of an exercise.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class Workspace:
         nested: bool = False,
         keep: bool = True,
         audience: Audience = Audience.TEACHER,
+        only_part: str = "",
     ) -> None:
         if not os.path.lexists(path):
             raise GradeError(
@@ -46,6 +47,7 @@ class Workspace:
         # Nothing is left beside a file that was only named, such as a solution.
         self.keep = keep and (not self.file or self.folder.samefile(Path()))
         self.audience = audience
+        self.only_part = only_part
         self._nested = nested
         self._student = ""
 
@@ -190,7 +192,7 @@ class Workspace:
         for part in parts:
             if part.problem or part.detail:
                 raise GradeError(part.problem or part.detail)
-        return replace(task, parts=parts)
+        return replace(task, parts=parts, only_part=self.only_part)
 
     def grade(self, grader: Grader, task: Task, *, explain: bool = False) -> list[Graded]:
         """Grade each part, and note the progress. `explain` is for a question that is asked within a quiz."""
@@ -209,7 +211,7 @@ class Workspace:
             for graded in parts:
                 if graded.part.absent:
                     noted.exercises.pop(graded.exercise.id, None)
-                elif not graded.result.broken:
+                elif not (graded.result.broken or self.only_part):
                     noted.exercises[graded.exercise.id] = progress.standing(graded.result)
         return parts
 

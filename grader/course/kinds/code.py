@@ -7,7 +7,7 @@ from grader.course.spec import CommonSpec
 
 
 class Code(Kind):
-    keys = (*CHECKED, "mistakes")
+    keys = (*CHECKED, "mistakes", "rubric")
     typed = False
     runs_work = True
 

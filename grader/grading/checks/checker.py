@@ -1,9 +1,10 @@
-"""The engine's side of an exercise's hidden checks. It runs the solution where a verdict turns on it."""
+"""The engine's side of an exercise's file of checks. It runs the solution where a verdict turns on it."""
 
 import os
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 
 from grader.course.model import Exercise
 from grader.grading import observations, plans
@@ -17,7 +18,6 @@ from grader.sandbox.object_guard import Precedent
 from grader.sandbox.session import Plan
 
 _MOST_VERSIONS = 256
-_UNCOLLECTED = Title("", "the hidden checks", Fraction(1))
 _DIED = Observation(cause="broken", note="the process that runs the checks hung or crashed", transient=True)
 _UNSTEADY = Observation(cause="crashed", note="it behaves differently each time it is loaded")
 
@@ -70,8 +70,8 @@ class _Run:
 class _Solution:
     """What the checks make of one version's solution."""
 
-    def __init__(self, exercise: Exercise, run: _Run, server: ForkServer) -> None:
-        self.exercise, self._server = exercise, server
+    def __init__(self, exercise: Exercise, checks: Path, run: _Run, server: ForkServer) -> None:
+        self.exercise, self._checks, self._server = exercise, checks, server
         self.rows = run.rows
         self.fault = run.collected.fault if run.collected else None
         self.outcomes = {title.key: outcome for title, outcome in self.rows.items()}
@@ -82,7 +82,7 @@ class _Solution:
     def passes_in_one_process(self) -> set[str]:
         from grader.grading.checks import one_process
 
-        return one_process.passed(self.exercise, self._server)
+        return one_process.passed(self.exercise, self._checks, self._server)
 
     def settle(self, title: Title, outcome: Outcome) -> Observation | None:
         """Whose doing it is that a check did not pass."""
@@ -103,10 +103,11 @@ class _Solution:
 
 class Checker:
     def __init__(
-        self, exercise: Exercise, server: ForkServer, sandbox: Sandbox, host: PytestHost | None
+        self, exercise: Exercise, checks: Path, server: ForkServer, sandbox: Sandbox, host: PytestHost | None
     ) -> None:
+        self._checks = checks
         self._server = server
-        self._setup = _setup(exercise, sandbox)
+        self._setup = _setup(exercise, checks, sandbox)
         self._stamp = self._read_stamp()
         self._solutions: dict[str, _Solution] = {}
         self._host: PytestHost | None = self._start(host)
@@ -125,12 +126,14 @@ class Checker:
             return None
 
     def is_current(self, exercise: Exercise) -> bool:
-        return self._read_stamp() == self._stamp and _setup(exercise, self._setup.sandbox) == self._setup
+        setup = _setup(exercise, self._checks, self._setup.sandbox)
+        return self._read_stamp() == self._stamp and setup == self._setup
 
     def run(
         self, exercise: Exercise, plan: Plan, load_failure: Observation | None, stop_early: bool
     ) -> Report:
-        job = _job(exercise, plan)._replace(load_failure=load_failure, stop_early=stop_early)
+        job = self._job(exercise, plan)
+        job = job._replace(load_failure=load_failure, stop_early=stop_early, part=exercise.only_part)
         known = self._known_solution(exercise)
         # Following a precedent takes time, so it is spared where only a stray object would need one.
         run = self._run(job._replace(precedent=known.precedent) if known and known.precedent.asked else job)
@@ -150,9 +153,12 @@ class Checker:
                         Outcome(SET_ASIDE) if theirs.seen == SET_ASIDE else fault or Outcome(NOT_RUN)
                     )
         if fault and not rows:
-            rows = {_UNCOLLECTED: fault}
+            rows = {
+                Title("", "the checks" if self._setup.is_visible else "the hidden checks", Fraction(1)): fault
+            }
         settled = [
-            Row(t.text, t.weight, self._settle(exercise, t, each, stop_early)) for t, each in rows.items()
+            Row(t.text, t.weight, self._settle(exercise, t, each, stop_early), t.part)
+            for t, each in rows.items()
         ]
         return Report(settled, run.figures[:MAX_FIGURES], run.job.load_failure)
 
@@ -174,14 +180,23 @@ class Checker:
 
     def _solution(self, exercise: Exercise) -> _Solution:
         if (known := self._known_solution(exercise)) is None:
-            job = _job(exercise, plans.plan(exercise, exercise.solution))
+            job = self._job(exercise, plans.plan(exercise, exercise.solution))
             run = self._run(job._replace(precedent=Precedent(), is_solution=True))
             fault = run.collected and run.collected.fault
             observations.raise_machines_fault(each.seen for each in filter(None, (fault, *run.outcomes)))
             if len(self._solutions) >= _MOST_VERSIONS:
                 del self._solutions[next(iter(self._solutions))]
-            known = self._solutions[repr(exercise.values)] = _Solution(exercise, run, self._server)
+            known = self._solutions[repr(exercise.values)] = _Solution(
+                exercise, self._checks, run, self._server
+            )
         return known
+
+    def _job(self, exercise: Exercise, plan: Plan) -> Job:
+        if self._setup.is_visible:  # they get nothing that the students' copy lacks
+            return Job(plan, None, {})
+        return Job(
+            plan, plans.plan(exercise, exercise.solution) if exercise.solution else None, exercise.values
+        )
 
     def _run(self, job: Job) -> _Run:
         run = _Run(job)
@@ -226,9 +241,10 @@ class Checker:
             host.close()
 
 
-def _setup(exercise: Exercise, sandbox: Sandbox) -> Setup:
+def _setup(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
     return Setup(
-        checks=os.path.realpath(exercise.checks or ""),
+        checks=os.path.realpath(checks),
+        is_visible=checks == exercise.visible_checks,
         main=exercise.main.removesuffix(".py"),
         files=sorted({exercise.main, *exercise.starter, *exercise.solution}),
         draws=any(
@@ -238,7 +254,3 @@ def _setup(exercise: Exercise, sandbox: Sandbox) -> Setup:
         engine=os.getpid(),
         sandbox=sandbox,
     )
-
-
-def _job(exercise: Exercise, plan: Plan) -> Job:
-    return Job(plan, plans.plan(exercise, exercise.solution) if exercise.solution else None, exercise.values)

@@ -30,7 +30,10 @@ class Collection:
         self.loader = Loader(bridge)
         self.pytest_session = session
         self._bridge = bridge
-        self._modules = ["conftest"] * os.path.exists(os.path.join(bridge.folder, "conftest.py")) + ["checks"]
+        has_conftest = os.path.exists(os.path.join(bridge.folder, "conftest.py"))
+        self._modules = (
+            ["visible_checks"] if bridge.setup.is_visible else ["conftest"] * has_conftest + ["checks"]
+        )
         bridge.install()
         process_state.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.loading else 0)
         if "hypothesis" in self.loader.words:

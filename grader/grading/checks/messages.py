@@ -14,6 +14,7 @@ class Setup(NamedTuple):
     """Comes once for each exercise. After its jobs, None tells the host to expect another."""
 
     checks: str
+    is_visible: bool
     main: str
     files: list[str]
     """The names of the starter's and the solution's files."""
@@ -33,6 +34,8 @@ class Job(NamedTuple):
     variables: Mapping[str, Any]
     load_failure: Observation | None = None
     stop_early: bool = False
+    part: str = ""
+    """If it is set, the checks of other parts are not run."""
     precedent: Precedent | None = None
     is_solution: bool = False
     """The precedent is to be learnt, and not enforced."""
@@ -45,6 +48,7 @@ class Title(NamedTuple):
     """Names the same check for every submission."""
     text: str
     weight: Fraction
+    part: str = ""
 
 
 class Outcome(NamedTuple):

@@ -26,17 +26,16 @@ _RUN = (
 )
 
 
-def passed(exercise: "Exercise", server: ForkServer) -> set[str]:
+def passed(exercise: "Exercise", checks: Path, server: ForkServer) -> set[str]:
     """The keys of the checks that it passes."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder, found = Path(temporary, "work"), Path(temporary, "passed")
         folder.mkdir()
         found.touch()
         scratch.lay_out(str(folder), {**exercise.starter, **exercise.solution})
-        checks, module = os.path.realpath(exercise.checks or ""), exercise.main.removesuffix(".py")
         with suppress(subprocess.TimeoutExpired):
             subprocess.run(
-                command(_RUN, checks, module, str(found)),
+                command(_RUN, os.path.realpath(checks), exercise.main.removesuffix(".py"), str(found)),
                 input=json.dumps(dict(exercise.values)).encode(),
                 cwd=folder,
                 env=environment(server),

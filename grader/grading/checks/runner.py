@@ -29,7 +29,7 @@ from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
-_NO_CHECKS = observations.broken("checks.py has no checks; their names must start with `test`")
+_NO_CHECKS = observations.broken("the file has no checks; their names must start with `test`")
 
 
 class Runner:
@@ -85,7 +85,12 @@ class Runner:
 
     def _reference_session(self) -> Session:
         if self._job.reference is None:
-            raise Trouble("broken", "it uses the `reference` fixture, but the exercise has no solution")
+            why = (
+                "students have no solution"
+                if self._bridge.setup.is_visible
+                else "the exercise has no solution"
+            )
+            raise Trouble("broken", f"it uses the `reference` fixture, but {why}")
         if self._reference is None:
             self._reference = open_session(
                 self._bridge.setup, self._job.reference, ObjectGuard(), self._session
@@ -100,16 +105,21 @@ class Runner:
         self._pipes.send(Collected(checks.titles, checks.is_personal, fault))
         self._failures.has_failed = self._job.start > 0
         for position in range(self._job.start, len(checks.items)):
-            if fault is None:
+            if fault is None and self._is_wanted(position):
                 outcome = self._run(position)
+            elif _is_surely_set_aside(checks.items[position]):
+                outcome = Outcome(SET_ASIDE)
             else:
-                outcome = Outcome(SET_ASIDE) if _is_surely_set_aside(checks.items[position]) else fault
+                outcome = fault if fault and self._is_wanted(position) else Outcome(None)
             self._failures.has_failed |= is_failure(outcome.seen) and outcome.if_shared is None
             self._pipes.send(outcome)
             if self._is_spent or (self._job.stop_early and is_failure(outcome.seen)):
                 break
         with suppress(BaseException):  # the fixtures that later checks would have used
             pytest_internals.tear_down(checks.pytest_session)
+
+    def _is_wanted(self, position: int) -> bool:
+        return self._job.part in ("", self._checks.titles[position].part)
 
     def _bind(self) -> Outcome | None:
         """Give the checks a process. Returns why that failed, if it did."""
@@ -133,7 +143,9 @@ class Runner:
         return None
 
     def _run(self, position: int) -> Outcome:
-        item, *following = self._checks.items[position : position + 2]
+        items = self._checks.items
+        item = items[position]
+        following = next((items[n] for n in range(position + 1, len(items)) if self._is_wanted(n)), None)
         self._set_alarms()
         for each in self._sessions():
             each.begin()
@@ -152,7 +164,7 @@ class Runner:
                 errors.append(error)
             outcome = self._judge(item, errors + pytest_internals.unittest_errors(item))
             try:
-                hooks.pytest_runtest_teardown(item=item, nextitem=following[0] if following else None)
+                hooks.pytest_runtest_teardown(item=item, nextitem=following)
             except BaseException as error:
                 self._is_spent |= isinstance(error, Trouble)
                 outcome = outcome if is_failure(outcome.seen) else self._judge(item, [error])

@@ -24,7 +24,9 @@ def titles(items: list[pytest.Item]) -> list[Title]:
         text = " ".join(docstring.strip().split("\n\n")[0].split()) or _in_words(family.rpartition(":")[2])
         if sizes[family] > 1:
             text += f" ({seen[family]} of {sizes[family]})"
-        found.append(Title(f"{family} {seen[family]}", text, weight / sizes[family]))
+        part = item.get_closest_marker("part")
+        key = f"{family} {seen[family]}"
+        found.append(Title(key, text, weight / sizes[family], str(part.args[0]) if part else ""))
     return found
 
 
