@@ -9,8 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.errors import GradeError
-from grader.submissions import handin, lms
+from grader.submissions import lms
 from grader.submissions.folder import Refused
+from grader.submissions.names import is_answers, is_code, is_named_for, stem
 from grader.submissions.tree import Contents, Node, open_tree
 
 _PROJECT_FOLDERS = frozenset({"src", "test", "tests", "data", "exercises", "solutions", "starter", "quizzes"})
@@ -80,10 +81,10 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
         if node.escapes:
             passed_over.append(f"{node.name} (refused: its path leads out of the archive)")
         elif _may_be_work(node) or document:
-            id = node.name if node.is_folder else handin.stem(node.name)
+            id = node.name if node.is_folder else stem(node.name)
             students.setdefault(id, Student(id=id))
             attempts[id][()].append(_as_handed_in(node, ids))
-            if len(ids) > 1 and handin.is_code(node.name) and not node.is_folder:
+            if len(ids) > 1 and is_code(node.name) and not node.is_folder:
                 problems[id] = (
                     f"{node.name} is a loose file, and could be for any exercise. "
                     "Grade one id at a time, or give each student a folder."
@@ -117,7 +118,7 @@ def _is_one_students(nodes: list[Node]) -> bool:
     """A course or a student's answers, with no folder beside them that could be another student's."""
     folders = {node.name.lower() for node in nodes if node.scan}
     names, marks = {node.name for node in nodes}, {"course.yaml", "answers.yaml"}
-    loose = any(map(handin.is_answers, names - marks))
+    loose = any(map(is_answers, names - marks))
     no_students = folders <= {*_PROJECT_FOLDERS, "lessons", "templates"} and not lms.labels(nodes)
     return bool(names & marks) and no_students and not loose
 
@@ -127,17 +128,17 @@ def _is_loose_work(node: Node) -> bool:
 
 
 def _may_be_work(node: Node) -> bool:
-    return bool(node.scan) or node.is_link or handin.is_code(node.name) or handin.is_answers(node.name)
+    return bool(node.scan) or node.is_link or is_code(node.name) or is_answers(node.name)
 
 
 def _as_handed_in(node: Node, ids: Sequence[str]) -> Node:
     """A loose file's name is the student's, so the file takes the name of what it holds."""
     if node.is_folder:
         return node.renamed("")
-    if handin.is_answers(node.name):
+    if is_answers(node.name):
         return node.renamed("answers.yaml")
-    if handin.is_code(node.name):
-        return node.renamed(ids[0] + node.name.removeprefix(handin.stem(node.name)))
+    if is_code(node.name):
+        return node.renamed(ids[0] + node.name.removeprefix(stem(node.name)))
     return node
 
 
@@ -166,7 +167,7 @@ def _encloses(node: Node, download: str, ids: Sequence[str], depth: int = 0) -> 
     if lms.labels(nodes):
         return True
     inner = [child for child in nodes if _may_be_work(child)]
-    if any(not child.is_folder and handin.is_named_for(child.name, ids) for child in inner):
+    if any(not child.is_folder and is_named_for(child.name, ids) for child in inner):
         return False
     students = [c for c in inner if c.name.lower() not in _PROJECT_FOLDERS and c.name not in ids]
     if len(students) > 1:

@@ -9,6 +9,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from grader.submissions.folder import Refused
+from grader.submissions.names import UUID
 from grader.submissions.tree import Node
 
 
@@ -68,7 +69,7 @@ def _replaced(matches: dict[Node, re.Match[str]]) -> set[Node]:
     names = {(match["id"], match["file"]) for match in matches.values()}
     for node, match in matches.items():
         if match["file"]:
-            first = (match["id"], re.sub(r"-\d+(?=\.\w+$)", "", match["file"]))
+            first = (match["id"], re.sub(rf"-(?:{UUID}|\d+)(?=\.\w+$)", "", match["file"]))
             uploads[first if first in names else (match["id"], match["file"])].append(node)
     return {
         n for same in uploads.values() for n in sorted(same, key=lambda n: int(matches[n]["upload"]))[:-1]

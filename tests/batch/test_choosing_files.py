@@ -6,6 +6,7 @@ from support import write
 from grader.course.course import Course
 from grader.submissions import folder, handin, notebook
 from grader.submissions.folder import Refused
+from grader.submissions.names import Ambiguous
 
 WORK = b"def double(x):\n    return x + x\n"
 OTHER = b"def double(x):\n    return 0\n"
@@ -13,7 +14,7 @@ OTHER = b"def double(x):\n    return 0\n"
 
 @pytest.fixture
 def hw(room):
-    write(room.course, {"exercises/hw-2/exercise.yaml": "title: Another\n"})
+    write(room.course, {"exercises/hw-2/exercise.yaml": "title: Another\ncases: [{prints: a}]\n"})
     return Course(room.course).exercise("hw")
 
 
@@ -39,6 +40,16 @@ def test_a_renamed_file_is_matched_and_reported(hw, name):
     assert picked.notes == (f"{name} was graded as hw.py.",)
 
 
+@pytest.mark.parametrize("mark", ["-3", "-0f8fad5b-d9cb-469f-a165-70867728950e", " (1)-7"])
+@pytest.mark.parametrize("id", ["hw", "hw-2"])
+def test_what_canvas_adds_to_a_repeated_name_is_taken_off_every_file(hw, room, id, mark):
+    files = {f"{id}{mark}.py": b"import helper", f"helper{mark}.py": WORK, f"answers{mark}.yaml": b""}
+    course = Course(room.course)
+    assert set(handin.choose(course.exercise(id), files).files) == {f"{id}.py", "helper.py"}
+    assert not handin.choose(course.exercise("hw" if id == "hw-2" else "hw-2"), files, guess=True).files
+    assert handin.answers_file(files) == f"answers{mark}.yaml"
+
+
 @pytest.mark.parametrize("name", ["hw-2.py", "secret.py", "test_hw.py", "hw.txt", "secret_final.py"])
 def test_another_exercises_file_or_a_test_is_never_taken(hw, name):
     assert not handin.choose(hw, {name: WORK}, guess=True, sole=True).files
@@ -48,7 +59,7 @@ def test_another_exercises_file_or_a_test_is_never_taken(hw, name):
     "names", [("hw (1).py", "hw (2).py"), ("a/hw.py", "b/hw.py"), ("HW.py", "old/hw.py")]
 )
 def test_two_candidates_are_ambiguous_only_if_they_differ(hw, names):
-    with pytest.raises(handin.Ambiguous, match="differ"):
+    with pytest.raises(Ambiguous, match="differ"):
         handin.choose(hw, dict(zip(names, (WORK, OTHER), strict=True)))
     assert handin.choose(hw, dict.fromkeys(names, WORK)).files == {"hw.py": WORK}
 

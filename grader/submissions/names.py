@@ -1,0 +1,137 @@
+"""What a handed-in file is, by its name, and which of several files is the one that is meant."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from posixpath import basename, dirname, join
+
+from grader.course.model import Exercise, Files
+from grader.submissions.folder import Refused
+
+_CODE = re.compile(r"(.+?)((?:\.py|\.ipynb)+(?:[ _-]?\(?\d+\)?)?(?:\.txt|\.json)?|\.txt)", re.I | re.S)
+_ANSWERS = re.compile(r"(.+?)((?:\.ya?ml)+(?:\.txt)?)", re.I | re.S)
+# What browsers, file managers, Colab and Canvas add to the name of a second copy.
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_COPY = re.compile(rf"^copy of |(?:-{UUID}| ?\(\d+\)|[ -]\d{{1,2}}|(?: -)? copy|-copy\d+)$")
+MOST_CANDIDATES = 30
+
+
+class Ambiguous(Refused):
+    """Several files could be the work, and they differ."""
+
+
+def is_code(name: str) -> bool:
+    found = _CODE.fullmatch(basename(name))
+    return found is not None and found[2].lower() != ".txt"
+
+
+def is_answers(name: str) -> bool:
+    return _ANSWERS.fullmatch(basename(name)) is not None
+
+
+def is_notebook(name: str) -> bool:
+    return ".ipynb" in basename(name).lower()
+
+
+def is_named_for(name: str, ids: Iterable[str]) -> bool:
+    """Whether a file is, by its name, the answers or the code for one of these exercises."""
+    if is_answers(name):
+        return original(name) == "answers"
+    return is_code(name) and any(plain(id) in meanings(name) for id in ids)
+
+
+def stem(name: str) -> str:
+    """A file's name without its folder and its endings: `ada` for `week/ada.py.txt`."""
+    found = _CODE.fullmatch(basename(name)) or _ANSWERS.fullmatch(basename(name))
+    return found[1] if found else os.path.splitext(basename(name))[0]
+
+
+def plain(text: str) -> str:
+    return re.sub(r"[ _-]+", "_", text.casefold())
+
+
+@lru_cache(maxsize=4096)
+def meanings(name: str) -> tuple[str, ...]:
+    """What a file may have been called, as each mark of a copy is taken off: `lab_1_2`, `lab_1`, `lab`."""
+    found = [unicodedata.normalize("NFC", stem(name)).casefold().strip()]
+    while len(found) < 6 and _COPY.search(found[-1]):
+        found.append(_COPY.sub("", found[-1], count=1))
+    return tuple(map(plain, found))
+
+
+def original(name: str) -> str:
+    return meanings(name)[-1]
+
+
+def is_anothers(name: str, exercise: Exercise) -> bool:
+    """Whether a file is named for another exercise. Of `lab` and `lab-1`, `lab-1-2.py` is the second's."""
+    own, others = plain(stem(exercise.main)), other_ids(exercise)
+    return next((meaning for meaning in meanings(name) if meaning == own or meaning in others), own) != own
+
+
+def students_own(files: Files) -> list[str]:
+    """The names, less the starters and solutions of any course that lies among them."""
+    names = list(files)
+    courses = set()
+    for name in names:
+        if basename(name) == "exercise.yaml":
+            courses.add(join(dirname(name), "starter/"))
+            if basename(dirname(dirname(name))) == "exercises":
+                courses.add(join(dirname(dirname(dirname(name))), "solutions/"))
+    prefixes = tuple(courses)
+    return [name for name in names if not name.startswith(prefixes)]
+
+
+def other_ids(exercise: Exercise) -> frozenset[str]:
+    beside = exercise.folder.parent
+    ids = _ids(beside, beside.stat().st_mtime_ns) if beside.is_dir() else frozenset[str]()
+    return ids - {plain(exercise.id)}
+
+
+@lru_cache(maxsize=4)
+def _ids(exercises: Path, changed: int) -> frozenset[str]:
+    return frozenset(plain(id) for id in os.listdir(exercises))
+
+
+def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
+    """The names that mean `wanted`. The lower the rank, the less had to be forgiven."""
+    key, endings = meanings(wanted)[0], _ANSWERS if is_answers(wanted) else _CODE
+    hint = key.partition("_")[0]
+    ranks = {}
+    for name in names:
+        if hint.isascii() and hint not in name.casefold():
+            continue
+        found = endings.fullmatch(basename(name))
+        # A bare `.txt` is more often the program's data or output than the program.
+        if found and found[2].lower() != ".txt" and key in meanings(name):
+            ranks[name] = 0 if basename(name) == wanted else 2 if is_notebook(name) else 1
+    return ranks
+
+
+def is_starter(content: bytes, starter: bytes | None) -> bool:
+    return content.removeprefix(b"\xef\xbb\xbf").split() in ([], (starter or b"").split())
+
+
+def best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None) -> tuple[str, list[str]]:
+    names = sorted(ranks, key=lambda name: (ranks[name], name.count("/"), name))
+    first = names[0]
+    notes = []
+    if len(names) > MOST_CANDIDATES:
+        raise Ambiguous(f"{len(names)} files could be {wanted}. Keep one of them.")
+    if len(names) > 1:
+        # An untouched starter beside an edited copy leaves no doubt about which is the work.
+        first = next((name for name in names if not is_starter(files[name], starter)), first)
+        for name in names[names.index(first) + 1 :]:
+            inside = name.startswith(join(dirname(first), ""))
+            if inside and (ranks[first] < ranks[name] or dirname(name) != dirname(first)):
+                notes.append(f"{name} was passed over for {first}.")
+            elif files[name] != files[first] and not is_starter(files[name], starter):
+                raise Ambiguous(
+                    f"Both {first} and {name} could be {wanted}, and they differ. Keep one of them."
+                )
+    if basename(first) != wanted or basename(dirname(first)) == "starter":
+        notes.insert(0, f"{first} was graded as {wanted}.")
+    return first, notes[:5]
