@@ -17,7 +17,7 @@ from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.class_report import confinement
 from grader.report import gradescope
-from grader.submissions.download import Handin, Student
+from grader.submissions.download import Attempt, Handin, Student
 from grader.submissions.tree import open_tree
 
 
@@ -34,7 +34,9 @@ def grade(root: Path, course: Path, ids: Sequence[str], *, unconfined: bool) -> 
     """Standard output is the teacher's: Gradescope hides it from the student."""
     folder = open_tree(root / "submission", frozenset()).renamed("")
     metadata = root / "submission_metadata.json"
-    planned = Planner(Course(course), ids).plan(Handin(Student(id=_student(metadata)), ((folder,),)))
+    planned = Planner(Course(course), ids, at_once=True).plan(
+        Handin(Student(id=_student(metadata)), (Attempt((folder,)),))
+    )
     secrets = tuple(path for path in (root / "submission", root / "results", metadata) if path.exists())
     with Worker(Job(course=course, secrets=secrets, unconfined=unconfined)) as worker:
         records = [worker.grade(task) for task, _ in planned.tasks]

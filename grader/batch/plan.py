@@ -1,6 +1,8 @@
 """Turns one hand-in into tasks: the files or the answer for each exercise, in that student's version."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from posixpath import basename
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,6 +15,8 @@ from grader.report.text import safe, shorten
 from grader.submissions import answers, handin
 from grader.submissions.download import Arrival, Handin
 from grader.submissions.folder import Refused
+from grader.submissions.mixups import Mixups, is_text
+from grader.submissions.names import MOST_CANDIDATES, Ambiguous, is_code, outside_courses, students_own
 from grader.submissions.tree import Contents
 
 
@@ -23,17 +27,25 @@ class Planned(Struct, frozen=True):
     flags: list[str]
     """Doubts about which work is meant, for the teacher."""
     arrival: Arrival
+    """That of the latest attempt from which something was graded."""
 
 
 class Planner:
-    def __init__(self, course: Course, ids: Sequence[str]) -> None:
+    """Where it is in doubt which work is meant, there is no grade until the teacher has looked.
+
+    With `at_once`, the student sees the result and can hand in again, so the doubt is theirs to settle.
+    """
+
+    def __init__(self, course: Course, ids: Sequence[str], *, at_once: bool = False) -> None:
         self._course = course
         self._ids = ids
+        self._at_once = at_once
+        self._mixups = Mixups(course)
         self.personal = {id for id in ids if course.needs_student(id)}
 
     def plan(self, handed: Handin) -> Planned:
         student = handed.student.id
-        work = _Work(handed, self._ids)
+        work = _Work(handed, self._ids, self._mixups)
         claimed = work.answers.student if isinstance(work.answers, answers.Answers) else ""
         tasks = []
         for id in self._ids:
@@ -43,59 +55,137 @@ class Planner:
             notes = [note for picked in picks for note in picked.notes]
             if task.version and not claimed and not all(part.absent for part in task.parts):
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
-            tasks.append(
-                (task, _intake(task.parts, work.attempts, notes, picks[-1].source if picks else None))
+            if any(part.answer for part in task.parts):
+                work.graded.add(work.answered)
+            doubts = set() if self._at_once else work.doubts
+            parts = (
+                replace(p, problem="", fault=_fit(p.problem)) if p.problem in doubts else p
+                for p in task.parts
             )
-        used = {name for _, picked in work.picks for name in (picked.source, *picked.files) if name}
-        lacking = [exercise for exercise, picked in work.picks if not picked.files]
-        unplaced = handin.unplaced(lacking[0], work.attempts[0], used) if lacking and used else []
-        flags = [f"Not graded, as its name fits no exercise: {', '.join(unplaced[:4])}."] if unplaced else []
-        return Planned(claimed if self.personal else "", tasks, flags, handed.arrival)
+            task = replace(task, parts=tuple(parts))
+            source = picks[-1].source if picks else None
+            tasks.append((task, _intake(task.parts, work.attempts, notes, source, {*map(_fit, doubts)})))
+        done = next((n for n, (task, _) in enumerate(tasks) if not all(p.absent for p in task.parts)), None)
+        if done is not None and (unused := work.unused()):
+            task, intake = tasks[done]
+            tasks[done] = task, replace(intake, notes=(*intake.notes, _fit(f"Not used: {_some(unused, 10)}")))
+            lacking = [exercise for exercise, picked in work.picks if not picked.files]
+            if lacking and (unplaced := handin.unplaced(lacking[0], unused)):
+                work.flags.append(f"Not graded, as its name fits no exercise: {_some(unplaced, 4)}")
+        arrival = handed.attempts[min(work.graded, default=0)].arrival if handed.attempts else Arrival()
+        return Planned(claimed if self.personal else "", tasks, list(map(_fit, work.flags)), arrival)
 
 
 class _Work:
     """One opened hand-in. It notes what was picked from it, for the teacher's remarks."""
 
-    def __init__(self, handed: Handin, ids: Sequence[str]) -> None:
+    def __init__(self, handed: Handin, ids: Sequence[str], mixups: Mixups) -> None:
         self._ids = list(ids)
+        self._mixups = mixups
         self._refusal: Refused | None = None
+        self._used: set[str] = set()
         self.attempts: list[Contents] = []
         self.picks: list[tuple[Exercise, handin.Picked]] = []
+        self.flags: list[str] = []
+        self.graded: set[int] = set()
+        """The attempts that work was taken from."""
+        self.answered = 0
+        """The attempt that holds the answers."""
+        self.doubts: set[str] = set()
+        self.answers: answers.Answers | Refused
         try:
             self.attempts = handed.open()
         except Refused as error:
             self._refusal = error
-        self.answers = self._refusal or _answers(self.attempts)
+        try:
+            self.answers = self._answers()
+        except Refused as error:
+            self.answers = self._noted(error)
 
-    def find(self, exercise: Exercise) -> Files:
+    def _noted(self, error: Refused) -> Refused:
+        if isinstance(error, Ambiguous):
+            self.doubts.add(str(error))
+        return error
+
+    def _answers(self) -> answers.Answers:
         if self._refusal:
             raise self._refusal
-        sole = self._ids == [exercise.id]
-        found = (handin.choose(exercise, files, guess=True, sole=sole) for files in self.attempts)
-        picked = next((picked for picked in found if picked.files), handin.Picked())
-        if picked.files and len(self.attempts) > 1:
-            picked = replace(
-                picked, notes=(*picked.notes, "The latest attempt that holds this work was graded.")
-            )
+        for n, files in enumerate(self.attempts):
+            if name := handin.answers_file(files):
+                self.answered = n
+                self._used.add(name)
+                return answers.parse(files[name], name)
+        return answers.Answers()
+
+    def find(self, exercise: Exercise) -> Files:
+        try:
+            picked = self._pick(exercise)
+        except Refused as error:
+            self._noted(error)
+            raise
         self.picks.append((exercise, picked))
+        self._used |= picked.used
         return picked.files
 
+    def _pick(self, exercise: Exercise) -> handin.Picked:
+        if self._refusal:
+            raise self._refusal
+        for n, files in enumerate(self.attempts):
+            picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
+            if picked.files:
+                self.graded.add(n)
+                self._question(exercise, picked)
+                latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
+                return replace(picked, notes=(*picked.notes, *latest))
+            for name in handin.unplaced(exercise, students_own(files))[:MOST_CANDIDATES]:
+                if self._mixups.defines(exercise, _content(files, name)):
+                    raise Ambiguous(f"There is no {exercise.main}, but {name} seems to hold that work.")
+        return handin.Picked()
 
-def _answers(attempts: list[Contents]) -> answers.Answers | Refused:
-    try:
-        for files in attempts:
-            if name := handin.answers_file(files):
-                return answers.parse(files[name], name)
-    except Refused as error:
-        return error
-    return answers.Answers()
+    def _question(self, exercise: Exercise, picked: handin.Picked) -> None:
+        code = b"\n".join(picked.files.values())
+        if unreadable := [name for name, content in picked.files.items() if not is_text(content)]:
+            self.flags.append(f"{_some(unreadable, 4)[:-1]} cannot be read as text, so Python cannot run it.")
+        elif other := self._mixups.defined_instead(exercise, code):
+            raise Ambiguous(f"{picked.source} seems to be work on {other}, and has nothing of {exercise.id}.")
+        elif other := self._mixups.printed_instead(exercise, code):
+            self.flags.append(f"{picked.source} was graded as {exercise.id}, but may be work on {other}.")
+
+    def unused(self) -> list[str]:
+        """What was handed in for nothing, programs first. The course's own files, unchanged, are no work."""
+        given = {
+            (basename(name), content)
+            for exercise, _ in self.picks
+            for name, content in exercise.starter.items()
+        }
+        names = {name for name, _ in given}
+        files = self.attempts[0]
+        unused = [
+            name
+            for name in outside_courses(files)
+            if name not in self._used
+            and not (basename(name) in names and (basename(name), _content(files, name)) in given)
+        ]
+        return sorted(unused, key=lambda name: not is_code(name))
 
 
-def _intake(parts: Sequence[Part], attempts: list[Contents], notes: list[str], source: str | None) -> Intake:
+def _content(files: Files, name: str) -> bytes:
+    with suppress(Refused):
+        return files[name]
+    return b""
+
+
+def _some(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more." if names[most:] else ".")
+
+
+def _intake(
+    parts: Sequence[Part], attempts: list[Contents], notes: list[str], source: str | None, doubts: set[str]
+) -> Intake:
     notes = notes + [note for files in attempts for note in files.notes][:3]
     trouble = next((part.problem for part in parts if part.problem), "")
     refused = bool(trouble)
-    fault = next((f"{part.fault} {_way_out(part)}" for part in parts if part.fault), "")
+    fault = next((f"{part.fault} {_way_out(part, doubts)}" for part in parts if part.fault), "")
     if not trouble and not fault and all(part.absent for part in parts):
         trouble, notes = " ".join([_holds(attempts), *notes]), []
     return Intake(
@@ -103,7 +193,9 @@ def _intake(parts: Sequence[Part], attempts: list[Contents], notes: list[str], s
     )
 
 
-def _way_out(part: Part) -> str:
+def _way_out(part: Part, doubts: set[str]) -> str:
+    if part.fault in doubts:
+        return "Grade the right file, or give a score in overrides.csv."
     if part.detail:
         return "`grade verify` shows it."
     return "Grade with the course as it was released, or give a score in overrides.csv."
@@ -116,9 +208,7 @@ def _holds(attempts: list[Contents]) -> str:
         return str(error)
     if not names:
         return "Missing: the hand-in holds no file."
-    return (
-        f"Missing: no work was found. The hand-in holds {', '.join(names[:4])}{', ...' if names[4:] else '.'}"
-    )
+    return f"Missing: no work was found. The hand-in holds {_some(names, 10)}"
 
 
 def _fit(text: str) -> str:

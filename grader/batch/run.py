@@ -18,9 +18,9 @@ from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.gradebook import outputs, overrides, sheet
+from grader.gradebook import exported, feedback_zip, filling, groups, outputs, overrides, sheet
 from grader.gradebook.class_report import ClassReport, confinement
-from grader.gradebook.exported import Gradebook, Mark
+from grader.gradebook.filling import Mark
 from grader.gradebook.record import Record
 from grader.gradebook.register import Entry, Register
 from grader.gradebook.standing import Standing, Work
@@ -79,18 +79,20 @@ class Batch:
         self.titles, self.unloadable = _titles(course, request.ids)
         self._uncounted = frozenset(() if request.ids else needed.within_quizzes(course, self.titles))
         self._planner = Planner(course, list(self.titles))
-        self._book = Gradebook(request.gradebook, self.titles, request.column) if request.gradebook else None
+        self._book = (
+            exported.read(request.gradebook, self.titles, request.column) if request.gradebook else None
+        )
         self._overrides = request.overrides or request.out / overrides.NAME
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
-        found = download.read(request.handins, list(self.titles), self._private)
-        self.register = Register(found.handins, self._book)
+        self.register = Register.read(
+            request.handins, list(self.titles), self._private, self._book, (), request.out / groups.NAME
+        )
         self._applied = overrides.by_student(self._read_overrides(), self.register)
         handed = {handed.student.id for handed in self.register.handins}
         entries = sorted(self.register.entries.items(), key=lambda item: download.natural(item[0]))
         self.register.entries = dict(entries)
         # An override may be for work that came by another way than the LMS.
         self.register.handins += [download.Handin(entry.student) for id, entry in entries if id not in handed]
-        self.register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
         self._queued: dict[tuple[str, str], str] = {}
         self._keys: dict[tuple[str, str], str] = {}
         """For each result that this run has found or made, its key in the journal."""
@@ -212,7 +214,7 @@ class Batch:
         summary = Summary(faults=list(self.unloadable))
         overview = ClassReport(self._course, self.titles)
         grades = [outputs.grades_header(list(self.titles))]
-        marks: dict[int, Mark] = {}
+        marks: dict[download.Student, dict[str, Mark]] = {}
         before = {(student, id): score for student, id, score in self._manifest.scores}
         scores: dict[tuple[str, str], float] = {}
         pages = {(entry.page,) for entry in self.register.entries.values()}
@@ -230,19 +232,24 @@ class Batch:
                 _summarise(summary, standing)
                 scores |= {(student, w.record.id): w.score for w in standing.works if w.score is not None}
                 if entry.person:
-                    marks[entry.person] = _mark(standing)
+                    marks[entry.student] = _mark(standing)
         self._manifest.pages = pages
         out.write(folder / "report.html", overview.page([*self.unloadable, *self.register.remarks]))
         self._write_sheet("grades.csv", sheet.encode(grades), summary)
         if self._book and self.unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
         elif self._book:
-            content, said = self._book.filled(marks)
-            path = self._write_sheet("gradebook.csv", content, summary)
-            said.append(f"Upload {path}: {len(marks)} of its students matched.")
-            if lacking := sum(len(mark.scores) <= len(self.titles) for mark in marks.values()):
-                said.append(f"For {lacking} of them, some work has no grade, so check their cells first.")
-            summary.remarks.append(" ".join(said))
+            filled = filling.fill(self.register, marks, self.titles)
+            path = self._write_sheet("gradebook.csv", filled.content, summary)
+            summary.remarks.append(" ".join([f"Upload {path}.", *filled.said]))
+            summary.troubles += filled.troubles
+        if feedback_zip.wanted(self.register):
+            with out.replacing(folder / feedback_zip.NAME) as file:
+                summary.remarks += feedback_zip.write(
+                    file, self.register, lambda entry: (folder / "feedback" / entry.page).read_bytes()
+                )
+        else:
+            (folder / feedback_zip.NAME).unlink(missing_ok=True)
         if not self._overrides.exists():
             out.write(self._overrides, sheet.encode([overrides.COLUMNS]))
         summary.troubles += self.register.remarks
@@ -286,10 +293,17 @@ class Batch:
             yield from (work.result(self._request.reveal) for work in self._standing(entry).works)
 
 
-def _mark(standing: Standing) -> Mark:
-    scores = {work.record.id: (work.score, work.record.result.max_score) for work in standing.works}
-    scores[""] = (standing.total, standing.most)
-    return Mark({id: (s, most) for id, (s, most) in scores.items() if s is not None}, standing.comments)
+def _mark(standing: Standing) -> dict[str, Mark]:
+    def lacks(work: Work) -> bool:
+        return bool(work.intake.trouble) and not work.overridden
+
+    comment = standing.comments
+    marks = {
+        w.record.id: Mark(w.score, w.record.result.max_score, missing=lacks(w), comment=comment)
+        for w in standing.works
+    }
+    missing = all(map(lacks, standing.works)) and not standing.override
+    return marks | {"": Mark(standing.total, standing.most, missing=missing, comment=comment)}
 
 
 def _summarise(summary: Summary, standing: Standing) -> None:

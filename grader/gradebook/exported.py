@@ -1,200 +1,280 @@
-"""The teacher's exported Canvas gradebook or Moodle worksheet: who is in it, and a copy with the scores."""
+"""The teacher's exported Canvas gradebook or Moodle worksheet: who is in it, and which cells take marks."""
 
-import itertools
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from grader.errors import GradeError
 from grader.gradebook import sheet
+from grader.submissions import dates
 from grader.submissions.download import Arrival, Student
+from grader.submissions.lms import letters
 
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 
 
-class Mark(NamedTuple):
-    """Points out of the most, by id, and under the empty id for the total."""
+def read(path: Path, titles: Mapping[str, str], column: str | None) -> "Gradebook":
+    """`titles` are those of what is being graded, by id. `column` is the teacher's choice for their total."""
+    found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
+    if found is None:
+        raise GradeError(
+            f"{path} is neither a Canvas gradebook (Grades, Export) nor a Moodle grading worksheet "
+            "(the assignment's Download grading worksheet). Give the CSV file as it was exported."
+        )
+    return (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(path, found, titles, column)
 
-    scores: Mapping[str, tuple[float, float]]
-    comment: str
 
-
-class Gradebook:
+class Gradebook(ABC):
     """A person is the number of their row."""
 
-    def __init__(self, path: Path, titles: Mapping[str, str], column: str | None) -> None:
-        found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
-        if found is None:
-            raise GradeError(
-                f"{path} is neither a Canvas gradebook (Grades, Export) nor a Moodle grading worksheet "
-                "(the assignment's Download grading worksheet). Give the CSV file as it was exported."
-            )
+    lms: str
+
+    def __init__(self, path: Path, found: sheet.Sheet, titles: Mapping[str, str], wanted: str | None) -> None:
         self.path = path
-        self._sheet = found
-        self._header = [_plain(cell) for cell in found.rows[0]]
-        self._rows = [row + [""] * (len(self._header) - len(row)) for row in found.rows]
-        self.canvas = _is_canvas(found.rows[0])
-        self._possible = next((r for r in self._rows[1:4] if "points possible" in _plain(r[0])), None)
+        self.sheet = found
+        self.header = [_plain(cell) for cell in found.rows[0]]
+        self.rows = [row + [""] * (len(self.header) - len(row)) for row in found.rows]
+        self.titles = titles
+        self.people: dict[int, Student] = {}
         self._by_id: dict[str, set[int]] = defaultdict(set)
         self._by_alias: dict[str, set[int]] = defaultdict(set)
         self._by_name: dict[tuple[str, ...], set[int]] = defaultdict(set)
-        self.people: dict[int, Student] = {}
-        self.arrivals: dict[int, Arrival] = {}
-        for n, row in enumerate(self._rows[1:], 1):
-            if _plain(row[0]) != self._header[0] and row is not self._possible:
-                self._enrol(n, row)
-        self._most: int | None = None
-        self._columns = self._canvas_columns(titles, column) if self.canvas else self._moodle_column(column)
-        for n, filled in itertools.product(self.people, self._columns.values()):
-            most = self._maximum(n, filled)
-            if sheet.number(most) is None and (most or self._most):
-                raise GradeError(
-                    f'{path}: the most points for "{self._rows[0][filled]}" should be a number, '
-                    f"and is {most!r}. Export the file again."
-                )
+        self._total = next(iter(titles)) if len(titles) == 1 else ""
+        self.columns = self._read(wanted)
+        """The column of each id that is being graded, or under the empty id that of their total."""
 
-    def _enrol(self, n: int, row: list[str]) -> None:
-        if self.canvas:
-            id = row[self._header.index("id")].strip()
-            name = row[0] if self._header[0] == "student" else f"{row[1]} {row[0]}"
-            aliases = [cell for cell, title in zip(row, self._header, strict=False) if title in _CANVAS_IDS]
-        else:
-            participant = _PARTICIPANT.fullmatch(row[0].strip())
-            id, name = participant[2] if participant else "", row[1]
-            # The headers are translated, so any of the cells after the name may be a user name or an id.
-            aliases = [
-                cell for cell in row[2:6] if len(cell.split()) == 1 and not re.fullmatch(r"\d+[.,]\d+", cell)
-            ]
-        status = row[self._header.index("status")] if "status" in self._header else ""
-        late = bool(re.search(r"\blate\b", status))  # Moodle's "Submitted for grading - 2 hours late"
+    @abstractmethod
+    def _read(self, wanted: str | None) -> dict[str, int]:
+        """Enrol the people, and find the columns."""
+
+    @abstractmethod
+    def maximum(self, person: int, column: int) -> str:
+        """The cell with the most points, if there is one."""
+
+    def _body(self) -> Iterable[tuple[int, list[str]]]:
+        return ((n, row) for n, row in enumerate(self.rows) if _plain(row[0]) != self.header[0])
+
+    def _enrol(self, n: int, id: str, name: str, aliases: Sequence[str]) -> None:
         if any(alias.strip() for alias in (id, *aliases)):
-            self.people[n] = Student(id=id or name, name=name.strip())
-            if late:
-                self.arrivals[n] = Arrival(late=True)
+            email = next((alias.strip() for alias in aliases if "@" in alias), "")
+            self.people[n] = Student(id=id or name, name=name.strip(), lms=self.lms, email=email)
             self._by_id[sheet.key(id)].add(n)
-            self._by_name[_words(name)].add(n)
+            self._by_name[words(name)].add(n)
             for alias in (*aliases, name, *(alias.partition("@")[0] for alias in aliases)):
                 self._by_alias[sheet.key(alias)].add(n)
 
     def find(self, student: Student) -> int | None:
         """The one person that a hand-in, or a typed id, can mean."""
         key = sheet.key(student.id)
-        if student.lms == "Moodle":
-            # A group's number, or one from another assignment, can be somebody else's here.
-            rows = {n for n in self._by_id.get(key, ()) if self._is_called(n, student.name)}
-            rows = set() if self.canvas else rows
-        elif student.lms == "Canvas":
-            rows = self._by_id.get(key, set()) if self.canvas else set()
+        if student.lms in ("Canvas", "Moodle"):
+            rows = self._by_id.get(key, set()) if student.lms == self.lms else set()
         else:
             rows = self._by_alias.get(key) or self._by_id.get(key, set())
-            if not rows and len(words := _words(student.id)) > 1:
-                rows = self._by_name.get(words, set())
+            if not rows and len(name := words(student.id)) > 1:
+                rows = self._by_name.get(name, set())
         return next(iter(rows)) if key and len(rows) == 1 else None
 
-    def _is_called(self, n: int, name: str) -> bool:
-        given = _letters(name)
-        names = (_letters(cell) for cell in self._rows[n][:2])
-        return any(letters and (letters <= given or given <= letters) for letters in names)
+    def called(self, name: str) -> set[int]:
+        return self._by_name.get(words(name), set()) if name else set()
 
-    def _canvas_columns(self, titles: Mapping[str, str], wanted: str | None) -> dict[str, int]:
-        start = self._header.index("section") + 1
-        assignments = {
+    def arrival(self, person: int) -> Arrival | None:
+        return None
+
+    def members(self, group: str) -> list[int]:
+        return []
+
+    def _check(self, most: str, column: int) -> None:
+        if sheet.number(most) is None:
+            raise GradeError(
+                f'{self.path}: the most points for "{self.rows[0][column]}" should be a number, '
+                f"and is {most!r}. Export the file again."
+            )
+
+
+class CanvasGradebook(Gradebook):
+    lms = "Canvas"
+
+    def _read(self, wanted: str | None) -> dict[str, int]:
+        self._possible = next((row for row in self.rows[1:4] if "points possible" in _plain(row[0])), None)
+        ids = [n for n, title in enumerate(self.header) if title in _CANVAS_IDS]
+        for n, row in self._body():
+            if row is not self._possible:
+                name = row[0] if self.header[0] == "student" else f"{row[1]} {row[0]}"
+                self._enrol(n, row[self.header.index("id")].strip(), name, [row[i] for i in ids])
+        start = self.header.index("section") + 1
+        self._assignments = {
             n: re.sub(r"\s*\(\d+\)$", "", title)
-            for n, title in enumerate(self._header[start:], start)
+            for n, title in enumerate(self.header[start:], start)
             if title and not re.search(r"(current|final|override) (score|points|grade)", title)
         }
+        self.guessed = False
+        """The column was taken because there is no other."""
+        columns = self._columns(wanted)
+        for column in columns.values():
+            if most := self.maximum(0, column):
+                self._check(most, column)
+        return columns
 
-        def called(*names: str) -> list[int]:
-            plain = {_plain(name) for name in names}
-            return [n for n, title in assignments.items() if title in plain or self._header[n] in plain]
+    def named(self, *names: str) -> list[int]:
+        """The columns of that title: `Week 1 (41)` for `week1`. An exact one comes before such a one."""
+        for form in (_plain, _squeezed):
+            wanted = set(map(form, names)) - {""}
+            found = [n for n, title in self._assignments.items() if {form(title), self.header[n]} & wanted]
+            if found:
+                return found
+        return []
 
-        by_id = {id: called(id, title) for id, title in titles.items()}
-        if not wanted and all(len(found) == 1 for found in by_id.values()):
-            columns = {id: found[0] for id, found in by_id.items()}
-            if len(set(columns.values())) == len(columns):
-                return columns
-        numbered = [n for n, title in assignments.items() if title != self._header[n]]
-        candidates = called(wanted) if wanted else numbered or list(assignments)
-        if len(candidates) == 1 and (wanted or not self._has_scores(candidates[0]) or len(assignments) == 1):
-            return {"": candidates[0]}
+    def own_columns(self, titles: Mapping[str, str]) -> dict[str, int]:
+        """The ids that have a column of their own, under their id, their title or both."""
+        found = {id: self.named(id, title, f"{id} {title}") for id, title in titles.items()}
+        claimed = [column for columns in found.values() for column in columns]
+        return {id: c[0] for id, c in found.items() if len(c) == 1 and claimed.count(c[0]) == 1}
+
+    def _columns(self, wanted: str | None) -> dict[str, int]:
+        own = self.own_columns(self.titles)
+        if not wanted and len(own) == len(self.titles):
+            return own
+        numbered = [n for n, title in self._assignments.items() if title != self.header[n]]
+        candidates = self.named(wanted) if wanted else numbered or list(self._assignments)
         if not candidates and not wanted:
-            return {id: self._add_column(title) for id, title in titles.items()}
-        listed = ", ".join(f'"{self._rows[0][n]}"' for n in assignments)
-        raise GradeError(f"Which column of {self.path} takes the scores? Name one with --column: {listed}.")
-
-    def _has_scores(self, column: int) -> bool:
-        return any(self._rows[n][column].strip() for n in self.people)
+            return {id: self._add_column(title) for id, title in self.titles.items()}
+        if len(candidates) == 1 and wanted:
+            return {self._total: candidates[0]}
+        if len(candidates) == 1 and not own:
+            has_scores = any(self.rows[n][candidates[0]].strip() for n in self.people)
+            if not has_scores or len(self._assignments) == 1:
+                self.guessed = True
+                return {self._total: candidates[0]}
+        listed = ", ".join(f'"{self.rows[0][n]}"' for n in self._assignments)
+        lacking = [id for id in self.titles if own and not wanted and id not in own]
+        why = f" None is named for {', '.join(lacking)}." if lacking else ""
+        raise GradeError(
+            f"Which column of {self.path} takes the scores?{why} Name one with --column: {listed}."
+        )
 
     def _add_column(self, title: str) -> int:
-        for row in self._rows:
+        for row in self.rows:
             row.append("")
-        self._rows[0][-1] = sheet.text(title)
-        return len(self._rows[0]) - 1
+        self.rows[0][-1] = sheet.text(title)
+        return len(self.rows[0]) - 1
 
-    def _moodle_column(self, wanted: str | None) -> dict[str, int]:
-        """Whatever the language, the grade comes just before the maximum, which is the same in every row."""
-        rows = [self._rows[n] for n in self.people]
-        for n in range(2, len(self._header)):
-            most = {sheet.number(row[n]) for row in rows}
-            empty_or_score = all(
-                not row[n - 1].strip() or sheet.number(row[n - 1]) is not None for row in rows
-            )
-            if len(most) == 1 and most.pop() and empty_or_score:
-                self._most = n
-        if "maximum grade" in self._header:
-            self._most = self._header.index("maximum grade")
-        if _plain(wanted or "grade") in self._header and (wanted or "scale" not in self._header):
-            return {"": self._header.index(_plain(wanted or "grade"))}
+    def maximum(self, person: int, column: int) -> str:
+        return self._possible[column].strip() if self._possible else ""
+
+
+class MoodleWorksheet(Gradebook):
+    """Its headers are translated, so a column is known by its place and by what it holds.
+
+    In order: identifier; name and other fields, unless marking is blind; status; group, for group work;
+    grade; maximum; time of the hand-in; time of the grade; comments. Others may lie between them.
+    """
+
+    lms = "Moodle"
+
+    def _read(self, wanted: str | None) -> dict[str, int]:
+        body = {n: found for n, row in self._body() if (found := _PARTICIPANT.fullmatch(row[0].strip()))}
+        columns = list(zip(*(self.rows[n] for n in body), strict=False))
+        self._most = self._maximum_column(columns)
+        self._grade = self._grade_column(wanted)
+        self.blind = self._is_blind(columns)
+        self._groups: dict[str, list[int]] = defaultdict(list)
+        for n, identifier in body.items():
+            row = self.rows[n]
+            fields = row[2 : self._grade]
+            # Any of the cells after the name may be a user name or an id, and any may be the group.
+            aliases = [] if self.blind else [cell for cell in fields[:4] if len(cell.split()) == 1]
+            self._enrol(n, identifier[2], row[0] if self.blind else row[1], [*aliases, row[0]])
+            for group in {row[self.header.index("group")]} if "group" in self.header else set(fields):
+                self._groups[_as_folder(group)].append(n)
+            if self._most:
+                self._check(self.maximum(n, self._grade), self._grade)
+        times = (n for n, cells in enumerate(columns) if n > self._grade + 1 and all(map(_is_time, cells)))
+        self._time = next(times, None)
+        return {self._total: self._grade}
+
+    def _maximum_column(self, columns: Sequence[Sequence[str]]) -> int | None:
+        """The maximum is the same in every row, and comes just after the grade."""
+        if "maximum grade" in self.header:
+            return self.header.index("maximum grade")
+        for n in reversed(range(2, len(columns))):
+            most = set(map(sheet.number, columns[n]))
+            scores = all(not cell.strip() or sheet.number(cell) is not None for cell in columns[n - 1])
+            if len(most) == 1 and most.pop() and scores:
+                return n
+        return None
+
+    def _grade_column(self, wanted: str | None) -> int:
+        if _plain(wanted or "grade") in self.header and (wanted or "scale" not in self.header):
+            return self.header.index(_plain(wanted or "grade"))
         if wanted or self._most is None:
-            listed = ", ".join(f'"{title}"' for title in self._rows[0])
+            listed = ", ".join(f'"{title}"' for title in self.rows[0])
             raise GradeError(
                 f"Which column of {self.path} takes the points? The assignment must be graded in points, "
                 f"not on a scale. Name the column with --column: {listed}."
             )
-        return {"": self._most - 1}
+        return self._most - 1
 
-    def filled(self, marks: Mapping[int, Mark]) -> tuple[bytes, list[str]]:
-        """The copy to upload, and a sentence for each column that was filled. All else stays as it was."""
-        rows = [list(row) for row in self._rows]
-        said: dict[int, str] = {}
-        for n, mark in marks.items():
-            for id, column in self._columns.items():
-                if id not in mark.scores:
-                    continue
-                score, most = mark.scores[id]
-                sample = self._maximum(n, column)
-                theirs = sheet.number(sample)
-                scaled = bool(theirs and most and theirs != most)
-                cell = sheet.points(score * theirs / most if theirs and scaled else score, 2)
-                rows[n][column] = cell.replace(".", ",") if "," in sample else cell
-                scale = f"scaled to {sample}" if scaled else f"out of {sheet.points(most)}"
-                said[column] = f'Filled in "{rows[0][column]}", {scale} points.'
-            if mark.comment and not self.canvas and "feedback comments" in self._header:
-                rows[n][self._header.index("feedback comments")] = sheet.text(mark.comment)
-        return sheet.encode(rows, delimiter=self._sheet.delimiter, bom=self._sheet.bom), list(said.values())
+    def _is_blind(self, columns: Sequence[Sequence[str]]) -> bool:
+        """Whether the status, of which there are only a few, stands where the name would."""
+        if self.header[1] in ("status", "full name") or self._grade == 2:
+            return self.header[1] != "full name"
+        kinds = {cell.partition(" - ")[0] for cell in columns[1]}
+        emails = any("@" in cell for cells in columns[: self._grade] for cell in cells)
+        return not emails and len(kinds) <= min(4, len(columns[1]) / 2)
 
-    def _maximum(self, n: int, column: int) -> str:
-        if self.canvas:
-            return self._possible[column].strip() if self._possible else ""
-        return "" if self._most is None else self._rows[n][self._most].strip()
+    def find(self, student: Student) -> int | None:
+        found = super().find(student)
+        # A group's number, or one from another assignment, can be somebody else's here.
+        if found and student.lms == self.lms:
+            given, row = student.name, self.rows[found]
+            name = "" if self.blind else row[1]
+            shorter, longer = sorted((set(words(given)), set(words(name))), key=len)
+            is_theirs = (shorter and shorter <= longer) or (name and letters(given).endswith(letters(name)))
+            if not is_theirs and letters(row[0]) not in (letters(given), letters(given + student.id)):
+                return None
+        return found
+
+    def members(self, group: str) -> list[int]:
+        return self._groups.get(_as_folder(group), []) if group else []
+
+    def arrival(self, person: int) -> Arrival:
+        row = self.rows[person]
+        status = row[self.header.index("status")].casefold() if "status" in self.header else ""
+        # "Submitted for grading - 2 hours late". Only the English words are known.
+        english = status.startswith(("submitted for grading", "draft (not submitted)"))
+        time = dates.read(row[self._time]) if self._time else None
+        return Arrival(late=bool(re.search(r"\blate\b", status)) if english else None, time=time)
+
+    def maximum(self, person: int, column: int) -> str:
+        return "" if self._most is None else self.rows[person][self._most].strip()
+
+
+def words(name: str) -> tuple[str, ...]:
+    """`Müller, Zoé` and `zoe_muller` are one name. Marks are dropped only where they are accents."""
+    bare = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name).casefold())
+    return tuple(sorted("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in bare).split()))
 
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
 
 
-def _words(name: str) -> tuple[str, ...]:
-    """`Müller, Zoé` and `zoe_muller` are one name."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return tuple(sorted(re.findall(r"[^\W_]+", bare.casefold())))
+def _squeezed(title: str) -> str:
+    """Without spaces and signs, but for those that part two numbers."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(re.sub(r"[-:.,#()/]", " ", _plain(title)).split()))
 
 
-def _letters(name: str) -> Counter[str]:
-    return Counter(filter(str.isalpha, unicodedata.normalize("NFKD", name).casefold()))
+def _as_folder(group: str) -> str:
+    """Moodle leaves these signs out of a folder's name."""
+    return _plain(re.sub(r"""[&<>"'`|:\\/]""", "", group.replace("&amp;", "")))
+
+
+def _is_time(cell: str) -> bool:
+    return cell.strip() == "-" or bool(re.search(r"\d{4}", cell[:100]))
 
 
 def _is_canvas(header: Sequence[str]) -> bool:

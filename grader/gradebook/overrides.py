@@ -73,12 +73,13 @@ def by_student(overrides: Iterable[Override], register: Register) -> dict[str, d
         if len(found) != 1:
             why = "could be several students; use the id" if found else "is nobody in this class"
             register.remarks.append(f"{override.place} was not applied: {override.student} {why}.")
-        elif earlier := applied[found[0].student.id].get(override.exercise):
+        elif earlier := applied[found[0].id].get(override.exercise):
             register.remarks.append(
                 f"{override.place} was not applied: {earlier.place} is about the same work."
             )
         else:
-            applied[found[0].student.id][override.exercise] = override
+            register.admit(found[0])
+            applied[found[0].id][override.exercise] = override
     return applied
 
 

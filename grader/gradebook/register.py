@@ -1,19 +1,26 @@
-"""The class list: who handed in, and who they are in the gradebook."""
+"""Whose each hand-in is: in the LMS's sheet, and among the students that the out folder knows."""
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course.randomness import student_key
+from grader.errors import GradeError
+from grader.gradebook import groups as groups_file
 from grader.gradebook import sheet
-from grader.gradebook.exported import Gradebook
+from grader.gradebook.exported import Gradebook, words
+from grader.gradebook.known import Known, sole_holders
 from grader.gradebook.record import Intake
-from grader.report.text import safe
-from grader.submissions.download import Arrival, Handin, Student
+from grader.submissions import download
+from grader.submissions.download import Arrival, Handin, Student, natural
+from grader.submissions.lms import Label, is_called, letters
 
 _NOT_A_FILE_NAME = re.compile(r'(?i)[\x00-\x1f\x7f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))')
 
@@ -22,10 +29,12 @@ class Entry(Struct, kw_only=True):
     """One student's line in the register. It is filled in while the hand-ins are read."""
 
     student: Student
-    page: str
-    """The name of their feedback page."""
+    page: str = ""
     person: int | None = None
     """Their row in the gradebook."""
+    group: str = ""
+    labels: tuple[Label, ...] = ()
+    """What the LMS called the files or folders of the hand-in."""
     claimed: str = ""
     arrival: Arrival = Arrival()
     intakes: dict[str, Intake] = {}
@@ -34,70 +43,213 @@ class Entry(Struct, kw_only=True):
 
     @property
     def who(self) -> str:
-        return safe(f"{self.student.name} ({self.student.id})" if self.student.name else self.student.id)
+        return self.student.who
 
 
 class Register:
-    def __init__(self, handins: Sequence[Handin], book: Gradebook | None) -> None:
+    """`entries` has everyone who handed in, under the id that they have for the whole term.
+
+    `handins` has one for each of them: a group's is there once for each member.
+    """
+
+    def __init__(
+        self,
+        handins: Sequence[Handin],
+        book: Gradebook | None,
+        known: Iterable[Student] = (),
+        groups: Mapping[str, Sequence[Student]] | None = None,
+    ) -> None:
+        self.book = book
+        self.remarks: list[str] = []
+        self._known = Known(known, book)
+        self._groups = groups or {}
+        self._unlisted: list[str] = []
+        """Canvas's groups whose members are not known."""
+        self._check_worksheet(handins)
+        found = [pair for handed in handins for pair in self._owners(handed)]
+        self._namesakes = Counter(words(entry.student.name) for entry, _ in found)
+        self._taken = {entry.student.id for entry, _ in found}
         self.entries: dict[str, Entry] = {}
         self.handins: list[Handin] = []
-        self.remarks: list[str] = []
-        self._book = book
-        self._pages: set[str] = set()
-        self._known: dict[object, list[Entry]] = defaultdict(list)
-        for handed in handins:
-            person = book.find(handed.student) if book else None
-            self._enter(handed.student, person)
-            arrival = book.arrivals.get(person) if book and person else None
-            self.handins.append(replace(handed, arrival=arrival or handed.arrival))
+        # Own work comes before a group's, and an exact id before one that only resembles it.
+        found.sort(key=lambda pair: (bool(pair[0].group), pair[0].student.id not in self._known.by_id))
+        for entry, handed in found:
+            self._enter(entry, handed)
+        self.entries = dict(sorted(self.entries.items(), key=lambda item: natural(item[0])))
+        self.handins.sort(key=lambda handed: natural(handed.student.id))
+        if self._unlisted:
+            self.remarks.append(
+                f"These seem to be groups: {', '.join(self._unlisted)}. At the upload, Canvas gives the "
+                f"mark to every member. To have them all in grades.csv, add {groups_file.NAME} beside it."
+            )
+        self._present = Known(entry.student for entry in self.entries.values())
+        self._by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
 
-    def _enter(self, student: Student, person: int | None) -> Entry:
-        if self._book and person:
-            listed = self._book.people[person]
-            student = replace(student, name=listed.name or student.name)
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        ids: Sequence[str],
+        skip: Iterable[Path],
+        book: Gradebook | None,
+        known: Iterable[Student] = (),
+        groups: Path | None = None,
+    ) -> Self:
+        """The register of a download. `ids` and `skip` are as for `download.read`."""
+        known = list(known)
+        listed = (*known, *(book.people.values() if book else ()))
+        found = download.read(path, ids, skip, {s.id: s.name for s in listed if s.lms == "Canvas"})
+        register = cls(found.handins, book, known, groups_file.read(groups) if groups else None)
+        register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
+        return register
+
+    def _check_worksheet(self, handins: Sequence[Handin]) -> None:
+        students = [handed.student for handed in handins if handed.student.lms == "Moodle"]
+        book = self.book
+        if (
+            book
+            and book.lms == "Moodle"
+            and students
+            and all(book.called(s.name) and not book.find(s) and not book.members(s.name) for s in students)
+        ):
+            raise GradeError(
+                f"{book.path} is the worksheet of another assignment: it has these students under other "
+                "participant numbers. Download the worksheet of the assignment that the hand-ins are for."
+            )
+
+    def _owners(self, handed: Handin) -> list[tuple[Entry, Handin]]:
+        """An entry for the student, or for each member of the group."""
+        group, members = handed.student.name or handed.student.id, self._members(handed.student)
+        found = []
+        for student in members or [handed.student]:
+            entry = Entry(student=student, group=group if members else "", labels=handed.labels)
+            attempts = handed.attempts
+            if self.book and (row := self.book.find(student)):
+                listed = self.book.people[row]
+                if student.lms == "Canvas" and student.name and not is_called(student.name, listed.name):
+                    self._unlisted.append(student.name)
+                entry.person = row
+                entry.student = replace(student, name=listed.name or student.name, email=listed.email)
+                if student.lms == "Moodle" and (arrival := self.book.arrival(row)):
+                    attempts = tuple(replace(attempt, arrival=arrival) for attempt in attempts)
+            found.append((entry, replace(handed, attempts=attempts)))
+        return found
+
+    def _members(self, group: Student) -> list[Student]:
+        """Nobody, if the hand-in is one student's."""
+        name = group.name or group.id
+        if self.book and group.lms == "Moodle" and (rows := self.book.members(name)):
+            return [self.book.people[row] for row in rows]
+        members = [self._member(typed, group.lms) for typed in self._groups.get(letters(name), ())]
+        # Canvas puts one member's id on a group's files.
+        if members and group.lms == "Canvas" and group.id not in [member.id for member in members]:
+            self.remarks.append(
+                f"{groups_file.NAME} was not used for {name}: {group.id} is not a member there."
+            )
+            return []
+        return members
+
+    def _member(self, typed: Student, lms: str) -> Student:
+        if self.book and (row := self.book.find(typed)):
+            return self.book.people[row]
+        known = self._known.find(typed.id)
+        return known[0] if len(known) == 1 else replace(typed, lms=lms if lms == "Canvas" else "")
+
+    def _enter(self, entry: Entry, handed: Handin) -> None:
+        student = entry.student
+        candidates = self._known.candidates(student, entry.person)
+        by_name = (
+            student.lms == "Moodle" and not entry.person and student.id not in [s.id for s in candidates]
+        )
+        known = candidates[0] if candidates else None
+        if candidates[1:] or (known and by_name and self._namesakes[words(student.name)] > 1):
+            known = None
+            entry.flags.append(
+                "This could be any of several students, so it has a new row in grades.csv. "
+                "Pass the LMS's sheet with --gradebook every time, which tells them apart."
+            )
+        if entry.group and (other := self.entries.get((known or student).id)):
+            other.flags.append(f"They also have a part in the work of {entry.group}, which was not counted.")
+            return
+        if known and known.id not in self.entries:
+            if known.id != student.id and sheet.key(known.id) == sheet.key(student.id):
+                entry.flags.append(f"The hand-in {student.id} was taken for {known.id}'s.")
+            # A name from a sheet is better than one from a file's name.
+            name = (student.name if entry.person else "") or known.name or student.name
+            student = Student(
+                id=known.id, name=name, lms=known.lms or student.lms, email=student.email or known.email
+            )
+        elif student.id in self._known.by_id or student.id in self.entries:
+            free = (id for n in count(2) if (id := f"{student.id}~{n}") not in self._known.by_id)
+            student = replace(student, id=next(id for id in free if id not in self._taken))
+            self._taken.add(student.id)
+        entry.student = student
         stem = _NOT_A_FILE_NAME.sub("_", student.id)
         system = sys.getfilesystemencoding()  # a zip's names may have letters that this system's files cannot
         stem = stem.encode(system, "replace")[:200].decode(system, "ignore").replace("?", "_")
-        page, copy = f"{stem}.html", 1
-        while page.casefold() in self._pages:  # Windows and macOS take `Ada` and `ada` for one name
+        pages = self.__dict__.setdefault("_pages", set())
+        entry.page, copy = f"{stem}.html", 1
+        while entry.page.casefold() in pages:  # Windows and macOS take `Ada` and `ada` for one name
             copy += 1
-            page = f"{stem}~{copy}.html"
-        self._pages.add(page.casefold())
-        entry = self.entries[student.id] = Entry(student=student, page=page, person=person)
-        for key in {sheet.key(student.id), sheet.key(student.name), person} - {"", None}:
-            self._known[key].append(entry)
-        return entry
+            entry.page = f"{stem}~{copy}.html"
+        pages.add(entry.page.casefold())
+        self.entries[student.id] = entry
+        self.handins.append(replace(handed, student=student))
 
-    def lookup(self, typed: str) -> list[Entry]:
-        """Who a typed id or name can mean. Someone who is in the gradebook alone gets an entry."""
-        person = self._book.find(Student(id=typed)) if self._book else None
-        found = [self.entries[typed]] if typed in self.entries else []
-        found = found or self._known.get(sheet.key(typed)) or self._known.get(person, [])
-        if not found and self._book and person and self._book.people[person].id not in self.entries:
-            found = [self._enter(self._book.people[person], person)]
-        return found
+    def lookup(self, typed: str) -> list[Student]:
+        """Who an id, a name or an email address that the teacher typed can mean."""
+        for index in (self._present, self._known):
+            if typed in index.by_id:
+                return [index.by_id[typed]]
+        found = {s.id: s for index in (self._known, self._present) for s in index.find(typed)}
+        row = self.book.find(Student(id=typed)) if self.book and not found else None
+        if not self.book or not row:
+            return list(found.values())
+        if student := self._by_row.get(row) or self._known.by_row.get(row):
+            return [student]
+        listed = self.book.people[row]
+        return [] if listed.id in self._known.by_id or listed.id in self.entries else [listed]
+
+    def admit(self, student: Student) -> None:
+        if student.id not in self.entries:
+            self._enter(Entry(student=student, person=self._known.row_of(student)), Handin(student))
+
+    def rows(self, students: Iterable[Student]) -> dict[Student, int]:
+        """Each one's row in the gradebook, where they have one to themselves."""
+        rows = {}
+        for student in students:
+            entry = self.entries.get(student.id)
+            rows[student] = entry.person if entry else self._known.row_of(student)
+        return {student: row for row, student in sole_holders(rows).items()}
 
     def flag_doubts(self, versions: bool) -> None:
         """Call this once every entry has the id that it claims."""
+        for entry, others in self._sharing({id: sheet.key(id) for id in self.entries}):
+            entry.flags.append(f"This id differs only in how it is written from {others}. Is it one student?")
         if versions:
             ids = {id: student_key(entry.claimed or id) for id, entry in self.entries.items()}
             claims = {student_key(entry.claimed) for entry in self.entries.values()}
-            for entry, others in self._sharing(ids):
+            for entry, others in self._sharing(ids, within_groups=False):
                 id = entry.claimed or entry.student.id
                 if student_key(id) in claims:
                     entry.flags.append(f"The student id {id} is also claimed by {others}.")
-        if self._book:
-            self._match(self._book)
+        if self.book:
+            self._match(self.book)
 
     def _match(self, book: Gradebook) -> None:
-        for entry in self.entries.values():
+        rows = defaultdict(set)
+        for id, entry in self.entries.items():
+            rows[entry.group or (id,)].add(entry.person)
+        for id, entry in self.entries.items():
             claims = book.find(Student(id=entry.claimed)) if entry.claimed else None
             if entry.claimed and claims is None:
                 entry.flags.append(f"The student id {entry.claimed} in answers.yaml is not in the gradebook.")
-            elif entry.claimed and entry.person not in (None, claims):
+            elif entry.claimed and entry.person and claims not in rows[entry.group or (id,)]:
                 entry.flags.append(f"The student id {entry.claimed} in answers.yaml is somebody else's.")
             if entry.person is None:
                 way = "" if entry.student.lms else " Name it by an id in the student's row."
+                if id.startswith("anon_"):
+                    way = " Canvas imports no marks while the assignment is anonymous."
                 entry.flags.append(f"No row of the gradebook matches this hand-in.{way}")
         people = {id: entry.person for id, entry in self.entries.items() if entry.person}
         for entry, others in self._sharing(people):
@@ -105,12 +257,12 @@ class Register:
             entry.person = None
         matched = set(people.values())
         self.remarks += [
-            f"{person.name} ({person.id}) is in the gradebook and has no hand-in; the row was left as it was."
+            f"{person.who} is in the gradebook and has no hand-in; the row was left as it was."
             for row, person in book.people.items()
             if row not in matched
         ]
 
-    def _sharing(self, keys: Mapping[str, object]) -> list[tuple[Entry, str]]:
+    def _sharing(self, keys: Mapping[str, object], within_groups: bool = True) -> list[tuple[Entry, str]]:
         """Each entry whose key is not its alone, with a few of the others."""
         holders = defaultdict(list)
         for id, key in keys.items():
@@ -118,6 +270,6 @@ class Register:
         return [
             (self.entries[id], ", ".join([other for other in ids[:4] if other != id][:3]))
             for ids in holders.values()
-            if len(ids) > 1
+            if len(ids if within_groups else {self.entries[id].group or (id,) for id in ids}) > 1
             for id in ids
         ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from msgspec import Struct
 from grader.errors import GradeError
 from grader.submissions import lms
 from grader.submissions.folder import Refused
-from grader.submissions.names import is_answers, is_code, is_named_for, stem
+from grader.submissions.names import Ambiguous, is_answers, is_code, is_named_for, stem
 from grader.submissions.tree import Contents, Node, open_tree
 
 _PROJECT_FOLDERS = frozenset({"src", "test", "tests", "data", "exercises", "solutions", "starter", "quizzes"})
@@ -23,6 +23,13 @@ class Student(Struct, frozen=True, kw_only=True):
     id: str
     name: str = ""
     lms: str = ""
+    email: str = ""
+
+    @property
+    def who(self) -> str:
+        """The name and the id, with what could drive a terminal spelled out."""
+        text = f"{self.name} ({self.id})" if self.name else self.id
+        return re.sub("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda c: ascii(c[0])[1:-1], text)
 
 
 class Arrival(Struct, frozen=True, kw_only=True):
@@ -34,18 +41,24 @@ class Arrival(Struct, frozen=True, kw_only=True):
     """Without `tzinfo`, it is the time on the LMS's clock, whose zone the LMS does not give."""
 
 
+class Attempt(Struct, frozen=True):
+    nodes: tuple[Node, ...]
+    arrival: Arrival = Arrival()
+
+
 class Handin(Struct, frozen=True):
     student: Student
-    attempts: tuple[tuple[Node, ...], ...] = ()
+    attempts: tuple[Attempt, ...] = ()
     """Newest first."""
     problem: str = ""
-    arrival: Arrival = Arrival()
+    labels: tuple[lms.Label, ...] = ()
+    """What the LMS called its files or folders."""
 
     def open(self) -> list[Contents]:
         """The files of each attempt. Raises `Refused`, now or when they are read."""
         if self.problem:
-            raise Refused(self.problem)
-        return [Contents(list(_unwrapped(nodes))) for nodes in self.attempts]
+            raise Ambiguous(self.problem)
+        return [Contents(list(_unwrapped(attempt.nodes))) for attempt in self.attempts]
 
 
 class Download(Struct, frozen=True):
@@ -54,8 +67,13 @@ class Download(Struct, frozen=True):
     """What lay among the hand-ins, and is nobody's."""
 
 
-def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
-    """`ids` are what is to be graded. `skip` names what may lie among the hand-ins and is not one."""
+def read(
+    path: Path, ids: Sequence[str], skip: Iterable[Path] = (), names: Mapping[str, str] | None = None
+) -> Download:
+    """`ids` are what is to be graded. `skip` names what may lie among the hand-ins and is not one.
+
+    `names` are those of the class, by id, as far as they are known.
+    """
     root = open_tree(path, frozenset(str(place.resolve()) for place in skip))
     nodes, passed_over = _class_level(root, ids)
     if _is_one_students(nodes):
@@ -63,19 +81,15 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
             f"{path} looks like one student's folder, not a class. Name the folder that holds a folder for "
             "each student, or grade this one alone with `grade ID PATH`."
         )
-    nodes, labels = _with_sections(nodes)
+    nodes, labels = _with_sections(nodes, names)
     others = [node for node in nodes if node not in labels]
     documents_count = 2 * sum(map(_is_loose_work, others)) > sum(map(_may_be_work, nodes))
     students: dict[str, Student] = {}
-    attempts: dict[str, dict[tuple[int, ...], list[Node]]] = defaultdict(lambda: defaultdict(list))
-    arrivals = {}
+    entries: dict[str, list[Node]] = defaultdict(list)
     problems = {}
     for node, label in labels.items():
-        arrivals[label.student, label.attempt] = Arrival(late=label.late, time=label.time)
         students[label.student] = Student(id=label.student, name=label.name, lms=label.lms)
-        files = attempts[label.student][label.attempt]
-        if label.file is not None:
-            files.append(node.renamed(label.file))
+        entries[label.student].append(node)
     for node in others:
         document = documents_count and not _PAPERWORK.fullmatch(node.name)
         if node.escapes:
@@ -83,7 +97,7 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
         elif _may_be_work(node) or document:
             id = node.name if node.is_folder else stem(node.name)
             students.setdefault(id, Student(id=id))
-            attempts[id][()].append(_as_handed_in(node, ids))
+            entries[id].append(_as_handed_in(node, ids))
             if len(ids) > 1 and is_code(node.name) and not node.is_folder:
                 problems[id] = (
                     f"{node.name} is a loose file, and could be for any exercise. "
@@ -94,12 +108,7 @@ def read(path: Path, ids: Sequence[str], skip: Iterable[Path] = ()) -> Download:
     if not students:
         raise GradeError(f"{path} holds no hand-ins: no folder, zip or file for any student.")
     handins = [
-        Handin(
-            students[id],
-            _newest_first(attempts[id]),
-            problems.get(id, ""),
-            arrivals.get((id, max(attempts[id])), Arrival()),
-        )
+        _handin(students[id], entries[id], labels, problems.get(id, ""))
         for id in sorted(students, key=natural)
     ]
     return Download(handins, passed_over)
@@ -110,8 +119,21 @@ def natural(text: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
 
 
-def _newest_first(attempts: dict[tuple[int, ...], list[Node]]) -> tuple[tuple[Node, ...], ...]:
-    return tuple(tuple(attempts[when]) for when in sorted(attempts, reverse=True))
+def _handin(student: Student, nodes: list[Node], labels: dict[Node, lms.Label], problem: str) -> Handin:
+    attempts: dict[tuple[datetime, bool, int], list[tuple[Node, lms.Label]]] = defaultdict(list)
+    for node in nodes:
+        label = labels.get(node) or lms.Label(lms="", student=student.id, file=node.name)
+        attempts[label.time or datetime.min, not label.replaced, label.upload * label.replaced].append(
+            (node, label)
+        )
+    newest_first = []
+    for _, entries in sorted(attempts.items(), key=lambda item: item[0], reverse=True):
+        files = tuple(node.renamed(label.file) for node, label in entries if label.file is not None)
+        last = max((label for _, label in entries), key=lambda label: label.upload)
+        newest_first.append(Attempt(files, Arrival(late=last.late, time=last.time)))
+    return Handin(
+        student, tuple(newest_first), problem, tuple(labels[node] for node in nodes if node in labels)
+    )
 
 
 def _is_one_students(nodes: list[Node]) -> bool:
@@ -185,15 +207,17 @@ def _inside(node: Node) -> list[Node]:
         return []  # reported when the hand-in is opened
 
 
-def _with_sections(nodes: list[Node]) -> tuple[list[Node], dict[Node, lms.Label]]:
+def _with_sections(
+    nodes: list[Node], names: Mapping[str, str] | None
+) -> tuple[list[Node], dict[Node, lms.Label]]:
     """Where every entry is an LMS download of its own, as for a course's sections, they are one class."""
-    labels = lms.labels(nodes)
+    labels = lms.labels(nodes, names)
     if labels:
         return nodes, labels
     merged = [node for node in nodes if not _may_be_work(node)]
     for node in filter(_may_be_work, nodes):
         inside = _inside(node)
-        found = lms.labels(inside)
+        found = lms.labels(inside, names)
         if not found:
             return nodes, {}
         merged += inside

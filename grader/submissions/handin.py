@@ -16,6 +16,7 @@ from grader.submissions.names import (
     is_code,
     is_named_for,
     is_starter,
+    meanings,
     original,
     other_ids,
     plain,
@@ -93,11 +94,11 @@ def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked
     return Picked()
 
 
-def unplaced(exercise: Exercise, files: Files, used: Iterable[str]) -> list[str]:
-    """The programs that are named neither like any of `used` nor for any exercise of this one's course."""
-    known = {*map(original, used), *other_ids(exercise)}
-    programs = (name for name in students_own(files) if is_code(name))
-    return [n for n in programs if original(n) not in known and not _NOT_WORK.fullmatch(original(n))]
+def unplaced(exercise: Exercise, names: Iterable[str]) -> list[str]:
+    """The programs that could be misnamed work on an exercise. `hw-2.py` could, even if `hw-2` is an id."""
+    own = plain(exercise.id)
+    programs = (name for name in names if is_code(name) and not _NOT_WORK.fullmatch(original(name)))
+    return [name for name in programs if own in meanings(name) or not is_anothers(name, exercise)]
 
 
 def answers_file(files: Files) -> str | None:

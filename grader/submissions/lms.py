@@ -1,13 +1,18 @@
 """Whose file it is, by the name that an LMS gave it in a download."""
 
+import math
 import re
+import statistics
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
 
 from msgspec import Struct
 
+from grader.submissions import dates
 from grader.submissions.folder import Refused
 from grader.submissions.names import UUID
 from grader.submissions.tree import Node
@@ -21,31 +26,48 @@ class Label(Struct, frozen=True, kw_only=True):
     """The student's own name for the file. Empty for a folder of them, and None for a receipt."""
     late: bool | None = None
     time: datetime | None = None
-    attempt: tuple[int, ...] = ()
-    """When it was handed in, where a download holds several attempts."""
+    upload: int = 0
+    """Canvas's number for the file. It grows with time."""
+    replaced: bool = False
+    """A later upload of the same file lies beside it."""
+    entry: str = ""
+    """Its whole name in the download."""
 
 
-_CANVAS = re.compile(
-    r"(?P<name>\w*?)(?:(?:^|_)(?P<late>LATE|late))?(?:^|_)(?P<id>[1-9]\d*|anon_[A-Za-z0-9]{5})"
-    r"_(?:(?P<upload>[1-9]\d{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
+# A name keeps its letters, its combining marks and `_`. It may be missing, or be a group's and end in `_7`.
+_CANVAS = (
+    r"(?P<name>[\w\x80-\U0010ffff]*?{ending})(?:(?:^|_)(?P<late>LATE|late))?"
+    r"(?:^|_)(?P<id>[1-9]\d{{0,19}}|anon_[A-Za-z0-9]{{5}})"
+    r"_(?:(?P<upload>[1-9]\d{{0,19}})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
+_CANVAS_READINGS = [re.compile(_CANVAS.format(ending=ending)) for ending in ("", r"(?:^|_)\d+")]
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _RECEIPT = re.compile(r"\W*\w+: (?P<name>.*) \((?P<id>.+)\)")
 _BRIGHTSPACE = re.compile(
     r"(?P<both>(?P<id>\d+)-\d+) - (?P<name>.+?) ?- (?P<when>[^-]*\d{4}.*?|\d{4}-.*?)(?: - (?P<file>.+))?"
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
-def labels(nodes: Sequence[Node]) -> dict[Node, Label]:
-    """The label of each of one folder's entries that an LMS named."""
+def labels(nodes: Sequence[Node], names: Mapping[str, str] | None = None) -> dict[Node, Label]:
+    """The label of each of one folder's entries that an LMS named. `names` are the class's, by id."""
     found = _moodle(nodes) | _blackboard(nodes) | _brightspace(nodes)
-    return found or _canvas(nodes)
+    return found or _canvas(nodes, names or {})
 
 
-def _canvas(nodes: Sequence[Node]) -> dict[Node, Label]:
-    matches = {n: m for n in nodes if not n.is_folder and (m := _CANVAS.fullmatch(n.name))}
+def letters(name: str) -> str:
+    """What is left of a name in any LMS's file names."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def is_called(squeezed: str, name: str) -> bool:
+    """Whether a name without spaces, as Canvas writes it, holds some word of `name`."""
+    return any(len(word) > 1 and word in letters(squeezed) for word in map(letters, name.split()))
+
+
+def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label]:
+    readings = {node: found for node in nodes if not node.is_folder and (found := _readings(node.name))}
+    matches = _likeliest(readings, names)
     # `ada_2024_10_hw.py` and `bob_2024_10_hw.py` fit the pattern too, but 2024 is nobody's id.
     if 2 * len(matches) < len(nodes) or not _one_name_each(matches.values(), "id"):
         return {}
@@ -57,10 +79,49 @@ def _canvas(nodes: Sequence[Node]) -> dict[Node, Label]:
             name=match["name"],
             file=match["file"] or match["typed"],
             late=bool(match["late"]),
-            attempt=(0, int(match["upload"])) if node in replaced else (1,),
+            upload=int(match["upload"] or 0),
+            replaced=node in replaced,
+            entry=node.name,
         )
         for node, match in matches.items()
     }
+
+
+def _readings(name: str) -> list[re.Match[str]]:
+    """`team_7_1815_52_hw.py` is either group `team_7`'s `hw.py`, or student 7's `52_hw.py`."""
+    first, second = (pattern.fullmatch(name) for pattern in _CANVAS_READINGS)
+    if not first:
+        return []
+    if second and not first["late"] and second["name"] == name[: first.end("id")]:
+        return [first, second]
+    return [first]
+
+
+def _likeliest(
+    readings: dict[Node, list[re.Match[str]]], names: Mapping[str, str]
+) -> dict[Node, re.Match[str]]:
+    certain = [found[0] for found in readings.values() if len(found) == 1]
+    people = {(match["name"], match["id"]) for match in certain}
+    usual = [statistics.median(sizes) for sizes in zip(*filter(None, map(_size, certain)), strict=True)]
+
+    def is_group(student: re.Match[str], group: re.Match[str]) -> bool:
+        if (student["name"], student["id"]) in people or is_called(
+            student["name"], names.get(student["id"], "")
+        ):
+            return False
+        if (group["name"], group["id"]) in people or group["id"] in names:
+            return True
+        if usual and _size(student) and _size(group):
+            return math.dist(usual, _size(group)) < math.dist(usual, _size(student))
+        return len(student["id"]) <= 2  # a group's number is small, and a user's id seldom is
+
+    return {node: found[len(found) > 1 and is_group(*found)] for node, found in readings.items()}
+
+
+def _size(match: re.Match[str]) -> tuple[float, ...]:
+    """One download's user ids are of much the same size, and so are its file ids."""
+    known = match["upload"] and match["id"].isdecimal()
+    return (math.log(int(match["id"])), math.log(int(match["upload"]))) if known else ()
 
 
 def _replaced(matches: dict[Node, re.Match[str]]) -> set[Node]:
@@ -82,12 +143,19 @@ def _one_name_each(matches: Iterable[re.Match[str]], group: str) -> bool:
 
 
 def _moodle(nodes: Sequence[Node]) -> dict[Node, Label]:
+    matches = {n: m for n in nodes if "_assignsubmission_" in n.name and (m := _MOODLE.fullmatch(n.name))}
+    # Under blind marking, everyone has one word for a name. The worksheet puts the number after it.
+    names = {match["name"] for match in matches.values()}
+    blind = len(names) == 1 and (names == {"Participant"} or len({m["id"] for m in matches.values()}) > 2)
     return {
         node: Label(
-            lms="Moodle", student=match["id"] or match["name"], name=match["name"], file=match["file"] or ""
+            lms="Moodle",
+            student=match["id"] or match["name"],
+            name=f"{match['name']} {match['id']}" if blind else match["name"],
+            file=match["file"] or "",
+            entry=node.name,
         )
-        for node in nodes
-        if "_assignsubmission_" in node.name and (match := _MOODLE.fullmatch(node.name))
+        for node, match in matches.items()
     }
 
 
@@ -110,11 +178,16 @@ def _blackboard(nodes: Sequence[Node]) -> dict[Node, Label]:
             student=people[match["head"]][0],
             name=people[match["head"]][1],
             file=match["file"],
-            attempt=(when := tuple(map(int, match["when"].split("-")))),
-            time=_time(when),
+            time=_attempt_time(match["when"]),
         )
         for node, match in matches.items()
     }
+
+
+def _attempt_time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S")
+    return None
 
 
 def _first_line(node: Node) -> str:
@@ -134,27 +207,7 @@ def _brightspace(nodes: Sequence[Node]) -> dict[Node, Label]:
             student=match[id],
             name=match["name"],
             file=match["file"] or "",
-            attempt=(when := _moment(match["when"])),
-            time=_time(when),
+            time=dates.read(match["when"]),
         )
         for node, match in matches.items()
     }
-
-
-def _time(moment: tuple[int, ...]) -> datetime | None:
-    try:
-        return datetime(*moment)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return None
-
-
-def _moment(text: str) -> tuple[int, ...]:
-    """`Sep 24, 2024 926 PM` or `24 September 2024 21_26`. In any other form, the attempts count as one."""
-    found = re.fullmatch(
-        r"(?:([a-z]{3})\w*\.? (\d+)|(\d+) ([a-z]{3})\w*\.?),? (\d{4}),? (\d\d?)[:_]?(\d\d)\s?(?:([ap])m)?",
-        text.lower(),
-    )
-    if not found or (found[1] or found[4]) not in _MONTHS:
-        return ()
-    hour = int(found[6]) % 12 + 12 * (found[8] == "p") if found[8] else int(found[6])
-    return int(found[5]), _MONTHS.index(found[1] or found[4]), int(found[2] or found[3]), hour, int(found[7])

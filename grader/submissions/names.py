@@ -85,6 +85,14 @@ def students_own(files: Files) -> list[str]:
     return [name for name in names if not name.startswith(prefixes)]
 
 
+def outside_courses(files: Files) -> list[str]:
+    """The names, less what belongs to a copy of the course that lies among them."""
+    roots = [dirname(name) for name in files if basename(name) == "course.yaml"]
+    parts = ("course.yaml", "exercises/", "quizzes/", "lessons/", "templates/", "README.md")
+    prefixes = tuple(join(root, part) for root in roots for part in parts)
+    return [name for name in students_own(files) if not name.startswith(prefixes)]
+
+
 def other_ids(exercise: Exercise) -> frozenset[str]:
     beside = exercise.folder.parent
     ids = _ids(beside, beside.stat().st_mtime_ns) if beside.is_dir() else frozenset[str]()

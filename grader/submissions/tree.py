@@ -23,6 +23,7 @@ from grader.submissions.folder import (
     link_refused,
     read_file,
 )
+from grader.submissions.names import Ambiguous
 
 LARGEST_ZIP = 100 * MEGABYTE  # of a student's own; the class's download may be any size
 MOST_ENTRIES = 100_000  # in a student's own zip, which may hold a whole virtual environment
@@ -214,7 +215,7 @@ class Contents(Mapping[str, bytes]):
     def __getitem__(self, name: str) -> bytes:
         content, *twins = (read() for read in self._files[name][:3])
         if any(twin != content for twin in twins):
-            raise Refused(f"{name} was handed in twice, and the copies differ.")
+            raise Ambiguous(f"{name} was handed in twice, and the copies differ.")
         return content
 
     def __iter__(self) -> Iterator[str]:

@@ -51,7 +51,7 @@ def test_an_answer_to_other_values_is_ungraded_until_the_question_is_answered_ag
 
     book = "Student,ID,SIS Login ID,Section,Eggs (1)\nAda,1,ada,A,\nBob,2,bob,A,\n"
     done = room.batch("eggs", "--gradebook", write(room.root, {"book.csv": book}) / "book.csv", code=2)
-    assert "For 1 of them, some work has no grade" in done.stdout
+    assert "Left as it was, since there is no mark yet: Ada" in done.stdout
     ada, bob = room.table()
     assert (ada["eggs"], bob["eggs"]) == ("", "1")
     assert "other values" in ada["notes"]

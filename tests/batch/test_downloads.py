@@ -73,7 +73,7 @@ def read(room, path, ids=("hw",)):
     found = {}
     for handed in download.read(path, ids).handins:
         task, intake = planner.plan(handed).tasks[0]
-        found[handed.student.id] = task.parts[0].files.get("hw.py", intake.trouble)
+        found[handed.student.id] = task.parts[0].files.get("hw.py", intake.trouble or intake.fault)
     return found
 
 

@@ -1,8 +1,10 @@
 import pytest
 
 from grader.errors import GradeError
-from grader.gradebook.exported import Gradebook, Mark
-from grader.submissions.download import Student
+from grader.gradebook import exported
+from grader.gradebook.filling import Mark, fill
+from grader.gradebook.register import Register
+from grader.submissions.download import Handin, Student
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Essay (40),Double it (41),Current Score
@@ -23,19 +25,28 @@ Teilnehmer/in8,Eva Núñez,4712,eva@example.org,Keine Abgabe,,"100,00",Ja,-
 def book(tmp_path):
     def opened(text, titles=None, column=None):
         (tmp_path / "book.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Gradebook(tmp_path / "book.csv", titles or {"hw": "Double it"}, column)
+        return exported.read(tmp_path / "book.csv", titles or {"hw": "Double it"}, column)
 
     return opened
 
 
-def fill(book, student, score=1.5):
-    content, _ = book.filled({book.find(student): Mark({"hw": (score, 2), "": (score, 2)}, "")})
-    return content.decode("utf-8-sig").replace("\r\n", "\n")
+def filled(book, student, marks, titles=None, **options):
+    register = Register([Handin(student)], book)
+    (entry,) = register.entries.values()
+    return fill(register, {entry.student: marks}, titles or book.titles, **options)
+
+
+def text(result):
+    return result.content.decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def fill_one(book, student, score=1.5):
+    return text(filled(book, student, {"hw": Mark(score, 2)}))
 
 
 def test_one_cell_changes_and_is_scaled_to_the_assignments_points(book):
-    filled = fill(book(CANVAS), Student(id="12", lms="Canvas"))
-    assert filled == CANVAS.replace("cd34,One,,,", "cd34,One,,7.5,")
+    copy = fill_one(book(CANVAS), Student(id="12", lms="Canvas"))
+    assert copy == CANVAS.replace("cd34,One,,,", "cd34,One,,7.5,")
 
 
 @pytest.mark.parametrize(("id", "row"), [("ab12", "11"), ("43", "12"), ("13", "13"), ("Smith, Jo", None)])
@@ -46,15 +57,17 @@ def test_a_folder_matches_any_id_of_exactly_one_student(book, id, row):
 
 
 def test_a_translated_worksheet_is_filled_in_its_own_number_format(book):
-    filled = fill(book(MOODLE), Student(id="7", name="Jo OSmith", lms="Moodle"), 1.25)
-    assert filled == MOODLE.replace("abgegeben,,", 'abgegeben,"62,5",')
+    copy = fill_one(book(MOODLE), Student(id="7", name="Jo OSmith", lms="Moodle"), 1.25)
+    assert copy == MOODLE.replace("abgegeben,,", 'abgegeben,"62,5",')
 
 
 def test_an_english_worksheet_says_who_was_late_and_takes_the_comment(book):
     header = "Identifier,Full name,Status,Grade,Maximum Grade,Feedback comments\n"
     moodle = book(header + "Participant 7,Jo,Submitted for grading - 2 hours late,,10.00,\n")
-    assert moodle.arrivals[1].late
-    assert b"late,5,10.00,Good." in moodle.filled({1: Mark({"": (1, 2)}, "Good.")})[0]
+    assert moodle.arrival(1).late
+    assert "late,5,10.00,a &lt; b" in text(
+        filled(moodle, Student(id="7"), {"hw": Mark(1, 2, comment="a < b")})
+    )
 
 
 def test_a_participant_number_with_another_name_is_no_match(book):
@@ -64,13 +77,13 @@ def test_a_participant_number_with_another_name_is_no_match(book):
 def test_an_unclear_column_is_asked_for_and_never_guessed(book):
     with pytest.raises(GradeError, match=r'--column: "Essay \(40\)", "Double it \(41\)"\.'):
         book(CANVAS, {"hw": "Else"})
-    assert "cd34,One,15,," in fill(book(CANVAS, {"hw": "Else"}, "essay"), Student(id="12"))
+    assert "cd34,One,15,," in fill_one(book(CANVAS, {"hw": "Else"}, "essay"), Student(id="12"))
 
 
 def test_exercises_with_columns_of_their_own_fill_those(book):
     canvas = book(CANVAS, {"hw": "Double it", "essay": "Words"})
-    content, _ = canvas.filled({4: Mark({"hw": (1, 2), "essay": (1, 1), "": (2, 3)}, "")})
-    assert b"cd34,One,20,5," in content
+    marks = {"hw": Mark(1, 2), "essay": Mark(1, 1), "": Mark(2, 3)}
+    assert "cd34,One,20,5," in text(filled(canvas, Student(id="12"), marks))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +96,7 @@ def test_exercises_with_columns_of_their_own_fill_those(book):
     ],
 )
 def test_a_gradebook_saved_again_reads_the_same(book, change):
-    assert "7.5" in fill(book(change(CANVAS)), Student(id="cd34"))
+    assert "7.5" in fill_one(book(change(CANVAS)), Student(id="cd34"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,134 @@
+"""`feedback.zip`: everyone's feedback, laid out for one upload to the LMS that the hand-ins came from."""
+
+import io
+import json
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+from markupsafe import escape
+
+from grader.gradebook.register import Entry, Register
+from grader.report.page_text import PageText
+from grader.report.text import plural
+from grader.submissions.lms import Label
+
+NAME = "feedback.zip"
+_PAGE = "feedback.html"
+_NOTICE = "This is feedback on your work, under the name of a file that you handed in. It is not that file."
+_HOW = {
+    "Canvas": 'Upload {name} with "Re-Upload Submissions". Each upload adds a comment for {count}.',
+    "Moodle": 'Upload {name} with "Upload multiple feedback files in a zip". It is for {count}.',
+}
+
+
+def wanted(register: Register) -> bool:
+    return any(label.lms in _HOW for entry in register.entries.values() for label in entry.labels)
+
+
+def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -> list[str]:
+    """Write the zip, and say how to upload it and who is left out. `pages` gives a student's HTML page."""
+    places: dict[object, list[tuple[Entry, Label]]] = defaultdict(list)
+    left_out: dict[str, list[str]] = defaultdict(list)
+    for entry in register.entries.values():
+        if label := _label(entry.labels):
+            # The LMS gives what is sent to one member of a group to all of them.
+            places[label.upload or label.entry].append((entry, label))
+        else:
+            left_out["the LMS has no place for it"].append(entry.who)
+    sent: dict[str, int] = defaultdict(int)
+    with zipfile.ZipFile(file, "w") as archive:
+        for members in places.values():
+            texts = {_for_all(entry, pages(entry)) if members[1:] else pages(entry) for entry, _ in members}
+            if len(texts) > 1:
+                why = "a group's members would see each other's pages, which differ"
+                left_out[why] += [entry.who for entry, _ in members]
+                continue
+            label, page = members[0][1], texts.pop()
+            if label.lms == "Canvas":
+                _add(archive, _canvas_name(label), _FORMS[_ending(label)](page))
+            else:
+                folder = label.entry.removesuffix(label.file) if label.file else f"{label.entry}/"
+                _add(archive, folder + _PAGE, page)
+            sent[label.lms] += len(members)
+    said = [_HOW[lms].format(name=NAME, count=plural(count, "student")) for lms, count in sent.items()]
+    return said + [
+        f"Not in {NAME}, since {why}: {'; '.join(names)}. Their pages are in the folder `feedback`."
+        for why, names in left_out.items()
+    ]
+
+
+def _label(labels: Sequence[Label]) -> Label | None:
+    """The entry of the download that the feedback answers."""
+    files = [label for label in labels if label.upload and not label.replaced and _ending(label) in _FORMS]
+    if files:
+        # Where two downloads were unpacked together, only the newest files are still in the submission.
+        late = max(files, key=lambda label: label.upload).late
+        return min(
+            files, key=lambda label: (label.late != late, list(_FORMS).index(_ending(label)), -label.upload)
+        )
+    return next((label for label in labels if label.lms == "Moodle" and label.student.isdecimal()), None)
+
+
+def _ending(label: Label) -> str:
+    return PurePosixPath(label.entry).suffix.lower()
+
+
+def _canvas_name(label: Label) -> str:
+    """Canvas reads the first two numbers as the ids, and takes a last part that starts `link` for a link."""
+    misread = label.name.startswith("anon") or any(part.isdecimal() for part in label.name.split("_"))
+    if misread or label.entry.rpartition("_")[2].startswith("link"):
+        return f"{label.student}_{label.upload}_feedback{_ending(label)}"
+    return label.entry
+
+
+def _for_all(entry: Entry, page: bytes) -> bytes:
+    return page.replace(escape(entry.who).encode(), escape(entry.group or "your group").encode())
+
+
+def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
+    """Without the time of day, so that the same feedback makes the same file."""
+    member = zipfile.ZipInfo(name)
+    member.external_attr = 0o100644 << 16
+    archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+
+
+def _as_text(page: bytes) -> bytes:
+    return f"{_NOTICE}\n\n{PageText(page.decode()).text}\n".encode()
+
+
+def _as_comments(page: bytes) -> bytes:
+    return "".join(f"# {line}".rstrip() + "\n" for line in _as_text(page).decode().splitlines()).encode()
+
+
+def _as_zip(page: bytes) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        _add(archive, _PAGE, page)
+    return packed.getvalue()
+
+
+def _as_notebook(page: bytes) -> bytes:
+    read = PageText(page.decode())
+    fence = "```" + max(re.findall("`+", read.text), key=len, default="")
+    pictures = {f"{n}.png": {"image/png": picture} for n, picture in enumerate(read.pictures, 1)}
+    shown = "".join(f"\n\n![A figure that your code drew](attachment:{name})" for name in pictures)
+    source = f"{_NOTICE}\n\n{fence}text\n{read.text}\n{fence}{shown}"
+    cell = {"cell_type": "markdown", "metadata": {}, "attachments": pictures, "source": source}
+    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}).encode()
+
+
+# Canvas shows each file under the name of the one that it answers, so it must be of that type. Best first.
+_FORMS: dict[str, Callable[[bytes], bytes]] = {
+    ".py": _as_comments,
+    ".ipynb": _as_notebook,
+    ".zip": _as_zip,
+    ".html": bytes,
+    ".yaml": _as_comments,
+    ".yml": _as_comments,
+    ".txt": _as_text,
+    ".md": lambda page: re.sub(rb"(?m)^(?=.)", b"    ", _as_text(page)),
+}

@@ -1,0 +1,177 @@
+"""A copy of the LMS's sheet with the marks filled in. An upload cannot be taken back, so it loses no mark."""
+
+import html
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import mode
+
+from msgspec import Struct
+
+from grader.gradebook import sheet
+from grader.gradebook.exported import CanvasGradebook, Gradebook
+from grader.gradebook.register import Register
+from grader.report.text import plural
+from grader.submissions.download import Student
+
+_MOODLE_AGAIN = (
+    "Upload it before feedback.zip. If Moodle has had marks or feedback since you downloaded the worksheet, "
+    'tick "Allow updating records that have been modified more recently in Moodle than in the spreadsheet", '
+    "or it skips those students."
+)
+_CANVAS_FRESH = "Canvas takes every cell of it, so the export must be newer than your last change there."
+
+
+class Mark(Struct, frozen=True):
+    score: float | None
+    """After lateness. None while it is pending."""
+    most: float
+    excused: bool = False
+    missing: bool = False
+    """The hand-in holds none of the work."""
+    penalised: bool = False
+    comment: str = ""
+    given: bool = True
+    """This run was given the work, or the teacher's score for it."""
+    earlier: tuple[float, ...] = ()
+    """The scores that it has had."""
+
+
+class Filled(Struct, frozen=True):
+    content: bytes
+    said: list[str]
+    troubles: list[str]
+
+
+def fill(
+    register: Register,
+    marks: Mapping[Student, Mapping[str, Mark]],
+    titles: Mapping[str, str],
+    *,
+    policy_off: bool = False,
+) -> Filled:
+    """Each student's marks are by id, and under the empty id is the total of what this run graded.
+
+    `titles` are those of the whole term. `policy_off` is the teacher's word that the LMS deducts nothing.
+    """
+    assert register.book
+    people = register.rows(marks)
+    copy = _Copy(register.book, policy_off)
+    for id, column in copy.columns(titles, {row: marks[student] for student, row in people.items()}).items():
+        for student, row in people.items():
+            if mark := marks[student].get(id):
+                copy.put(student, row, column, mark)
+    return copy.filled()
+
+
+class _Copy:
+    def __init__(self, book: Gradebook, policy_off: bool) -> None:
+        self._book = book
+        self._canvas = isinstance(book, CanvasGradebook)
+        self._policy_off = policy_off
+        self._rows = [list(row) for row in book.rows]
+        self._written: dict[int, list[str]] = defaultdict(list)
+        """For each column, the scale of each mark that was put there."""
+        self._troubles: list[str] = []
+        self._lists: dict[str, list[str]] = defaultdict(list)
+        """Sentences that hold for several cells, with those cells."""
+
+    def columns(self, titles: Mapping[str, str], marks: Mapping[int, Mapping[str, Mark]]) -> dict[str, int]:
+        """A Moodle worksheet is for one assignment. A Canvas gradebook takes all that have a column there."""
+        book = self._book
+        if not isinstance(book, CanvasGradebook):
+            return book.columns
+        others = {id: title for id, title in titles.items() if id not in book.titles}
+        own = book.own_columns(others)
+        columns = dict(book.columns)
+        if book.guessed:
+            ((id, column),) = columns.items()
+            has_others = any(not others.keys().isdisjoint(by_id) for by_id in marks.values())
+            cells = (row for row, by_id in marks.items() if self._is_foreign(row, column, by_id.get(id)))
+            if column in own.values() or (has_others and any(cells)):
+                self._troubles.append(
+                    f'"{book.rows[0][column]}" seems to be for other work, so it was not filled in. Add this '
+                    "assignment in Canvas and export again, or name that column with --column."
+                )
+                columns = {}
+        return {id: column for id, column in own.items() if column not in columns.values()} | columns
+
+    def _scaled(self, row: int, column: int, mark: Mark, score: float) -> float:
+        theirs = sheet.number(self._book.maximum(row, column))
+        return score * theirs / mark.most if theirs and mark.most else score
+
+    def _is_foreign(self, row: int, column: int, mark: Mark | None) -> bool:
+        """Whether the cell holds a mark that did not come from here."""
+        cell = self._book.rows[row][column].strip()
+        if not mark or (value := sheet.number(cell)) is None:
+            return bool(cell)
+        # Moodle may show fewer decimals than it was given.
+        decimals = 2 if self._canvas else min(2, len(cell.replace(",", ".").partition(".")[2]))
+        ours = (self._scaled(row, column, mark, s) for s in (mark.score, *mark.earlier) if s is not None)
+        return all(abs(value - score) > 0.51 * 10**-decimals for score in ours)
+
+    def put(self, student: Student, row: int, column: int, mark: Mark) -> None:
+        held, title = self._rows[row][column].strip(), self._rows[0][column]
+        most = self._book.maximum(row, column)
+        where = f'{student.who} in "{title}"'
+        new = "EX"
+        if mark.score is not None and not mark.excused:
+            new = sheet.points(self._scaled(row, column, mark, mark.score), 2)
+            if not self._canvas and float(new) > (sheet.number(most) or float(new)):
+                self._lists["Moodle takes no more than the maximum, which was filled in for"].append(where)
+                new = sheet.points(sheet.number(most) or 0, 2)
+            new = new.replace(".", ",") if "," in most else new
+        foreign = self._is_foreign(row, column, mark) and sheet.number(held) != (sheet.number(new) or -1)
+        if held.upper() == "EX" and mark.excused:
+            return
+        if why := self._reason_to_keep(held, mark, foreign):
+            self._lists[why].append(f"{where} ({held} there)" if held else where)
+            return
+        if foreign:
+            self._troubles.append(f'{student.who}: {new} takes the place of {held} in "{title}".')
+        if sheet.number(held) is None or sheet.number(held) != sheet.number(new):
+            self._rows[row][column] = new
+        scaled = mark.most and sheet.number(most) not in (None, 0, mark.most)
+        self._written[column].append(f"scaled to {most}" if scaled else f"out of {sheet.points(mark.most)}")
+        if mark.penalised and not self._canvas and not self._policy_off:
+            why = 'If the assignment has "Grade penalties" on, Moodle takes a second late penalty from'
+            self._lists[why].append(student.who)
+        if mark.comment and "feedback comments" in self._book.header and not self._canvas:
+            place = self._book.header.index("feedback comments")
+            if mark.given or not self._rows[row][place].strip():
+                self._rows[row][place] = html.escape(sheet.text(mark.comment), quote=False)  # read as HTML
+
+    def _reason_to_keep(self, held: str, mark: Mark, foreign: bool) -> str:
+        lms = self._book.lms
+        if held.upper() == "EX":
+            return "Excused in Canvas, and left so"
+        if held.upper() == "N/A":
+            return "Canvas takes no mark where the work is not assigned to the student, or is still anonymous"
+        if mark.excused and not self._canvas:
+            return "A worksheet cannot excuse. In Moodle's gradebook, tick Excluded for"
+        if mark.score is None and not mark.excused:
+            return "Left as it was, since there is no mark yet"
+        if mark.missing and not mark.excused and held and sheet.number(held) != 0:
+            return "The hand-in lacks the work, so the mark in the sheet was kept"
+        if foreign and not mark.given:
+            hint = " Has it taken a second late penalty?" if mark.penalised else ""
+            return f"{lms} has another mark than the out folder.{hint} It was kept for"
+        if mark.penalised and self._canvas and not self._policy_off and not mark.excused:
+            return (
+                "Late marks were held back, since Canvas may take a second penalty. Turn off the deduction "
+                "for late submissions in its Gradebook Settings, add `lms_late_policy: off` to course.yaml, "
+                "and run this again. Held back"
+            )
+        return ""
+
+    def filled(self) -> Filled:
+        titles = self._rows[0]
+        said = [
+            f'Filled in "{titles[column]}" for {plural(len(scales), "student")}, {mode(scales)} points.'
+            for column, scales in sorted(self._written.items())
+        ]
+        said = [*(said or ["No mark was filled in."]), _CANVAS_FRESH if self._canvas else _MOODLE_AGAIN]
+        lists = [f"{sentence}: {'; '.join(cells)}." for sentence, cells in self._lists.items()]
+        # These are the separators that the importers take unasked.
+        delimiter = ";" if self._canvas and self._book.sheet.delimiter == ";" else ","
+        content = sheet.encode(self._rows, delimiter=delimiter, bom=self._book.sheet.bom)
+        return Filled(content, said, lists + self._troubles)

@@ -1,0 +1,68 @@
+"""A feedback page as plain text, for a place that takes no HTML."""
+
+import re
+from html.parser import HTMLParser
+
+_PARAGRAPHS = frozenset({"section", "h1", "h2", "h3", "ul", "ol", "table", "details"})
+_LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd"})
+_UNSHOWN = frozenset({"style", "script", "title"})
+_PNG = "data:image/png;base64,"
+
+
+class PageText(HTMLParser):
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self.pictures: list[str] = []
+        """PNG files, in base 64."""
+        self._lines = [""]
+        self._open: list[tuple[str, list[str]]] = []
+        """Each element around this place, with its classes."""
+        self._number = 0
+        self.feed(page)
+        self.text = "\n".join(line.rstrip() for line in self._lines).strip()
+
+    def _within(self, *names: str) -> bool:
+        return any(name == tag or name in classes for tag, classes in self._open for name in names)
+
+    def _part(self, tag: str) -> None:
+        # A check's name stands in a `div` after its sign, on the same line.
+        if (tag in _LINES or tag in _PARAGRAPHS) and len(self._lines[-1].strip()) > (tag == "div"):
+            self._lines.append("")
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = {name: value or "" for name, value in attrs}
+        classes = given.get("class", "").split()
+        self._part(tag)
+        if tag in _PARAGRAPHS and any(self._lines[-2:]) and not self._within("li"):
+            self._lines.append("")
+        if tag == "ol":
+            self._number = 0
+        elif tag == "li" and self._open[-1:] and self._open[-1][0] == "ol":
+            self._number += 1
+            self._lines[-1] = f"{'>' if 'marked' in classes else ' '}{self._number:3}  "
+        elif tag == "img" and given.get("src", "").startswith(_PNG):
+            self.pictures.append(given["src"].removeprefix(_PNG))
+        elif tag == "code" and self._within("message"):
+            self._lines[-1] += "`"
+        if tag not in ("img", "br", "meta", "hr", "link", "input"):
+            self._open.append((tag, classes))
+
+    def handle_endtag(self, tag: str) -> None:
+        classes = self._open.pop()[1] if self._open and self._open[-1][0] == tag else []
+        if tag == "code" and self._within("message"):
+            self._lines[-1] += "`"
+        elif tag in ("span", "td", "th") and not self._within("listing"):
+            self._lines[-1] = f"{self._lines[-1]} ".ljust(10 if "side" in classes else 0)
+        self._part(tag)
+
+    def handle_data(self, data: str) -> None:
+        if self._within(*_UNSHOWN):
+            return
+        if not self._within("pre", "code", "message", "li") or (
+            data.isspace() and "\n" in data and not self._within("pre", "message")
+        ):
+            data = re.sub(r"\s+", " ", data)
+            data = data if self._lines[-1][-1:].strip() else data.lstrip()
+        first, *rest = data.split("\n")
+        self._lines[-1] += first
+        self._lines += rest
