@@ -26,7 +26,9 @@ MODULES = frozenset(
 
 
 def changes_in_place(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in IN_PLACE
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return False
+    return node.func.attr in IN_PLACE or "inplace=True" in map(ast.unparse, node.keywords)
 
 
 def resizes(node: ast.AST, name: str) -> Literal["grows", "shrinks"] | None:

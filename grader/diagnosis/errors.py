@@ -7,7 +7,7 @@ from collections.abc import Callable
 from grader.analysis.changes.source import is_call
 from grader.analysis.idioms import resizes
 from grader.analysis.syntax import Function, Loop
-from grader.diagnosis import name_errors, syntax_errors, type_errors
+from grader.diagnosis import name_errors, syntax_errors, tables, type_errors
 from grader.diagnosis.attempt import (
     Attempt,
     code,
@@ -31,6 +31,7 @@ _VALUE_ERRORS = {
     "too_many_values": r"too many values to unpack \(expected (?P<wanted>\d+)",
     "domain": r"math domain error",
 }
+_OPAQUE = re.compile(r"<(?!(DataFrame|Series|array) of )")
 # Tk fails in one of these ways, by how Python was built and by what the sandbox hides first.
 _NO_WINDOW = re.compile(
     r"named '(_?tkinter|turtle)'|\blib(tk|tcl|X11|BLT)|\b(init|tk)\.tcl|no display name|connect to display"
@@ -61,10 +62,11 @@ def explain(attempt: Attempt, raised: Raised, *, only_empty: bool = False) -> Fi
     site = ErrorSite(attempt, raised, frame)
     explainer = next((_EXPLAINERS[kind] for kind in kinds if kind in _EXPLAINERS), None)
     own = re.match(r"\s*(raise|assert)\b", attempt.line(frame.file, frame.line))
-    explained = explainer and (not own or raised.type == "NameError") and explainer(site)
+    of_tables = None if own else tables.explain(site)
+    explained = of_tables or (explainer and (not own or raised.type == "NameError") and explainer(site))
     problem, facts = explained or ("own" if own else "other", {})
-    topic = "value" if problem in ("own", "other") else _topic(problem, kinds)
-    values = {name: text for name, text in frame.values.items() if not text.startswith("<")}
+    topic = "table" if of_tables else "value" if problem in ("own", "other") else _topic(problem, kinds)
+    values = {name: text for name, text in frame.values.items() if not _OPAQUE.match(text)}
     return attempt.finding(
         "error",
         problem,
@@ -137,7 +139,8 @@ def _key(site: ErrorSite) -> Explanation:
             adding = isinstance(site.program.parent[node], ast.AugAssign)
             facts = {"code": code(node.value), "meant": meant and repr(texts[meant]), "adding": adding}
             return "key", {"key": site.message[:80], **facts}
-    return "key", {"key": site.message[:80]}
+    is_librarys = site.raised.module.partition(".")[0] in ("pandas", "matplotlib", "seaborn")
+    return ("other", {}) if is_librarys else ("key", {"key": site.message[:80]})
 
 
 def _value(site: ErrorSite) -> Explanation:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, unseen, values
+from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, tables, unseen, values
 from grader.diagnosis.attempt import Attempt, function_called
 from grader.grading.verdict import Finding, Observation
 
@@ -62,6 +62,7 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
     elif seen.cause in ("value", "assertion", "unusable"):
         yield empty.guard(attempt)
         yield returns.nothing(attempt)
+        yield tables.cause(attempt)
         yield values.form(attempt)
         if empty.only_empty(attempt):
             yield attempt.finding("near_miss", "empty")

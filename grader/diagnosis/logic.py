@@ -8,6 +8,7 @@ from grader.analysis.idioms import changes_in_place, resized_in, resizes
 from grader.analysis.syntax import Function, Loop, Program
 from grader.diagnosis.attempt import Attempt, code, names_in, own_nodes
 from grader.diagnosis.error_site import Explanation, leaves
+from grader.diagnosis.tables import new_table
 from grader.grading.verdict import Finding
 
 Spotted = tuple[int, Explanation] | None
@@ -56,6 +57,9 @@ def _no_effect(program: Program, node: ast.AST) -> Spotted:
             func=ast.Name(id="sorted" | "reversed" | "round" | "abs" | "list" | "int" | "float") as name
         ):
             return None if program.binders(name) else (node.lineno, ("dropped", {"code": code(value)}))
+        case ast.Call() if (called := new_table(value)) and program.function(node):
+            is_own = any(function.name == called for function in program.every(ast.FunctionDef))
+            return None if is_own else (node.lineno, ("table_dropped", {"code": code(value)}))
         case ast.Call(func=ast.Attribute(attr=method)) if method in _NEW_VALUE:
             return node.lineno, ("dropped", {"code": code(value)})
         case ast.Call(func=ast.Attribute(value=ast.Subscript(slice=ast.Slice()) as part)) if changes_in_place(

@@ -94,7 +94,7 @@ def _unrefuted(ours: Behaviour, theirs: Behaviour) -> list[Observation]:
                 return []
         elif one.status != "skipped":
             # A check whose facts are withheld calls what it called in the teacher's program.
-            failures.append((one, called := function_called(one if one.cause else other)))
+            failures.append((one, called := (one.part, function_called(one if one.cause else other))))
             if not _same(one, other):
                 unlike.add(called)
     return [seen for seen, called in failures if called not in unlike]
@@ -134,10 +134,14 @@ def _telling(attempt: Attempt, alike: list[Observation], whole: bool) -> bool:
         if seen.status == "failed"
     }
     distinct = {text for text in results.values() if text.strip()}
+    distinct |= {seen.behaviour for seen in alike if seen.plots or seen.compared}
     if not whole:
         return len(distinct) > 1 or any(len(text) > len("False") for text in distinct)
     some_pass = len(attempt.failures) < len(attempt.verdict.counted)
-    return bool(distinct) or (some_pass and all(seen.status in ("failed", "error") for seen in alike))
+    # A check that only read a variable leaves nothing by which two wrong values could be told apart.
+    return bool(distinct) or (
+        some_pass and all(seen.status == "error" or (seen.status == "failed" and seen.call) for seen in alike)
+    )
 
 
 def _place(attempt: Attempt, mistake: Mistake) -> tuple[int | None, bool]:

@@ -1,16 +1,19 @@
 """Short, true texts for values and calls. A value may be huge, cyclic or a handle that lies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
+from traceback import walk_tb
 from typing import Any
 
+from grader.grading import tables
 from grader.grading.compare import first_difference
 from grader.grading.observations import encodable
-from grader.grading.verdict import Observation, Value
+from grader.grading.verdict import Compared, Observation, Value
 from grader.sandbox.context import Attribute, Call
+from grader.sandbox.inside.tables import kind_of, library_of, outline, searched
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle
 from grader.sandbox.wire.kinds import parts_of
@@ -19,6 +22,7 @@ MAX_TEXT = 2000
 _MOST_PARTS = 100_000
 _LITERALS = (type(None), bool, int, float, complex, str, bytes)
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_NUMPY_NUMBERS = ("float64", "int64", "int32")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -30,6 +34,8 @@ class _Writer:
         self._digits = digits
 
     def pieces(self, value: Any, depth: int = 0) -> Iterator[str]:
+        if self._digits is None and _is_numpy_number(value):
+            value = value.item()
         kind = type(value)
         if kind in _LITERALS:
             yield self._scalar(value)
@@ -44,7 +50,7 @@ class _Writer:
             yield ",)" if kind is tuple and len(value) == 1 else _BRACKETS[kind][1]
         else:
             self.is_literal &= kind in _BRACKETS and not value
-            yield "..." if depth >= 30 else _repr(value)
+            yield "..." if depth >= 30 else _repr(value, in_outline=self._digits is None)
 
     def _in_order(self, value: Any) -> Iterable[Any]:
         """A set's order changes from run to run."""
@@ -62,8 +68,14 @@ class _Writer:
         return repr(value[: MAX_TEXT + 1] if type(value) in (str, bytes) else value)
 
 
-def _repr(value: Any) -> str:
+def _is_numpy_number(value: Any) -> bool:
+    return library_of(value) == "numpy" and not is_handle(value) and type(value).__name__ in _NUMPY_NUMBERS
+
+
+def _repr(value: Any, in_outline: bool) -> str:
     with suppress(Exception, WireError):
+        if in_outline and not is_handle(value) and (line := outline(value)):
+            return encodable(line)
         if _is_small(value):
             return encodable(_ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1]))
     return f"<{type(value).__name__} object>"
@@ -107,6 +119,30 @@ def comparison(expected: Any, actual: Any) -> Observation:
         if (found := first_difference(expected, actual)) is not None:
             difference = (found[0][:200], text(found[1], 200), text(found[2], 200))
     return Observation(cause="value", expected=shown(expected), actual=shown(actual), difference=difference)
+
+
+def compared(expected: Any, actual: Any, subject: str, accepts: Callable[[Any], bool]) -> Compared | None:
+    """None where there is no more to say than the two values."""
+    found = None
+    with suppress(Exception, WireError):  # a table may hold anything
+        if not is_handle(expected) and (tables.is_table(actual) or not kind_of(actual)):
+            found = tables.difference(expected, actual, accepts)
+    if not (found or subject):
+        return None
+    return Compared(subject, text(expected, 200), text(actual, 200), *found or ())
+
+
+def missing_column(error: BaseException) -> Compared | None:
+    """Where a check's own code has asked a table for a column in vain."""
+    with suppress(Exception):
+        table = type(error) is KeyError and searched(error, (f for f, _ in walk_tb(error.__traceback__)))
+        # A label that is missing from a list is named inside a sentence of pandas' own.
+        if table and table["among"] == "columns" and "[" not in (key := text(error.args[0], 80)):
+            known = table["columns"]
+            return Compared(
+                "", "", "", "no_column", {"key": key, "known": known[:12] + ["..."] * (len(known) > 12)}
+            )
+    return None
 
 
 def call_text(origin: Any, depth: int = 0) -> str:

@@ -63,6 +63,37 @@ class Value(Struct, frozen=True):
     """`text` is whole, and `ast.literal_eval` gives the value back."""
 
 
+class Compared(Struct, frozen=True):
+    """More about two values that differ, where one is a variable of the student's or a table."""
+
+    subject: str
+    """The variable, or the way from it to the value, such as `len(rows)`. Empty where it was not one."""
+    expected: str
+    actual: str
+    problem: str = ""
+    """How two tables differ: one of the wordings of `cause/compared.txt`."""
+    facts: Mapping[str, object] = {}
+
+
+class Marks(Struct, frozen=True):
+    """One thing that is drawn in a plot."""
+
+    kind: str
+    """`points`, `line`, `bars` or `other`."""
+    count: int
+    x: tuple[str, str] | None = None
+    """The lowest and the highest value."""
+    y: tuple[str, str] | None = None
+
+
+class Plot(Struct, frozen=True):
+    marks: tuple[Marks, ...]
+    x_label: str
+    y_label: str
+    title: str
+    has_legend: bool
+
+
 class Observation(Struct, frozen=True, kw_only=True):
     """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
 
@@ -81,6 +112,9 @@ class Observation(Struct, frozen=True, kw_only=True):
     actual: Value | None = None
     difference: tuple[str, str, str] | None = None
     """Where two containers or long texts first differ, such as `[512]`, then the two parts."""
+    compared: Compared | None = None
+    plots: tuple[Plot, ...] | None = None
+    """What the code drew, if the check looked at that."""
     expected_error: str | None = None
     expected_output: str | None = None
     printed: str = ""

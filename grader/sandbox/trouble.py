@@ -28,6 +28,16 @@ class Frame(Struct, frozen=True):
     """Short reprs of the variables that the line names."""
 
 
+class Table(Struct, frozen=True):
+    """A DataFrame or a Series in which something was not found. Its first labels are given as reprs."""
+
+    type: str
+    shape: tuple[int, ...]
+    among: Literal["rows", "columns"]
+    columns: tuple[str, ...]
+    rows: tuple[str, ...]
+
+
 class Raised(Struct, frozen=True, kw_only=True):
     type: str
     message: str = ""
@@ -40,6 +50,7 @@ class Raised(Struct, frozen=True, kw_only=True):
     """The name or attribute that was not found."""
     known: tuple[str, ...] = ()
     """The names or attributes that do exist there."""
+    table: Table | None = None
     errno: int | None = None
     module: str = ""
     """The module in which it was raised."""

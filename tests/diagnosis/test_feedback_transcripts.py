@@ -19,7 +19,9 @@ from grader.submissions.answers import Answers
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 ENTRY = re.compile(
-    r"=== (?P<title>[^\n]*)\n(?P<spec>.*?)--- work\.py\n(?P<code>.*?)--- feedback\n", re.DOTALL
+    r"=== (?P<title>[^\n]*)\n(?P<spec>.*?)(?:--- checks\.py\n(?P<checks>.*?))?"
+    r"--- work\.py\n(?P<code>.*?)--- feedback\n",
+    re.DOTALL,
 )
 # What changes with Python's version: the words of its errors, and how deep a recursion gets.
 PYTHONS_OWN = re.compile(r"(?m)(?<=Error): .*(?:\n.+)*|(?<=n = -)\d{3,}")
@@ -29,7 +31,10 @@ def replay(grader, root, entry, *, search):
     """What the terminal shows for one entry, and the findings behind that."""
     files = {
         "exercise.yaml": f'title: "{entry["title"]}"\n{entry["spec"]}',
-        "starter/work.py": "# Write your code here.\n",
+        "starter/work.py": "import matplotlib.pyplot\n"
+        if "pyplot" in entry[0]
+        else "# Write your code here.\n",
+        **({"checks.py": entry["checks"]} if entry["checks"] else {}),
     }
     write(root / "exercises/work", files)
     course = Course(root)

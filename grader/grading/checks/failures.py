@@ -8,10 +8,12 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from grader.grading import observations, showing
+from grader.grading import observations, showing, tables
+from grader.grading.checks import drawn
 from grader.grading.checks.bridge import Bridge
-from grader.grading.checks.loader import Comparison, Loader
+from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Outcome
+from grader.grading.checks.operands import Operands
 from grader.grading.checks.plugin import Output
 from grader.grading.checks.pytest_internals import is_approx
 from grader.grading.observations import EARLIER, NOT_RUN, SET_ASIDE, broken
@@ -62,11 +64,24 @@ class Failures:
             and repr(bridge.absent) in str(error)
         ):
             return Outcome(observations.of_missing(session, bridge.absent))
+        looked_at = drawn.looked_at(error, bridge)
+        operands = self._loader.operands.behind(error)
+        is_assertion = issubclass(type(error), AssertionError | pytest.fail.Exception)
         if session.is_students(error):
-            return Outcome(observations.of_error(session, error))
-        if issubclass(type(error), AssertionError | pytest.fail.Exception):
-            return Outcome(_of_assertion(error, session, self._loader.comparison))
-        return self._of_checks_own(error)
+            outcome = Outcome(observations.of_error(session, error))
+        elif is_assertion and looked_at and operands:
+            note = operands.message if operands.has_raised else _message(error)
+            outcome = Outcome(Observation(cause="assertion", note=note))
+        elif is_assertion:
+            outcome = Outcome(_of_assertion(error, session, operands))
+        else:
+            outcome = self._of_checks_own(error, operands)
+        if looked_at is None or not (own := outcome.if_own or outcome.seen):
+            return outcome
+        told = drawn.told(own, looked_at, operands, session)
+        return outcome._replace(
+            seen=told if outcome.seen is own else outcome.seen, if_own=outcome.if_own and told
+        )
 
     def _refusal(self, error: BaseException) -> str:
         """What the student's code was denied that one process would allow, if that is why it raised."""
@@ -80,7 +95,7 @@ class Failures:
                 return f"The student's code gives a library's C code an object of the check's ({text})."
         return ""
 
-    def _of_checks_own(self, error: BaseException) -> Outcome:
+    def _of_checks_own(self, error: BaseException, operands: Operands | None) -> Outcome:
         """The check's own code has raised. That is the student's doing if it does not for the solution."""
         session, note = self._bridge.session, f"{type(error).__name__}: {_message(error)}"
         files = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
@@ -99,9 +114,13 @@ class Failures:
             if error.name and any(namespace.has_starred for namespace in self._loader.namespaces):
                 return _in_doubt(shared, observations.of_missing(session, error.name), True)
         elif session.is_loaded or session.record.was_used:
-            return _in_doubt(
-                shared, Observation(cause="unusable", note=note, actual=_last_value(session)), True
-            )
+            own = Observation(cause="unusable", note=note, actual=_last_value(session))
+            if column := showing.missing_column(error):
+                own = replace(own, compared=column, note="")
+            # Tables of different shapes cannot even be compared.
+            elif operands and (values := _of_values(session, operands, "")).compared:
+                own = values
+            return _in_doubt(shared, own, True)
         return _in_doubt(shared, EARLIER, True) if self.has_failed else Outcome(shared)
 
     def of_import(self, error: BaseException) -> Outcome:
@@ -168,37 +187,56 @@ def _last_value(session: Session) -> Value | None:
     return None
 
 
-def _of_assertion(error: BaseException, session: Session, comparison: Comparison | None) -> Observation:
+def _of_assertion(error: BaseException, session: Session, operands: Operands | None) -> Observation:
     note = _message(error)
     if found := re.match(r"DID NOT RAISE (?:<class ')?([\w.]+)|(\w+) not raised", note):
         expected_error = (found[1] or found[2]).rpartition(".")[2]
         return Observation(cause="no_raise", expected_error=expected_error, actual=_last_value(session))
-    if comparison is not None and any(
-        frame is comparison.frame for frame, _ in [*walk_tb(error.__traceback__)][-1:]
-    ):
-        actual, expected = comparison.left, comparison.right
-    elif (unit := _unittest_operands(error)) is not None:
+    if operands is None and (unit := _unittest_operands(error)) is not None:
         (actual, expected), note = unit
-    else:
+        return _of_values(session, Operands(actual, expected), note)
+    if operands is None:
         return Observation(cause="assertion", note=note, actual=_last_value(session))
+    if not operands.has_raised:
+        return _of_values(session, operands, note)
+    seen = _of_values(session, operands, operands.message)
+    # The library's own account is the better one where a table's difference could not be told.
+    is_untold = tables.is_table(operands.actual) and not (seen.compared and seen.compared.problem)
+    return replace(seen, note=note) if is_untold else seen
+
+
+def _of_values(session: Session, operands: Operands, note: str) -> Observation:
+    actual, expected = operands.actual, operands.expected
     returned = [value for _, value in session.record.calls[-1:]]
     if (
         is_approx(actual)
         or type(expected) is Output
         or any(expected is v and actual is not v for v in returned)
     ):
+        operands = Operands(expected, actual)
         actual, expected = expected, actual
     if type(actual) is Output and isinstance(expected, str):
         return Observation(cause="output", expected_output=str(expected), printed=str(actual), note=note)
-    compared = showing.comparison(expected.expected if is_approx(expected) else expected, actual)
-    if any(actual is value for value in returned):
-        return replace(compared, note=note)
-    # The check compared something else, such as a length or an argument, so the call's own value is not it.
-    assert compared.expected and compared.actual
-    part = f"expected {compared.expected.text}, got {compared.actual.text}"
-    return Observation(
-        cause="assertion", note=f"{note} ({part})" if note else part, actual=_last_value(session)
+    expected = expected.expected if is_approx(expected) else expected
+    is_returned = any(actual is value for value in returned)
+    subject = "" if session.record.calls else operands.subject
+    seen = replace(
+        showing.comparison(expected, actual),
+        compared=showing.compared(expected, actual, subject, operands.accepts),
+        behaviour=showing.behaviour(tables.contents(actual) if tables.is_table(actual) else actual)
+        if subject or tables.is_table(actual)
+        else "",
+        note=note,
     )
+    if is_returned:
+        return seen
+    # The check compared something else, such as a length or an argument, so the call's own value is not it.
+    assert seen.expected and seen.actual
+    if seen.compared is None:
+        part = f"expected {seen.expected.text}, got {seen.actual.text}"
+        note = f"{note} ({part})" if note else part
+    got = seen.actual if subject else _last_value(session)
+    return replace(seen, cause="assertion", note=note, expected=None, actual=got, difference=None)
 
 
 def _unittest_operands(error: BaseException) -> tuple[tuple[Any, Any], str] | None:

@@ -6,22 +6,14 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from operator import eq, is_
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, ModuleType
+from typing import Any
 
+from grader.grading.checks import operands
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.evaluation import Evaluator
 from grader.grading.checks.namespace import Namespace
-
-
-class Comparison(NamedTuple):
-    """The two sides of the last `assert a == b` that failed, and where it stands."""
-
-    frame: FrameType
-    left: Any
-    right: Any
 
 
 class Loader:
@@ -29,7 +21,7 @@ class Loader:
 
     def __init__(self, bridge: Bridge) -> None:
         self.namespaces: list[Namespace] = []
-        self.comparison: Comparison | None = None
+        self.operands = operands.Recorder()
         self._bridge = bridge
         self._evaluator = Evaluator(bridge)
         self._compiled: dict[str, CodeType] = {}
@@ -53,7 +45,7 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         names = vars(module)
         namespace = names["__builtins__"] = Namespace(self._bridge, names, self.words)
-        namespace.update(self._evaluator.builtins, __compare__=self._compare)
+        namespace.update(self._evaluator.builtins, **self.operands.builtins())
         self.namespaces.append(namespace)
         if "doctest" in self.words:
             vars(import_module("doctest")).update(self._evaluator.builtins)
@@ -62,10 +54,8 @@ class Loader:
     def compile(self, path: str) -> CodeType:
         if path not in self._compiled:
             tree = parse(path)
+            operands.rewrite(tree, self._bridge.is_students)
             tree.body = [new for statement in tree.body for new in self._with_imports_rewritten(statement)]
-            for node in ast.walk(tree):
-                if isinstance(node, ast.Assert):
-                    node.test = _with_operands_kept(node.test)
             self._compiled[path] = compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
             self._evaluator.trust(self._compiled[path])
         return self._compiled[path]
@@ -84,24 +74,9 @@ class Loader:
             call = _call("__import_students__", *map(ast.Constant, arguments))  # type: ignore[arg-type]
             yield ast.copy_location(ast.Expr(call), statement)
 
-    def _compare(self, left: Any, right: Any, by_identity: bool) -> bool:
-        holds = bool((is_ if by_identity else eq)(left, right))
-        self.comparison = None if holds else Comparison(sys._getframe(1), left, right)
-        return holds
-
 
 def parse(path: str) -> ast.Module:
     return ast.parse(Path(path).read_bytes(), path)
-
-
-def _with_operands_kept(test: ast.expr) -> ast.expr:
-    match test:
-        case ast.BoolOp(ast.And(), values):
-            test.values = [_with_operands_kept(value) for value in values]
-        case ast.Compare(left, [ast.Eq() | ast.Is() as operator], [right]):
-            by_identity = ast.Constant(isinstance(operator, ast.Is))
-            return ast.copy_location(_call("__compare__", left, right, by_identity), test)
-    return test
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:

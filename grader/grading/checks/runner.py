@@ -149,7 +149,7 @@ class Runner:
         self._set_alarms()
         for each in self._sessions():
             each.begin()
-        self._checks.loader.comparison, self._bridge.absent, self._bridge.in_check = None, None, True
+        self._checks.loader.operands.last, self._bridge.absent, self._bridge.in_check = None, None, True
         errors = self._plugin.errors = []
         hooks = item.config.hook
         with pytest_internals.running(item):
@@ -213,7 +213,7 @@ class Runner:
             call=None if record.last_call is None else showing.call_text(record.last_call),
             stdin=record.stdin,
             printed=seen.printed if seen.cause == "output" else record.output,
-            behaviour=showing.behaviour(seen.cause, *(value for _, value in record.calls)),
+            behaviour=showing.behaviour(seen.cause, seen.behaviour, *(value for _, value in record.calls)),
         )
 
     def _set_alarms(self, on: bool = True) -> None:

@@ -5,8 +5,12 @@ import re
 import reprlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import takewhile
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
+
+from grader.sandbox.inside import tables
 
 MAX_FRAMES = 20
 _SAMPLE_LINES = 3000
@@ -56,6 +60,10 @@ class Tracer:
         }
         for frame, _ in list(_walk(error))[-1:]:
             facts["module"] = str(frame.f_globals.get("__name__"))[:200]
+        if isinstance(error, LookupError | AttributeError):
+            inward = [frame for frame, _ in _walk(error)]
+            beyond = takewhile(lambda frame: not self.owns(frame.f_code.co_filename), inward[::-1])
+            facts["table"] = _attempt(partial(tables.searched, error), list(beyond)[::-1]) or None
         if isinstance(error, SyntaxError) and self.owns(error.filename):
             place = {
                 "file": self._name(str(error.filename)),
@@ -68,7 +76,8 @@ class Tracer:
             quoted = re.search(r"'(\w+)'", facts["message"])
             facts |= {"name": quoted and quoted[1], "known": public(n for scope in scopes for n in scope)}
         elif isinstance(error, AttributeError) and isinstance(error.name, str):
-            facts |= {"name": error.name[:200], "known": public(_attempt(dir, error.obj))}
+            known = sorted(_attempt(dir, error.obj), key=lambda name: str(name)[:1] == "_")
+            facts |= {"name": error.name[:200], "known": public(known, 400)}
         elif isinstance(error, OSError) and type(error.errno) is int:
             facts["errno"] = error.errno
         elif isinstance(error, ImportError) and isinstance(error.name, str):
@@ -135,8 +144,8 @@ class Tracer:
         sys.settrace(lambda frame, *_: line if frame.f_code.co_filename.startswith(self._prefix) else None)
 
 
-def public(names: Iterable[object]) -> list[str]:
-    return [name[:200] for name in dict.fromkeys(names) if isinstance(name, str) and name[:2] != "__"][:200]
+def public(names: Iterable[object], most: int = 200) -> list[str]:
+    return [name[:200] for name in dict.fromkeys(names) if isinstance(name, str) and name[:2] != "__"][:most]
 
 
 def _walk(error: BaseException) -> Iterator[tuple[FrameType, int]]:
@@ -166,7 +175,8 @@ def _values(frame: FrameType, line: int) -> dict[str, str]:
         name for name in dict.fromkeys(re.findall(r"(?<![\w.])\w+", text)) if name in scope and name in used
     ]
     return {
-        name: re.sub(r" at 0x[0-9a-fA-F]+", "", _attempt(_short.repr, scope[name]))[:300]
+        name: _attempt(tables.outline, scope[name])
+        or re.sub(r" at 0x[0-9a-fA-F]+", "", _attempt(_short.repr, scope[name]))[:300]
         for name in names[:8]
         if not issubclass(type(scope[name]), (type, ModuleType, FunctionType))
     }

@@ -1,0 +1,86 @@
+"""A check that looks at a plot fails in matplotlib's terms. This restates it in terms of what was drawn."""
+
+from contextlib import suppress
+from traceback import walk_tb
+from typing import Any, NamedTuple
+
+from grader.grading import plots, showing
+from grader.grading.checks.bridge import PYPLOT, Bridge
+from grader.grading.checks.operands import Operands
+from grader.grading.verdict import Observation
+from grader.sandbox.context import Attribute, Call, Record
+from grader.sandbox.session import Session
+from grader.sandbox.wire.frames import WireError
+
+
+class LookedAt(NamedTuple):
+    parts: list[Any] | None
+    """Figures, or parts of them. None stands for all that pyplot has open."""
+    calls: list[tuple[Call, Any]]
+
+
+def looked_at(error: BaseException, bridge: Bridge) -> LookedAt | None:
+    """What the check had in hand when it failed. None if that has nothing to do with plots."""
+    if not bridge.setup.draws:
+        return None
+    calls = list(bridge.session.record.calls)
+    frames = [f for f, _ in walk_tb(error.__traceback__) if f.f_code.co_filename.startswith(bridge.folder)]
+    names = {name: value for frame in frames for name, value in frame.f_locals.items()}
+    for values in (names.values(), (value for _, value in calls)):
+        if parts := list(filter(plots.is_drawn, values)):
+            return LookedAt(parts, calls)
+    if type(names.get("figures")) in (list, tuple):
+        return LookedAt(list(filter(plots.is_drawn, names["figures"])), calls)
+    uses_pyplot = any(type(call.of) is Attribute and call.of.of == PYPLOT for call, _ in calls[-1:])
+    return LookedAt(None, calls) if uses_pyplot else None
+
+
+def told(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
+    if seen.cause == "raised" and seen.raised and not seen.raised.frames and _is_librarys(session):
+        seen = Observation(cause="unusable", note=f"{seen.raised.type}: {seen.raised.message}")
+    if seen.cause not in ("value", "assertion", "unusable"):
+        return seen
+    record = session.record
+    session.context.record = Record(session.plan.output_bytes)  # the questions below are not the check's
+    try:
+        with suppress(Exception, WireError):
+            seen = _with_plots(seen, at, operands, session)
+    finally:
+        session.context.record = record
+    if seen.plots is not None:
+        own = [call for call, _ in at.calls if type(call.of) is Attribute and call.of.of == ""]
+        record.last_call = own[-1] if own else None
+    return seen
+
+
+def _is_librarys(session: Session) -> bool:
+    """An error with no line of the student's is theirs only if it comes of calling their function."""
+    last = session.record.calls[-1:]
+    return not any(issubclass(type(value), type) and getattr(c.of, "of", None) == "" for c, value in last)
+
+
+def _with_plots(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
+    parts = at.parts
+    if parts is None:
+        managers = session.request("import", "matplotlib._pylab_helpers").Gcf.get_all_fig_managers()
+        parts = [manager.canvas.figure for manager in managers]
+    drawn = plots.describe(parts)
+    compared = None
+    if operands and (name := _property(at, operands.actual)):
+        actual = operands.actual
+        actual = actual.__array__() if hasattr(actual, "__array__") else actual  # a masked array is a handle
+        expected = getattr(operands.expected, "expected", operands.expected)
+        compared = showing.compared(expected, actual, name, operands.accepts)
+    return Observation(
+        cause="unusable" if seen.cause == "unusable" else "assertion",
+        note=seen.note,
+        compared=compared,
+        plots=drawn,
+        behaviour=showing.behaviour(drawn),
+    )
+
+
+def _property(at: LookedAt, value: Any) -> str:
+    """`xlabel`, if the value is what `get_xlabel` gave."""
+    getters = (call.of.name for call, result in at.calls if result is value and type(call.of) is Attribute)
+    return next((name.removeprefix("get_") for name in getters if name.startswith("get_")), "")
