@@ -1,5 +1,6 @@
 """What the tests of every area share."""
 
+import json
 import os
 import signal
 import subprocess
@@ -24,6 +25,17 @@ def write(root, files):
 
 def source(text):
     return textwrap.dedent(text).lstrip("\n").encode()
+
+
+def notebook(*cells):
+    """A notebook's file. A cell is the text of a code cell, or a mapping of further keys."""
+    written = [{"source": cell} if isinstance(cell, str) else cell for cell in cells]
+    code = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    found = [
+        (code if cell.get("cell_type", "code") == "code" else {"metadata": {}}) | {"id": f"c{n}"} | cell
+        for n, cell in enumerate(written)
+    ]
+    return json.dumps({"cells": found, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode()
 
 
 def environment(**changes):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
+from grader import cells
 from grader.analysis import syntax
 from grader.analysis.changes import conditions, expressions, moves, statements
 from grader.analysis.changes.source import Change, Changes, Source
@@ -85,9 +86,11 @@ def edits(source: str) -> Iterator[Edit]:
 def applied(source: Source, changes: Iterable[Change]) -> Iterator[Edit]:
     """The programs that these changes give, without repeats and without those that are not Python."""
     seen = {hash(source.data.decode())}
+    # A notebook may have cells that never ran.
+    allowed = syntax.faults(source.data.decode()) if cells.split(source.data) else 0
     for change in changes:
         text = source.apply(change)
         if hash(text) not in seen:
             seen.add(hash(text))
-            if syntax.compiles(text):
+            if syntax.faults(text) <= allowed:
                 yield Edit(change.kind, change.line, text)

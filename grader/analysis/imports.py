@@ -49,3 +49,8 @@ def _imports(tree: ast.Module, package: list[str]) -> Iterator[list[str]]:
                 [ast.Constant(str(name)), *_],
             ):
                 yield name.split(".")
+            case ast.Call(
+                ast.Attribute(attr="run_line_magic"), [ast.Constant("run"), ast.Constant(str(line))]
+            ):
+                words = (word.strip("'\"").removeprefix("./").removesuffix(".py") for word in line.split())
+                yield from (re.split(r"[/.]", word) for word in words)

@@ -3,8 +3,12 @@
 import ast
 import warnings
 from collections.abc import Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import TypeVar
+
+from grader import cells
+from grader.analysis import magics
 
 MAX_BYTES = 250_000
 """About 7,000 lines. A tree can take several hundred times the memory of its source."""
@@ -21,9 +25,23 @@ class TooComplex(Exception):
 
 
 def parse(source: str | bytes) -> ast.Module | None:
-    """The tree, or None where Python would refuse the source too."""
+    """The tree, or None where Python would refuse the source too. Of a notebook, the readable cells."""
     if len(source) > MAX_BYTES:
         raise TooComplex
+    try:
+        if notebook := cells.split(source):
+            trees = ((magics.tree(cell.source, _parse), cell.line - 1) for cell in notebook)
+            return ast.Module(
+                [s for tree, by in trees if tree for s in ast.increment_lineno(tree, by).body], []
+            )
+        is_exported = "get_ipython" in source if isinstance(source, str) else b"get_ipython" in source
+        tree = _parse(source)
+        return magics.unwrapped(tree, _parse) if tree and is_exported else tree
+    except RecursionError as error:
+        raise TooComplex from error
+
+
+def _parse(source: str | bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source)
@@ -41,11 +59,28 @@ def tree_of(source: str | bytes) -> ast.Module:
         return ast.Module([], [])
 
 
-def compiles(source: str | bytes) -> bool:
-    """Stricter than `parse`, which lets a `break` outside a loop through."""
+def faults(source: str) -> int:
+    """How many of a notebook's cells do not compile; for a file, 1 or 0.
+
+    That is stricter than `parse`, which lets a `break` outside a loop through.
+    """
+    notebook = cells.split(source)
+    return sum(not _cell_compiles(cell.source) for cell in notebook) if notebook else not compiles(source)
+
+
+@lru_cache(maxsize=512)
+def _cell_compiles(source: str) -> bool:
+    with suppress(TooComplex, RecursionError):
+        return (tree := magics.tree(source, _parse)) is not None and compiles(
+            tree, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        )
+    return False
+
+
+def compiles(source: str | bytes | ast.Module, flags: int = 0) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, "<edited>", "exec", dont_inherit=True)
+            compile(source, "<edited>", "exec", flags, dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

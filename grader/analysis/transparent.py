@@ -22,7 +22,9 @@ MODULES = {
     "contextlib": "contextmanager|suppress",
     "dataclasses": "dataclass|field|fields|asdict|astuple|replace",
     "functools": "cache|cached_property|cmp_to_key|lru_cache|partial|reduce|total_ordering",
+    "grader": "check",
     "io": "StringIO",
+    "IPython.display": "display|clear_output|HTML|Image|Latex|Markdown|Math",
     "operator": r"(?!attrgetter|methodcaller)\w+",
     "os": "getcwd|linesep|listdir|sep",
     "os.path": "abspath|basename|dirname|exists|isdir|isfile|join|realpath|splitext",
@@ -50,7 +52,9 @@ def is_attribute(name: str) -> bool:
 def is_member(module: str, name: str) -> bool:
     """Whether a module's member is listed. One that does not exist is as harmless."""
     if module == "builtins":
-        return name in _BUILTINS or not (name in vars(builtins) or name.startswith("__"))
+        return name in _BUILTINS or not (
+            name in vars(builtins) or name.startswith("__") or name == "get_ipython"
+        )
     if module not in MODULES:
         return False
     real = import_module(module)

@@ -28,25 +28,32 @@ def problems(course: Course) -> Iterator[Problem]:
         if is_yaml and path.suffix != ".yaml" and path.exists():
             yield _problem(path, "This file is not read. End its name in .yaml.")
     for path in _inside(course.root / "solutions"):
-        id = path.name.removesuffix(".py")
-        if id not in exercises and (path.is_dir() or path.suffix == ".py"):
+        is_code = path.suffix in (".py", ".ipynb")
+        id = path.stem if is_code else path.name
+        if id not in exercises and (path.is_dir() or is_code):
             remedy = did_you_mean(id, exercises) or " Rename or remove it."
             yield _problem(path, f"This solution belongs to no exercise.{remedy}", warning=True)
-        elif path.suffix == ".py" and path.with_suffix("").is_dir():
+        elif is_code and path.with_suffix("").is_dir():
             yield _problem(
                 path, f"The folder solutions/{id} is the solution, so this file is not read. Keep one."
+            )
+        elif path.suffix == ".ipynb" and path.with_suffix(".py").is_file():
+            yield _problem(
+                path, f"{id}.py is the solution, so this file is not read. Keep one.", warning=True
             )
 
 
 def _exercise(folder: Path) -> Iterator[Problem]:
-    main, unchecked = f"{folder.name}.py", not (folder / "checks.py").exists()
+    unchecked = not (folder / "checks.py").exists()
     for path in _inside(folder):
-        if path.name == main or path.name == "starter.py":
-            yield _problem(path, f"Students do not get this file. A starter is starter/{main}.", warning=True)
+        if path.stem in (folder.name, "starter") and path.suffix in (".py", ".ipynb"):
+            message = f"Students do not get this file. A starter is starter/{folder.name}{path.suffix}."
+            yield _problem(path, message, warning=True)
         elif unchecked and path.suffix == ".py" and path.name.lower().startswith(("test", "check")):
             yield _problem(path, "These checks are not run. Rename the file to checks.py.")
-    code = [path for path in _inside(folder / "starter") if path.suffix == ".py"]
-    if code and main not in [path.name for path in code]:
+    code = [path for path in _inside(folder / "starter") if path.suffix in (".py", ".ipynb")]
+    if code and folder.name not in [path.stem for path in code]:
+        main = folder.name + code[0].suffix
         message = f"The starter has no {quoted(main)}, the file that is graded. Add it, or rename this one."
         yield _problem(code[0], message, warning=True)
 

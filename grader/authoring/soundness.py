@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from grader import cells
 from grader.analysis import syntax
 from grader.analysis.imports import imported_paths
 from grader.api import Grader
@@ -19,6 +20,7 @@ from grader.diagnosis import mistakes
 from grader.diagnosis.errors import needs_window
 from grader.errors import GradeError
 from grader.grading.verdict import Verdict
+from grader.report.describe import describe
 
 Problems = Iterator[Problem]
 
@@ -66,7 +68,7 @@ class Proof:
             yield from self._placed(self.kind.prove(self._passes))
             return
         if not exercise.solution:
-            message = f"Nothing proves that this can be solved. Write solutions/{exercise.main}."
+            message = f"Nothing proves that this can be solved. Write solutions/{exercise.file}."
             yield self.source.problem((), message, warning=not exercise.mistakes)
         elif unsolved := list(self._solution()):
             yield from unsolved
@@ -74,6 +76,7 @@ class Proof:
             for n, mistake in enumerate(exercise.mistakes):
                 if fault := self._mistake(mistake):
                     yield self.source.problem(("mistakes", n, fault[0]), fault[1])
+        yield from self._failed_cells()
         yield from self._starter()
         if exercise.solution:
             yield from self._placed(self.kind.prove(self._passes))
@@ -86,6 +89,18 @@ class Proof:
             yield from self._output()
         elif not (verdict := self._run(exercise.solution)).passed:
             yield from self._failures(verdict, "The solution does not pass")
+
+    def _failed_cells(self) -> Problems:
+        if cells.split(self.exercise.solution.get(self.exercise.main, b"")):
+            verdict = self._run(self.exercise.solution)
+            for seen, check in zip(
+                verdict.failed_cells, describe(self.course, self.exercise, verdict).cells, strict=True
+            ):
+                line = seen.cell.line if seen.cell else 1
+                problem = self.source.code_problem(
+                    "solution", self.exercise.main, line, "This cell of the solution fails.", True
+                )
+                yield problem.with_detail(check.message)
 
     def again(self) -> Problems:
         """A slower machine, a clumsier program and other random numbers must not change the grade."""
@@ -134,7 +149,11 @@ class Proof:
             files = mistakes.apply(self.exercise, mistake)
         except GradeError:
             return "replace", f"The solution does not contain {quoted(mistake.replace)}. Copy it exactly."
-        if not all(syntax.compiles(files[name].decode()) for name in files if name.endswith(".py")):
+        edited = (name for name in files if files[name] != self.exercise.solution[name])
+        if any(
+            syntax.faults(files[name].decode()) > syntax.faults(self.exercise.solution[name].decode())
+            for name in edited
+        ):
             return "with", "With this mistake the solution is not valid Python. Check its indentation."
         verdict = self._run(files)
         if verdict.passed:

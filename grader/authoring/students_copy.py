@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 
 from grader.api import Grader
-from grader.course import kinds, variables
+from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code
-from grader.course.model import Case, Exercise, Files, Limits, main_file
+from grader.course.model import Case, Exercise, Files, Limits, handed_out, main_file
 from grader.course.problems import SpecError
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
@@ -67,6 +67,10 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
         "mistakes": _mistakes(source, grader, table) if cases or source.visible_checks else (),
     }
     files = rewrite_code(starter, lambda code, _: table.hide(code))
+    handout = source.notebook and (
+        notebook.rewritten(source.notebook, table.hide) if task.variables else source.notebook
+    )
+    files = handed_out(source.id, files, handout)
     spec = {key: value for key, value in spec.items() if value}
     spec |= {**kind.release(task, table.hide), "points": task.points}
     if task.variables:

@@ -37,7 +37,7 @@ def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
             seen = snapshot(workspace, exercise)
             # Grading the starter lets the first save find every process warm.
             grader.verdict(exercise, seen.work.files)
-            console.show("watching", file=exercise.main)
+            console.show("watching", file=exercise.file)
             seen = next_save(workspace, exercise, seen)
         else:
             seen = snapshot(workspace, exercise)
@@ -49,7 +49,7 @@ def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
                 result = _graded(console, grader, exercise, seen.work, outdated)
                 if console.quiet:
                     say(as_json(result), json=True)
-            console.show("watching", file=seen.work.source or exercise.main)
+            console.show("watching", file=seen.work.source or exercise.file)
             if not sys.stdout.isatty():
                 console.gap()
             seen = next_save(workspace, exercise, seen)
@@ -99,7 +99,7 @@ def _graded(
 def _warn_of_edited_starter(course: Path, exercise: Exercise, work: Picked) -> None:
     from grader.authoring import destination
 
-    name = f"exercises/{exercise.id}/starter/{exercise.main}"
+    name = f"exercises/{exercise.id}/starter/{exercise.file}"
     if work.files.get(exercise.main) != exercise.starter.get(exercise.main) and destination.edited(
         course, name
     ):

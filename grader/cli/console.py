@@ -52,14 +52,11 @@ class Console:
 
     def show_graded(self, template: str, graded: Graded, /, **facts: Any) -> None:
         exercise, found = graded.exercise, graded.result.diagnosis
-        code, cell = "", None
+        code = ""
         if found and found.line:
             code = text_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))
-            if "# Cell " in code:
-                from grader.submissions import notebook
-
-                cell = notebook.place(code, found.line)
-        self.show(template, exercise=exercise, result=graded.result, source=code, cell=cell, **facts)
+            code = next((cell.source for cell in graded.verdict.notebook if cell.number == found.cell), code)
+        self.show(template, exercise=exercise, result=graded.result, source=code, **facts)
 
     def show_onward(self, result: Result) -> None:
         """A hint to ask for, or the exercise to go on with."""

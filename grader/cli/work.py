@@ -112,7 +112,7 @@ def _lookup(course: "Course", id: str) -> str:
 
         from grader.cli import console
         from grader.cli.main import COMMANDS
-        from grader.submissions.handin import is_code, is_named_for
+        from grader.submissions.names import is_code, is_named_for
 
         if os.path.isfile(id) and is_code(id):
             named = [entry.id for entry in course.contents() if is_named_for(id, [entry.id])]

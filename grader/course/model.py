@@ -84,6 +84,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     mistakes: tuple[Mistake, ...] = ()
     starter: Files = {}
     """Python files have no BOM, and Unix line ends. For `order_lines`, `main` holds the shuffled lines."""
+    notebook: bytes | None = None
+    """The starter's notebook as students get it. `starter[main]` is then its script of cells."""
     solution: Files = {}
     checks: Path | None = None
     visible_checks: Path | None = None
@@ -108,6 +110,11 @@ class Exercise(Struct, frozen=True, kw_only=True):
     def main(self) -> str:
         """The name of the file that is graded."""
         return main_file(self.id)
+
+    @property
+    def file(self) -> str:
+        """The name of the file that the student works in."""
+        return self.main if self.notebook is None else notebook_file(self.id)
 
     @property
     def is_checked_openly(self) -> bool:
@@ -135,3 +142,14 @@ class Entry(Struct, frozen=True):
 def main_file(id: str) -> str:
     # A question written inside a quiz has the id QUIZ.KEY, and a module's name cannot hold a dot.
     return id.replace(".", "_") + ".py"
+
+
+def notebook_file(id: str) -> str:
+    return main_file(id).removesuffix(".py") + ".ipynb"
+
+
+def handed_out(id: str, starter: Files, notebook: bytes | None) -> Files:
+    """The starter's files as students get them: a notebook in place of its code."""
+    if notebook is None:
+        return starter
+    return {name: starter[name] for name in starter if name != main_file(id)} | {notebook_file(id): notebook}

@@ -19,6 +19,9 @@ def files(course: Course, ids: Iterable[str]) -> list[Path]:
     names |= within_quizzes(course, names)
     solutions = course.root / "solutions"
     for name in names:
-        places += [course.root / "exercises" / name, solutions / name, solutions / f"{name}.py"]
+        places += [
+            course.root / "exercises" / name,
+            *(solutions / f"{name}{end}" for end in ("", ".py", ".ipynb")),
+        ]
     found = (path for place in places for path in ([place] if place.is_file() else walk(place)))
     return sorted(found, key=Path.as_posix)

@@ -1,13 +1,14 @@
 """Gathering an exercise's or a question's parts, from its spec and from the files around it."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
 
-from grader.course import files, kinds, rules
-from grader.course.model import Files, main_file
-from grader.course.problems import SpecError, quoted
+from grader.course import files, kinds, notebook, rules
+from grader.course.model import Files, main_file, notebook_file
+from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import Source
 from grader.course.spec import ExerciseSpec, QuestionSpec
 from grader.course.yaml_read import Document
@@ -23,8 +24,12 @@ def read_exercise(root: Path, id: str) -> Source:
     if (solutions / id).is_dir():
         solutions, solution = solutions / id, files.read_folder(solutions / id)
     else:
-        solution = {main: files.read_file(solutions / main)} if (solutions / main).is_file() else {}
-    starter = files.read_folder(folder / "starter")
+        names = (name for name in (main, notebook_file(id)) if (solutions / name).is_file())
+        solution = {name: files.read_file(solutions / name) for name in islice(names, 1)}
+    starter, handout = _with_notebook(id, files.read_folder(folder / "starter"), folder / "starter")
+    solution, _ = _with_notebook(id, solution, solutions)
+    if handout and kinds.named(spec.kind).typed:
+        document.problems.append(document.problem(("kind",), "A notebook is for the kind `code`."))
     for part, found, text in (("starter", starter, spec.starter), ("solution", solution, spec.solution)):
         if main in found and text is not None:
             document.problems.append(
@@ -40,11 +45,24 @@ def read_exercise(root: Path, id: str) -> Source:
         document=document,
         folder=folder,
         starter=starter,
+        notebook=handout,
         solution=solution,
         solution_folder=solutions,
         checks=_if_there(folder / "checks.py"),
         visible_checks=_if_there(folder / "visible_checks.py"),
     )
+
+
+def _with_notebook(id: str, found: Files, folder: Path) -> tuple[Files, bytes | None]:
+    """The files with a notebook's code as the main file, and that notebook. Beside `ID.py` it is data."""
+    name = notebook_file(id)
+    if name not in found or main_file(id) in found:
+        return found, None
+    try:
+        code = notebook.script(found[name])
+    except notebook.NotANotebook as error:
+        raise SpecError([Problem(shown(folder / name), 1, f"This {error}")]) from None
+    return {other: found[other] for other in found if other != name} | {main_file(id): code}, found[name]
 
 
 def _if_there(path: Path) -> Path | None:

@@ -9,9 +9,10 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from grader.course import kinds, randomness, rules
+from grader import cells
+from grader.course import kinds, notebook, randomness, rules
 from grader.course.files import rewrite_code
-from grader.course.model import Exercise, Files, Mistake, main_file
+from grader.course.model import Exercise, Files, Mistake, main_file, notebook_file
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
@@ -33,7 +34,8 @@ class Source(Struct, frozen=True, kw_only=True):
     """Where the task lies in the document."""
     folder: Path
     starter: Files = {}
-    """As it is handed out."""
+    """As it is handed out, but with a notebook's code in place of the notebook."""
+    notebook: bytes | None = None
     solution: Files = {}
     solution_folder: Path | None = None
     checks: Path | None = None
@@ -58,6 +60,10 @@ class Source(Struct, frozen=True, kw_only=True):
         folder = self.folder / "starter" if part == "starter" else self.solution_folder
         if folder and (folder / name).is_file():
             return Problem(shown(folder / name), line, message, warning)
+        code = (self.starter if part == "starter" else self.solution).get(name, b"")
+        if folder and (cell := cells.at(cells.split(code), line) or next(iter(cells.split(code)), None)):
+            place = f"Cell {cell.number}, line {max(line - cell.line, 0) + 1}"
+            return Problem(shown(folder / notebook_file(self.id)), 1, f"{place}: {message}", warning)
         key_line, node = self.document.find((*self.place, part))
         in_block = node and node.style == "|"
         return Problem(self.document.file, key_line + line if in_block else key_line, message, warning)
@@ -126,6 +132,7 @@ class Source(Struct, frozen=True, kw_only=True):
             hints=task.hints,
             mistakes=_shipped(task.mistakes) if task.released else task.mistakes,
             starter=filled.starter,
+            notebook=filled.notebook,
             solution=filled.solution,
             checks=self.checks,
             visible_checks=self.visible_checks,
@@ -164,6 +171,8 @@ class Source(Struct, frozen=True, kw_only=True):
             title=fill(self.title, ("title",)),
             task=rewrite(self.task, fill),
             starter=rewrite_code(self.starter, lambda code, file: fill(code, ("starter",), file)),
+            notebook=self.notebook
+            and notebook.rewritten(self.notebook, lambda code: fill(code, ("starter",))),
             solution=rewrite_code(self.solution, lambda code, file: fill(code, ("solution",), file)),
         )
 

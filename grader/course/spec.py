@@ -105,22 +105,6 @@ class QuizSpec(Struct, frozen=True, kw_only=True):
     questions: Annotated[tuple[str | QuestionSpec, ...], Meta(description="Questions, or exercises' ids.")]
 
 
-class Step(Struct, frozen=True, kw_only=True):
-    """One of the three keys, for an id that a lesson shares with an exercise or a quiz."""
-
-    lesson: str | None = None
-    exercise: str | None = None
-    quiz: str | None = None
-
-
-class CourseSpec(Struct, frozen=True, kw_only=True):
-    """A course: course.yaml."""
-
-    title: str = ""
-    order: Annotated[tuple[str | Step, ...], Meta(description="Ids. Those left out come last.")] = ()
-    released: Released = False
-
-
 def rewrite(value: T, change: Callable[[str, Place], str], place: Place = ()) -> T:
     """A spec, or a part of one, with each text that may be a template changed. Code is left to the caller."""
     if isinstance(value, str):

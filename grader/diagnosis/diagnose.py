@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from grader.course.model import Exercise, Files
-from grader.diagnosis import mistakes, returns
+from grader.diagnosis import cells, mistakes, returns
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import explain
 from grader.diagnosis.reference import Reference
@@ -29,7 +29,8 @@ class Diagnoser:
         """Quick: it runs none of the student's code."""
         attempt = Attempt(exercise, files, verdict)
         try:
-            return returns.unwritten(attempt) or self._known(attempt) or explain(attempt)
+            found = returns.unwritten(attempt) or cells.explain(attempt, explain)
+            return found or self._known(attempt) or explain(attempt)
         except _STRANGE:
             return None
 

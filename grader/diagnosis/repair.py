@@ -15,7 +15,7 @@ from grader.analysis import edits
 from grader.analysis.changes.source import Change, Source
 from grader.analysis.edits import Edit
 from grader.analysis.forbid import offence
-from grader.course.model import Exercise, Files
+from grader.course.model import Exercise, Files, Limits
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import names_a_cause
 from grader.diagnosis.reference import STEPS, Reference
@@ -50,7 +50,8 @@ _SAYS_THE_SAME = {
 
 def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) -> Finding | None:
     quick = attempt.verdict.finding
-    if attempt.seen.cause == "wall" or (quick and _beyond_edits(quick)):
+    is_slow = any(seen.status in ("timeout", "limit") for seen in attempt.verdict.failed_cells)
+    if is_slow or attempt.seen.cause == "wall" or (quick and _beyond_edits(quick)):
         return None
     trial = None
     for file, edit in _candidates(attempt):
@@ -67,7 +68,7 @@ def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) 
 def _beyond_edits(quick: Finding) -> bool:
     """No edit writes new code or changes a string, so the student need not wait for the search."""
     wording = quick.kind == "output" and quick.problem in ("text", "no_print", "braces")
-    return wording or quick.kind in ("unwritten", "missing", "window")
+    return wording or quick.kind in ("unwritten", "missing", "window", "cell")
 
 
 def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> Finding:
@@ -131,9 +132,10 @@ def _cost(attempt: Attempt, steps: int) -> float:
     values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
     # A list or a text that came back shortened was too long to quote.
     bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)
-    return max(
-        1, size / 20_000, _LIMIT_COST * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2
-    )
+    cells = bool(attempt.verdict.notebook) * (1 + 19 * bool(libraries))
+    cells_cost = cells * (attempt.exercise.limits.cell_seconds / Limits().cell_seconds) ** 2
+    costs = (size / 20_000, _LIMIT_COST * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
+    return max(1, cells_cost, *costs)
 
 
 def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:

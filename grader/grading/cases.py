@@ -61,8 +61,9 @@ def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str
         rows.append(Row(title(case), _exact(case.weight), seen, case.part))
         if stop_early and seen is not None:
             break
+    cells = observations.of_cells(session)
     session.close()  # which collects the figures
-    return Report(rows, session.figures, loading.failure)
+    return Report(rows, session.figures, loading.failure, cells)
 
 
 def run(session: Session, case: Case) -> Observation | None:
@@ -119,7 +120,7 @@ def _judge(session: Session, case: Case, value: Any, error: BaseException | None
             )
             if found.cause == "missing" or is_absent:
                 return found
-    elif case.raises is not None:
+    elif case.raises is not None and not (case.call is None and _a_cell_raised(session, case.raises)):
         return Observation(cause="no_raise", actual=showing.shown(value), behaviour=showing.behaviour(value))
     elif case.returns is not None:
         expected = _expected(case.returns)
@@ -127,8 +128,16 @@ def _judge(session: Session, case: Case, value: Any, error: BaseException | None
             return replace(showing.comparison(expected, value), behaviour=showing.behaviour(value))
     if prints_well:
         return None
+    if case.call is None and (cells := observations.of_cells(session)):
+        return cells[0]  # a notebook goes on after an error, but that is the likeliest reason
     actual = None if case.call is None else showing.shown(value)
     return Observation(cause="output", actual=actual, behaviour=showing.behaviour(normal_output(printed)))
+
+
+def _a_cell_raised(session: Session, wanted: str) -> bool:
+    return any(
+        cell.raised and wanted.rpartition(".")[2] in cell.raised.bases for cell in session.failed_cells
+    )
 
 
 _BROAD = ("NameError", "Exception", "BaseException")

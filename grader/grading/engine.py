@@ -14,10 +14,11 @@ from grader.errors import GradeError
 from grader.grading import cases, observations, plans
 from grader.grading.observations import Report, Row
 from grader.grading.verdict import Observation, Verdict
-from grader.grading.warm import Warm
+from grader.grading.warm import Warm, key_for
 from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.notebook import session_for
 from grader.sandbox.object_guard import Enforcer, Learner, ObjectGuard, Precedent
-from grader.sandbox.session import Plan, Session
+from grader.sandbox.session import Plan
 from grader.sandbox.trouble import Trouble
 
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ class Engine:
 
     def warm(self, exercise: Exercise) -> None:
         """Start the processes that `run` will need, without waiting for them."""
-        self._warm.sandbox(exercise, 0)
+        self._warm.sandbox(key := key_for(exercise, 0))
         for checks in filter(None, (exercise.visible_checks, exercise.checks)):
-            self._warm.checker(exercise, checks, 0)
+            self._warm.checker(exercise, checks, key)
 
     def run(
         self,
@@ -61,17 +62,23 @@ class Engine:
         failure = None if exercise.main in plan.files else Observation(cause="no_file")
         visible = hidden = Report([], [], failure)
         try:
-            sandbox = self._warm.sandbox(exercise, seed)
+            sandbox = self._warm.sandbox(key := key_for(exercise, seed, plan.imports))
             shown, secret = (
-                path and self._warm.checker(exercise, path, seed)
+                path and self._warm.checker(exercise, path, key)
                 for path in (exercise.visible_checks, exercise.checks)
             )
             if exercise.cases or not (shown or secret):
                 visible = _run_cases(sandbox, exercise, plan, failure, stop_early)
+            elif plan.cells and not (shown or stop_early):
+                # Which cells fail is told to the student, so it is learnt where no hidden check has a part.
+                visible = _run_cases(sandbox, exercise, plan, failure, stop_early)._replace(rows=[])
             if shown and not (stop_early and visible.has_failure):
-                visible = visible.then(shown.run(exercise, plan, visible.load_failure, stop_early))
+                draws = not (plan.cells and visible.figures)
+                visible = visible.then(shown.run(exercise, plan, visible.load_failure, stop_early, draws))
             if secret and not (stop_early and visible.has_failure):
-                hidden = secret.run(exercise, plan, visible.load_failure, stop_early)
+                # A notebook draws the same again, and drawing takes longer than the checks do.
+                draws = not (plan.cells and visible.figures)
+                hidden = secret.run(exercise, plan, visible.load_failure, stop_early, draws)
         except Trouble as trouble:
             visible = Report(
                 [Row("the code can be run", Fraction(1), observations.of_trouble(trouble))], [], None
@@ -81,6 +88,10 @@ class Engine:
             exercise=exercise.id,
             points=exercise.points,
             observations=tuple(_observations(visible, hidden)),
+            notebook=plan.cells,
+            failed_cells=tuple(
+                observations.named(Row(seen.name, Fraction(0), seen)) for seen in visible.cells
+            ),
             figures=tuple(visible.figures),
             hidden_figures=tuple(hidden.figures),
         )
@@ -89,8 +100,8 @@ class Engine:
     def program(self, exercise: Exercise, files: Files, stdin: str = "", *, seed: int = 0) -> Observation:
         """Run the file as a program. It has passed if it ended well, and `printed` is always set."""
         try:
-            sandbox = self._warm.sandbox(exercise, seed)
-            with closing(Session(sandbox, plans.plan(exercise, files))) as session:
+            sandbox = self._warm.sandbox(key_for(exercise, seed))
+            with closing(session_for(sandbox, plans.plan(exercise, files))) as session:
                 seen = cases.run(session, Case(stdin=stdin))
         except Trouble as trouble:
             return observations.named(Row("the program", Fraction(1), observations.of_trouble(trouble)))
@@ -130,7 +141,7 @@ def _run_cases(
     sandbox: Sandbox, exercise: Exercise, plan: Plan, failure: Observation | None, stop_early: bool
 ) -> Report:
     def attempt(plan: Plan, guard: ObjectGuard, failure: Observation | None, stop_early: bool) -> Report:
-        with closing(Session(sandbox, plan, guard)) as session:
+        with closing(session_for(sandbox, plan, guard)) as session:
             loading = observations.Loading(session, failure)
             return cases.run_all(loading, exercise.cases, stop_early, exercise.only_part)
 
@@ -150,11 +161,12 @@ def _run_cases(
 
 
 def _observations(visible: Report, hidden: Report) -> Iterable[Observation]:
-    """A file that cannot load is reported once."""
+    """A file that cannot load is reported once. After a cell that the sandbox stops, no failure counts."""
     has_told = False
+    doubt = next((seen for seen in visible.cells if seen.cause == "broken"), None)
     for report, is_hidden in ((visible, False), (hidden, True)):
         for row in report.rows:
-            seen = row.seen
+            seen = doubt if doubt and observations.is_failure(row.seen) else row.seen
             if seen is not None and seen == report.load_failure and seen.cause != "broken":
                 seen, has_told = observations.EARLIER if has_told else seen, True
             yield observations.named(row._replace(seen=seen), is_hidden)

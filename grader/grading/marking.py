@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from grader import cells
 from grader.course import kinds
 from grader.course.kind import Answer, Mark, NoKey, Program, Unreadable
 from grader.course.model import Exercise, Files
@@ -72,12 +73,12 @@ class Marking:
             from grader.analysis.forbid import doubt, offence
 
             if found := offence(exercise, files):
-                return _forbidden(exercise, "failed", found)
+                return _forbidden(program, "failed", found)
         verdict = self.engine.run(exercise, files)
         # The students' copy lacks the solution, which says what else the code may use.
         counts = exercise.forbid and not exercise.released and (verdict.passed or verdict.score)
         if counts and (found := doubt(exercise, files)):
-            return _forbidden(exercise, "broken", found)
+            return _forbidden(program, "broken", found)
         if not program.secret:
             return verdict
         return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))
@@ -113,9 +114,10 @@ def unrun(exercise: Exercise, status: Status, cause: Cause, hidden: bool = False
     return Verdict(student="", exercise=exercise.id, points=exercise.points, observations=(seen,))
 
 
-def _forbidden(exercise: Exercise, status: Status, found: "Offence") -> Verdict:
+def _forbidden(program: Program, status: Status, found: "Offence") -> Verdict:
     finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
-    return replace(unrun(exercise, status, "forbidden"), finding=finding)
+    notebook = cells.split(program.files.get(program.exercise.main, b""))
+    return replace(unrun(program.exercise, status, "forbidden"), finding=finding, notebook=notebook)
 
 
 def _marked(exercise: Exercise, answer: Answer, mark: Mark) -> Verdict:

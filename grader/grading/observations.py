@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.grading.verdict import Cause, Observation, Status
-from grader.sandbox.inside.libraries import MAX_FIGURES
+from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.session import Session
-from grader.sandbox.trouble import Trouble
+from grader.sandbox.trouble import Raised, Trouble
 from grader.sandbox.wire.frames import WireError
 
 MAX_PRINTED = 100_000
@@ -45,6 +45,8 @@ class Report(NamedTuple):
     rows: list[Row]
     figures: list[bytes]
     load_failure: Observation | None
+    cells: tuple[Observation, ...] = ()
+    """The notebook's cells that failed."""
 
     @property
     def has_failure(self) -> bool:
@@ -52,7 +54,7 @@ class Report(NamedTuple):
 
     def then(self, later: "Report") -> "Report":
         figures = list(dict.fromkeys(self.figures + later.figures))[:MAX_FIGURES]
-        return Report(self.rows + later.rows, figures, later.load_failure)
+        return Report(self.rows + later.rows, figures, later.load_failure, self.cells or later.cells)
 
 
 def named(row: Row, hidden: bool = False) -> Observation:
@@ -100,20 +102,43 @@ def of_trouble(trouble: Trouble) -> Observation:
 
 def of_error(session: Session, error: BaseException, cause: Cause = "raised") -> Observation:
     """The student's code raised `error`."""
-    raised, kind = session.explain(error), type(error)
-    if kind is PermissionError and raised.module.startswith("multiprocessing"):
+    raised = session.explain(error)
+    if type(error) is NameError and not raised.frames and raised.name:
+        return of_missing(session, raised.name)  # the case's own call named it
+    return _of_raised(raised, cause)
+
+
+def _of_raised(raised: Raised, cause: Cause) -> Observation:
+    if raised.type == "PermissionError" and raised.module.startswith("multiprocessing"):
         return broken("The student's code uses `multiprocessing`, which the sandbox does not allow.")
-    if kind is SystemExit:
+    if raised.type == "SystemExit":
         cause = "exited"
-    elif kind is EOFError and cause != "load":
+    elif raised.type == "EOFError" and cause != "load":
         cause = "input"
     elif raised.errno == errno.EFBIG:  # the limit on a file's size
         cause = "disk"
-    elif kind is RuntimeError and raised.message == "can't start new thread":
+    elif raised.type == "RuntimeError" and raised.message == "can't start new thread":
         cause = "threads"
-    elif kind is NameError and not raised.frames and raised.name:
-        return of_missing(session, raised.name)  # the case's own call named it
     return Observation(cause=cause, raised=raised)
+
+
+def of_cells(session: Session) -> tuple[Observation, ...]:
+    """The cells that failed in the notebook's last run."""
+    found = []
+    for cell, cause, raised, stuck, note, statements in session.failed_cells:
+        if cause is None and raised is not None:
+            seen = _of_raised(raised, "raised")
+        else:
+            seen = Observation(cause=cause or "raised", raised=raised, stuck=stuck, note=note)
+        found.append(
+            replace(
+                unless_machines_fault(session, seen),
+                name=f"cell {cell.number}",
+                cell=cell,
+                statements=statements,
+            )
+        )
+    return tuple(found)
 
 
 def of_missing(session: Session, name: str) -> Observation:

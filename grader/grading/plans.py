@@ -4,8 +4,10 @@ import builtins
 import re
 from functools import lru_cache
 
+from grader import cells
 from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
+from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.session import Plan, top_modules
 
 MAX_IMPORTS = 100
@@ -15,6 +17,9 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
+# What an export leaves of a magic, and Colab's tools. Merely asking for `get_ipython()` is neither.
+_EXPORTED = re.compile(rb"^(?:[\w, ]+= )?get_ipython\(\)\.|^(?:from|import) google\.colab", re.MULTILINE)
+_DRAWS = re.compile(rb"plot|seaborn|pylab|\.hist\(")  # pandas, too, draws through pyplot
 
 
 def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
@@ -29,6 +34,9 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
         output_bytes=int(exercise.limits.output_megabytes * (1 << 20)),
         steps=steps,
         redefined=redefined(exercise),
+        cells=cells.split(together.get(exercise.main, b"")),
+        cell_seconds=max(exercise.limits.cell_seconds, exercise.limits.seconds),
+        cuts={},
     )
 
 
@@ -39,9 +47,16 @@ def _stays_inside(name: str) -> bool:
 def libraries(*groups: Files) -> tuple[str, ...]:
     """What the files import, apart from each other. A name here may turn out to be no module."""
     own = top_modules(name for files in groups for name in files)
-    sources = (text for files in groups for name, text in files.items() if name.endswith(".py"))
+    sources = [text for files in groups for name, text in files.items() if name.endswith(".py")]
     found = dict.fromkeys(name for source in sources if b"import" in source for name in _imports(source))
-    return tuple(n for n in found if n.partition(".")[0] not in own and not _NOT_AHEAD.match(n))[:MAX_IMPORTS]
+    names = [n for n in found if n.partition(".")[0] not in own and not _NOT_AHEAD.match(n)][:MAX_IMPORTS]
+    notebooks = [text for text in sources if cells.split(text) or _is_exported(text)]
+    draws = any(map(_DRAWS.search, notebooks))
+    return (*names, *["matplotlib.pyplot"] * draws, *[SHELL] * bool(notebooks))
+
+
+def _is_exported(source: bytes) -> bool:
+    return (b"get_ipython()." in source or b"google.colab" in source) and bool(_EXPORTED.search(source))
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.cells import Cell
 from grader.sandbox.trouble import Raised, Stuck
 
 Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
@@ -120,6 +121,9 @@ class Observation(Struct, frozen=True, kw_only=True):
     printed: str = ""
     raised: Raised | None = None
     stuck: Stuck | None = None
+    cell: Cell | None = None
+    statements: int = 0
+    """How many of that cell's statements ran, where its process ended."""
     missing: str | None = None
     defined: tuple[str, ...] = ()
     note: str = ""
@@ -147,6 +151,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
     points: float
     observations: tuple[Observation, ...]
     finding: Finding | None = None
+    notebook: tuple[Cell, ...] = ()
+    """The cells of the graded code, if it is a notebook."""
+    failed_cells: tuple[Observation, ...] = ()
+    """Those that did not run to their end, each with its `cell`. They have no weight."""
     figures: tuple[bytes, ...] = ()
     """What the code drew with matplotlib during the cases, as PNG files."""
     hidden_figures: tuple[bytes, ...] = ()

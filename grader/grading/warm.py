@@ -47,14 +47,14 @@ class Warm:
     def any_sandbox(self) -> Sandbox:
         return self._server(next(iter(self._servers), ((), 0)))[1]
 
-    def sandbox(self, exercise: "Exercise", seed: int) -> Sandbox:
-        return self._server(_key(exercise, seed))[1]
+    def sandbox(self, key: Key) -> Sandbox:
+        return self._server(key)[1]
 
-    def checker(self, exercise: "Exercise", checks: Path, seed: int) -> "Checker":
+    def checker(self, exercise: "Exercise", checks: Path, key: Key) -> "Checker":
         """For one of the exercise's files of checks."""
         from grader.grading.checks.checker import Checker
 
-        server, sandbox = self._server(key := _key(exercise, seed))
+        server, sandbox = self._server(key)
         checker, host = self._checkers.pop((checks, key), None), None
         if self._spare_host is not None and self._spare_host.server is server:
             host, self._spare_host = self._spare_host, None
@@ -91,8 +91,10 @@ class Warm:
         self._servers.pop(key)[0].close()
 
 
-def _key(exercise: "Exercise", seed: int) -> Key:
+def key_for(exercise: "Exercise", seed: int, imports: Iterable[str] = ()) -> Key:
+    """`imports` are the submission's. They only decide whether IPython is loaded."""
     from grader.grading.plans import libraries
+    from grader.sandbox.inside.libraries import SHELL
 
-    names = libraries(exercise.starter, exercise.solution)
+    names = dict.fromkeys([*libraries(exercise.starter, exercise.solution), *[SHELL] * (SHELL in imports)])
     return tuple(name for name in names if name.partition(".")[0] not in _LIGHT), seed

@@ -21,7 +21,11 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
     if program and failed and not any(seen.hidden and seen.status == "passed" for seen in shown):
         # Whether the file loads is learnt where no hidden check has given it anything.
         unloadable = any(seen.cause == "load" for seen in shown)
-        if all(seen.hidden for seen in shown) and (fault := _load_fault(program, marking)):
+        if (
+            not verdict.notebook
+            and all(seen.hidden for seen in shown)
+            and (fault := _load_fault(program, marking))
+        ):
             first, unloadable = failed.pop(0), True
             was = shown[first]
             shown[first] = replace(fault, name=was.name, part=was.part, hidden=True, weight=was.weight)
@@ -33,6 +37,8 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
         points=verdict.points,
         observations=tuple(shown),
         finding=verdict.finding if verdict.finding and verdict.finding.kind == "forbidden" else None,
+        notebook=verdict.notebook,
+        failed_cells=verdict.failed_cells,
         figures=() if program and program.secret else verdict.figures,
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader import cells
 from grader.course.course import Course
 from grader.course.model import Exercise, RubricItem
 from grader.grading.verdict import Finding, Observation, Status, Verdict
@@ -14,6 +15,8 @@ from grader.report.result import Check, Diagnosis, DiffLine, PartScore, Result
 from grader.report.templating import render
 from grader.report.text import excerpt, safe, shorten
 
+_MOST_CELLS = 20
+_LINES = ("line", "source", "stop", "explained_line")  # the facts of a finding that are lines of its file
 _SHORT = 60  # a value up to this length is quoted within the message
 
 
@@ -27,10 +30,11 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         passed=verdict.passed,
         score=0 if unproven else float(verdict.score),
         max_score=verdict.points,
-        checks=tuple(_check(course, exercise, seen) for seen in verdict.observations),
-        diagnosis=_diagnosis(course, exercise, verdict.finding) if verdict.finding else None,
+        checks=tuple(_check(course, exercise, verdict, seen) for seen in verdict.observations),
+        diagnosis=_diagnosis(course, exercise, verdict, verdict.finding) if verdict.finding else None,
         title=safe(exercise.title),
         kind=exercise.kind,
+        cells=tuple(_cell(course, exercise, verdict, seen) for seen in verdict.failed_cells[:_MOST_CELLS]),
         parts=_parts(verdict),
         rubric=_rubric(exercise),
         hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
@@ -100,13 +104,13 @@ def _rubric(exercise: Exercise) -> tuple[RubricItem, ...]:
     return tuple(replace(item, text=safe(item.text), part=safe(item.part)) for item in items)
 
 
-def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
+def _check(course: Course, exercise: Exercise, verdict: Verdict, seen: Observation) -> Check:
     name = shorten(safe(seen.name), 200)
     if seen.status == "passed":
         return Check(name=name, hidden=seen.hidden, status="passed", message="", part=safe(seen.part))
     withheld = not seen.cause or (seen.cause == "answer" and not seen.actual)
     rows = _diff(course, seen)
-    facts: dict[str, Any] = {"check": seen, "exercise": exercise, "hidden": withheld, "diff": rows}
+    facts: dict[str, Any] = {"hidden": withheld, "diff": rows, **_about(exercise, verdict, seen)}
     facts["call"] = call = shorten(seen.call or "", 200)
     facts["expected"] = expected = seen.expected.text if seen.expected else ""
     facts["got"] = got = seen.actual.text if seen.actual else ""
@@ -125,6 +129,37 @@ def _check(course: Course, exercise: Exercise, seen: Observation) -> Check:
         printed="" if seen.cause == "output" else excerpt(seen.printed, lines=6),
         diff=rows,
     )
+
+
+def _cell(course: Course, exercise: Exercise, verdict: Verdict, seen: Observation) -> Check:
+    message = excerpt(_words(course, "cause/cell.txt", **_about(exercise, verdict, seen)), width=600)
+    return Check(name=seen.name, hidden=False, status=seen.status, cause=seen.cause, message=message)
+
+
+def _about(exercise: Exercise, verdict: Verdict, seen: Observation | None = None) -> dict[str, Any]:
+    """The facts that every template has."""
+    if seen and seen.raised and verdict.notebook:
+        frames = (replace(f, line=_line(exercise, verdict, f.file, f.line)) for f in seen.raised.frames)
+        seen = replace(seen, raised=replace(seen.raised, frames=tuple(frames)))
+    return {"exercise": exercise, "check": seen, "work": "notebook" if verdict.notebook else "file"}
+
+
+class _CellLine(int):
+    """A line's number within its cell. It reads `2 of cell 3`, so no template has to know of notebooks."""
+
+    cell: int
+
+    def __str__(self) -> str:
+        return f"{int(self)} of cell {self.cell}"
+
+
+def _line(exercise: Exercise, verdict: Verdict, file: str | None, line: Any) -> Any:
+    cell = cells.at(verdict.notebook, line) if type(line) is int and file in (None, exercise.main) else None
+    if cell is None:
+        return line
+    within = _CellLine(line - cell.line + 1)
+    within.cell = cell.number
+    return within
 
 
 def _diff(course: Course, seen: Observation) -> tuple[DiffLine, ...]:
@@ -148,20 +183,24 @@ def _diff(course: Course, seen: Observation) -> tuple[DiffLine, ...]:
     return diff.of_values(left, right, remark) if left != right and (long or texts_differ) else ()
 
 
-def _diagnosis(course: Course, exercise: Exercise, finding: Finding) -> Diagnosis:
-    facts = {
+def _diagnosis(course: Course, exercise: Exercise, verdict: Verdict, finding: Finding) -> Diagnosis:
+    facts: dict[str, Any] = {
         **finding.facts,
         "problem": finding.problem,
         "line": finding.line,
         "file": finding.file,
-        "exercise": exercise,
     }
-    message = _words(course, f"diagnosis/{finding.kind}.txt", **facts)
+    facts |= {name: _line(exercise, verdict, finding.file, facts[name]) for name in _LINES if name in facts}
+    if finding.kind == "cell":
+        facts["cell_message"] = _cell(course, exercise, verdict, facts["first"]).message
+        facts["why_message"] = facts["why"] and _diagnosis(course, exercise, verdict, facts["why"]).message
+    message = _words(course, f"diagnosis/{finding.kind}.txt", **_about(exercise, verdict) | facts)
     return Diagnosis(
         kind=finding.kind,
-        line=finding.line,
+        line=facts["line"] and int(facts["line"]),
         message=excerpt(message, lines=40, width=1000),
         file=finding.file and safe(finding.file),
+        cell=getattr(facts["line"], "cell", None),
     )
 
 

@@ -60,6 +60,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     line: int | None
     message: str
     file: str | None = None
+    cell: int | None = None
+    """In a notebook, the code cell within which `line` is counted."""
 
 
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -75,6 +77,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
     kind: str = "code"
     """The kind of the exercise, or `quiz`."""
+    cells: tuple[Check, ...] = ()
+    """The first of a notebook's cells that did not run to their end. They cost only what depends on them."""
     parts: tuple[PartScore, ...] = ()
     """Empty if no case or check names a part, or if none could be run."""
     rubric: tuple[RubricItem, ...] = ()

@@ -21,7 +21,7 @@ from grader.sandbox.wire.peer import Peer
 MAX_BYTES_A_CHECK = 512 << 20
 MAX_DECODING_SECONDS = 20
 
-_RUNNING = ("call", "load", "import", "run", "evaluate", "execute", "await", "loop")
+_RUNNING = ("call", "load", "cell", "import", "run", "evaluate", "execute", "await", "loop")
 # CPU seconds of the student's process that go to the wire, and not to the student's code.
 _A_MESSAGE, _A_BYTE = 60e-6, 0.15e-6
 _SIGKILL = 9
@@ -43,6 +43,8 @@ class Remote(Peer):
         self.trouble: Trouble | None = None
         self.waiting = 0
         """How many of the check's threads want an answer."""
+        self.progress = 0
+        """How many statements of a notebook's cell have ended, as the process last said."""
         self._told: dict[Any, Any] = {}
         self._pending: list[tuple[Any, ...]] = []
         self._callers: Any = ()
@@ -140,6 +142,9 @@ class Remote(Peer):
     def read(self) -> list[Any]:
         before = self.channel.traffic
         message, blob = self.channel.receive()
+        while type(message) is int:
+            self.progress = message
+            message, blob = self.channel.receive()
         self._messages += 1
         self._decoding_since = None
         self._room -= self.channel.traffic - before

@@ -48,9 +48,13 @@ def hand_over(root: str, user: int) -> None:
 def remove(root: str) -> None:
     """Like `shutil.rmtree`, which fails on folders that are nested very deeply or have no permissions."""
     with suppress(OSError):
-        while _empty(root, root, 0):
-            pass
+        clear(root)
         os.rmdir(root)
+
+
+def clear(root: str) -> None:
+    while _empty(root, root, 0):
+        pass
 
 
 def _empty(folder: str, root: str, depth: int) -> bool:

@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from grader.cells import Cell
 from grader.sandbox import machine, scratch
 from grader.sandbox.context import Call, Context, Record, Surroundings
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.guarded import GuardedRemote
-from grader.sandbox.inside.libraries import MAX_FIGURES
+from grader.sandbox.inside.figures import MAX_FIGURES
+from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.settings import Launch
-from grader.sandbox.trouble import Raised, Trouble, machine_fault, read_report
+from grader.sandbox.trouble import CellFailure, Cuts, Raised, Trouble, machine_fault, read_report
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 
@@ -37,6 +39,11 @@ class Plan(NamedTuple):
     steps: int | None = None
     redefined: tuple[str, ...] | None = None
     """The built-in names that mean the student's own; None for any that is callable."""
+    cells: tuple[Cell, ...] = ()
+    """The main file's, if it is a notebook."""
+    cell_seconds: float = 0
+    cuts: Cuts | None = None
+    """Every session of a submission adds to these."""
 
 
 class Session:
@@ -54,6 +61,8 @@ class Session:
         """The means of confinement, as the last process reported them."""
         self.stopped: Raised | None = None
         """Where loading the file stopped early, if it did."""
+        self.failed_cells: list[CellFailure] = []
+        """Those of the last run, if the work is a notebook."""
         self._sandbox = sandbox
         self._caps: list[str] = []
         self._since = time()
@@ -111,11 +120,10 @@ class Session:
         """The student's module, loaded in a new process if there is none. Raises what loading raises."""
         if not self.is_loaded:
             self._loaded = self._module = self._end(self._loaded)
-            self._loaded = remote = self._start()
             # A file loads in the same way for every check, whatever that check has patched.
             surroundings, self.context.surroundings = self.context.surroundings, Surroundings()
             try:
-                self.load(self.plan.main)
+                remote = self._load_main()
             finally:
                 self.context.surroundings = surroundings
             remote.hold_to_time()
@@ -123,6 +131,11 @@ class Session:
             self.record.room = self.record.output_bytes
             remote.begin(self.plan.seconds)
         return self._module
+
+    def _load_main(self) -> GuardedRemote:
+        self._loaded = self._start()
+        self.load(self.plan.main)
+        return self._loaded
 
     def load(self, name: str, stop_at_input: bool = True, afresh: bool = True) -> Any:
         """Run a file, perhaps again, in the process that is there."""
@@ -135,6 +148,9 @@ class Session:
             self._module, self.stopped = reply[0], read_report(reply[1], Raised)
         return reply[0]
 
+    def stop_before(self, cell: str | None) -> None:
+        """Between checks: have a notebook stand before the cell with this label, or else at its end."""
+
     def request(self, operation: str, *args: Any) -> Any:
         return link_of(self.module()).peer.request(operation, *args)
 
@@ -142,6 +158,11 @@ class Session:
         """What the student's module defines."""
         names = self.request("names", self.module())
         return tuple(n[:200] for n in names[:200] if type(n) is str) if type(names) is tuple else ()
+
+    def shown_figures(self) -> tuple[Any, ...]:
+        assert self._loaded is not None
+        found = self._loaded.request_at({("figures", "()")}, "figures")
+        return found if type(found) is tuple else ()
 
     def evaluate(self, statements: str, expression: str, stdin: str) -> Any:
         """Run a case among the names of the student's module."""
@@ -162,22 +183,26 @@ class Session:
     def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> BaseException | None:
         """Run the file as a program, in a process of its own. Returns what it raised."""
         self._program = self._end(self._program)
-        self._program = remote = self._start()
         record, error = self.record, None
         record.last_call, record.stdin = None, stdin
         record.forget_output()
         self.context.is_echoing = False
         try:
-            remote.request_at({("__main__", "()")}, "run", stdin, *arguments)
+            self._run_main(stdin, arguments)
         except BaseException as raised:
-            if not remote.is_from_here(raised):
+            if self._program is None or not self._program.is_from_here(raised):
                 raise
             error = raised
         finally:
             self.context.is_echoing = True
-        remote.hold_to_time()
+        assert self._program is not None
+        self._program.hold_to_time()
         record.called(Call("__main__", (stdin,), {}), record.output)
         return error
+
+    def _run_main(self, stdin: str, arguments: tuple[str, ...]) -> None:
+        self._program = self._start()
+        self._program.request_at({("__main__", "()")}, "run", stdin, *arguments)
 
     def is_students(self, error: BaseException) -> bool:
         return any(remote.is_from_here(error) for remote in self._remotes())
@@ -206,11 +231,14 @@ class Session:
             self._end(self._evaluators.pop())
         scratch.remove(self.scratch)
 
+    def _files(self) -> dict[str, bytes]:
+        return dict(self.plan.files)
+
     def _lay_out(self) -> None:
         try:
             os.mkdir(self.scratch, 0o700)
             os.mkdir(self.folder)
-            scratch.lay_out(self.folder, self.plan.files)
+            scratch.lay_out(self.folder, self._files())
         except OSError as error:
             scratch.remove(self.scratch)
             temporary = os.path.dirname(self._sandbox.settings.base)
@@ -224,6 +252,7 @@ class Session:
             shared=self.shared,
             modules=list(top_modules(plan.files)) if is_students else [],
             main=plan.main,
+            is_exported=SHELL in plan.imports and not plan.cells,
             imports=plan.imports,
             megabytes=plan.megabytes,
             steps=plan.steps,
@@ -264,7 +293,7 @@ class Session:
             record, self.context.record = self.record, Record(self.plan.output_bytes)  # no check does this
             remote.begin(5)
             with suppress(WireError, Exception):
-                drawn = remote.request("figures")[:MAX_FIGURES]
+                drawn = remote.request("pictures")[:MAX_FIGURES]
                 pictures = [p for p in drawn if type(p) is bytes and p.startswith(_PNG) and len(p) < 2 << 20]
                 self.figures = list(dict.fromkeys(self.figures + pictures))[:MAX_FIGURES]
             self.context.record = record

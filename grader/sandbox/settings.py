@@ -30,6 +30,8 @@ class Launch(NamedTuple):
     modules: list[str]
     """The student's top-level modules, which come before libraries of the same name."""
     main: str
+    is_exported: bool
+    """The main file was exported from a notebook, and calls IPython."""
     imports: tuple[str, ...]
     megabytes: int
     steps: int | None

@@ -1,11 +1,12 @@
 """What ends a check early, and what the student's process says about where its code was."""
 
 from collections.abc import Mapping
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from grader.cells import Cell
 from grader.sandbox.wire.frames import WireError
 
 MAX_REPORT_BYTES = 200_000
@@ -62,6 +63,23 @@ class Stuck(Struct, frozen=True):
     file: str
     function: str
     lines: tuple[int, ...]
+
+
+class CellFailure(NamedTuple):
+    """Why a notebook's cell did not run to its end."""
+
+    cell: Cell
+    cause: Cause | None
+    """None if the cell only raised, and its process lived on."""
+    raised: Raised | None = None
+    stuck: Stuck | None = None
+    note: str = ""
+    statements: int = 0
+    """How many of the cell's statements come before the one that ends the process."""
+
+
+Cuts = dict[tuple[str | None, int], CellFailure]
+"""The cells that end their process: by what is typed, if they run as a program, and by position."""
 
 
 class Trouble(WireError):

@@ -48,8 +48,8 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     hand-in is for this exercise alone, so will the only program in it.
     """
     names = students_own(files)
-    ranks = ranked(exercise.main, names)
-    if any(basename(name) != exercise.main for name in ranks):
+    ranks = ranked(exercise.file, names)
+    if any(basename(name) != exercise.file for name in ranks):
         ranks = {n: r for n, r in ranks.items() if r == 0 or not is_anothers(n, exercise)}
     starter = exercise.starter.get(exercise.main)
     if (guess or sole) and all(is_starter(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]):
@@ -58,13 +58,13 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
             ranks |= dict.fromkeys(_edited_in_place(exercise, files), 9)
     if not ranks:
         return _modules_alone(exercise, files, names) if guess else Picked()
-    source, notes = best(exercise.main, ranks, files, starter)
+    source, notes = best(exercise.file, ranks, files, starter)
     return gather(exercise, files, source, files[source], notes, guess=guess)
 
 
 def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
     """Some students open the starter where it lies in their copy of the course, and work there."""
-    ending = f"/exercises/{exercise.id}/starter/{exercise.main}"
+    ending = f"/exercises/{exercise.id}/starter/{exercise.file}"
     found = [name for name in files if f"/{name}".endswith(ending)][:MOST_CANDIDATES]
     starter = exercise.starter.get(exercise.main)
     # With variables it is a template, which differs from the starter without any edit.

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from grader.analysis.imports import finds_modules_itself, imported_paths, is_library
 from grader.analysis.syntax import Program, tree_of
+from grader.course import notebook
 from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Folder, Refused, check_size
@@ -67,7 +68,7 @@ def gather(
         if loose and module not in given and _may_be_work(exercise, code):
             notes.append(
                 f"{name} was left out, as it may be somebody else's work. "
-                f"If it is yours, rename {source} to {exercise.main}."
+                f"If it is yours, rename {source} to {exercise.file}."
             )
             return
         size = sum(map(len, chosen.values())) - len(chosen[exercise.main]) + len(code)
@@ -200,10 +201,13 @@ def _copies_of(exercise: Exercise, module: str, names: list[str]) -> dict[str, i
 def code_of(name: str, content: bytes) -> bytes:
     if not is_notebook(name):
         return content
-    from grader.submissions import notebook
-
-    return notebook.code(name, content)
+    try:
+        code = notebook.script(content)
+    except notebook.NotANotebook as error:
+        raise Refused(f"{name} {error}") from error
+    check_size(f"The code in {stem(name)}", len(code))
+    return code
 
 
 def imported(module: str, source: bytes) -> list[str]:
-    return list(imported_paths(module, source)) if b"import" in source else []
+    return list(imported_paths(module, source)) if b"import" in source or b"run " in source else []

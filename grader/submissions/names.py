@@ -4,10 +4,12 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from posixpath import basename, dirname, join
 
+from grader.course import notebook
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Refused
 
@@ -115,12 +117,22 @@ def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
         found = endings.fullmatch(basename(name))
         # A bare `.txt` is more often the program's data or output than the program.
         if found and found[2].lower() != ".txt" and key in meanings(name):
-            ranks[name] = 0 if basename(name) == wanted else 2 if is_notebook(name) else 1
+            ranks[name] = (
+                0 if basename(name) == wanted else 1 if is_notebook(name) == is_notebook(wanted) else 2
+            )
     return ranks
 
 
 def is_starter(content: bytes, starter: bytes | None) -> bool:
-    return content.removeprefix(b"\xef\xbb\xbf").split() in ([], (starter or b"").split())
+    """Whether a file or a notebook has no code but the starter's. A comment is no work."""
+    return _words(content) in ([], _words(starter or b""))
+
+
+def _words(content: bytes) -> list[bytes]:
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    with suppress(notebook.NotANotebook):
+        content = notebook.script(content) if content.lstrip().startswith(b"{") else content
+    return re.sub(rb"(?m)^[ \t]*#.*", b"", content).split()
 
 
 def best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None) -> tuple[str, list[str]]:

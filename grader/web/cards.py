@@ -116,7 +116,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         standing=workspace.progress().of(exercise.id),
         hints=workspace.hints(exercise),
         question=kind.present() if kind.typed else None,
-        path=None if kind.typed else workspace.folder / exercise.main,
+        path=None if kind.typed else workspace.folder / exercise.file,
     )
     if not graded or graded.part.absent:
         return blank

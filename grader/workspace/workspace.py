@@ -12,10 +12,11 @@ from grader.api import Audience, Graded, Grader, Part, Task
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer
-from grader.course.model import Entry, Exercise, Files, Quiz
+from grader.course.model import Entry, Exercise, Files, Quiz, handed_out
 from grader.errors import GradeError
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
+from grader.submissions.names import is_answers
 from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
@@ -91,18 +92,18 @@ class Workspace:
 
     def start(self, exercise: Exercise) -> list[Path]:
         """Write those of the starter's files that are not there yet, and return them."""
-        starter = {exercise.main: b""} | dict(exercise.starter)
+        starter = {exercise.file: b"", **handed_out(exercise.id, exercise.starter, exercise.notebook)}
         # The graded file comes last, so that a start that fails halfway is taken up again.
-        names = sorted(starter, key=lambda name: name == exercise.main)
+        names = sorted(starter, key=lambda name: name == exercise.file)
         try:
             written = [name for name in names if files.create(self.folder / name, starter[name])]
         except OSError as error:
             raise GradeError(
                 f"The starter cannot be written to {self.folder}: {error.strerror}. Use a folder of your own."
             ) from error
-        if exercise.values and exercise.main in written:
+        if exercise.values and exercise.file in written:
             self._keep_seen(self._stamps(exercise))
-        return [self.folder / name for name in sorted(written, key=lambda name: name != exercise.main)]
+        return [self.folder / name for name in sorted(written, key=lambda name: name != exercise.file)]
 
     # Answers
 
@@ -119,7 +120,7 @@ class Workspace:
 
     def named_answer(self, id: str) -> dict[str, Answer]:
         """Record the answer that `file` stands for, where it is not an answers.yaml. Raises `Unreadable`."""
-        if not self.file or handin.is_answers(self.file.name):
+        if not self.file or is_answers(self.file.name):
             return {}
         if self.course.lookup(id) == "quiz":
             raise GradeError(f"{id} is a quiz, so PATH must be a folder or its answers.yaml.")
@@ -142,7 +143,7 @@ class Workspace:
                 self._store(seen=seen)
 
     def _answers_path(self) -> Path:
-        if self.file and handin.is_answers(self.file.name):
+        if self.file and is_answers(self.file.name):
             return self.file
         name = handin.answers_file(Folder(self.folder, nested=self._nested))
         return self.folder / (name or answers.NAME)

@@ -1,10 +1,8 @@
-import json
-
 import pytest
 from support import write
 
 from grader.course.course import Course
-from grader.submissions import folder, handin, notebook
+from grader.submissions import folder, handin, modules
 from grader.submissions.folder import Refused
 from grader.submissions.names import Ambiguous
 
@@ -16,18 +14,6 @@ OTHER = b"def double(x):\n    return 0\n"
 def hw(room):
     write(room.course, {"exercises/hw-2/exercise.yaml": "title: Another\ncases: [{prints: a}]\n"})
     return Course(room.course).exercise("hw")
-
-
-def as_notebook(*cells):
-    return json.dumps(
-        {"cells": [{"cell_type": "code", "source": c.splitlines(True)} for c in cells]}
-    ).encode()
-
-
-def names_after(*cells):
-    names = {}
-    exec(notebook.code("hw.ipynb", as_notebook(*cells)), names)
-    return names
 
 
 @pytest.mark.parametrize(
@@ -126,27 +112,7 @@ def test_links_are_not_followed(hw, room, tmp_path):
     assert list(handin.find(hw, work).files) == ["hw.py"]
 
 
-def test_a_notebook_is_its_code_without_ipythons_commands():
-    names = names_after(
-        "!pip install numpy \\\n  pandas\n%matplotlib inline\npip install scipy\nlen?",
-        "%%time\na = 1",
-        "%%bash\nls -l",
-        "if a:\n    !echo it's\n%time b = max(1,\n  2)\nfiles = !ls",
-        "from __future__ import annotations\ndisplay(a)",
-    )
-    assert (names["a"], names["b"]) == (1, 2)
-
-
-def test_python_that_looks_like_a_command_is_kept():
-    names = names_after('text = """\n!one\n%two"""\nrest = (7  # it\'s odd\n% 4)\nsame = 1 \\\n!= 2\n%who')
-    assert (names["text"], names["rest"], names["same"]) == ("\n!one\n%two", 3, True)
-
-
-def test_a_cell_pasted_twice_runs_once():
-    assert names_after("seen = []", "seen.append(1)", "seen.append(1)")["seen"] == [1]
-
-
 @pytest.mark.parametrize("content", [b"", b"<html>", b'{"cells": 3}', b"\xff\xfe", b"[" * 100_000])
 def test_a_damaged_notebook_is_refused_by_name(content):
     with pytest.raises(Refused, match=r"hw\.ipynb is not a notebook"):
-        notebook.code("hw.ipynb", content)
+        modules.code_of("hw.ipynb", content)

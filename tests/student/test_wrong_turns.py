@@ -26,7 +26,7 @@ def test_a_line_of_a_notebook_is_named_by_its_cell(run, tmp_path):
     sources = ["%matplotlib inline\nx = 1", "# mine\ndef mean(values):\n    return sum(valeus)"]
     cells = [{"cell_type": "code", "source": source} for source in sources]
     write(tmp_path, {"mean.ipynb": json.dumps({"cells": cells})})
-    assert "is line 3 of code cell 2" in run("mean").stdout
+    assert "line 3 of cell 2" in run("mean").stdout
 
 
 def test_a_student_who_edits_the_starter_inside_the_release_is_told(run, tmp_path):

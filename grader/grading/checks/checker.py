@@ -13,7 +13,7 @@ from grader.grading.checks.messages import Collected, Finished, Job, Outcome, Se
 from grader.grading.observations import NOT_RUN, SET_ASIDE, Report, Row, is_failure
 from grader.grading.verdict import Observation
 from grader.sandbox.fork_server import ForkServer, Sandbox
-from grader.sandbox.inside.libraries import MAX_FIGURES
+from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.object_guard import Precedent
 from grader.sandbox.session import Plan
 
@@ -30,6 +30,7 @@ class _Run:
         self.collected: Collected | None = None
         self.outcomes: list[Outcome] = []
         self.figures: list[bytes] = []
+        self.cells: tuple[Observation, ...] = ()
         self.needs_second_run = False
 
     @property
@@ -58,6 +59,9 @@ class _Run:
             self.outcomes.append(message)
         elif isinstance(message, Finished):
             self.figures += message.figures
+            self.cells = max(self.cells, message.cells, key=len)
+            if self.job.plan.cuts is not None:
+                self.job.plan.cuts.update(message.cuts or {})
             self.needs_second_run |= message.needs_second_run
             precedent = message.precedent or self.job.precedent
             self.job = self.job._replace(load_failure=message.load_failure, precedent=precedent)
@@ -130,10 +134,12 @@ class Checker:
         return self._read_stamp() == self._stamp and setup == self._setup
 
     def run(
-        self, exercise: Exercise, plan: Plan, load_failure: Observation | None, stop_early: bool
+        self, exercise: Exercise, plan: Plan, load_failure: Observation | None, stop_early: bool, draws: bool
     ) -> Report:
         job = self._job(exercise, plan)
-        job = job._replace(load_failure=load_failure, stop_early=stop_early, part=exercise.only_part)
+        job = job._replace(
+            load_failure=load_failure, stop_early=stop_early, draws=draws, part=exercise.only_part
+        )
         known = self._known_solution(exercise)
         # Following a precedent takes time, so it is spared where only a stray object would need one.
         run = self._run(job._replace(precedent=known.precedent) if known and known.precedent.asked else job)
@@ -160,7 +166,7 @@ class Checker:
             Row(t.text, t.weight, self._settle(exercise, t, each, stop_early), t.part)
             for t, each in rows.items()
         ]
-        return Report(settled, run.figures[:MAX_FIGURES], run.job.load_failure)
+        return Report(settled, run.figures[:MAX_FIGURES], run.job.load_failure, run.cells)
 
     def _settle(
         self, exercise: Exercise, title: Title, outcome: Outcome, stop_early: bool

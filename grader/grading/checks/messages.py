@@ -8,6 +8,7 @@ from grader.grading.verdict import Observation
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.object_guard import Precedent
 from grader.sandbox.session import Plan
+from grader.sandbox.trouble import Cuts
 
 
 class Setup(NamedTuple):
@@ -34,6 +35,8 @@ class Job(NamedTuple):
     variables: Mapping[str, Any]
     load_failure: Observation | None = None
     stop_early: bool = False
+    draws: bool = True
+    """Whether pictures of the figures are wanted."""
     part: str = ""
     """If it is set, the checks of other parts are not run."""
     precedent: Precedent | None = None
@@ -74,3 +77,5 @@ class Finished(NamedTuple):
     precedent: Precedent | None
     """What has been learnt, if this was the solution."""
     needs_second_run: bool
+    cells: tuple[Observation, ...] = ()
+    cuts: Cuts | None = None

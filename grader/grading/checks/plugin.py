@@ -1,6 +1,6 @@
 """The pytest plugin: the fixtures that checks get, and the hooks that change how pytest runs them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from inspect import iscoroutinefunction
 from typing import Any
 
@@ -76,6 +76,25 @@ class Program:
         return output
 
 
+class Figures(Sequence[Any]):
+    """The `figures` fixture: those that the student's code has shown up to now, then those still open."""
+
+    def __init__(self, shown: Callable[[], Sequence[Any]]) -> None:
+        self._shown = shown
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self._shown())[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._shown())
+
+    def __len__(self) -> int:
+        return len(self._shown())
+
+    def __repr__(self) -> str:
+        return "figures"
+
+
 class Plugin:
     def __init__(self, bridge: Bridge) -> None:
         self.values: Mapping[str, Any] = {}
@@ -99,6 +118,14 @@ class Plugin:
                 raise Trouble("broken", f"the solution does not load: {error!r}") from None
 
         return Program(module, self.reference_session)
+
+    @pytest.fixture(scope="session")
+    def figures(self) -> Figures:
+        def shown() -> Sequence[Any]:
+            self._bridge.handle(self._bridge.setup.main)
+            return self._bridge.session.shown_figures()
+
+        return Figures(shown)
 
     @pytest.fixture(scope="session")
     def variables(self) -> Mapping[str, Any]:

@@ -30,6 +30,9 @@ from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 
 _NO_CHECKS = observations.broken("the file has no checks; their names must start with `test`")
+_IMPORTS_TOO_SOON = observations.broken(
+    "importing the student's names runs every cell, so a file with `before_cell` needs the `student` fixture"
+)
 
 
 class Runner:
@@ -43,6 +46,7 @@ class Runner:
         self._is_spent = False
         """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
         self._stall: Trouble | None = None
+        self._cell: str | None = None
         plugin.reference_session = self._reference_session
         if sys.platform != "win32":
             signal.signal(signal.SIGPROF, self._out_of_time)
@@ -59,7 +63,7 @@ class Runner:
             self._pipes.send(Collected([], False, Outcome(observations.of_trouble(trouble))))
             self._pipes.send(Finished([], None, None, False))
             return True
-        session.keeps_figures = not (job.stop_early or job.is_solution)
+        session.keeps_figures = job.draws and not (job.stop_early or job.is_solution)
         if sys.platform != "win32":
             session.context.before_serving = partial(
                 stalls.watch, most_sleep(job.plan.seconds), partial(self._stalled, get_ident())
@@ -70,6 +74,7 @@ class Runner:
             os.chdir(session.folder)
             tempfile.tempdir = session.scratch
             self._run_all()
+            cells = observations.of_cells(session)
         finally:
             self._set_alarms(on=False)
             self._bridge.loading = None
@@ -77,7 +82,8 @@ class Runner:
             for each in self._sessions():
                 each.close()
         learnt = job.precedent if job.is_solution else None
-        self._pipes.send(Finished(session.figures, self._loading.failure, learnt, guard.needs_second_run))
+        failure, again = self._loading.failure, guard.needs_second_run
+        self._pipes.send(Finished(session.figures, failure, learnt, again, cells, job.plan.cuts))
         return True
 
     def _sessions(self) -> list[Session]:
@@ -96,6 +102,7 @@ class Runner:
                 self._bridge.setup, self._job.reference, ObjectGuard(), self._session
             )
             self._reference.keeps_figures = False
+            self._reference.stop_before(self._cell)
         return self._reference
 
     def _run_all(self) -> None:
@@ -135,6 +142,8 @@ class Runner:
         if (trouble := self._session.end()) is not None:
             return self._finished(self._failures.of_error(trouble))
         self._failures.note_collection(self._checks.is_personal)
+        if self._session.is_loaded and any(map(_cell_of, self._checks.items)):
+            return Outcome(_IMPORTS_TOO_SOON)
         if self._session.is_loaded:
             # A check that reads a data file must not get what the student's code wrote there as it loaded.
             data = {name: text for name, text in self._session.plan.files.items() if not name.endswith(".py")}
@@ -151,9 +160,12 @@ class Runner:
             each.begin()
         self._checks.loader.operands.last, self._bridge.absent, self._bridge.in_check = None, None, True
         errors = self._plugin.errors = []
+        self._cell = _cell_of(item)
         hooks = item.config.hook
         with pytest_internals.running(item):
             try:
+                for each in self._sessions():
+                    each.stop_before(self._cell)
                 if item.get_closest_marker("xfail") and pytest_internals.is_set_aside(item):
                     pytest.skip()
                 if item in self._checks.lacking and not pytest_internals.is_set_aside(item):
@@ -218,12 +230,14 @@ class Runner:
 
     def _set_alarms(self, on: bool = True) -> None:
         """Bound the check's own work. The student's process has limits of its own, which come first."""
-        seconds = self._session.plan.seconds + 1 if on else 0
+        plan = self._session.plan
+        seconds = plan.seconds + 1 if on else 0
+        longest = 200 * seconds + 3 * plan.cell_seconds * len(plan.cells) * on
         if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_PROF, 10 * seconds, 1)
-            signal.alarm(int(200 * seconds))  # ends this process, wherever it is
+            signal.alarm(min(int(longest), 1 << 30))  # ends this process, wherever it is
         elif on:
-            faulthandler.dump_traceback_later(200 * seconds, exit=True, file=2)
+            faulthandler.dump_traceback_later(longest, exit=True, file=2)
 
     def _stalled(self, thread: int, has_threads: bool) -> None:
         if has_threads or any(b"thread" in text.lower() for text in self._session.plan.files.values()):
@@ -246,6 +260,11 @@ class Runner:
             trouble = Trouble("broken", "the check does not end")
         self._session.abandon(trouble)
         raise trouble
+
+
+def _cell_of(item: pytest.Item) -> str | None:
+    mark = item.get_closest_marker("before_cell")
+    return str(mark.args[0]) if mark and mark.args else None
 
 
 def _guard(job: Job) -> ObjectGuard:

@@ -14,6 +14,7 @@ from grader.grading.checks.messages import Setup
 from grader.sandbox import scratch
 from grader.sandbox.context import Surroundings
 from grader.sandbox.inside.confine import SECOND_USER
+from grader.sandbox.notebook import session_for
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
@@ -21,7 +22,7 @@ from grader.sandbox.trouble import Trouble
 
 def open_session(setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None) -> Session:
     """For the reference solution, `student` is the session whose temporary files it shares."""
-    session = Session(setup.sandbox, plan, guard)
+    session = session_for(setup.sandbox, plan, guard)
     session.shared = [student.scratch] if student else []
     session.context.surroundings = _AmongChecks(os.path.dirname(setup.checks), session, student or session)
     return session

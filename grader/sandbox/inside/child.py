@@ -19,7 +19,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any, NoReturn
 
-from grader.sandbox.inside import libraries, notices, plain_forms, probe
+from grader.sandbox.inside import figures, libraries, notices, plain_forms, probe
 from grader.sandbox.inside.confine import Confiner
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
@@ -42,6 +42,8 @@ class Child(Peer):
         self._signals = signals
         self._streams = Streams(self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
+        self._shell: Any = None
+        self._reopening = figures.Reopening()
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
             "getattr": _getattr,
@@ -58,8 +60,12 @@ class Child(Peer):
             "execute": _execute,
             "evaluate": self._evaluate,
             "explain": lambda error: _report(self._tracer.explain(error)),
-            "names": lambda module: tuple(public(vars(module))),
-            "figures": libraries.figures,
+            "names": self._names,
+            "pictures": figures.pictures,
+            "figures": figures.shown,
+            "notebook": self._open_notebook,
+            "cell": self._cell,
+            "end": _end_as_a_program,
             "probe": probe.attempt,
         }
 
@@ -148,6 +154,7 @@ class Child(Peer):
         self._streams.room = output_bytes
         self.codec.release(unused)
         self._watchdog.begin()
+        self._reopening.new_check()
         if self._launch.steps is not None:
             self._tracer.count_steps(self._launch.steps, lambda stuck: self._stop("steps", stuck=stuck))
 
@@ -184,6 +191,8 @@ class Child(Peer):
 
     def owns(self, kind: type) -> bool:
         module = sys.modules.get(kind.__module__)
+        if self._shell is not None and module is self._shell.user_module:
+            return True
         return module is None or self._tracer.owns(getattr(module, "__file__", None))
 
     def from_library(self, module: str, qualname: str) -> Any:
@@ -199,7 +208,50 @@ class Child(Peer):
         module.__loader__ = loader = SourceFileLoader(called, path)
         module.__spec__ = None if called == "__main__" else ModuleSpec(called, loader, origin=path)
         vars(module)["__builtins__"] = builtins
+        if self._launch.is_exported and name == self._launch.main and self._shell is None:
+            self._start_shell(module, path)
         return module, compile(loader.get_data(path), path, "exec", dont_inherit=True)
+
+    def _start_shell(self, module: types.ModuleType, path: str) -> None:
+        from grader.sandbox.inside.shell import Shell
+
+        self._shell = Shell.start(module, path, self._launch.scratch, partial(self._watchdog.note_cell, path))
+
+    def _open_notebook(self, stdin: str, *arguments: str) -> types.ModuleType:
+        """The module that the cells will fill."""
+        self._streams.feed(stdin)
+        sys.argv[1:] = arguments
+        module = types.ModuleType("__main__")
+        self._start_shell(module, os.path.join(self._launch.folder, self._launch.main + ".ipynb"))
+        figures.interactive()
+        self.operations["call"] = partial(self._call_in_notebook, self.operations["call"])
+        return module
+
+    def _call_in_notebook(self, call: Any, function: Any, *rest: Any) -> Any:
+        self._reopening.before_call(function)
+        return call(function, *rest)
+
+    def _cell(self, source: str, line: int, most: int) -> str | None:
+        """Run a cell, or its first `most` statements. Returns what it raised."""
+        started = 0
+
+        def may_run() -> bool:
+            nonlocal started
+            if started == most:
+                return False
+            if started:
+                self._watchdog.is_on_the_wire = True
+                self.channel.send(started)
+                self._watchdog.is_on_the_wire = False
+            started += 1
+            return True
+
+        error = self._shell.run_one(source, line, may_run)
+        return None if error is None else _report(self._tracer.explain(error))
+
+    def _names(self, module: types.ModuleType) -> tuple[str, ...]:
+        hidden = self._shell.user_ns_hidden if self._shell is not None else ()
+        return tuple(public(name for name in vars(module) if name not in hidden))
 
     def _load(self, name: str, stop_at_input: bool, afresh: bool) -> tuple[Any, str | None]:
         """Run the file for its definitions. Returns the module, and where it stopped early if it did."""

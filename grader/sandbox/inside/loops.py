@@ -37,9 +37,10 @@ class Loop(NamedTuple):
 
 def provable_loops(source: bytes) -> list[Loop]:
     """The loops to which the proof can apply, each before those inside it."""
-    if b"while" not in source:
-        return []
-    tree = compile(source, "", "exec", _ast.PyCF_ONLY_AST)
+    return loops_of(compile(source, "", "exec", _ast.PyCF_ONLY_AST)) if b"while" in source else []
+
+
+def loops_of(tree: Any) -> list[Loop]:
     loops = (_loop(node) for node in _walk(tree) if isinstance(node, _ast.While))
     return [loop for loop in loops if loop is not None]
 

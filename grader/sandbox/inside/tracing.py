@@ -30,7 +30,10 @@ class Tracer:
         return isinstance(filename, str) and filename.startswith(self._prefix)
 
     def _name(self, filename: str) -> str:
-        return filename.removeprefix(self._prefix).replace(os.sep, "/")
+        name = filename.removeprefix(self._prefix).replace(os.sep, "/")
+        return (
+            name.removesuffix(".ipynb") + ".py" if name.endswith(".ipynb") else name
+        )  # as it is held outside
 
     def stack(self, frame: FrameType | None) -> list[FrameType]:
         """The student's own frames, outermost first."""

@@ -85,6 +85,11 @@ class Watchdog:
                 lambda lines: self._stop("cpu", stuck=self._tracer.stuck(running, lines)),
             )
 
+    def note_cell(self, path: str, tree: object) -> None:
+        """A notebook's file cannot be parsed as a whole, so its loops are found as each cell is."""
+        with suppress(RecursionError):
+            self._loops.setdefault(path, []).extend(loops.loops_of(tree))
+
     def _loops_in(self, path: str) -> list[loops.Loop]:
         if path not in self._loops:
             self._loops[path] = []

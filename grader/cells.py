@@ -1,0 +1,64 @@
+"""A notebook's code as one text, so that it can be held, compared and edited like any Python file.
+
+Each code cell stands unchanged under a marker line, which has its number and its labels. The text is called
+a script of cells. It is never run as a whole: the sandbox splits it again, and gives each cell to IPython.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+_START = "# ---- notebook cell "
+_MARKER = re.compile(rf"^{_START}(\d{{1,9}}) ----((?: \S+)*)$\n?", re.MULTILINE)
+
+
+class Cell(NamedTuple):
+    number: int
+    """The number that "Restart and run all" gives it. Empty cells and text cells have none."""
+    line: int
+    """The line of the script on which its text starts."""
+    source: str
+    labels: tuple[str, ...] = ()
+
+    def holds(self, line: int) -> bool:
+        return 0 <= line - self.line <= self.source.count("\n")
+
+
+def script(cells: Iterable[tuple[str, Iterable[str]]]) -> str:
+    """From each code cell's text and labels."""
+    written = [(source, labels) for source, labels in cells if source.strip()] or [("", ())]
+    lines = []
+    for number, (source, labels) in enumerate(written, 1):
+        lines.append(" ".join([f"{_START}{number} ----", *filter(None, map(label, labels))]))
+        # A line of the cell's own that looks like a marker gets a space at its end.
+        lines += (line + " " * bool(_MARKER.match(line)) for line in re.split(r"\r\n|\r|\n", source))
+    return "\n".join(lines) + "\n"
+
+
+def label(text: str) -> str:
+    """A label as it is kept: one word."""
+    return "_".join(text.split())[:200]
+
+
+def split(code: str | bytes) -> tuple[Cell, ...]:
+    """The cells of a script of cells. Any other code has none."""
+    return _split(code) if (_START in code if isinstance(code, str) else _START.encode() in code) else ()
+
+
+@lru_cache(maxsize=16)
+def _split(code: str | bytes) -> tuple[Cell, ...]:
+    text = code if isinstance(code, str) else code.decode(errors="replace")
+    top, *pieces = _MARKER.split(text)
+    line, found = top.count("\n") + 1, []
+    if pieces and top.strip():  # an edit has put something above the first cell
+        found.append(Cell(0, 1, top))
+    for number, labels, source in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        found.append(Cell(int(number), line + 1, source.removesuffix("\n"), tuple(labels.split())))
+        line += source.count("\n") + 1
+    return tuple(found)
+
+
+def at(cells: Iterable[Cell], line: int) -> Cell | None:
+    """The cell that holds a line of the script."""
+    return next((cell for cell in cells if cell.holds(line)), None)

@@ -1,0 +1,66 @@
+"""Reads a Jupyter notebook's file. `nbformat` takes longer to import than a notebook takes to grade."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from grader import cells
+
+MOST_CELLS = 5000
+_CHECK_CALL = re.compile(r"""^grader\.check\((?:[^,()]*,\s*(?:part\s*=\s*)?)?["']([^"'\n]+)["']\)""", re.M)
+
+
+class NotANotebook(ValueError):
+    """Its message goes on from the file's name."""
+
+
+class _Nbgrader(msgspec.Struct):
+    grade_id: Any = None
+
+
+class _Metadata(msgspec.Struct):
+    id: Any = None  # where Colab keeps it
+    tags: Any = None
+    nbgrader: _Nbgrader | None = None
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: str | list[str] = ""
+    id: Any = None
+    metadata: _Metadata | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        data = self.metadata or _Metadata()
+        tags = data.tags[:20] if isinstance(data.tags, list) else []
+        parts = _CHECK_CALL.findall("".join(self.source))[:20]
+        found = (self.id, data.id, data.nbgrader and data.nbgrader.grade_id, *tags, *parts)
+        return list(dict.fromkeys(label for label in found if isinstance(label, str)))
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def script(content: bytes) -> bytes:
+    """The notebook's code, as a script of cells (`grader.cells`). Raises NotANotebook."""
+    try:
+        found = msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells
+    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        raise NotANotebook(f"is not a notebook that can be read ({error}). Save it again.") from error
+    if len(found) > MOST_CELLS:
+        raise NotANotebook(f"has more cells than the limit of {MOST_CELLS:,}.")
+    return cells.script(("".join(c.source), c.labels) for c in found if c.cell_type == "code").encode()
+
+
+def rewritten(content: bytes, change: Callable[[str], str]) -> bytes:
+    """A notebook that `script` can read, with the text of each code cell changed."""
+    notebook = json.loads(content)
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell["source"] = change("".join(cell.get("source", ""))).splitlines(keepends=True)
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,61 @@
+"""Leads from a name that a notebook lacks to the cell that failed to define it, and on to why it failed."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from grader.diagnosis.attempt import Attempt, function_called
+from grader.grading.verdict import Finding, Observation
+
+
+def explain(attempt: Attempt, explain_error: Callable[[Attempt], Finding | None]) -> Finding | None:
+    if not attempt.verdict.failed_cells:
+        return None
+    seen, teachers = attempt.seen, attempt.teachers
+    names = [_unknown_name(seen) or function_called(seen)] if seen.cause else teachers.bindings[teachers.tree]
+    name, failed = next(((n, cell) for n in names if n and (cell := _lost_in(attempt, n))), (None, None))
+    if failed is None:
+        return None
+    first, through = failed, None
+    while (unknown := _unknown_name(first)) and (earlier := _lost_in(attempt, unknown, before=first)):
+        first, through = earlier, unknown
+    is_unread = first.raised and "SyntaxError" in first.raised.bases
+    why = explain_error(attempt.about(replace(first, cause="load") if is_unread else first))
+    line, file = (why.line, why.file) if why and why.line else (_stop(attempt, first), attempt.exercise.main)
+    facts = {"name": name, "failed": failed, "first": first, "through": through, "why": why}
+    return attempt.finding("cell", "", line, file=file, **facts)
+
+
+def _unknown_name(seen: Observation) -> str | None:
+    return seen.missing or (seen.raised.name if seen.raised and seen.raised.type == "NameError" else None)
+
+
+def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> Observation | None:
+    """The failed cell that would have been the last to set a name."""
+    program = attempt.program()
+    binders = [program.statement(binder) for binder in program.bindings[program.tree].get(name, [])]
+    failures = {seen.cell: seen for seen in attempt.verdict.failed_cells}
+    escaped = re.escape(name)
+    sets = re.compile(
+        rf"^\s*(?:(?:def|class|import|from .* import.*|import .* as) +{escaped}\b|{escaped} *=)", re.M
+    )
+    for cell in reversed(attempt.verdict.notebook):
+        if before and before.cell and cell.line >= before.cell.line:
+            continue
+        ends = [each.end_lineno or 0 for each in binders if cell.holds(each.lineno)]
+        failed = failures.get(cell)
+        if failed and failed.raised and "SyntaxError" in failed.raised.bases and sets.search(cell.source):
+            return failed
+        if ends:
+            return failed if failed and max(ends) >= _stop(attempt, failed) else None
+    return None
+
+
+def _stop(attempt: Attempt, failed: Observation) -> int:
+    """The line of the cell itself on which it stopped."""
+    assert failed.cell is not None
+    frames = failed.raised.frames if failed.raised else ()
+    lines = [frame.line for frame in frames[:1] if frame.file == attempt.exercise.main]
+    statements = [each.lineno for each in attempt.program().tree.body if failed.cell.holds(each.lineno)]
+    return next(filter(failed.cell.holds, lines + statements[failed.statements :]), failed.cell.line)

@@ -1,0 +1,130 @@
+"""matplotlib draws into memory here. A figure counts as shown when a window or a notebook would show it."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+MAX_FIGURES = 4
+"""How many become pictures for the feedback."""
+MAX_SHOWN = 200
+_PYPLOT = "matplotlib.pyplot"
+
+_shown: dict[Any, Any] = {}
+"""Each figure with its manager, by which pyplot knows it while it is open."""
+_cells_running = 0
+
+
+def prepare() -> None:
+    """There is no screen, so a program that asks for a window's backend goes on with this one."""
+    pyplot = sys.modules.get(_PYPLOT)
+    if pyplot is not None and pyplot.show is not _show:
+        with suppress(Exception):
+            # The first figure loads the backend and the fonts.
+            pyplot.plot([0, 1])
+            pyplot.savefig(io.BytesIO(), format="png", dpi=10)
+            pyplot.close("all")
+            vars(pyplot).update(show=_show, switch_backend=_keep_backend)
+    if "matplotlib" in sys.modules:
+        vars(sys.modules["matplotlib"])["use"] = _keep_backend
+
+
+def _keep_backend(*args: Any, **kwargs: Any) -> None:
+    pass
+
+
+def _show(*args: Any, **kwargs: Any) -> None:
+    for figure in _open():
+        note_shown(figure)
+    # As when a program's window is closed. After a call from a check, that check may still want to look.
+    if _cells_running or getattr(sys.modules["__main__"], "__file__", None):
+        _managers().clear()
+
+
+def _managers() -> Any:
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    return helpers.Gcf.figs if helpers else {}
+
+
+def _open() -> list[Any]:
+    return [manager.canvas.figure for manager in _managers().values()]
+
+
+def note_shown(thing: Any) -> None:
+    kind = getattr(sys.modules.get("matplotlib.figure"), "Figure", ())
+    if issubclass(type(thing), kind) and (thing.axes or thing.lines) and len(_shown) < MAX_SHOWN:
+        _shown.setdefault(thing, thing.canvas.manager)
+
+
+def shown() -> tuple[Any, ...]:
+    """The figures that have been shown, then those that are still open."""
+    return tuple(dict.fromkeys([*_shown, *_open()]))
+
+
+def pictures() -> tuple[bytes, ...]:
+    """The first figures, as PNG files."""
+    found = []
+    for figure in shown()[:MAX_FIGURES]:
+        with suppress(Exception):
+            file = io.BytesIO()
+            figure.savefig(file, format="png", dpi=80)
+            found.append(file.getvalue())
+    return tuple(found)
+
+
+# In a notebook
+
+
+def interactive() -> None:
+    if _PYPLOT in sys.modules:
+        sys.modules[_PYPLOT].ion()
+
+
+@contextmanager
+def in_a_cell() -> Iterator[None]:
+    global _cells_running
+    _cells_running += 1
+    try:
+        yield
+    finally:
+        _cells_running -= 1
+
+
+def end_cell() -> None:
+    """Jupyter shows and closes a cell's figures, unless `plt.ioff()` has been called."""
+    pyplot = sys.modules.get(_PYPLOT)
+    if pyplot is not None and (pyplot.isinteractive() or pyplot.show is not _show):
+        _show()
+
+
+class Reopening:
+    """Lets a check find a notebook's figures through pyplot, as it finds those of a Python file.
+
+    They are opened when the check first asks pyplot for something and no other figure is open. They are
+    closed again before the student's code runs, which must start on a new figure as it would in a cell.
+    """
+
+    def __init__(self) -> None:
+        self._opened: list[Any] = []
+        self._has_opened = False
+
+    def before_call(self, function: Any) -> None:
+        module = str(getattr(function, "__module__", ""))
+        if module == _PYPLOT and not self._has_opened:
+            self._opened, self._has_opened = [] if _managers() else list(filter(None, _shown.values())), True
+            for number, manager in enumerate(self._opened, 1):
+                manager.num, _managers()[number] = number, manager
+        elif not module.startswith("matplotlib") and self._close():
+            self._has_opened = False
+
+    def new_check(self) -> None:
+        self._close()
+        self._has_opened = False
+
+    def _close(self) -> bool:
+        still_open = [manager for manager in self._opened if _managers().get(manager.num) is manager]
+        for manager in still_open:
+            del _managers()[manager.num]
+        self._opened = []
+        return bool(still_open)

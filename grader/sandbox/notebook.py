@@ -1,0 +1,149 @@
+"""A session for a notebook. It runs the cells one request each, so that a cell's trouble is its own.
+
+A cell that raises leaves its process alive. One that breaks a limit or crashes does not. The notebook is then
+started again, and that cell stops before the statement that it was in, as an interrupt would stop it in
+Jupyter. Such cuts are remembered for the whole submission, so that nothing is waited for twice.
+"""
+
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+
+from grader.cells import Cell, label
+from grader.sandbox import scratch
+from grader.sandbox.context import Record
+from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.guarded import GuardedRemote
+from grader.sandbox.object_guard import ObjectGuard
+from grader.sandbox.session import IMPORT_SECONDS, Plan, Session
+from grader.sandbox.trouble import CellFailure, Raised, Trouble, read_report
+from grader.sandbox.wire.frames import WireError
+from grader.sandbox.wire.handles import is_handle, link_of
+
+MOST_CUTS = 20
+
+
+def session_for(sandbox: Sandbox, plan: Plan, guard: ObjectGuard | None = None) -> Session:
+    return (NotebookSession if plan.cells else Session)(sandbox, plan, guard)
+
+
+class _Restart(Exception):
+    """The process is of no more use: a cell has ended it, or it has run too many cells."""
+
+
+class _Run:
+    """One process's way through the cells. `stdin` is None unless they run as a program."""
+
+    def __init__(self, remote: GuardedRemote, plan: Plan, stdin: str | None) -> None:
+        self.remote, self.stdin = remote, stdin
+        self.cells = plan.cells if stdin is not None else (*plan.cells, *_written_module(plan))
+        self.position = 0
+        self.failures: list[CellFailure] = []
+
+
+def _written_module(plan: Plan) -> list[Cell]:
+    """A notebook may write the graded file. One more cell then adds that file's names to the notebook's."""
+    writes = re.compile(rf"\s*%%(write)?file +(-a +)?{re.escape(plan.main)}\.py\s")
+    source = f"globals().update(vars(__import__({plan.main!r})) | globals())"
+    return [cell._replace(source=source, labels=()) for cell in plan.cells if writes.match(cell.source)][-1:]
+
+
+class NotebookSession(Session):
+    _run: _Run | None = None
+    _stop: str | None = None
+
+    def stop_before(self, cell: str | None) -> None:
+        self._stop = cell and label(cell)
+        if self.is_loaded and self._run is not None:
+            try:
+                self._advance(self._run)
+            except _Restart:
+                self._loaded = self._module = self._end(self._loaded)
+
+    def load(self, name: str, stop_at_input: bool = True, afresh: bool = True) -> Any:
+        if name != self.plan.main:
+            return super().load(name, stop_at_input, afresh)
+        for cell in () if stop_at_input else self.plan.cells:  # the check types to it, so it is a program
+            self.request("cell", cell.source, cell.line, -1)
+        return self._module
+
+    def _load_main(self) -> GuardedRemote:
+        while True:
+            if self._run is not None:  # a cell that adds to a file must not find what it wrote last time
+                with suppress(OSError):
+                    scratch.clear(self.folder)
+                    scratch.lay_out(self.folder, self._files())
+            self._loaded = self._start()
+            run, module = self._open(self._loaded, None)
+            self._run = run
+            with suppress(_Restart):
+                self._advance(run)
+                self._module, link_of(module).origin = module, ""
+                return run.remote
+
+    def _run_main(self, stdin: str, arguments: tuple[str, ...]) -> None:
+        while True:
+            self.record.forget_output()
+            self._program = self._start()
+            with suppress(_Restart):
+                self._advance(self._open(self._program, stdin, *arguments)[0])
+                self._program.request("end")
+                return
+
+    def _files(self) -> dict[str, bytes]:
+        """The code does not lie under the module's name, which a cell may give to a file that it writes."""
+        files, main = super()._files(), self.plan.main
+        files[f"{main}.ipynb"] = files.pop(f"{main}.py")
+        return files
+
+    def _open(self, remote: GuardedRemote, stdin: str | None, *arguments: str) -> tuple[_Run, Any]:
+        remote.begin(IMPORT_SECONDS)
+        if not is_handle(module := remote.request("notebook", stdin or "", *arguments)):
+            raise remote.fail(WireError())
+        return _Run(remote, self.plan, stdin), module
+
+    def _advance(self, run: _Run) -> None:
+        """Each cell has its own limits, and its own record, so that its trouble fails no check."""
+        cells, record = run.cells, self.record
+        stop = self._stop if run.stdin is None else None
+        until = next((n for n, cell in enumerate(cells) if stop in cell.labels), len(cells))
+        if run.position > until:
+            raise _Restart
+        if run.position == until:
+            return
+        try:
+            while run.position < until:
+                self.context.record = Record(record.output_bytes)
+                self._step(run)
+                if run.stdin is not None:
+                    record.printed(self.record.output.encode(), self.record.errors.encode())
+        except Trouble as trouble:
+            raise record.failed(trouble) from None
+        finally:
+            self.context.record, self.failed_cells = record, run.failures
+        run.remote.begin(self.plan.seconds)
+
+    def _step(self, run: _Run) -> None:
+        remote, cuts, key = run.remote, self.plan.cuts, (run.stdin, run.position)
+        assert cuts is not None
+        cell, cut = run.cells[run.position], cuts.get(key)
+        if cut is None or cut.statements:
+            remote.progress = 0
+            remote.begin(self.plan.cell_seconds)
+            try:
+                report = remote.request("cell", cell.source, cell.line, cut.statements if cut else -1)
+                remote.hold_to_time()
+            except Trouble as trouble:
+                if trouble.cause == "broken" or sum(stdin == run.stdin for stdin, _ in cuts) >= MOST_CUTS:
+                    raise
+                # A cell that fails again before its cut is left out, lest each statement cost a restart.
+                statements = 0 if cut else max(0, min(remote.progress, sys.maxsize))
+                cuts[key] = CellFailure(
+                    cell, trouble.cause, trouble.raised, trouble.stuck, trouble.note, statements
+                )
+                raise _Restart from None
+            if report is not None:
+                cut = CellFailure(cell, None, read_report(report, Raised) or Raised(type="Exception"))
+        run.position += 1
+        run.failures += [cut] if cut else []
