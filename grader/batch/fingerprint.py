@@ -10,6 +10,9 @@ from hashlib import blake2b
 from importlib.machinery import all_suffixes
 from pathlib import Path
 
+import msgspec
+
+from grader.api import Task
 from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
@@ -29,10 +32,18 @@ def of_grader(package: Path = PACKAGE) -> str:
     return digest(repr(sys.version_info[:2]).encode(), *pieces)
 
 
-def of_exercise(course: Course, id: str) -> str:
-    files = needed.files(course, [id])
+def of_exercise(course: Course, *ids: str) -> str:
+    """With no id, of the course's templates alone, which word every result."""
+    files = needed.files(course, ids)
     pieces = (os.fsencode(path.relative_to(course.root)) + b"\0" + path.read_bytes() for path in files)
-    return digest(of_grader().encode(), *pieces)
+    return digest(*pieces)
+
+
+def of_work(task: Task) -> str:
+    """What the student handed in, whichever release of the grader reads it."""
+    return digest(
+        msgspec.msgpack.encode([(p.exercise, p.files, p.answer) for p in task.parts if not p.absent])
+    )
 
 
 def of_libraries() -> str:

@@ -1,10 +1,11 @@
-"""What has been graded, kept in the out folder so that no run's work is lost.
+"""The out folder's cache: results as they come, and the pieces of the outputs as they were last drawn.
 
-It is a cache: deleting it costs a regrading, and nothing else. SQLite commits each result whole,
-whenever the process is killed, and keeps a large class out of memory.
+Deleting it costs time, and no mark: those are in the records. SQLite commits each result whole, whenever
+the process is killed, and keeps a large class out of memory.
 """
 
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,17 +16,20 @@ import msgspec
 from grader.batch.fingerprint import digest
 from grader.errors import GradeError
 from grader.gradebook.record import Record
+from grader.gradebook.records import UNWRITABLE, unwritable
 
 NAME = ".journal.sqlite"
 _RECORD = msgspec.msgpack.Decoder(Record)
 _SCHEMA = """
+    PRAGMA page_size = 16384;
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA synchronous = NORMAL;
     PRAGMA journal_mode = WAL;
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS results (work PRIMARY KEY, seal, record);
+    CREATE TABLE IF NOT EXISTS pieces (name PRIMARY KEY, key, checksum, piece);
     CREATE TEMP TABLE queue (turn, task);
-    PRAGMA user_version = 2;
+    PRAGMA user_version = 3;
     COMMIT;
 """
 
@@ -60,7 +64,7 @@ class Journal:
         if code == sqlite3.SQLITE_BUSY:
             message = f"Another `grade batch` is writing to {self._path.parent}."
             raise GradeError(f"{message} Wait for it, or name another folder.") from error
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+        if code in UNWRITABLE:
             raise unwritable(self._path, str(error)) from error
         for ending in ("-wal", "-journal", ""):
             Path(f"{self._path}{ending}").unlink(missing_ok=True)
@@ -73,7 +77,7 @@ class Journal:
             raise sqlite3.DatabaseError("its tables cannot be read") from error
 
     def salvage(self, table: str) -> list[Any]:
-        """The rows of a table that version 0.1 kept, if there is one and it can still be read."""
+        """The rows of a table that an earlier release kept, if there is one and it can still be read."""
         with suppress(sqlite3.Error, UnicodeDecodeError, MemoryError):
             return self._db.execute(f"SELECT * FROM {table}").fetchall()
         return []
@@ -98,20 +102,34 @@ class Journal:
             row = f"{record.id}/{record.student}", _seal(key, encoded), encoded
             self._db.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
+    def piece(self, name: str, key: bytes) -> bytes | None:
+        """What was drawn under that name, if it is whole and was drawn from what `key` stands for."""
+        query = "SELECT CAST(checksum AS INTEGER), CAST(piece AS BLOB) FROM pieces WHERE name = ? AND key = ?"
+        checksum, piece = self._db.execute(query, (name, key)).fetchone() or (None, None)
+        return piece if piece is not None and checksum == zlib.crc32(piece) else None
+
+    def keep_piece(self, name: str, key: bytes, piece: bytes) -> None:
+        self._db.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", (name, key, zlib.crc32(piece), piece))
+
+    def check_pieces(self, revision: str) -> None:
+        """Drop the pieces unless they were drawn from this revision of the records."""
+        if self.piece("revision", revision.encode()) is None:
+            self._db.execute("DELETE FROM pieces")
+
+    def commit_pieces(self, revision: str) -> None:
+        self.keep_piece("revision", revision.encode(), b"")
+        self._db.commit()
+
     def queue(self, turn: int, task: bytes) -> None:
         self._db.execute("INSERT INTO queue VALUES (?, ?)", (turn, task))
+
+    def unqueue(self, turns: Collection[int]) -> None:
+        self._db.executemany("DELETE FROM queue WHERE turn = ?", [(turn,) for turn in turns])
 
     def waiting(self) -> Iterator[bytes]:
         self._db.commit()
         for (row,) in self._db.execute("SELECT rowid FROM queue ORDER BY turn, rowid").fetchall():
             yield self._db.execute("SELECT task FROM queue WHERE rowid = ?", (row,)).fetchone()[0]
-
-
-def unwritable(place: Path, reason: str | None) -> GradeError:
-    return GradeError(
-        f"{place} cannot be written: {reason}. What was graded so far is kept. "
-        "Make room on the disk, and the same command finishes the rest."
-    )
 
 
 def _seal(key: str, record: bytes) -> bytes:

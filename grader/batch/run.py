@@ -1,31 +1,36 @@
 """Grades a class: reads the hand-ins, grades what has changed, and writes the out folder."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
 from grader.api import Task, lost
-from grader.batch import fingerprint, out, pool
-from grader.batch.journal import Journal, unwritable
+from grader.batch import fingerprint, out, pool, upload
 from grader.batch.plan import Planner
+from grader.batch.publish import Publisher
+from grader.batch.summary import Summary
+from grader.batch.term import Term
 from grader.batch.worker import Job
 from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.gradebook import exported, feedback_zip, filling, groups, outputs, overrides, sheet
-from grader.gradebook.class_report import ClassReport, confinement
-from grader.gradebook.filling import Mark
+from grader.gradebook import exported, groups, marks, outputs, scheme, work
+from grader.gradebook.class_report import confinement
+from grader.gradebook.decisions import Decisions
+from grader.gradebook.history import PENDING
+from grader.gradebook.marks import Mark
 from grader.gradebook.record import Record
-from grader.gradebook.register import Entry, Register
-from grader.gradebook.standing import Standing, Work
+from grader.gradebook.register import Register
+from grader.gradebook.scheme import Topic
+from grader.gradebook.work import Work
 from grader.report.result import Result
-from grader.submissions import download
+from grader.report.text import plural
+from grader.submissions.names import is_starter
 
 
 class Runner(Protocol):
@@ -39,114 +44,126 @@ class Runner(Protocol):
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
-    handins: Path
+    handins: Path | None
+    """Without any, the marks are only worked out again."""
     out: Path
     ids: tuple[str, ...] = ()
     gradebook: Path | None = None
     column: str | None = None
     overrides: Path | None = None
+    forget: tuple[str, ...] = ()
+    regrade: bool = False
     diagnose: bool = False
     reveal: bool = False
     unconfined: bool = False
 
 
-class Summary(msgspec.Struct, kw_only=True):
-    totals: list[tuple[str, float | None, float, bool]] = []
-    """Each student, their score, the most that they could have had, and whether they passed everything."""
-    passed: Counter[str] = msgspec.field(default_factory=Counter)
-    moved: list[tuple[str, str, float, float]] = []
-    troubles: list[str] = []
-    faults: list[str] = []
-    """Why some work has no grade. These may quote hidden checks."""
-    remarks: list[str] = []
-    """What was written, and where."""
+class _Found(NamedTuple):
+    """What a hand-in holds for one id."""
+
+    digest: str
+    untouched: bool
+    is_real: bool
+
+
+def topics(course: Course, request: Request) -> tuple[dict[str, Topic], list[str]]:
+    """What can be graded, and what is wrong with the rest. It raises before the out folder is touched."""
+    if course.released:
+        raise GradeError(
+            f"{course.root} is the students' copy, which has no hidden checks or keys. "
+            "Name the teacher's course with --course."
+        )
+    if not request.handins:
+        return {}, []
+    if request.handins.resolve() == request.out.resolve():
+        raise GradeError("--out is the hand-ins' own folder. Name another one for the results.")
+    found, problems = {}, []
+    for id in course.expand(request.ids) or [e.id for e in course.order() if e.kind != "lesson"]:
+        try:
+            found[id] = scheme.topic(course, id)
+        except SpecError as error:
+            problems.append(f"{id} was not graded.\n{error}")
+    if not found:
+        raise GradeError("\n".join(problems) or f"The course in {course.root} has nothing to grade.")
+    return found, problems
 
 
 class Batch:
-    """Use it as a context manager, and call `plan`, `grade` and `finish` in turn. It may raise `Damaged`."""
+    """One run. Call `plan`, `grade` and `finish` in turn. Until `finish`, no mark changes."""
 
-    def __init__(self, course: Course, request: Request, runner: Runner) -> None:
-        if course.released:
-            raise GradeError(
-                f"{course.root} is the students' copy, which has no hidden checks or keys. "
-                "Name the teacher's course with --course."
-            )
-        if request.handins.resolve() == request.out.resolve():
-            raise GradeError("--out is the hand-ins' own folder. Name another one for the results.")
-        self._course = course
-        self._request = request
-        self._runner = runner
-        self.titles, self.unloadable = _titles(course, request.ids)
-        self._uncounted = frozenset(() if request.ids else needed.within_quizzes(course, self.titles))
-        self._planner = Planner(course, list(self.titles))
-        self._book = (
-            exported.read(request.gradebook, self.titles, request.column) if request.gradebook else None
-        )
-        self._overrides = request.overrides or request.out / overrides.NAME
+    def __init__(self, term: Term, request: Request, runner: Runner) -> None:
+        self._term, self._course, self._journal = term, term.course, term.journal
+        self._request, self._runner = request, runner
+        self.topics, self._unloadable = topics(term.course, request)
+        if not request.handins and not term.students:
+            raise GradeError(f"{request.out} holds no marks yet. Name the hand-ins: grade batch HANDINS ID.")
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
-        self.register = Register.read(
-            request.handins, list(self.titles), self._private, self._book, (), request.out / groups.NAME
+        asked = scheme.Scheme(term.course, self.topics or term.records.notes.topics).units
+        titles = {id: unit.title for id, unit in asked.items()}
+        self._book = exported.read(request.gradebook, titles, request.column) if request.gradebook else None
+        listed = request.out / groups.NAME
+        self.register = (
+            Register.read(
+                request.handins, list(self.topics), self._private, self._book, term.students, listed
+            )
+            if request.handins
+            else Register([], self._book, term.students)
         )
-        self._applied = overrides.by_student(self._read_overrides(), self.register)
-        handed = {handed.student.id for handed in self.register.handins}
-        entries = sorted(self.register.entries.items(), key=lambda item: download.natural(item[0]))
-        self.register.entries = dict(entries)
-        # An override may be for work that came by another way than the LMS.
-        self.register.handins += [download.Handin(entry.student) for id, entry in entries if id not in handed]
+        self._exercises = {id: fingerprint.of_exercise(term.course, id) for id in self.topics}
+        self._found: dict[tuple[str, str], _Found] = {}
         self._queued: dict[tuple[str, str], str] = {}
         self._keys: dict[tuple[str, str], str] = {}
         """For each result that this run has found or made, its key in the journal."""
-        self._paged: set[str] = set()
-        self._journal = Journal(request.out)
-
-    def __enter__(self) -> "Batch":
-        (self._request.out / "feedback").mkdir(parents=True, exist_ok=True)
-        self._journal.__enter__()
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self._journal.__exit__(kind, error, trace)
-        if isinstance(error, OSError) and error.errno in out.DISK_FULL:
-            raise unwritable(self._request.out, error.strerror) from error
-
-    def _read_overrides(self) -> list[overrides.Override]:
-        if not self._request.overrides and not self._overrides.exists():
-            return []
-        known = [*(entry.id for entry in self._course.contents() if entry.kind != "lesson"), *self.titles]
-        points = {id: _points(self._course, id) for id in self.titles}
-        total = sum(points[id] for id in points if id not in self._uncounted)
-        return overrides.read(self._overrides, points, total, {sheet.key(id): id for id in known})
 
     def plan(self) -> int:
         """Queue what has to be graded, an exercise at a time, and say how many tasks that is."""
-        self._journal.lock()
-        self._manifest = out.Manifest.read(self._request.out, self._journal)
-        libraries = self._runner.libraries()
-        marks = {id: fingerprint.of_exercise(self._course, id).encode() for id in self.titles}
-        for handed in self.register.handins:
-            entry = self.register.entries[handed.student.id]
-            planned = self._planner.plan(handed)
+        request, term, register = self._request, self._term, self.register
+        planner = Planner(self._course, list(self.topics))
+        libraries = () if request.regrade or not self.topics else self._runner.libraries()
+        for handed in register.handins:
+            entry = register.entries[handed.student.id]
+            planned = planner.plan(handed)
             entry.claimed, entry.arrival = planned.claimed, planned.arrival
             entry.flags += planned.flags
             for turn, (task, intake) in enumerate(planned.tasks):
-                entry.intakes[task.id] = intake
+                entry.intakes[task.id], which = intake, (task.student, task.id)
+                untouched = _is_untouched(self._course, task)
+                is_real = not intake.trouble and not untouched
+                self._found[which] = _Found(fingerprint.of_work(task), untouched, is_real)
                 encoded = msgspec.msgpack.encode(task)
-                key = fingerprint.digest(marks[task.id], encoded)
-                found = self._journal.find(task.student, task.id, [key + each for each in libraries])
+                key = fingerprint.digest(
+                    (fingerprint.of_grader() + self._exercises[task.id]).encode(), encoded
+                )
+                found = self._journal.find(*which, [key + each for each in libraries])
                 if found and self._stands(found[1]):
-                    self._keys[task.student, task.id] = found[0]
+                    self._keys[which] = found[0]
                 else:
-                    self._queued[task.student, task.id] = key
+                    self._queued[which] = key
                     self._journal.queue(turn, encoded)
-        entries = self.register.entries.values()
-        intakes = (intake for entry in entries for intake in entry.intakes.values())
-        if self._course.bundled and not self._request.ids and all(intake.trouble for intake in intakes):
-            raise GradeError(
-                f"No hand-in holds work for `{self._course.title}`, so nothing was graded.\n{ELSEWHERE}"
-            )
-        self.register.handins.clear()  # and with them the open zip
-        self.register.flag_doubts(bool(self._planner.personal))
+        if self.topics and not request.ids:
+            self._leave_out_what_nobody_has()
+        register.handins.clear()  # and with them the open zip
+        register.flag_doubts(bool(planner.personal))
+        for name in request.forget:
+            term.forget(name, register.lookup)
+        for entry in register.entries.values():
+            term.roster.enrol(entry.student)
+        units = scheme.Scheme(self._course, self.topics).units
+        term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
         return len(self._queued)
+
+    def _leave_out_what_nobody_has(self) -> None:
+        """A run of the whole course gives no zeros for the weeks to come, or for the wrong course."""
+        begun = {id for (_, id), found in self._found.items() if found.is_real}
+        later = {id for a in self._course.assignments.values() if begun.isdisjoint(a.work) for id in a.work}
+        if later >= self.topics.keys() or (self._course.bundled and not begun):
+            elsewhere = f"\n{ELSEWHERE}" if self._course.bundled else ""
+            raise GradeError(
+                f"No hand-in holds work for `{self._course.title}`, so nothing was graded.{elsewhere}"
+            )
+        self._journal.unqueue([turn for turn, id in enumerate(self.topics) if id in later])
+        self.topics = {id: topic for id, topic in self.topics.items() if id not in later}
+        self._queued = {which: key for which, key in self._queued.items() if which[1] not in later}
 
     def _stands(self, record: Record) -> bool:
         confined = record.guards is None or record.guards.complete
@@ -154,34 +171,25 @@ class Batch:
         return not record.result.broken and diagnosed and (confined or self._request.unconfined)
 
     def grade(self) -> Iterator[None]:
-        """Yields after each task, whose result is by then in the journal and in results.jsonl."""
-        request = self._request
+        """Yields after each task, with its result in the journal. New work is in results.jsonl too."""
+        request, term = self._request, self._term
         job = Job(
             course=self._course.root,
-            secrets=(request.handins.resolve(), *self._private),
+            secrets=tuple(path.resolve() for path in (request.handins, *self._private) if path),
             diagnose=request.diagnose,
             unconfined=request.unconfined,
         )
-        left = Counter(student for student, _ in self._queued)
-        files = needed.files(self._course, self.titles)
+        files = needed.files(self._course, self.topics)
         with closing(self._runner.run(job, files, self._journal.waiting())) as outcomes:
-            for done, outcome in enumerate(outcomes):
+            for outcome in outcomes:
                 record = self._keep(outcome)
-                entry = self.register.entries[record.student]
-                if done:
-                    line = outputs.result_line(entry, self._work(entry, record), request.reveal)
+                if record.student not in term.records.seals[record.id]:
+                    new, topic = self._work(record), self.topics[record.id]
+                    decisions = term.inputs.decisions.get((record.student, term.scheme.owner(record.id)))
+                    mark = marks.mark(topic, new, decisions or Decisions())
+                    line = outputs.result_line(self.register.entries[record.student].student, new, mark)
                     out.append(request.out / "results.jsonl", line)
-                else:  # not before, so that a refusal leaves the last run's file alone
-                    with out.replacing(request.out / "results.jsonl") as lines:
-                        for other in self.register.entries.values():
-                            lines.writelines(self._lines(self._standing(other)))
-                left[record.student] -= 1
-                if not left[record.student]:
-                    self._write_page(self._standing(entry))
                 yield
-
-    def _lines(self, standing: Standing) -> Iterator[bytes]:
-        return (outputs.result_line(standing.entry, work, self._request.reveal) for work in standing.works)
 
     def _keep(self, outcome: pool.Graded | pool.Failure) -> Record:
         if isinstance(outcome, pool.Failure):
@@ -194,87 +202,101 @@ class Batch:
         self._journal.keep(record, outcome.record, self._keys[work])
         return record
 
-    def _standing(self, entry: Entry) -> Standing:
-        works = ((entry.student.id, id) for id in self.titles)
-        records = (self._journal.record(*work, self._keys[work]) for work in works if work in self._keys)
-        own = self._applied[entry.student.id].get("")
-        return Standing(entry, tuple(self._work(entry, record) for record in records), self._uncounted, own)
-
-    def _work(self, entry: Entry, record: Record) -> Work:
-        return Work(record, entry.intakes[record.id], self._applied[entry.student.id].get(record.id))
-
-    def _write_page(self, standing: Standing) -> None:
-        page = outputs.feedback(self._course, standing, self._request.reveal)
-        out.write(self._request.out / "feedback" / standing.entry.page, page)
-        self._paged.add(standing.entry.page)
+    def _work(self, record: Record) -> Work:
+        entry, found = self.register.entries[record.student], self._found[record.student, record.id]
+        return Work(
+            record=record,
+            intake=entry.intakes[record.id],
+            arrival=entry.arrival,
+            seen=self._term.now,
+            digest=found.digest,
+            exercise=self._exercises[record.id],
+            flags=tuple(entry.flags),
+            untouched=found.untouched,
+            empty=all(intake.trouble and not intake.refused for intake in entry.intakes.values()),
+            reveal=self._request.reveal,
+        )
 
     def finish(self) -> Summary:
-        """Write everything in the register's order, so that nothing shows which process graded what."""
-        folder = self._request.out
-        summary = Summary(faults=list(self.unloadable))
-        overview = ClassReport(self._course, self.titles)
-        grades = [outputs.grades_header(list(self.titles))]
-        marks: dict[download.Student, dict[str, Mark]] = {}
-        before = {(student, id): score for student, id, score in self._manifest.scores}
-        scores: dict[tuple[str, str], float] = {}
-        pages = {(entry.page,) for entry in self.register.entries.values()}
-        for (name,) in self._manifest.pages - pages:
-            (folder / "feedback" / Path(name).name).unlink(missing_ok=True)
-            self._paged = {page for page in self._paged if page.casefold() != name.casefold()}
-        with out.replacing(folder / "results.jsonl") as lines:
-            for student, entry in self.register.entries.items():
-                standing = self._standing(entry)
-                if entry.page not in self._paged:
-                    self._write_page(standing)
-                lines.writelines(self._lines(standing))
-                grades.append(outputs.grades_row(standing))
-                overview.add(standing)
-                _summarise(summary, standing)
-                scores |= {(student, w.record.id): w.score for w in standing.works if w.score is not None}
-                if entry.person:
-                    marks[entry.student] = _mark(standing)
-        self._manifest.pages = pages
-        out.write(folder / "report.html", overview.page([*self.unloadable, *self.register.remarks]))
-        self._write_sheet("grades.csv", sheet.encode(grades), summary)
-        if self._book and self.unloadable:
+        """Put this run's work in the records, and write the out folder from them."""
+        term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
+        broken, stayed = [], 0
+        for student in self.register.entries:
+            for id in self.topics:
+                new = self._work(self._journal.record(student, id, self._keys[student, id]))
+                kept = work.kept(old := term.records.work(student, id), new)
+                term.records.keep(kept)
+                stayed += kept is old
+                if new.fault and (problem := new.record.shown(True).first_problem):
+                    broken.append((student, id, problem.message))
+        self._publisher = publisher = term.work_out()
+        summary.faults += [f"{id}: {why}" for student, id, why in broken if not self._is_settled(student, id)]
+        units = term.scheme.owners(self.topics) or list(term.scheme.units)
+        self._summarise(summary, publisher, units)
+        troubles = [*self.register.remarks, *term.troubles(publisher), *self._unequal()]
+        if stayed:
+            stays = plural(stayed, "earlier mark")
+            summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
+        if self._book and self._unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
         elif self._book:
-            filled = filling.fill(self.register, marks, self.titles)
-            path = self._write_sheet("gradebook.csv", filled.content, summary)
-            summary.remarks.append(" ".join([f"Upload {path}.", *filled.said]))
-            summary.troubles += filled.troubles
-        if feedback_zip.wanted(self.register):
-            with out.replacing(folder / feedback_zip.NAME) as file:
-                summary.remarks += feedback_zip.write(
-                    file, self.register, lambda entry: (folder / "feedback" / entry.page).read_bytes()
-                )
-        else:
-            (folder / feedback_zip.NAME).unlink(missing_ok=True)
-        if not self._overrides.exists():
-            out.write(self._overrides, sheet.encode([overrides.COLUMNS]))
-        summary.troubles += self.register.remarks
-        summary.moved = [
-            (self.register.entries[student].who, id, before[student, id], score)
-            for (student, id), score in scores.items()
-            if before.get((student, id), score) != score
-        ]
-        self._manifest.scores = [(*work, score) for work, score in (before | scores).items()]
-        self._manifest.save(folder)
+            filled, path = upload.fill(term, publisher, self.register, units), term.folder / "gradebook.csv"
+            if path.resolve() == self._book.path.resolve():
+                path = path.with_suffix(".new.csv")
+            troubles += filled.troubles
+            summary.remarks.append(
+                " ".join([f"Upload {publisher.write_sheet(path, filled.content)}.", *filled.said])
+            )
+        publisher.write([*self._unloadable, *troubles])
+        if self.topics:
+            summary.remarks += upload.write_feedback(term, publisher, self.register, units)
+        summary.troubles += troubles
+        summary.remarks += publisher.remarks
         return summary
 
-    def _write_sheet(self, name: str, content: bytes, summary: Summary) -> Path:
-        wanted = self._request.out / name
-        if self._book and wanted.resolve() == self._book.path.resolve():
-            wanted = wanted.with_suffix(".new.csv")
-        path = out.write_unless_edited(wanted, content, self._manifest)
-        if path != wanted:
-            known = any(name == wanted.name for name, _ in self._manifest.sheets)
-            why = "was edited by hand, or is open" if known else "may hold changes of yours"
+    def _summarise(self, summary: Summary, publisher: Publisher, units: Sequence[str]) -> None:
+        term, untimed = self._term, 0
+        for student, standing in publisher.standings.items():
+            who, given = standing.person.student.who, student in self.register.entries
+            # Of other students and other weeks, only what keeps a mark from being given.
+            totals = (t for id, t in standing.totals.items() if t.pending or (given and id in units))
+            troubles = dict.fromkeys(trouble for total in totals for trouble in total.troubles)
+            summary.troubles += [f"{who}: {trouble}" for trouble in troubles]
+            if given:
+                passed = {id: self._mark(student, id).passed for id in self.topics}
+                summary.passed.update(id for id in passed if passed[id])
+                total = standing.sum_of(units, term.scheme.counted(units))
+                if any(term.scheme.units[id].ungraded for id in units):
+                    total = marks.add_up(total.id, [self._mark(student, id) for id in self.topics])
+                summary.totals.append((who, total, all(passed.values())))
+                untimed += any(standing.totals[id].lateness.untimed for id in units)
+        moved = (each for each in term.history.changes if each[1].before not in ("", PENDING))
+        summary.moved = [(student.who, change) for student, change in moved]
+        summary.remarks += [confinement(guards) for guards in publisher.guards if not guards.complete]
+        if untimed:
             summary.remarks.append(
-                f"{wanted} {why}, so it was kept. The new scores are in {path}. "
-                f"Your own scores and comments survive every run in {self._overrides}."
+                f"Nothing says when {plural(untimed, 'student')} handed in, so their work counts as on time. "
+                f"Give the time of late work in {term.folder / 'times.csv'}."
             )
-        return path
+
+    def _unequal(self) -> Iterator[str]:
+        for id, exercise in self._exercises.items():
+            if id in self.topics and (others := self._term.records.graded_otherwise(id, exercise)):
+                names = ", ".join(others[:3]) + ", ..." * bool(others[3:])
+                yield (
+                    f"{id} has changed since it was graded for {plural(len(others), 'student')} ({names}). "
+                    "Their marks stand until you grade their hand-ins again."
+                )
+
+    def _mark(self, student: str, id: str) -> Mark:
+        total = self._publisher.standings[student].totals[self._term.scheme.owner(id)]
+        return next(mark for mark in total.marks if mark.id == id)
+
+    def _is_settled(self, student: str, id: str) -> bool:
+        """Whether the teacher's own score stands in for the work."""
+        unit = self._term.scheme.owner(id)
+        overrides = self._term.inputs.decisions.get((student, unit), Decisions()).overrides
+        return any(overrides[each].sets for each in (id, unit) if each in overrides)
 
     def paths(self) -> dict[tuple[str, str], Path]:
         """Where the graded files are on disk, for hand-ins that are plain folders or loose files."""
@@ -282,57 +304,24 @@ class Batch:
         for student, entry in self.register.entries.items():
             for id, intake in entry.intakes.items():
                 places = (f"{student}/{intake.source}", f"{student}{Path(intake.source or '').suffix}")
-                for path in (self._request.handins / place for place in places):
+                for path in (Path(self._request.handins or "", place) for place in places):
                     if intake.source and os.path.isfile(path):
                         found[student, id] = path
         return found
 
     def __iter__(self) -> Iterator[Result]:
-        """The results as they are handed back, read from the journal each time."""
-        for entry in self.register.entries.values():
-            yield from (work.result(self._request.reveal) for work in self._standing(entry).works)
+        """This run's results as they are handed back, read from the records each time."""
+        for student in self.register.entries:
+            for id in self.topics:
+                if found := self._term.records.work(student, id):
+                    yield outputs.result(found, self._mark(student, id), self._request.reveal)
 
 
-def _mark(standing: Standing) -> dict[str, Mark]:
-    def lacks(work: Work) -> bool:
-        return bool(work.intake.trouble) and not work.overridden
-
-    comment = standing.comments
-    marks = {
-        w.record.id: Mark(w.score, w.record.result.max_score, missing=lacks(w), comment=comment)
-        for w in standing.works
-    }
-    missing = all(map(lacks, standing.works)) and not standing.override
-    return marks | {"": Mark(standing.total, standing.most, missing=missing, comment=comment)}
-
-
-def _summarise(summary: Summary, standing: Standing) -> None:
-    who = standing.entry.who
-    summary.totals.append((who, standing.total, standing.most, standing.passed))
-    summary.troubles += [f"{who}: {trouble}" for trouble in standing.troubles]
-    for work in standing.works:
-        summary.passed[work.record.id] += work.result(False).passed
-        guards = work.record.guards
-        if guards and not guards.complete and confinement(guards) not in summary.remarks:
-            summary.remarks.append(confinement(guards))
-        if work.score is None and (problem := work.record.shown(True).first_problem):
-            summary.faults.append(f"{work.record.id}: {problem.message}")
-
-
-def _titles(course: Course, ids: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """What can be graded, with its title, and what is wrong with the rest."""
-    titles, problems = {}, []
-    for id in ids or [entry.id for entry in course.order() if entry.kind != "lesson"]:
-        try:
-            titles[id] = (course.quiz(id) if course.lookup(id) == "quiz" else course.exercise(id)).title
-        except SpecError as error:
-            problems.append(f"{id} was not graded.\n{error}")
-    if not titles:
-        raise GradeError("\n".join(problems) or f"The course in {course.root} has nothing to grade.")
-    return titles, problems
-
-
-def _points(course: Course, id: str) -> float:
-    if course.lookup(id) == "quiz":
-        return sum(question.points for question in course.quiz(id).questions)
-    return course.exercise(id).points
+def _is_untouched(course: Course, task: Task) -> bool:
+    """Whether there is code, and none of it is the student's own."""
+    starters = (
+        is_starter(code, course.exercise(part.exercise, task.version).starter.get(name))
+        for part in task.parts
+        for name, code in part.files.items()
+    )
+    return any(part.files for part in task.parts) and not any(p.answer for p in task.parts) and all(starters)

@@ -11,12 +11,14 @@ import click
 
 from grader.batch.journal import Damaged
 from grader.batch.pool import Pool
-from grader.batch.run import Batch, Request, Runner, Summary
+from grader.batch.run import Batch, Request, Runner, topics
+from grader.batch.summary import Summary
+from grader.batch.term import opened
 from grader.cli import ci
 from grader.cli.common import course_option, open_course, say, warn
 from grader.course.course import Course
 from grader.errors import GradeError
-from grader.report.text import number, plural, safe
+from grader.report.text import plural, safe
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _MOST_LISTED = 20
@@ -24,14 +26,14 @@ _INTERRUPTED = 130
 
 
 @click.command("batch")
-@click.argument("handins", type=click.Path(exists=True, path_type=Path))
+@click.argument("handins", required=False, type=click.Path(exists=True, path_type=Path))
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option(
     "--out",
     required=True,
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the results. Name it again to grade only what changed.",
+    help="The folder for the results. It holds the marks of a whole term.",
 )
 @click.option(
     "--jobs", metavar="N", type=click.IntRange(1, 256), help="How many to grade at once. [one a core]"
@@ -41,6 +43,10 @@ _INTERRUPTED = 130
     "--column", metavar="NAME", help="The gradebook's column for the total, where that is not clear."
 )
 @click.option("--overrides", type=_FILE, help="Your own scores and comments. [DIR/overrides.csv]")
+@click.option(
+    "--regrade", is_flag=True, help="Grade these hand-ins from scratch, even where nothing changed."
+)
+@click.option("--forget", multiple=True, metavar="NAME", help="Remove a student's marks, or those of an ID.")
 @click.option("--diagnose", is_flag=True, help="Also look for the one line to change. It is slower.")
 @click.option("--unconfined", is_flag=True, help="Grade even where students' code cannot be confined.")
 @click.option("--cluster", metavar="ADDRESS", help="Grade on the Dask cluster whose scheduler is there.")
@@ -56,17 +62,21 @@ def command(
 ) -> None:
     """Grade a class. HANDINS is a folder or a zip, such as an LMS's download.
 
-    With no ID, every exercise and quiz of the course is graded.
+    An ID names an assignment, an exercise or a quiz. With none, the whole course is graded. With no
+    HANDINS either, the marks in DIR are worked out again, as after a change to overrides.csv.
     """
     request = Request(**asked)
     if request.column and not request.gradebook:
         raise click.UsageError("--column names a column of the --gradebook, and none was given.")
-    course = open_course(named, avoid=[request.handins])
+    if request.regrade and not request.handins:
+        raise click.UsageError("--regrade needs the hand-ins that are to be graded again.")
+    course = open_course(named, avoid=[request.handins] if request.handins else [])
+    topics(course, request)
     runner = _on_cluster(cluster) if cluster else Pool(jobs)
     try:
         summary = _grade(course, request, runner, junit)
     except Damaged as error:
-        warn(f"{error} It is only a cache, so everything is graded again.")
+        warn(f"{error} It is only a cache, so no mark is lost.")
         summary = _grade(course, request, runner, junit)
     # A fault's own words may quote a hidden check, and a CI log may be handed back.
     secret = ci.active() and not request.reveal
@@ -74,11 +84,15 @@ def command(
     if faults:
         details = ["See report.html, or run `grade verify`."] if secret else faults[:5]
         raise GradeError(
-            "\n".join(["Not everything was graded. The same command tries the rest again.", *details])
+            "\n".join(
+                ["Not everything was graded. Settle what is listed, and run the command again.", *details]
+            )
         )
     if min_score:
         below = [
-            who for who, total, most, passed in summary.totals if not min_score.met(total or 0, most, passed)
+            who
+            for who, total, passed in summary.totals
+            if not min_score.met(total.points or 0, total.most, passed)
         ]
         _say_list(f"Below {min_score}", below)
         sys.exit(1 if below else 0)
@@ -86,12 +100,13 @@ def command(
 
 def _grade(course: Course, request: Request, runner: Runner, junit: Path | None) -> Summary:
     started = time.monotonic()
-    with Batch(course, request, runner) as batch:
+    with opened(course, request.out) as term:
+        batch = Batch(term, request, runner)
         count = batch.plan()
         if count:
             _follow(batch.grade(), count)
         summary = batch.finish()
-        _say_summary(summary, batch.titles, count, time.monotonic() - started)
+        _say_summary(summary, list(batch.topics), count, time.monotonic() - started)
         say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")
         ci.publish(batch, junit=junit, paths=batch.paths() if ci.on_github() else None)
     return summary
@@ -119,16 +134,20 @@ def _follow(steps: Iterable[None], count: int) -> None:
         sys.exit(_INTERRUPTED)
 
 
-def _say_summary(summary: Summary, ids: Iterable[str], graded: int, seconds: float) -> None:
+def _say_summary(summary: Summary, ids: Sequence[str], graded: int, seconds: float) -> None:
     students = len(summary.totals)
-    unchanged = students * len(summary.passed) - graded
+    unchanged = students * len(ids) - graded
     kept = f", {unchanged} unchanged" if unchanged else ""
-    say(f"{plural(students, 'student')}: {plural(graded, 'submission')} graded{kept}, in {seconds:.1f} s.")
-    width = max(map(len, ids))
+    if ids:
+        say(
+            f"{plural(students, 'student')}: {plural(graded, 'submission')} graded{kept}, in {seconds:.1f} s."
+        )
+    else:
+        say(f"The marks were worked out again, in {seconds:.1f} s.")
     for id in ids:
-        say(f"  {id:{width}}  {summary.passed[id]} of {students} passed")
-    moves = [f"{who}: {id} {number(old)} -> {number(new)}" for who, id, old, new in summary.moved]
-    _say_list("Scores that moved", moves, most=len(moves))  # no file holds this list
+        say(f"  {id:{max(map(len, ids))}}  {summary.passed[id]} of {students} passed")
+    moves = [f"{who}: {c.exercise} {c.before} -> {c.after or 'none'} ({c.cause})" for who, c in summary.moved]
+    _say_list("Scores that moved", moves, most=len(moves))
     _say_list("Needs your attention", summary.troubles)
     for remark in summary.remarks:
         say(f"\n{safe(remark)}")

@@ -254,6 +254,9 @@ class Course:
                         faults.append(
                             (("questions", n), f"{quoted(source.id)} is in the quiz twice. Keep one.")
                         )
+                    if source.task.rubric:
+                        message = f"{quoted(source.id)} has a rubric, which a quiz cannot count. Take it out."
+                        faults.append((("questions", n), message))
                     sources[source.id] = source
                     self._version(source, "")
                 except SpecError as error:

@@ -1,190 +1,139 @@
-"""`report.html`: what a class got wrong, gathered one student at a time."""
+"""`report.html`: the class's marks for the whole term, gathered one student at a time."""
 
 import statistics
 from base64 import b64encode
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from hashlib import sha256
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from hashlib import blake2b, sha256
 
 import msgspec
 from markupsafe import Markup
 
 from grader.course.course import Course
-from grader.gradebook import sheet
-from grader.gradebook.outputs import score_text
-from grader.gradebook.record import Guards, WrongWork
-from grader.gradebook.standing import Standing, Work
-from grader.report import html
+from grader.course.dates import spoken
+from grader.gradebook import gap, outputs
+from grader.gradebook.history import Change
+from grader.gradebook.marks import Total
+from grader.gradebook.record import Guards
+from grader.gradebook.scheme import Scheme, Unit
+from grader.gradebook.score import Score
+from grader.gradebook.standing import Standing
+from grader.gradebook.topic_report import Member
+from grader.gradebook.work import Work
+from grader.report import html, text
 from grader.report.templating import render
 from grader.report.text import number, safe
 
-_MOST_GROUPS = 20
-_BANDS = [*(f"{10 * n}" for n in range(10)), "100"]
 
-
-class Member(NamedTuple):
-    row: int
-    name: str
-
-
-class Rate(NamedTuple):
-    name: str
-    failed: int
-    total: int
-
-
-class _Group:
-    """Its sample is the shortest program, which shows the mistake with the least around it."""
-
-    def __init__(self) -> None:
-        self.members: list[Member] = []
-        self._best: tuple[bool, int] | None = None
-
-    def add(self, member: Member, wrong_work: WrongWork, code: html.Code | None) -> None:
-        self.members.append(member)
-        merit = (not wrong_work.diagnosis, len(code.text) if code else 0)
-        if self._best is None or merit < self._best:
-            self._best, self.author, self.code = merit, member, code
-            self.gist, self.diagnosis = wrong_work.gist, wrong_work.diagnosis
-            self.failing = wrong_work.failing
-
-
-class _Topic:
-    """One exercise or quiz, as the checks saw it: the teacher's own scores teach nothing."""
-
-    def __init__(self, id: str, title: str, quiz: bool) -> None:
-        self.id, self.title, self.quiz = id, title, quiz
-        self.graded = self.passed = self.absent = 0
-        self._bands: Counter[int] = Counter()
-        self._ran: Counter[str] = Counter()
-        self._failed: Counter[str] = Counter()
-        self._groups: dict[str, _Group] = {}
-
-    def add(self, member: Member, work: Work) -> None:
-        result = work.record.shown(True)
-        if work.intake.trouble or result.broken:
-            self.absent += 1
-            return
-        self.graded += 1
-        self.passed += result.passed
-        share = result.score / result.max_score if result.max_score else result.passed
-        self._bands[int(10 * share + 1e-9)] += 1
-        for check in result.checks:
-            if check.status != "skipped":
-                forbidden = check.cause == "forbidden" and not self.quiz
-                name = "uses nothing that is forbidden" if forbidden else check.name
-                self._ran[name] += 1
-                self._failed[name] += check.status != "passed"
-        for wrong_work in work.record.wrong_works:
-            code = None if wrong_work.code is None else work.record.listings(True)[wrong_work.code]
-            self._groups.setdefault(wrong_work.behaviour, _Group()).add(member, wrong_work, code)
-
-    @property
-    def spread(self) -> list[tuple[str, int]]:
-        return [(label, self._bands[n]) for n, label in enumerate(_BANDS)]
-
-    @property
-    def rates(self) -> list[Rate]:
-        # Only those who were asked a question can miss it; a check that never ran was not the cause.
-        rates = [
-            Rate(n, self._failed[n], ran if self.quiz else max(ran, self.graded))
-            for n, ran in self._ran.items()
-        ]
-        return sorted(rates, key=lambda rate: -rate.failed / rate.total)
-
-    @property
-    def groups(self) -> list[_Group]:
-        return self._by_size[:_MOST_GROUPS]
-
-    @property
-    def ungrouped(self) -> list[int]:
-        return sorted({member.row for group in self._by_size[_MOST_GROUPS:] for member in group.members})
-
-    @property
-    def _by_size(self) -> list[_Group]:
-        return sorted(self._groups.values(), key=lambda group: -len(group.members))
+def section(
+    course: Course, unit: Unit, total: Total, works: Mapping[str, Work], changes: Sequence[Change]
+) -> tuple[bytes, dict[str, bytes]]:
+    """What report.js shows of one student's unit, and by their keys the outcomes that this refers to."""
+    outcomes, shown = {}, []
+    for topic, mark in zip(unit.topics, total.marks, strict=True):
+        parts = ", ".join(f"{part.id or 'other'}: {part.shown}" for part in mark.parts)
+        notes = [f"Parts: {parts}."] * bool(parts)
+        for item in mark.items:
+            score = "no mark" if item.points is None else text.score(item.points, item.most)
+            notes.append(" ".join([f"{item.text}: {score}.", item.dispute, *item.comments]))
+        facts = {"title": safe(topic.title), "score": mark.shown, "passed": mark.passed, "code": ()}
+        if work := works.get(mark.id):
+            outcome = _json(str(html.outcome(course, work.record.shown(True))))
+            outcomes[key := blake2b(outcome, digest_size=8).hexdigest()] = outcome
+            facts |= {"outcome": key, "code": work.record.listings(True)}
+        said = outputs.notes(work, mark) if work else [mark.explained] * mark.changed
+        shown.append(facts | {"notes": [*said, *notes, *filter(None, [mark.comment])]})
+    heading = {"title": safe(unit.title), "score": total.shown, "passed": total.is_full}
+    notes = [total.lateness.said, total.explained if total.steps else "", total.comment]
+    data = {
+        "heading": heading if unit.is_assignment else None,
+        "notes": list(filter(None, notes)),
+        "works": [] if total.absent and unit.is_assignment else shown,
+        "history": [(c.time[:10], c.exercise, c.before, c.after, c.cause) for c in changes],
+    }
+    return _json(data), outcomes
 
 
 class ClassReport:
-    def __init__(self, course: Course, titles: Mapping[str, str]) -> None:
-        self._course = course
-        self._topics = {id: _Topic(id, title, course.lookup(id) == "quiz") for id, title in titles.items()}
-        self._rows: list[dict[str, Any]] = []
-        self._students: list[msgspec.Raw] = []
-        self._outcomes: dict[str, int] = {}
-        self._attention: list[tuple[Member, str]] = []
-        self._shares: list[float] = []
-        self._guards: dict[Guards, None] = {}
-        self._late = self._all_passed = 0
+    def __init__(self, scheme: Scheme) -> None:
+        self._scheme = scheme
+        self._standings: list[Standing] = []
+        self._gists: list[str] = []
+        self._students: list[bytes] = []
 
-    def add(self, standing: Standing) -> None:
-        entry = standing.entry
-        member = Member(len(self._rows), entry.who)
-        for work in standing.works:
-            self._topics[work.record.id].add(member, work)
-            if work.record.guards:
-                self._guards[work.record.guards] = None
-        self._attention += [(member, safe(trouble)) for trouble in standing.troubles]
-        self._late += bool(entry.arrival.late)
-        self._all_passed += standing.passed
-        if standing.total is not None and standing.most:
-            self._shares.append(100 * standing.total / standing.most)
-        scores = [_cell(work.score, work.record.result.max_score) for work in standing.works]
-        scores += [_cell(standing.total, standing.most)] * (len(scores) > 1)
-        late = ["Late."] * bool(entry.arrival.late)
-        gists = [wrong.gist.replace("`", "") for work in standing.works for wrong in work.record.wrong_works]
-        remark = safe(" ".join(late + (standing.notes or gists[:1])))
-        id, name = safe(entry.student.id), safe(entry.student.name)
-        self._rows.append({"id": id, "name": name, "scores": scores, "remark": remark})
-        notes = [*late, *entry.flags, *filter(None, [standing.comment])]
-        works = list(map(self._work, standing.works))
-        student = {"who": entry.who, "page": entry.page, "notes": notes, "works": works}
-        self._students.append(msgspec.Raw(msgspec.json.encode(student)))
+    def add(self, standing: Standing, sections: Iterable[bytes], gist: str) -> None:
+        """`gist` is the first thing that went wrong in the student's work."""
+        person, total = standing.person, standing.total
+        notes = [*standing.troubles, total.explained if total.steps else "", total.comment]
+        head = _json({"who": person.student.who, "page": person.page, "notes": list(filter(None, notes))})
+        start = b'%s"%d":%s,"sections":[' % (b"," * bool(self._standings), standing.number, head[:-1])
+        self._students += [start, b",".join(sections), b"]}"]
+        self._standings.append(standing)
+        self._gists.append(gist)
 
-    def _work(self, work: Work) -> dict[str, object]:
-        result = work.result(True)
-        return {
-            "title": result.title,
-            "score": score_text(work.score, result.max_score),
-            "passed": result.passed,
-            "notes": [*work.notes, *filter(None, [work.comment])],
-            "outcome": self._outcomes.setdefault(
-                str(html.outcome(self._course, result)), len(self._outcomes)
-            ),
-            "code": work.record.listings(True),
-        }
-
-    def page(self, remarks: Sequence[str]) -> bytes:
-        named = any(row["name"] for row in self._rows)
-        ids = [*self._topics, *["Total"] * (len(self._topics) > 1)]
-        titles = ["Student", *["Name"] * named, *ids, "Notes"]
-        tiles = [("Students", f"{len(self._rows):,}"), ("Passed everything", f"{self._all_passed:,}")]
-        if self._shares:
-            tiles.append(("Mean score", f"{number(round(statistics.fmean(self._shares), 1))}%"))
-            tiles.append(("Median score", f"{number(round(statistics.median(self._shares), 1))}%"))
-        if self._late:
-            tiles.append(("Late", f"{self._late:,}"))
-        data = msgspec.json.encode({"students": self._students, "outcomes": list(self._outcomes)})
-        script = html.assets(self._course, "report.js")
-        return render(
-            self._course,
+    def page(
+        self,
+        topics: Iterable[bytes],
+        outcomes: Mapping[str, bytes],
+        guards: Iterable[Guards],
+        remarks: Sequence[str],
+    ) -> Iterator[bytes]:
+        scheme, standings = self._scheme, self._standings
+        course, summed = scheme.course, len(scheme.units) > 1
+        named = any(each.person.student.name for each in standings)
+        titles = ["Student", *["Name"] * named, *scheme.columns, *["Total"] * summed, "Notes"]
+        script = html.assets(course, "report.js")
+        page = render(
+            course,
             "html/report.html",
-            course=self._course.title,
-            tiles=tiles,
-            attention=self._attention,
+            course=course.title,
+            tiles=self._tiles(),
+            attention=[(member(each), safe(trouble)) for each in standings for trouble in each.troubles],
             remarks=list(map(safe, remarks)),
-            topics=list(self._topics.values()),
+            assignments=[self._assignment(unit) for unit in scheme.units.values() if unit.is_assignment],
+            topics=[topic for unit in scheme.units.values() for topic in unit.topics],
             columns=[{"title": t, "numeric": named < n < len(titles) - 1} for n, t in enumerate(titles)],
             named=named,
-            rows=self._rows,
-            confinement=" ".join(map(confinement, self._guards)),
-            # Only `<` can end a script element early, and JSON has it in strings alone.
-            data=Markup(data.replace(b"<", rb"\u003c").decode()),
+            rows=[_row(each, gist, summed) for each, gist in zip(standings, self._gists, strict=True)],
+            confinement=" ".join(map(confinement, guards)),
+            gap=Markup(gap.MARK),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-            style=html.assets(self._course, "result.css", "page.css", "report.css"),
-        ).encode(errors="replace")
+            style=html.assets(course, "result.css", "page.css", "report.css"),
+        )
+        drawn = msgspec.json.encode({key: msgspec.Raw(value) for key, value in outcomes.items()})
+        return gap.filled(page, topics, [b'{"students":{', *self._students, b'},"outcomes":', drawn, b"}"])
+
+    def _tiles(self) -> list[tuple[str, str]]:
+        standings = self._standings
+        tiles = [("Students", f"{len(standings):,}")]
+        tiles.append(("Passed everything", f"{sum(each.passed for each in standings):,}"))
+        if shares := _shares(each.total for each in standings):
+            tiles.append(("Mean score", _percent(statistics.fmean(shares))))
+            tiles.append(("Median score", _percent(statistics.median(shares))))
+        counts = {
+            "Late": sum(s.late for s in standings),
+            "Pending": sum(bool(s.total.pending) for s in standings),
+        }
+        return tiles + [(label, f"{count:,}") for label, count in counts.items() if count]
+
+    def _assignment(self, unit: Unit) -> dict[str, object]:
+        totals = [each.totals[unit.id] for each in self._standings]
+        shares = _shares(totals)
+        return {
+            "unit": unit,
+            "due": spoken(unit.due) if unit.due else "",
+            "marked": sum(total.points is not None for total in totals),
+            "pending": sum(bool(total.pending) for total in totals),
+            "excused": sum(total.excused for total in totals),
+            "absent": sum(total.absent for total in totals),
+            "late": sum(total.lateness.late for total in totals),
+            "mean": _percent(statistics.fmean(shares)) if shares else "",
+        }
+
+
+def member(standing: Standing) -> Member:
+    return Member(standing.number, standing.person.student.who)
 
 
 def confinement(guards: Guards) -> str:
@@ -193,7 +142,34 @@ def confinement(guards: Guards) -> str:
     return f"Students' code ran unconfined. Not enforced: {', '.join(guards.missing)}."
 
 
-def _cell(score: float | None, most: float) -> tuple[str, str]:
-    if score is None:
-        return "", ""
-    return sheet.points(score, 2), "full" if score >= most else "" if score else "zero"
+def _row(standing: Standing, gist: str, summed: bool) -> dict[str, object]:
+    student = standing.person.student
+    scores = [*standing.scores, *[standing.total] * summed]
+    return {
+        "number": standing.number,
+        "id": safe(student.id),
+        "name": safe(student.name),
+        "cells": Markup("".join([_cell(score.points, score.most, score.excused) for score in scores])),
+        "remark": safe(" ".join(["Late."] * standing.late + [standing.notes or gist.replace("`", "")])),
+    }
+
+
+@lru_cache(maxsize=4096)
+def _cell(points: float | None, most: float, excused: bool) -> str:
+    if points is None:
+        return f'<td class="n">{"EX" * excused}'
+    shade = " full" if points >= most else "" if points else " zero"
+    return f'<td class="n{shade}">{text.score(points, most).partition(" ")[0]}'
+
+
+def _shares(scores: Iterable[Score]) -> list[float]:
+    return [100 * score.points / score.most for score in scores if score.points is not None and score.most]
+
+
+def _percent(share: float) -> str:
+    return f"{number(round(share, 1))}%"
+
+
+def _json(value: object) -> bytes:
+    """Only `<` can end a script element early, and JSON has it in strings alone."""
+    return msgspec.json.encode(value).replace(b"<", rb"\u003c")

@@ -1,85 +1,77 @@
-"""A student's lines in results.jsonl and grades.csv, and their feedback page."""
+"""A student's lines in results.jsonl, grades.csv and parts.csv."""
 
 import json
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
-from grader.course.course import Course
 from grader.gradebook import sheet
-from grader.gradebook.register import Entry
-from grader.gradebook.standing import Standing, Work
-from grader.report import html, text
-from grader.report.result import as_json
-from grader.report.templating import render
+from grader.gradebook.marks import Mark, Total
+from grader.gradebook.standing import Standing
+from grader.gradebook.work import Work
+from grader.report.result import Result, as_json
+from grader.submissions.download import Student
+
+PARTS_HEADER = ("student", "name", "exercise", "part", "score", "out_of")
 
 
-def result_line(entry: Entry, work: Work, reveal: bool) -> bytes:
+def result(work: Work, mark: Mark, reveal: bool) -> Result:
+    """The result, with the gradebook's numbers in place of the checks' own."""
+    shown = work.record.shown(reveal)
+    if mark.points is None:
+        return shown
+    return replace(shown, score=mark.points, max_score=mark.most, passed=mark.passed)
+
+
+def notes(work: Work, mark: Mark) -> list[str]:
+    said = [work.intake.trouble] * bool(work.intake.trouble) + list(work.intake.notes)
+    return said + [mark.explained] * mark.changed
+
+
+def result_line(student: Student, work: Work, mark: Mark) -> bytes:
     """The result as `grade ID --json` prints it, and then what only a class has."""
-    guards = work.record.guards
+    guards, checks = work.record.guards, work.record.result
     more: dict[str, object] = {
-        "name": entry.student.name,
-        "late": entry.arrival.late,
-        "notes": work.notes,
-        "flags": entry.flags,
-        "comment": work.comment,
+        "name": student.name,
+        "late": work.arrival.late,
+        "time": work.arrival.time and work.arrival.time.isoformat(),
+        "notes": notes(work, mark),
+        "flags": work.flags,
+        "comment": mark.comment,
+        "pending": mark.pending,
+        "excused": mark.excused,
         "confinement": guards and msgspec.structs.asdict(guards),
     }
     extra = {key: value for key, value in more.items() if value}
-    if work.overridden:
-        extra["graded_score"] = work.record.result.score
-    line = as_json(work.result(reveal))
+    if mark.points is not None and (mark.changed or mark.items):
+        extra |= {"graded_score": checks.score, "graded_max_score": checks.max_score}
+    line = as_json(result(work, mark, work.reveal))
     return (f"{line[:-1]}, {json.dumps(extra)[1:]}\n" if extra else f"{line}\n").encode()
 
 
-def grades_header(ids: Sequence[str]) -> list[str]:
-    return ["student", "name", *map(sheet.text, ids), "total", "out_of", "late", "notes", "comment"]
+def grades_header(columns: Sequence[str]) -> list[str]:
+    return ["student", "name", *map(sheet.text, columns), "total", "out_of", "late", "notes", "comment"]
 
 
 def grades_row(standing: Standing) -> list[str]:
-    student = standing.entry.student
-    scores = [*(work.score for work in standing.works), standing.total, standing.most]
+    student = standing.person.student
     return [
         sheet.text(student.id),
         sheet.text(student.name),
-        *("" if score is None else sheet.points(score) for score in scores),
-        "late" if standing.entry.arrival.late else "",
-        sheet.text(" ".join(standing.notes)),
+        *(score.cell for score in standing.scores),
+        standing.total.cell,
+        sheet.points(standing.total.most),
+        "late" if standing.late else "",
+        sheet.text(standing.notes),
         sheet.text(standing.comments),
     ]
 
 
-def score_text(score: float | None, most: float) -> str:
-    return "Not graded" if score is None else text.score(score, most)
-
-
-def feedback(course: Course, standing: Standing, reveal: bool) -> bytes:
-    works = []
-    for work in standing.works:
-        result = work.result(reveal)
-        works.append(
-            {
-                "result": result,
-                "outcome": html.outcome(course, result),
-                "score": score_text(work.score, result.max_score),
-                "notes": [
-                    note for note in work.notes if not (work.intake.refused and note == work.intake.trouble)
-                ],
-                "comment": work.comment,
-                "pictures": html.pictures(result.figures),
-                "code": work.record.listings(reveal),
-            }
-        )
-    page = render(
-        course,
-        "html/feedback.html",
-        course=course.title,
-        who=standing.entry.who,
-        late=standing.entry.arrival.late,
-        total=score_text(standing.total, standing.most),
-        full=(standing.total or 0) >= standing.most if standing.most else standing.passed,
-        comment=standing.comment,
-        works=works,
-        style=html.assets(course, "result.css", "page.css"),
-    )
-    return page.encode(errors="replace")
+def parts_rows(student: Student, total: Total) -> bytes:
+    rows = [
+        [*map(sheet.text, (student.id, student.name, mark.id, part.id)), part.cell, sheet.points(part.most)]
+        for mark in total.marks
+        for part in mark.parts
+    ]
+    return sheet.encode(rows, bom=False) if rows else b""

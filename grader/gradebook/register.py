@@ -1,7 +1,5 @@
 """Whose each hand-in is: in the LMS's sheet, and among the students that the out folder knows."""
 
-import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
@@ -22,14 +20,11 @@ from grader.submissions import download
 from grader.submissions.download import Arrival, Handin, Student, natural
 from grader.submissions.lms import Label, is_called, letters
 
-_NOT_A_FILE_NAME = re.compile(r'(?i)[\x00-\x1f\x7f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))')
-
 
 class Entry(Struct, kw_only=True):
     """One student's line in the register. It is filled in while the hand-ins are read."""
 
     student: Student
-    page: str = ""
     person: int | None = None
     """Their row in the gradebook."""
     group: str = ""
@@ -184,15 +179,6 @@ class Register:
             student = replace(student, id=next(id for id in free if id not in self._taken))
             self._taken.add(student.id)
         entry.student = student
-        stem = _NOT_A_FILE_NAME.sub("_", student.id)
-        system = sys.getfilesystemencoding()  # a zip's names may have letters that this system's files cannot
-        stem = stem.encode(system, "replace")[:200].decode(system, "ignore").replace("?", "_")
-        pages = self.__dict__.setdefault("_pages", set())
-        entry.page, copy = f"{stem}.html", 1
-        while entry.page.casefold() in pages:  # Windows and macOS take `Ada` and `ada` for one name
-            copy += 1
-            entry.page = f"{stem}~{copy}.html"
-        pages.add(entry.page.casefold())
         self.entries[student.id] = entry
         self.handins.append(replace(handed, student=student))
 
@@ -209,10 +195,6 @@ class Register:
             return [student]
         listed = self.book.people[row]
         return [] if listed.id in self._known.by_id or listed.id in self.entries else [listed]
-
-    def admit(self, student: Student) -> None:
-        if student.id not in self.entries:
-            self._enter(Entry(student=student, person=self._known.row_of(student)), Handin(student))
 
     def rows(self, students: Iterable[Student]) -> dict[Student, int]:
         """Each one's row in the gradebook, where they have one to themselves."""

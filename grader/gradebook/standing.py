@@ -1,120 +1,61 @@
-"""A student's graded work, with the teacher's word on it."""
+"""One student's line in the gradebook, from which every output is made."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from grader.gradebook.overrides import Override
-from grader.gradebook.record import Intake, Record
-from grader.gradebook.register import Entry
-from grader.report.result import Result
-from grader.report.text import number, safe
+from grader.gradebook import marks
+from grader.gradebook.decisions import Override
+from grader.gradebook.marks import Total
+from grader.gradebook.records import Person
+from grader.gradebook.score import Score
 
 
-class Work(Struct, frozen=True, dict=True):
-    """A graded task, with the teacher's word on it."""
-
-    record: Record
-    intake: Intake
-    override: Override | None
-
-    @property
-    def overridden(self) -> bool:
-        return self.override is not None and self.override.score is not None
+class Standing(Struct, frozen=True, kw_only=True, dict=True):
+    person: Person
+    number: int
+    """Their place in the order of enrolment, which a new student does not change."""
+    totals: dict[str, Total]
+    """By unit, in the scheme's order."""
+    counted: frozenset[str]
+    own: tuple[frozenset[str], Override] | None
+    """The teacher's override of the sum of some units."""
 
     @cached_property
-    def score(self) -> float | None:
-        """None where the grader failed, since that must not pass for a zero."""
-        return None if self.record.result.broken and not self.overridden else self.result(False).score
+    def total(self) -> Score:
+        return self.sum_of(self.totals, self.counted)
 
-    @property
-    def doubt(self) -> str:
-        """Why it cannot be shown that the work keeps to `forbid`, if that is why it has no score."""
-        said = self.record.result.diagnosis
-        return (
-            f"{said.message} Read it, and give a score in overrides.csv."
-            if said and said.kind == "forbidden"
-            else ""
-        )
-
-    @property
-    def comment(self) -> str:
-        return safe(self.override.comment) if self.override else ""
+    def sum_of(self, ids: Collection[str], counted: Collection[str]) -> Score:
+        return marks.running_total([each for id, each in self.totals.items() if id in ids], counted, self.own)
 
     @cached_property
-    def notes(self) -> list[str]:
-        notes = [self.intake.trouble] * bool(self.intake.trouble) + list(self.intake.notes)
-        if self.overridden:
-            notes.append(f"The teacher set this score; the checks gave {number(self.record.result.score)}.")
-        return notes
-
-    def result(self, reveal: bool) -> Result:
-        result = self.record.shown(reveal)
-        if self.override is None or self.override.score is None:
-            return result
-        return replace(result, score=self.override.score, passed=self.override.score >= result.max_score)
-
-
-class Standing(Struct, frozen=True, dict=True):
-    """All of one student's work."""
-
-    entry: Entry
-    works: tuple[Work, ...]
-    uncounted: frozenset[str]
-    """Exercises that are left out of the total, since a quiz counts them."""
-    override: Override | None
-    """Of the total."""
-
-    @property
-    def counted(self) -> list[Work]:
-        return [work for work in self.works if work.record.id not in self.uncounted]
-
-    @cached_property
-    def total(self) -> float | None:
-        own = self.override
-        if own and own.score is not None:
-            return own.score
-        scores = [work.score for work in self.counted]
-        return None if None in scores else round(sum(filter(None, scores)), 9)
-
-    @cached_property
-    def most(self) -> float:
-        return round(sum(work.record.result.max_score for work in self.counted), 9)
+    def scores(self) -> list[Score]:
+        """One for each of the scheme's columns."""
+        scores: list[Score] = []
+        for total in self.totals.values():
+            scores += total.marks
+            if total.id != total.marks[0].id:
+                scores.append(total)
+        return scores
 
     @property
     def passed(self) -> bool:
-        return all(work.result(False).passed for work in self.counted)
+        return all(total.passed or total.excused for id, total in self.totals.items() if id in self.counted)
 
-    @property
-    def comment(self) -> str:
-        own = self.override
-        return safe(own.comment) if own else ""
-
-    @property
-    def comments(self) -> str:
-        return " ".join(filter(None, [self.comment, *(work.comment for work in self.works)]))
+    @cached_property
+    def late(self) -> bool:
+        return any(total.lateness.late for total in self.totals.values())
 
     @cached_property
     def troubles(self) -> list[str]:
-        """What the teacher should look into. One exercise left undone among several is just a zero."""
-        found = list(self.entry.flags)
-        nothing = all(work.intake.trouble and not work.intake.refused for work in self.works)
-        for work in self.works:
-            if work.score is None:
-                why = work.intake.fault or work.doubt or "the exercise or the grader is at fault."
-                found.append(f"{work.record.id} was not graded: {why}")
-            elif (work.intake.refused or nothing) and not work.overridden:
-                found.append(work.intake.trouble)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(trouble for total in self.totals.values() for trouble in total.troubles))
 
     @cached_property
-    def notes(self) -> list[str]:
-        troubles = self.troubles
-        several = len(self.works) > 1
-        return troubles + [
-            f"{work.record.id}: {'missing.' if note == work.intake.trouble else note}" if several else note
-            for work in self.works
-            for note in work.notes
-            if note not in troubles
-        ]
+    def notes(self) -> str:
+        notes = [*self.troubles, *(note for total in self.totals.values() for note in total.notes)]
+        return " ".join(notes + [self.total.explained] * bool(self.total.steps))
+
+    @property
+    def comments(self) -> str:
+        return " ".join(score.comment for score in (self.total, *self.scores) if score.comment)

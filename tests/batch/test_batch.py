@@ -42,7 +42,8 @@ def test_the_output_does_not_depend_on_jobs(room):
     for jobs in (1, 3):
         room.out = room.root / f"out{jobs}"
         room.batch("hw", "--jobs", jobs)
-        outputs.append({p.name: p.read_bytes() for p in room.out.rglob("[!.]*.*")})
+        timed = ("history.csv", "records.sqlite")
+        outputs.append({p.name: p.read_bytes() for p in room.out.rglob("[!.]*.*") if p.name not in timed})
     assert len(outputs[0]) == 16
     assert outputs[0] == outputs[1]
 

@@ -85,6 +85,9 @@ def test_code_for_other_values_is_ungraded_even_after_the_teacher_has_tried_it(r
     assert room.scores() == {"ada": 1}
     write(room.course, {"exercises/times/exercise.yaml": TIMES % 4})
     grade("times", room.handins / "ada", cwd=room.course)
+    assert "times keeps its mark" in room.batch("times", code=2).stdout
+    assert room.table()[0]["times"] == "1"
+    room.out = room.root / "afresh"
     room.batch("times", code=2)
     assert room.table()[0]["times"] == ""
 
@@ -96,6 +99,7 @@ def test_a_question_that_was_never_asked_is_no_zero(room, head):
     room.batch("pool")
     assert room.scores() == {"ada": 1}  # a skipped question is one
     write(room.course, {"quizzes/pool.yaml": head + "".join(map(QUESTION, "ac"))})
+    room.out = room.root / "afresh"
     room.batch("pool", code=2)
     assert room.table()[0]["pool"] == ""
     assert "pool.c was not asked" in room.table()[0]["notes"]

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from support import write
@@ -16,10 +14,11 @@ DAMAGE = {
     "junk": lambda data: b"junk" * 1000,
     "gone": lambda data: b"",
     "cut": lambda data: data[:5000],
-    "table": lambda data: data[:4096] + bytes(4096) + data[8192:],
-    "index": lambda data: data[:8192] + bytes(4096) + data[12288:],
+    "table": lambda data: data[:16384] + bytes(16384) + data[32768:],
+    "index": lambda data: data[:32768] + bytes(16384) + data[49152:],
     "schema": lambda data: data.replace(b"seal, record", b"se\xff(, record"),
     "column": lambda data: data.replace(b"seal, record", b"meal, record"),
+    "piece": lambda data: data.replace(b"Double it</h2>", b"Dauble it</h2>"),
     "score": lambda data: data.replace(b"\xa5score\xcb\x3f\xf0", b"\xa5score\xcb\x40\x10"),
 }
 
@@ -36,8 +35,8 @@ def test_a_damaged_journal_costs_only_a_regrading(room, how):
     (room.handins / "cy.py").unlink()
     said = room.batch("hw").stdout
     assert "ada: hw 1 -> 2" in said and "edited" not in said
-    assert [row["total"] for row in room.table()] == ["2", "1"]
-    assert not (room.out / "feedback/cy.html").exists()
+    assert [row["total"] for row in room.table()] == ["2", "1", "1"]
+    assert "Dauble" not in room.page("ada") + room.page("bob")
 
 
 def test_damage_that_shows_only_at_the_end_of_a_run_is_mended_too(room, monkeypatch):
@@ -55,20 +54,6 @@ def test_damage_that_shows_only_at_the_end_of_a_run_is_mended_too(room, monkeypa
     command.main(list(map(str, room.arguments("hw")[1:])), standalone_mode=False)
     assert (room.out / "grades.csv").read_text() == "mine\n"
     assert room.table("grades.new.csv")[0]["total"] == "1"
-
-
-def test_an_out_folder_of_the_first_release_is_taken_over(room):
-    write(room.out, {"grades.csv": "old\n", "feedback/gone.html": ""})
-    with closing(sqlite3.connect(room.out / ".journal.sqlite")) as db:
-        db.executescript(f"""
-            CREATE TABLE written AS SELECT 'grades.csv', '{digest((room.out / "grades.csv").read_bytes())}';
-            CREATE TABLE reported AS SELECT 'ada', 'hw', 1.0;
-            CREATE TABLE pages AS SELECT 'gone.html';
-        """)
-    room.hand_in({"ada.py": room.RIGHT})
-    assert "ada: hw 1 -> 2" in room.batch("hw").stdout
-    assert room.table()[0]["total"] == "2"
-    assert os.listdir(room.out / "feedback") == ["ada.html"]
 
 
 @pytest.mark.parametrize("record", [{}, {"inner-1.dist-info/RECORD": "inner/__init__.py,{}"}])
@@ -92,7 +77,7 @@ def test_a_library_that_comes_changes_or_goes_regrades(room, record):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-@pytest.mark.parametrize("name", ["results.jsonl", "feedback/ada.html", "grades.csv", ".manifest.json"])
+@pytest.mark.parametrize("name", ["results.jsonl", "feedback/ada.html", "grades.csv", "report.html"])
 def test_a_full_disk_is_told_and_loses_nothing(room, name):
     room.hand_in({"ada.py": room.HALF})
     room.batch("hw")

@@ -35,7 +35,7 @@ def test_a_rerun_grades_what_changed_and_says_whose_score_moved(room):
     said = room.batch("hw").stdout
     assert "1 submission graded, 1 unchanged" in said
     assert "bob: hw 1 -> 2" in said
-    assert sorted(page.stem for page in (room.out / "feedback").iterdir()) == ["ada", "bob"]
+    assert sorted(page.stem for page in (room.out / "feedback").iterdir()) == ["ada", "bob", "cy"]
 
 
 def test_a_change_to_the_exercise_or_its_solution_regrades_and_to_another_does_not(room):

@@ -1,10 +1,11 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const body = document.querySelector("tbody");
-const rows = [...body.rows];
+const body = document.querySelector("#students tbody");
+const rows = []; // by each student's number
+for (const row of body.rows) rows[row.dataset.number] = row;
 const dialog = byId("student");
-let order = rows.map((_, index) => index);
+const order = [...body.rows].map((row) => Number(row.dataset.number));
 let group = null;
 let current = -1;
 
@@ -31,22 +32,31 @@ function listing(code) {
 
 const visible = () => order.filter((index) => !rows[index].hidden);
 
+const notes = (about) => about.notes.map((note) => make("p", "soft", note));
+const head = (tag, about) => make("div", "head", make(tag, "", about.title), make("span", about.passed ? "score full" : "score", about.score));
+
+function changes(history) {
+  const lines = history.map(([day, id, before, after, cause]) => make("li", "", `${day}, ${id}: ${before ? before + " → " : ""}${after || "none"} (${cause})`));
+  return lines.length ? [make("details", "history", make("summary", "soft", "History"), make("ul", "", ...lines))] : [];
+}
+
+function section(unit) {
+  const works = unit.works.flatMap((work) => {
+    const outcome = make("div", "");
+    outcome.innerHTML = data.outcomes[work.outcome] ?? ""; // escaped by the template that made it
+    return [head("h3", work), ...notes(work), make("div", "work", outcome, make("div", "", ...work.code.flatMap(listing)))];
+  });
+  const about = [...notes(unit), ...changes(unit.history)];
+  return make("section", "unit", ...(unit.heading ? [head("h2", unit.heading), ...about, ...works] : [...works, ...about]));
+}
+
 function show(index) {
   const student = data.students[index];
   if (!student) return;
   current = index;
   byId("who").textContent = student.who;
   byId("feedback").href = "feedback/" + encodeURIComponent(student.page);
-  byId("works").replaceChildren(...student.notes.map((note) => make("p", "soft", note)));
-  for (const work of student.works) {
-    const outcome = make("div", "");
-    outcome.innerHTML = data.outcomes[work.outcome]; // escaped by the template that made it
-    byId("works").append(
-      make("div", "head", make("h3", "", work.title), make("span", work.passed ? "score full" : "score", work.score)),
-      ...work.notes.map((note) => make("p", "soft", note)),
-      make("div", "work", outcome, make("div", "", ...work.code.flatMap(listing))),
-    );
-  }
+  byId("works").replaceChildren(...notes(student), ...student.sections.map(section));
   const listed = visible();
   byId("previous").disabled = listed.indexOf(index) <= 0;
   byId("next").disabled = listed.indexOf(index) === listed.length - 1;
@@ -65,7 +75,7 @@ function filter() {
     row.hidden = Boolean(group && !group.has(index)) || !row.textContent.toLowerCase().includes(words);
   });
   const count = visible().length;
-  byId("shown").textContent = count < rows.length ? `${count} of ${rows.length}` : "";
+  byId("shown").textContent = count < order.length ? `${count} of ${order.length}` : "";
   byId("everyone").hidden = !group;
 }
 
@@ -75,14 +85,14 @@ function sort(header) {
   header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const texts = rows.map((row) => row.cells[header.cellIndex].textContent);
   const compare = header.classList.contains("n") ? (a, b) => a - b : new Intl.Collator(undefined, { numeric: true }).compare;
-  order.sort((a, b) => sign * compare(texts[a], texts[b]) || a - b);
+  order.sort((a, b) => sign * compare(texts[a], texts[b]));
   body.replaceChildren();
   for (const index of order) body.append(rows[index]);
 }
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#student-']");
-  const header = event.target.closest("th");
+  const header = event.target.closest("#students th");
   if (link) {
     event.preventDefault();
     show(Number(link.hash.split("-")[1]));

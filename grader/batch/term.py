@@ -1,0 +1,118 @@
+"""An out folder, open for one run: its records, the teacher's files, and the gradebook that follows."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from os.path import relpath
+from pathlib import Path
+
+from grader.batch import out
+from grader.batch.journal import Journal
+from grader.batch.publish import Publisher
+from grader.batch.takeover import Taken, take_over
+from grader.course.course import Course
+from grader.errors import GradeError
+from grader.gradebook.history import History
+from grader.gradebook.inputs import OVERRIDES, Inputs
+from grader.gradebook.records import Records, unwritable
+from grader.gradebook.roster import Roster
+from grader.gradebook.scheme import Scheme, Topic
+from grader.gradebook.table import Table
+from grader.report.text import plural
+from grader.submissions.download import Student
+
+Lookup = Callable[[str], list[Student]]
+
+
+class Term:
+    """Call `read`, put any new work in the records, and call `work_out`."""
+
+    def __init__(self, course: Course, folder: Path, journal: Journal, records: Records) -> None:
+        self.course, self.folder, self.journal, self.records = course, folder, journal, records
+        dues = (assignment.due for assignment in course.assignments.values() if assignment.due)
+        self.now = datetime.now(UTC).replace(microsecond=0)
+        self.history = History(records, self.now.astimezone(next((due.tzinfo for due in dues), None)))
+        self._taken = take_over(folder, journal, records, self.history) if records.is_new else Taken()
+        if records.is_new and not records.notes.people:
+            records.commit()  # or the lines of a run that is cut short would be taken over by the next
+        self.roster = Roster(records.notes)
+
+    @property
+    def students(self) -> list[Student]:
+        return [person.student for person in self.records.notes.people.values()]
+
+    def forget(self, name: str, lookup: Lookup) -> None:
+        """Remove a student's work, or everybody's work on an id. The history keeps what the marks were."""
+        notes, scheme = self.records.notes, Scheme(self.course, self.records.notes.topics)
+        students = [each for each in lookup(name) if each.id in notes.people]
+        is_work = name in scheme.units or name in notes.topics
+        if len(students) + is_work != 1:
+            why = "could mean more than one" if students else "is no"
+            raise GradeError(f"--forget: {name} {why} student or work in {self.folder}.")
+        ids = scheme.unit(name).columns if is_work else scheme.columns
+        for id in ids:
+            for student in students or self.students:
+                self.records.drop(student.id, id)
+                self.history.forget(student, id)
+            if is_work:
+                notes.topics.pop(id, None)
+
+    def read(self, topics: Iterable[Topic], asked: Sequence[str], lookup: Lookup, named: Path | None) -> None:
+        """Read the teacher's files, for a run that grades `topics`. `named` is its own file of overrides."""
+        notes = self.records.notes
+        notes.topics |= {topic.id: topic for topic in topics}
+        self.scheme = Scheme(self.course, notes.topics)
+        notes.topics = dict(self.scheme.graded)
+        if named and named.resolve() != (self.folder / OVERRIDES).resolve():
+            name = _path_from(self.folder, named)
+            notes.outside.pop(name, None)
+            notes.outside[name] = Table(str(named))
+        find = partial(self.roster.find, lookup)
+        self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
+        if self._taken.remarks:
+            self.records.commit()  # before any grading replaces what the journal had
+
+    @property
+    def remarks(self) -> list[str]:
+        return self._taken.remarks
+
+    def work_out(self) -> Publisher:
+        publisher = Publisher(self.folder, self.records, self.journal, self.scheme, self.inputs, self.history)
+        publisher.work_out()
+        return publisher
+
+    def troubles(self, publisher: Publisher) -> Iterator[str]:
+        """What the teacher should look into, that is about no one student."""
+        yield from self.inputs.remarks
+        for id in self.scheme.stale:
+            yield f"The course has no {id} that loads. Its marks still count, until `--forget {id}`."
+        for unit in self.scheme.units.values():
+            if unit.ungraded:
+                yield f"{unit.id} has no total until {', '.join(unit.ungraded)} is graded too."
+            for n, topic in enumerate(unit.topics):
+                marks = (each.totals[unit.id].marks[n] for each in publisher.standings.values())
+                if topic.rubric and (count := sum(any(i.pending for i in mark.items) for mark in marks)):
+                    waiting = plural(count, "student")
+                    yield f"{topic.id} is still to be marked by hand for {waiting}, in marks/NAME.csv."
+
+
+@contextmanager
+def opened(course: Course, folder: Path) -> Iterator[Term]:
+    """Only one run at a time can open an out folder. It may raise `Damaged`."""
+    try:
+        (folder / "feedback").mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            journal = stack.enter_context(Journal(folder))
+            journal.lock()
+            yield Term(course, folder, journal, stack.enter_context(closing(Records(folder))))
+    except OSError as error:
+        if error.errno in out.DISK_FULL:
+            raise unwritable(folder, error.strerror) from error
+        raise
+
+
+def _path_from(folder: Path, path: Path) -> str:
+    """Relative, so that the two can be moved together."""
+    start, end = folder.resolve(), path.resolve()
+    return Path(relpath(end, start)).as_posix() if start.drive == end.drive else str(end)

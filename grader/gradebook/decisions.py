@@ -1,0 +1,107 @@
+"""What the teacher has decided about one student's work, and how its numbers are written."""
+
+import unicodedata
+from datetime import datetime
+from functools import lru_cache
+
+from msgspec import Struct
+
+from grader.gradebook import sheet
+from grader.report.text import plural
+
+SETTLER = "final"
+"""The marker whose marks settle a disagreement."""
+
+
+class Amount(Struct, frozen=True):
+    value: float
+    percent: bool = False
+
+    def of(self, points: float) -> float:
+        return self.value * points / 100 if self.percent else self.value
+
+    def exceeds(self, points: float) -> bool:
+        return abs(self.value) > (100 if self.percent else points) + 1e-9
+
+
+class Override(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    score: Amount | None = None
+    adjust: Amount | None = None
+    excused: bool = False
+    comment: str = ""
+
+    @property
+    def sets(self) -> bool:
+        """Whether the work itself no longer matters."""
+        return self.excused or self.score is not None
+
+    @property
+    def counts(self) -> bool:
+        return self.sets or self.adjust is not None
+
+
+class RubricMark(Struct, frozen=True):
+    marker: str
+    exercise: str
+    item: str
+    """Empty for a comment on the whole exercise."""
+    points: Amount | None
+    comment: str
+
+
+class Decisions(Struct, kw_only=True, omit_defaults=True):
+    """All that the teacher's files say about one student and one unit."""
+
+    overrides: dict[str, Override] = {}
+    due: datetime | None = None
+    time: datetime | None = None
+    marks: list[RubricMark] = []
+
+
+def override(score: str, adjust: str, comment: str, id: str, points: float | None) -> Override:
+    """Raises ValueError with the remedy. `points` is None where it is not known yet."""
+    if score and adjust:
+        raise ValueError("The row has both `score` and `adjust`. Keep one of the two.")
+    if score.casefold() in ("ex", "excused"):
+        return Override(excused=True, comment=comment)
+    if _plain(score).startswith(("+", "-")) and amount(score):
+        raise ValueError(
+            f"{score!r} has a sign, and `score` sets the mark. "
+            "To add or take away points, write it in a column named `adjust`, and leave `score` empty."
+        )
+    if score:
+        bonus = " For a bonus, use the column `adjust`."
+        return Override(score=within(score, id, points, bonus, " EX excuses the work."), comment=comment)
+    change = amount(adjust)
+    if adjust and not change:
+        raise ValueError(f"{adjust!r} is not an adjustment. Write points (1, -0.5) or a share (-10%).")
+    if change and points and change.exceeds(points):
+        raise ValueError(_too_much(adjust, id, points))
+    return Override(adjust=change, comment=comment)
+
+
+def within(cell: str, id: str, points: float | None, bonus: str = "", other: str = "") -> Amount:
+    """A score from 0 to `points`. Raises ValueError, to which `bonus` and `other` add their remedies."""
+    found = amount(cell)
+    if not found or found.value < 0:
+        raise ValueError(f"{cell!r} is not a score. Write points from 0 up (1.5) or a share (80%).{other}")
+    if points is not None and found.exceeds(points):
+        raise ValueError(_too_much(cell, id, points) + bonus)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def amount(cell: str) -> Amount | None:
+    plain = _plain(cell)
+    number = sheet.number(plain.removesuffix("%"))
+    return None if number is None else Amount(number, plain.endswith("%"))
+
+
+def _plain(cell: str) -> str:
+    """A word processor's minus is one too, and a leading quote only keeps a spreadsheet from a formula."""
+    return unicodedata.normalize("NFKC", cell).removeprefix("'").replace("−", "-").replace("–", "-")
+
+
+def _too_much(cell: str, id: str, points: float) -> str:
+    share = "" if "%" in cell else f" For a share of them, write {cell}%."
+    return f"{cell!r} is more than the {plural(points, 'point')} of {id}.{share}"

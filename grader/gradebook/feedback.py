@@ -1,0 +1,87 @@
+"""A student's feedback page. It is handed back, so it shows nothing of hidden checks or of classmates."""
+
+from collections import UserList
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from markupsafe import Markup
+
+from grader.course.course import Course
+from grader.gradebook import gap, outputs
+from grader.gradebook.marks import Mark, Total
+from grader.gradebook.scheme import Unit
+from grader.gradebook.score import Score
+from grader.gradebook.work import Work
+from grader.report import html
+from grader.report.templating import render
+from grader.submissions.download import Student
+
+Shown = dict[str, object]
+
+
+class _WhenRead(UserList[Shown]):
+    """Only a course's own template reads all of a term's work anew."""
+
+    def __init__(self, make: Callable[[], Iterable[Shown]]) -> None:
+        self._make = make
+
+    @cached_property
+    def data(self) -> list[Shown]:  # type: ignore[override]
+        return list(self._make())
+
+
+def section(course: Course, unit: Unit, total: Total, works: Mapping[str, Work]) -> str:
+    """One unit's share of the page."""
+    return render(
+        course,
+        "html/feedback_section.html",
+        unit=unit,
+        total=total,
+        works=[] if total.absent and unit.is_assignment else shown_works(course, unit, total, works),
+    )
+
+
+def shown_works(course: Course, unit: Unit, total: Total, works: Mapping[str, Work]) -> list[Shown]:
+    pairs = zip(unit.topics, total.marks, strict=True)
+    return [{"title": topic.title, **_shown(course, works.get(mark.id), mark)} for topic, mark in pairs]
+
+
+def _shown(course: Course, work: Work | None, mark: Mark) -> Shown:
+    shown: Shown = {"mark": mark, "score": mark.shown, "comment": mark.comment, "result": {}}
+    if work:
+        result, intake = outputs.result(work, mark, work.reveal), work.intake
+        shown |= {
+            "result": result,
+            "outcome": html.outcome(course, work.record.shown(work.reveal)),
+            "notes": [intake.trouble] * work.missing + list(intake.notes),
+            "pictures": html.pictures(result.figures),
+            "code": work.record.listings(work.reveal),
+        }
+    return shown
+
+
+def page(
+    course: Course,
+    student: Student,
+    total: Score,
+    rows: Sequence[tuple[Unit, Total]],
+    sections: Iterable[bytes],
+    works: Callable[[], Iterable[Shown]],
+) -> bytes:
+    """`sections` are already drawn. They are set in as bytes, since a term's come to a lot of text."""
+    text = render(
+        course,
+        "html/feedback.html",
+        course=course.title,
+        who=student.who,
+        late=any(each.lateness.late for _, each in rows),
+        total=total.shown,
+        full=total.is_full if total.most else all(each.passed for _, each in rows),
+        steps=total.steps,
+        comment=total.comment,
+        rows=[(unit.id, unit.title, each.shown) for unit, each in rows],
+        sections=Markup(gap.MARK),
+        works=_WhenRead(works),
+        style=html.assets(course, "result.css", "page.css"),
+    )
+    return b"".join(gap.filled(text, sections))

@@ -1,0 +1,156 @@
+"""Every change of a mark, with its cause. The cause is whichever of the mark's grounds has changed."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.gradebook import sheet
+from grader.gradebook.decisions import Decisions, Override
+from grader.gradebook.marks import Total
+from grader.gradebook.records import Records
+from grader.gradebook.scheme import Unit
+from grader.gradebook.score import Score
+from grader.gradebook.work import Work
+from grader.submissions.download import Student
+
+PENDING = "pending"
+
+
+class Change(NamedTuple):
+    """A row of history.csv."""
+
+    time: str
+    student: str
+    name: str
+    exercise: str
+    before: str
+    after: str
+    out_of: str
+    cause: str
+    detail: str
+
+
+class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A mark as it was last worked out, and what it was worked out from."""
+
+    cell: str = ""
+    most: float = 0
+    work: str | None = None
+    exercise: str = ""
+    checks: float | None = None
+    override: Override = Override()
+    marking: str = ""
+    lateness: str = ""
+    marked: str | None = None
+    """The work as it was when its markers last wrote about it."""
+
+
+class History:
+    def __init__(self, records: Records, now: datetime) -> None:
+        self._records = records
+        self._time = f"{now:%Y-%m-%d %H:%M}"
+        self.changes: list[tuple[Student, Change]] = []
+        """Those of this run."""
+
+    def note(
+        self, student: Student, unit: Unit, total: Total, works: Mapping[str, Work], decisions: Decisions
+    ) -> list[str]:
+        """Log what has changed. Returns the ids of work that has changed since it was marked by hand."""
+        causes, outdated = [], []
+        for mark in total.marks:
+            old, work = self._basis(student, mark.id), works.get(mark.id)
+            given = [each for each in decisions.marks if each.exercise == mark.id]
+            new = Basis(
+                work=work.digest if work else None,
+                exercise=work.exercise if work else "",
+                checks=work.record.result.score if work and not work.fault else None,
+                override=_of(decisions, mark.id),
+                marking=repr(sorted(map(repr, given))) if given else "",
+            )
+            same_marks = new.marking == old.marking and old.marked
+            new = replace(new, marked=old.marked if same_marks else new.work if given else None)
+            outdated += [mark.id] * (bool(given) and new.marked != new.work and not mark.overridden)
+            causes += self._log(student, mark, old, new, [], _why(work))
+        if unit.is_assignment:
+            late = f"{total.lateness.days} {unit.late}" if total.lateness.late else ""
+            new = Basis(override=_of(decisions, unit.id), lateness=late)
+            self._log(student, total, self._basis(student, unit.id), new, causes, total.lateness.said)
+        return outdated
+
+    def note_total(self, student: Student, total: Score, override: Override) -> None:
+        """The running total is logged only while the teacher overrides it."""
+        old, override = self._basis(student, total.id), replace(override, comment="")
+        if override.counts or old.override.counts:
+            causes = [change.cause for who, change in self.changes if who == student]
+            self._log(student, total, old, Basis(override=override), causes, "")
+
+    def forget(self, student: Student, id: str) -> None:
+        self._log(student, Score(id=id, most=0), self._basis(student, id), Basis(), ["--forget"], "")
+
+    def take_over(self, student: Student, mark: Score, work: Work, override: Override) -> None:
+        new = Basis(most=mark.most, work=work.digest, checks=work.record.result.score, override=override)
+        self._log(student, mark, new, new, ["taken over"], "From the results that were in this folder.")
+
+    def of(self, student: Student, ids: list[str]) -> list[Change]:
+        lines = self._records.history(student.id, ids)
+        return [Change(*row) for row in csv.reader(line.decode(errors="replace") for line in lines)]
+
+    def earlier(self) -> dict[tuple[str, str], list[float]]:
+        """By student and id, the marks that have since changed."""
+        found = defaultdict(list)
+        for student, id, before in self._records.replaced():
+            found[student, id].append(before)
+        return found
+
+    def sheet(self) -> bytes:
+        return sheet.encode([Change._fields]) + self._records.whole_history()
+
+    def _basis(self, student: Student, id: str) -> Basis:
+        return self._records.basis(student.id, id, Basis) or Basis()
+
+    def _log(
+        self, student: Student, score: Score, old: Basis, new: Basis, more: list[str], why: str
+    ) -> list[str]:
+        """Returns the causes, if the mark has changed."""
+        new = replace(new, cell=PENDING if score.pending else score.cell, most=score.most)
+        if new != old:
+            self._records.keep_basis(student.id, score.id, new)
+        if new.cell == old.cell and (new.most == old.most or not new.cell):
+            return []
+        causes = list(dict.fromkeys([*more, *_causes(old, new)])) or ["changed course"]
+        detail = " ".join(filter(None, [why, score.explained if score.steps else "", score.comment]))
+        who, name, id = map(sheet.text, (student.id, student.name, score.id))
+        most = sheet.points(score.most)
+        change = Change(
+            self._time, who, name, id, old.cell, new.cell, most, ", ".join(causes), sheet.text(detail)
+        )
+        self._records.log(student.id, score.id, sheet.number(old.cell), sheet.encode([change], bom=False))
+        self.changes.append((student, change))
+        return causes
+
+
+def _causes(old: Basis, new: Basis) -> Iterator[str]:
+    if new.work is not None and new.work != old.work:
+        yield "new work" if old.work != "" else "regrade"
+    elif new.work is not None and (new.checks, new.most) != (old.checks, old.most):
+        yield "changed exercise" if new.exercise != old.exercise or new.most != old.most else "regrade"
+    for cause in ("marking", "override", "lateness"):
+        if getattr(new, cause) != getattr(old, cause):
+            yield cause
+
+
+def _of(decisions: Decisions, id: str) -> Override:
+    return replace(decisions.overrides.get(id, Override()), comment="")
+
+
+def _why(work: Work | None) -> str:
+    """What the checks found, so that the row makes sense once the work itself has been replaced."""
+    if not work or work.intake.trouble or work.fault:
+        return work.intake.trouble or work.fault if work else ""
+    failed = [check.name for check in work.record.result.checks if check.status not in ("passed", "skipped")]
+    return f"Not passed: {', '.join(failed[:5])}{', ...' if failed[5:] else '.'}" if failed else ""

@@ -1,0 +1,185 @@
+"""Reads the teacher's files of the out folder. The grader never writes over them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from grader.course import dates
+from grader.course.problems import did_you_mean, quoted
+from grader.errors import GradeError
+from grader.gradebook import decisions, sheet, table
+from grader.gradebook.decisions import Decisions, Override, RubricMark
+from grader.gradebook.records import Notes
+from grader.gradebook.scheme import Scheme
+from grader.gradebook.table import Table
+
+OVERRIDES = "overrides.csv"
+COLUMNS = {
+    OVERRIDES: ("student", "exercise", "score", "adjust", "comment"),
+    "extensions.csv": ("student", "assignment", "due"),
+    "times.csv": ("student", "assignment", "time"),
+}
+_MARKS = ("student", "exercise", "item", "points", "comment")
+_MOST_PROBLEMS = 20
+
+Find = Callable[[str], str]
+"""The id of the student whom a typed id or name means. It raises LookupError with the reason."""
+
+
+class Inputs:
+    """Raises `GradeError` with every faulty row, so that no mark is worked out from half of a file."""
+
+    def __init__(
+        self, out: Path, scheme: Scheme, notes: Notes, find: Find, run: Sequence[str], last_run: Sequence[str]
+    ) -> None:
+        """`run` has the ids that this run was asked for, which a new override without an id is about.
+
+        `last_run` has those of the run before, in a folder that is being taken over.
+        """
+        self.decisions: dict[tuple[str, str], Decisions] = defaultdict(Decisions)
+        """By student and unit."""
+        self.totals: dict[str, tuple[frozenset[str], Override]] = {}
+        """By student: an override of the sum of several units."""
+        self.remarks: list[str] = []
+        self._scheme, self._notes, self._find, self._run = scheme, notes, cache(find), list(run)
+        course = scheme.course
+        graded = [entry.id for entry in course.contents() if entry.kind != "lesson"]
+        self._ids = {id: id for id in (*graded, *course.assignments, *scheme.graded)}
+        self._keys = {sheet.key(id): id for id in self._ids}
+        self._problems: list[str] = []
+        self._seen: dict[tuple[str, ...], tuple[str, int, object]] = {}
+
+        for name in reversed(notes.outside):  # the file that was named last comes first
+            if (path := Path(os.path.normpath(out.resolve() / name))).exists():
+                notes.outside[name] = self._overrides(path)
+            self._apply(notes.outside[name], self._override)
+        self._run = list(last_run or run)
+        self._apply(self._overrides(out / OVERRIDES), self._override)
+        for name, field in (("extensions.csv", "due"), ("times.csv", "time")):
+            found = table.read(out / name, COLUMNS[name], [field], self._problems)
+            day_first = dates.day_comes_first(cells[2] for _, cells in found.rows)
+            self._apply(found, partial(self._moment, field, day_first))
+        for path in sorted((out / "marks").glob("*.[cC][sS][vV]")):
+            if not path.name.startswith((".", "~$")):  # an open spreadsheet leaves these beside a file
+                found = table.read(path, _MARKS, _MARKS[3:], self._problems)
+                self._apply(found, partial(self._rubric_mark, path.stem))
+        if self._problems:
+            more = len(self._problems) - _MOST_PROBLEMS
+            raise GradeError(
+                "\n".join(self._problems[:_MOST_PROBLEMS] + [f"... and {more} more."] * (more > 0))
+            )
+        self.decisions = dict(self.decisions)
+
+    def _overrides(self, path: Path) -> Table:
+        return table.read(path, COLUMNS[OVERRIDES], COLUMNS[OVERRIDES][2:], self._problems)
+
+    def _apply(self, found: Table, take: Callable[..., None]) -> None:
+        for line, cells in found.rows:
+            self._place = found.file, line
+            try:
+                if not cells[0]:
+                    raise ValueError("The row names no student.")
+                if any(cells[2:]):
+                    take(*cells)
+            except ValueError as error:
+                self._problems.append(f"{found.file}:{line}: {error}")
+            except LookupError as error:
+                self.remarks.append(f"{found.file}:{line} was not applied: {error.args[0]}")
+
+    def _id(self, typed: str) -> str:
+        if id := self._ids.get(typed) or self._keys.get(sheet.key(typed)):
+            return id
+        if not typed:
+            raise ValueError("The row does not say which work it is about. Add the id.")
+        raise ValueError(f"The course has no {typed!r}.{did_you_mean(typed, self._ids)}")
+
+    def _is_first(self, value: object, *about: str) -> bool:
+        """Whether no earlier row is about the same thing. One that says something else is a fault."""
+        file, line, earlier = self._seen.setdefault(about, (*self._place, value))
+        if earlier != value and file == self._place[0]:
+            raise ValueError(f"Line {line} is about the same work. Keep one of the two.")
+        if earlier != value:
+            raise LookupError(f"{file}:{line} is about the same work.")
+        return (file, line) == self._place
+
+    def _override(self, typed: str, exercise: str, *cells: str) -> None:
+        scheme, (score, adjust, comment) = self._scheme, cells
+        decisions.override(score, adjust, comment, "", None)  # a faulty score is a fault whoever it is for
+        ids = [self._id(exercise)] if exercise else self._scope(self._find(typed), list(cells))
+        counted = scheme.counted(ids) if len(ids) > 1 else ids
+        known = all(id in scheme.units or id in scheme.graded for id in ids)
+        points = sum(scheme.unit(id).points for id in counted)
+        found = decisions.override(
+            score, adjust, comment, ", ".join(ids), points if known or points else None
+        )
+        student = self._find(typed)
+        if not known and (quizzes := [each.id for each in scheme.graded.values() if ids[0] in each.asks]):
+            raise LookupError(f"{ids[0]} is graded only within {quizzes[0]}. Give a score for the quiz.")
+        if len(ids) > 1:
+            if self._is_first((ids, found), "total", student):
+                self.totals[student] = frozenset(ids), found
+        elif self._is_first(found, "override", student, ids[0]):
+            self.decisions[student, scheme.owner(ids[0])].overrides[ids[0]] = found
+
+    def _scope(self, student: str, cells: list[str]) -> list[str]:
+        """A row without an id is about the total of the run that first read it, and stays so."""
+        scheme, scopes = self._scheme, self._notes.scopes.setdefault(student, [])
+        ids = next((ids for said, ids in scopes if said == cells), None)
+        remedy = "Write the id of the exercise or the assignment in its `exercise` cell."
+        if ids is None:
+            ids = self._run
+            earlier = next(
+                (other for said, other in scopes if set(other) != set(ids) and any(said[:2])), None
+            )
+            if not ids or (earlier and any(cells[:2])):
+                doubt = f"An earlier one for this student was about {', '.join(earlier)}. " if earlier else ""
+                raise ValueError(f"The row does not say which work it is about. {doubt}{remedy}")
+            scopes.append((cells, ids))
+            if len(scheme.units) > len(scheme.owners(ids)):
+                file, line = self._place
+                self.remarks.append(
+                    f"{file}:{line} names no exercise, so it was applied to {', '.join(ids)}."
+                )
+        if len(ids) == 1:
+            return ids
+        units = scheme.owners(ids)
+        covered = {topic.id for id in ids for topic in scheme.unit(id).topics}
+        if any(topic.id not in covered for id in units for topic in scheme.unit(id).topics):
+            raise ValueError(f"The row is about {', '.join(ids)}, which have no total of their own. {remedy}")
+        return units
+
+    def _moment(self, field: str, day_first: bool | None, typed: str, named: str, text: str) -> None:
+        id = self._id(named)
+        assignment = self._scheme.course.assignments.get(id)
+        if not assignment:
+            owner = self._scheme.owner(id)
+            remedy = f"Name {owner}, which holds it." if owner != id else "Add one for it to course.yaml."
+            raise ValueError(f"{id} is not an assignment. {remedy}")
+        if not assignment.due or not assignment.due.tzinfo:
+            raise LookupError(f"{id} has no `due` in course.yaml.")
+        moment = dates.parse(text, assignment.due.tzinfo, deadline=field == "due", day_first=day_first)
+        student = self._find(typed)
+        if self._is_first(moment, field, student, id):
+            setattr(self.decisions[student, id], field, moment)
+
+    def _rubric_mark(
+        self, marker: str, typed: str, exercise: str, named: str, cell: str, comment: str
+    ) -> None:
+        id = self._id(exercise)
+        rubric = self._scheme.topic(id).rubric
+        item = next((item for item in rubric if item.id == named), None)
+        item = item or next((item for item in rubric if sheet.key(item.id) == sheet.key(named)), None)
+        if not rubric:
+            raise ValueError(f"{id} has no rubric. Give it one, or put the score in {OVERRIDES}.")
+        if not item and (named or cell):
+            items = ", ".join(item.id for item in rubric)
+            raise ValueError(f"The rubric of {id} has no item {quoted(named)}. Its items are {items}.")
+        points = decisions.within(cell, item.id, item.points) if item and cell else None
+        student, name = self._find(typed), item.id if item else ""
+        if points:
+            self._is_first(points, "mark", self._place[0], student, id, name)
+        self.decisions[student, self._scheme.owner(id)].marks.append(
+            RubricMark(marker, id, name, points, comment)
+        )

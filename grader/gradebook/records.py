@@ -1,0 +1,176 @@
+"""The teacher's records of a term: who is in the class, their graded work, and how each mark has changed.
+
+Nothing here is a cache, so nothing here is ever thrown away to be made again. A run's changes are committed
+together, whenever the process is killed. Each value has a seal, since SQLite does not notice a changed byte.
+"""
+
+import sqlite3
+from collections import defaultdict
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import GradeError
+from grader.gradebook.scheme import Topic
+from grader.gradebook.table import Table
+from grader.gradebook.work import Work
+from grader.submissions.download import Student
+
+NAME = "records.sqlite"
+T = TypeVar("T")
+
+_VERSION = 1
+_TABLES = (
+    "notes (id INTEGER PRIMARY KEY, seal, value)",
+    "works (student, id, exercise, seal, value, PRIMARY KEY (student, id))",
+    "bases (student, id, seal, value, PRIMARY KEY (student, id))",
+    "history (student, id, before, line)",
+)
+_INDEXES = ("seals ON works (id, student, seal, exercise)", "changes ON history (student, id)")
+
+
+class Person(Struct, frozen=True):
+    student: Student
+    page: str
+    """The name of their feedback page."""
+
+
+class Notes(Struct, kw_only=True):
+    """What is known of the term as a whole."""
+
+    people: dict[str, Person] = {}
+    topics: dict[str, Topic] = {}
+    names: dict[str, str] = {}
+    """Whom the teacher's files mean by a name that only an LMS's sheet could explain."""
+    scopes: dict[str, list[tuple[list[str], list[str]]]] = {}
+    """By student: the cells of each override that names no exercise, and the ids that it is about."""
+    outside: dict[str, Table] = {}
+    """The files that `--overrides` has named, by their paths from the out folder."""
+    sheets: set[tuple[str, str]] = set()
+    """Each spreadsheet that was written, with the digest of each content that it was given."""
+    revision: str = ""
+    """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
+
+
+class Records:
+    """The caller holds the out folder's lock, and closes this. What is not committed by then is dropped."""
+
+    def __init__(self, out: Path) -> None:
+        self._path = out / NAME
+        try:
+            self._db = sqlite3.connect(self._path, isolation_level=None)
+        except sqlite3.Error as error:
+            raise self._error(error) from error
+        version = self._run("PRAGMA user_version")[0][0]
+        if version > _VERSION:
+            raise GradeError(f"{self._path} was written by a later release of the grader. Upgrade it.")
+        self.is_new = not version
+        self._run("BEGIN")
+        if self.is_new:
+            for statement in (*(f"TABLE {t}" for t in _TABLES), *(f"INDEX {i}" for i in _INDEXES)):
+                self._run(f"CREATE {statement}")
+            self._run(f"PRAGMA user_version = {_VERSION}")
+        self.notes = Notes() if self.is_new else self._get(Notes, "notes") or self._raise("a table is empty")
+        self.seals: dict[str, dict[str, bytes]] = defaultdict(dict)
+        """By id and student. A seal changes whenever the work does."""
+        for id, student, seal in self._run("SELECT id, student, seal FROM works"):
+            self.seals[id][student] = seal
+
+    def commit(self) -> None:
+        self._run("REPLACE INTO notes VALUES (1, ?, ?)", *_sealed(self.notes))
+        self._run("COMMIT")
+        self._run("BEGIN")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def work(self, student: str, id: str) -> Work | None:
+        if student not in self.seals[id]:
+            return None
+        return self._get(Work, "works", student, id) or self._raise("a mark is missing")
+
+    def keep(self, work: Work) -> None:
+        student, id = work.record.student, work.record.id
+        seal, value = _sealed(work)
+        if self.seals[id].get(student) != seal:
+            self._run("REPLACE INTO works VALUES (?, ?, ?, ?, ?)", student, id, work.exercise, seal, value)
+            self.seals[id][student] = seal
+
+    def drop(self, student: str, id: str) -> None:
+        self._run("DELETE FROM works WHERE student = ? AND id = ?", student, id)
+        self.seals[id].pop(student, None)
+
+    def graded_otherwise(self, id: str, exercise: str) -> list[str]:
+        """The students whose work was graded when the exercise had another digest."""
+        query = "SELECT student FROM works WHERE id = ? AND exercise NOT IN (?, '')"
+        return [student for (student,) in self._run(query, id, exercise)]
+
+    def basis(self, student: str, id: str, type: type[T]) -> T | None:
+        return self._get(type, "bases", student, id)
+
+    def keep_basis(self, student: str, id: str, basis: Struct) -> None:
+        self._run("REPLACE INTO bases VALUES (?, ?, ?, ?)", student, id, *_sealed(basis))
+
+    def log(self, student: str, id: str, before: float | None, line: bytes) -> None:
+        self._run("INSERT INTO history VALUES (?, ?, ?, ?)", student, id, before, line)
+
+    def replaced(self) -> list[tuple[str, str, float]]:
+        """Each mark that another has taken the place of."""
+        return self._run("SELECT student, id, before FROM history WHERE before IS NOT NULL")
+
+    def history(self, student: str, ids: list[str]) -> list[bytes]:
+        query = f"SELECT line FROM history WHERE student = ? AND id IN ({','.join('?' * len(ids))})"
+        return [line for (line,) in self._run(f"{query} ORDER BY rowid", student, *ids)]
+
+    def whole_history(self) -> bytes:
+        return b"".join(line for (line,) in self._run("SELECT line FROM history ORDER BY rowid"))
+
+    def _get(self, type: type[T], table: str, *key: str) -> T | None:
+        where = " WHERE student = ? AND id = ?" if key else ""
+        for seal, value in self._run(f"SELECT seal, CAST(value AS BLOB) FROM {table}{where}", *key):
+            if seal != _seal(value or b""):
+                self._raise("a value has changed")
+            return msgspec.msgpack.decode(value, type=type)
+        return None
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(statement, values).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:  # the last two: a garbled file
+            raise self._error(error) from error
+
+    def _raise(self, reason: str) -> Any:
+        raise self._error(ValueError(reason))
+
+    def _error(self, error: Exception) -> GradeError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return GradeError(f"Another program has {self._path} open. Close it, and run the command again.")
+        if code in UNWRITABLE:
+            return unwritable(self._path, str(error))
+        return GradeError(
+            f"{self._path} is damaged ({error}), so no mark was changed. Put back a copy of it. "
+            "If you have none, move it away: the next run takes the marks from results.jsonl."
+        )
+
+
+UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+
+
+def unwritable(place: Path, reason: str | None) -> GradeError:
+    return GradeError(
+        f"{place} cannot be written: {reason}. What was graded so far is kept. "
+        "Make room on the disk, and the same command finishes the rest."
+    )
+
+
+def _sealed(value: Struct) -> tuple[bytes, bytes]:
+    encoded = msgspec.msgpack.encode(value)
+    return _seal(encoded), encoded
+
+
+def _seal(encoded: bytes) -> bytes:
+    return blake2b(encoded, digest_size=12).digest()

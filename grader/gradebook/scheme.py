@@ -1,0 +1,117 @@
+"""The marking scheme: which columns the gradebook has, and what each is worth."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec import Struct
+
+from grader.course import needed
+from grader.course.assignments import LateRule
+from grader.course.course import Course
+from grader.course.model import RubricItem
+from grader.errors import GradeError
+
+
+class Topic(Struct, frozen=True, kw_only=True):
+    """An exercise or a quiz."""
+
+    id: str
+    title: str
+    points: float = 0
+    """With those of the rubric."""
+    rubric: tuple[RubricItem, ...] = ()
+    quiz: bool = False
+    asks: tuple[str, ...] = ()
+    """The exercises of a quiz, whose points are part of its own."""
+
+
+class Unit(Struct, frozen=True, kw_only=True):
+    """What gets one total: an assignment, or an exercise or quiz that belongs to none."""
+
+    id: str
+    title: str
+    topics: tuple[Topic, ...]
+    is_assignment: bool = False
+    due: datetime | None = None
+    late: LateRule = LateRule()
+    ungraded: tuple[str, ...] = ()
+    """Its topics that no run has graded yet, for anybody."""
+
+    @property
+    def counted(self) -> list[Topic]:
+        """An exercise that one of its quizzes asks counts there, and not again."""
+        asked = {id for topic in self.topics for id in topic.asks}
+        return [topic for topic in self.topics if topic.id not in asked]
+
+    @property
+    def points(self) -> float:
+        return round(sum(topic.points for topic in self.counted), 9)
+
+    @property
+    def columns(self) -> list[str]:
+        return [topic.id for topic in self.topics] + [self.id] * self.is_assignment
+
+
+def topic(course: Course, id: str) -> Topic:
+    """Raises `GradeError` if the course lacks it, or it does not load."""
+    if course.lookup(id) == "quiz":
+        quiz = course.quiz(id)
+        points = sum(question.points for question in quiz.questions)
+        asks = tuple(sorted(needed.within_quizzes(course, [id])))
+        return Topic(id=id, title=quiz.title, points=points, quiz=True, asks=asks)
+    exercise = course.exercise(id)
+    points = exercise.points + sum(item.points for item in exercise.rubric)
+    return Topic(id=id, title=exercise.title, points=points, rubric=exercise.rubric)
+
+
+class Scheme:
+    """The assignments in the course's order, and then the other work in the order of its first grading."""
+
+    def __init__(self, course: Course, graded: Mapping[str, Topic]) -> None:
+        """`graded` is what the out folder holds. It stands in for what the course can no longer give."""
+        self.course = course
+        current = {id: self.current(id) for id in graded}
+        self.graded = {id: current[id] or known for id, known in graded.items()}
+        self.stale = [id for id in graded if not current[id]]
+        self._owners = {id: each.id for each in course.assignments.values() for id in each.work}
+        begun = {self.owner(id) for id in graded}
+        ids = [*(id for id in course.assignments if id in begun), *(id for id in graded if id in begun)]
+        self.units = {id: self.unit(id) for id in ids}
+        self.columns = [column for unit in self.units.values() for column in unit.columns]
+
+    def current(self, id: str) -> Topic | None:
+        with suppress(GradeError):
+            return topic(self.course, id)
+        return None
+
+    def owner(self, id: str) -> str:
+        """The id of the unit that an id is part of."""
+        return self._owners.get(id, id)
+
+    def unit(self, id: str) -> Unit:
+        """Any unit of the course, graded or not."""
+        if not (assignment := self.course.assignments.get(id)):
+            only = self.topic(id)
+            return Unit(id=id, title=only.title, topics=(only,))
+        return Unit(
+            id=id,
+            title=assignment.title,
+            topics=tuple(map(self.topic, assignment.work)),
+            is_assignment=True,
+            due=assignment.due,
+            late=assignment.late,
+            ungraded=tuple(id for id in assignment.work if id not in self.graded),
+        )
+
+    def topic(self, id: str) -> Topic:
+        return self.graded.get(id) or self.current(id) or Topic(id=id, title=id)
+
+    def owners(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(map(self.owner, ids)))
+
+    def counted(self, ids: Collection[str]) -> frozenset[str]:
+        """Those of the units that count toward their sum. A lone exercise that a quiz asks does not."""
+        units = [self.units[id] for id in ids if id in self.units]
+        asked = {id for unit in units for topic in unit.topics for id in topic.asks}
+        return frozenset(unit.id for unit in units if unit.id not in asked)

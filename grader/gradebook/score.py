@@ -1,0 +1,44 @@
+"""A number in the gradebook, or the reason why there is none."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from grader.gradebook import sheet
+from grader.report import text
+
+_points = lru_cache(maxsize=4096)(sheet.points)  # a term has many cells, and few different numbers
+
+
+class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    id: str
+    most: float
+    points: float | None = None
+    """None if it is pending, excused or absent."""
+    pending: str = ""
+    """What it is waiting for, in a few words."""
+    excused: bool = False
+    absent: bool = False
+    """No hand-in was given for it. It counts as 0 in a sum, but is no mark to upload."""
+    steps: tuple[tuple[str, str], ...] = ()
+    """The sum that leads to it, as labels and amounts."""
+    comment: str = ""
+
+    @property
+    def cell(self) -> str:
+        return _points(self.points) if self.points is not None else "EX" if self.excused else ""
+
+    @property
+    def shown(self) -> str:
+        if self.points is not None:
+            return text.score(self.points, self.most)
+        return "Excused" if self.excused else self.pending or "No hand-in"
+
+    @property
+    def explained(self) -> str:
+        """The sum on one line."""
+        return "; ".join(f"{label}: {amount}" if amount else label for label, amount in self.steps) + "."
+
+    @property
+    def is_full(self) -> bool:
+        return self.points is not None and self.points >= self.most

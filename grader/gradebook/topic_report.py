@@ -1,0 +1,110 @@
+"""One exercise's or quiz's share of report.html: its scores, and what the class got wrong."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from grader.course.course import Course
+from grader.gradebook.marks import Mark
+from grader.gradebook.record import WrongWork
+from grader.gradebook.scheme import Topic
+from grader.gradebook.work import Work
+from grader.report import html
+from grader.report.templating import render
+
+_MOST_GROUPS = 20
+_BANDS = [*(f"{10 * n}" for n in range(10)), "100"]
+
+
+class Member(NamedTuple):
+    row: int
+    name: str
+
+
+class Rate(NamedTuple):
+    name: str
+    failed: int
+    total: int
+
+
+class _Group:
+    """Its sample is the shortest program, which shows the mistake with the least around it."""
+
+    def __init__(self) -> None:
+        self.members: list[Member] = []
+        self._best: tuple[bool, int] | None = None
+
+    def add(self, member: Member, wrong_work: WrongWork, code: html.Code | None) -> None:
+        self.members.append(member)
+        merit = (not wrong_work.diagnosis, len(code.text) if code else 0)
+        if self._best is None or merit < self._best:
+            self._best, self.author, self.code = merit, member, code
+            self.gist, self.diagnosis = wrong_work.gist, wrong_work.diagnosis
+            self.failing = wrong_work.failing
+
+
+class _Tally:
+    """The scores are the gradebook's. What went wrong is as the checks saw it."""
+
+    def __init__(self, topic: Topic) -> None:
+        self.id, self.title, self.quiz = topic.id, topic.title, topic.quiz
+        self.graded = self.passed = self.absent = self._checked = 0
+        self._bands: Counter[int] = Counter()
+        self._ran: Counter[str] = Counter()
+        self._failed: Counter[str] = Counter()
+        self._groups: dict[str, _Group] = {}
+
+    def add(self, member: Member, mark: Mark, work: Work | None) -> None:
+        found = work is not None and not work.intake.trouble
+        if mark.points is not None and (found or mark.changed):
+            self.graded += 1
+            self.passed += mark.passed
+            share = mark.points / mark.most if mark.most else mark.passed
+            self._bands[min(10, int(10 * share + 1e-9))] += 1
+        else:
+            self.absent += 1
+        if not work or not found or work.fault:
+            return
+        self._checked += 1
+        result = work.record.shown(True)
+        for check in result.checks:
+            if check.status != "skipped":
+                forbidden = check.cause == "forbidden" and not self.quiz
+                name = "uses nothing that is forbidden" if forbidden else check.name
+                self._ran[name] += 1
+                self._failed[name] += check.status != "passed"
+        for wrong_work in work.record.wrong_works:
+            code = None if wrong_work.code is None else work.record.listings(True)[wrong_work.code]
+            self._groups.setdefault(wrong_work.behaviour, _Group()).add(member, wrong_work, code)
+
+    @property
+    def spread(self) -> list[tuple[str, int]]:
+        return [(label, self._bands[n]) for n, label in enumerate(_BANDS)]
+
+    @property
+    def rates(self) -> list[Rate]:
+        # Only those who were asked a question can miss it; a check that never ran was not the cause.
+        rates = [
+            Rate(n, self._failed[n], ran if self.quiz else max(ran, self._checked))
+            for n, ran in self._ran.items()
+        ]
+        return sorted(rates, key=lambda rate: -rate.failed / rate.total)
+
+    @property
+    def groups(self) -> list[_Group]:
+        return self._by_size[:_MOST_GROUPS]
+
+    @property
+    def ungrouped(self) -> list[int]:
+        return sorted({member.row for group in self._by_size[_MOST_GROUPS:] for member in group.members})
+
+    @property
+    def _by_size(self) -> list[_Group]:
+        return sorted(self._groups.values(), key=lambda group: -len(group.members))
+
+
+def draw(course: Course, topic: Topic, works: Iterable[tuple[Member, Mark, Work | None]]) -> str:
+    tally = _Tally(topic)
+    for member, mark, work in works:
+        tally.add(member, mark, work)
+    return render(course, "html/report_topic.html", topic=tally)

@@ -1,0 +1,92 @@
+"""Parts, and rubric marks from marks/NAME.csv."""
+
+import pytest
+from support import write
+
+HEADER = "student,exercise,item,points,comment\n"
+RUBRIC = """
+    title: Exercise three
+    points: 6
+    solution: "x, y = 1, 2"
+    cases: [{call: x, returns: 1, part: q1}, {call: y, returns: 2, part: q2}]
+    rubric:
+      - {id: names, text: Names say what they hold, points: 3, part: q2}
+      - {id: layout, text: Tidy, points: 1}
+"""
+
+
+@pytest.fixture
+def marked(term):
+    write(term.course, {"exercises/three/exercise.yaml": RUBRIC})
+    term.marks = lambda **files: write(
+        term.out, {f"marks/{n}.csv": HEADER + rows for n, rows in files.items()}
+    )
+    return term
+
+
+def test_unmarked_work_is_pending_and_missing_work_needs_no_marking(marked):
+    write(marked.root, {"sheet.csv": "Student,ID,Section,Lists\nAda,ada,,\nBob,bob,,\n"})
+    marked.marks(kim="ada,three,names,2,Why <b>x</b>?\nada,three,LAYOUT,100%,\nbob,three,names,3,\n")
+    handins = {"ada/three.py": marked.HALF, "bob/three.py": marked.RIGHT, "cy/notes.txt": ""}
+    said = marked.batch(handins, "week2", "--gradebook", "sheet.csv")
+    assert marked.grades("three", "week2", "total", "out_of") == {
+        "ada": "6 6 6 10",
+        "bob": "- - - 10",
+        "cy": "0 0 0 10",
+    }
+    assert [row["Lists"] for row in marked.table("gradebook.csv")] == ["6", ""]
+    assert "still to be marked by hand for 1 student" in said
+    assert [(row["part"], row["score"], row["out_of"]) for row in marked.table("parts.csv")[:6]] == [
+        *[("q1", "3", "3"), ("q2", "2", "6"), ("", "1", "1")],
+        *[("q1", "3", "3"), ("q2", "6", "6"), ("", "", "1")],
+    ]
+    page = marked.page("ada")
+    assert "q2 2 of 6" in page and "Names say what they hold q2 Why &lt;b&gt;x&lt;/b&gt;? 2 of 3" in page
+    assert "kim" not in page and "Tidy Not marked yet" in marked.page("bob")
+    assert "q2: 2 of 6" in (marked.out / "report.html").read_text("utf-8")
+    assert marked.results()["bob", "three"]["pending"] == "Not marked yet"
+
+
+def test_markers_who_disagree_are_raised_until_the_teacher_settles_it(marked):
+    marked.marks(
+        kim="ada,three,names,1,Poor\nada,three,layout,1,\n",
+        lee="ada,three,names,3,Fine\nada,three,layout,1,\n",
+    )
+    assert "disagree on names: kim gave 1, lee gave 3" in marked.batch(
+        {"ada/three.py": marked.RIGHT}, "week2"
+    )
+    assert marked.grades("week2") == {"ada": "-"}
+    marked.marks(final="ada,three,names,3,\n")
+    assert "disagree" not in marked.batch(None)
+    assert marked.history("ada", "week2")[-1] == ("10", "marking")
+    assert "Fine" in marked.page("ada") and "Poor" not in marked.page("ada")
+
+
+def test_marks_survive_a_regrade_and_are_raised_when_the_work_changes(marked):
+    marked.marks(kim="ada,three,names,100%,\nada,three,layout,0,\n")
+    marked.batch({"ada/three.py": marked.HALF}, "week2")
+    marked.edit("exercises/three/exercise.yaml", "points: 3,", "points: 5,")
+    assert "since it was marked" not in marked.batch({"ada/three.py": marked.HALF}, "week2", "--regrade")
+    assert marked.grades("week2", "out_of") == {"ada": "8 12"}
+    assert "has changed since it was marked" in marked.batch({"ada/three.py": marked.RIGHT}, "week2")
+    marked.marks(kim="ada,three,names,100%,Still good\nada,three,layout,0,\n")
+    assert "since it was marked" not in marked.batch({"ada/three.py": marked.RIGHT}, "week2")
+
+
+def test_a_faulty_mark_is_refused_by_row(marked):
+    marked.marks(
+        kim="ada,three,names,4,\nada,three,nmes,1,\nada,one,names,1,\nada,three,layout,1,\nada,three,layout,0,\n"
+    )
+    said = marked.batch({"ada/three.py": marked.RIGHT}, "week2", code=2)
+    for words in (
+        ":2: '4' is more than",
+        ":3: The rubric of three has no",
+        ":4: one has no rubric",
+        ":6: Line 5",
+    ):
+        assert words in said
+
+
+def test_a_quiz_cannot_ask_an_exercise_with_a_rubric(marked):
+    write(marked.course, {"quizzes/quiz.yaml": "title: Quiz\nquestions: [three]\n"})
+    assert "has a rubric" in marked.batch({"ada/three.py": marked.RIGHT}, "quiz", code=2)

@@ -1,0 +1,58 @@
+"""Out folders as releases 0.1 and 0.2 wrote them, without their pages.
+
+Each had two runs: `three`, and then `extra bonus` with the overrides.csv that lies in it.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.parametrize("release", ["0.1", "0.2"])
+COLUMNS = ("name", "extra", "bonus", "total", "out_of", "late", "comment")
+
+
+@pytest.fixture
+def old(term, release):
+    shutil.copytree(Path(__file__).with_name("released") / release, term.out)
+    return term
+
+
+def test_every_mark_override_and_comment_is_taken_over(old):
+    overrides = (old.out / "overrides.csv").read_bytes()
+    said = old.batch({"ada_101_7_one.py": old.RIGHT, "ada_101_8_two.py": old.RIGHT}, "week1")
+    assert old.grades("week1", "week2", *COLUMNS) == {
+        "101": "10 10 ada 1.5 2 23.5 24 - Nearly.",
+        "102": "- 6 bob 2 0 7 24 late One day late.",
+        "103": "- - cy 0 0 0 24 - -",
+    }
+    assert "moved (1):\n  bob (102): three 5 -> 6 (override)" in said  # a row that was added after its run
+    assert "edited" not in said and not list(old.out.glob("*.*.csv"))
+    assert (old.out / "overrides.csv").read_bytes() == overrides
+    assert old.history("101", "extra") == [("1.5", "taken over")]
+    assert "x, y = 1, 0" in old.page("101")
+    assert "Submissions that behave alike" in (old.out / "report.html").read_text("utf-8")
+
+
+def test_the_folder_opens_without_its_cache_and_grades_csv_is_not_left_stale(old):
+    before = old.grades(*COLUMNS), (old.out / "grades.csv").read_bytes()
+    for hidden in old.out.glob(".*"):
+        hidden.unlink()
+    assert "edited" not in old.batch({"ada_101_9_bonus.py": old.HALF}, "bonus")
+    assert old.grades(*COLUMNS) == before[0] | {"101": "ada 1.5 1 2.5 4 - Nearly."}
+    assert [path.read_bytes() for path in old.out.glob("grades.*.csv")] == [before[1]]
+
+
+def test_edits_by_hand_are_still_kept(old):
+    old.say(grades="mine\n")
+    assert "edited by hand" in old.batch(None)
+    assert (old.out / "grades.csv").read_text() == "mine\n"
+
+
+def test_a_score_that_is_now_refused_costs_nothing(old):
+    good = (old.out / "overrides.csv").read_text()
+    old.say(overrides=good + "103,bonus,+1,\n")
+    assert "`adjust`" in old.batch({"cy_103_9_bonus.py": old.HALF}, "bonus", code=2)
+    old.say(overrides=good)
+    old.batch({"cy_103_9_bonus.py": old.HALF}, "bonus")
+    assert old.grades("total") == {"101": "13.5", "102": "7", "103": "1"}
