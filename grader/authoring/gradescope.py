@@ -51,12 +51,9 @@ fi
 python=${{GRADE_HOME:-/opt/grader}}/venv/bin/python
 [ -x "$python" ] || python=python3
 
-# Gradescope needs results whatever happens. A finished grading replaces these.
+# Only a finished grading writes results. Without them Gradescope shows an error, and not a score of 0.
 mkdir -p "$root/results"
-cat > "$root/results/results.json" <<'END'
-{{"score": 0, "output_format": "text", "stdout_visibility": "hidden",
- "output": "The autograder failed, through no fault of yours. Please tell your teacher."}}
-END
+rm -f "$root/results/results.json"
 
 # Without Landlock, students' code runs as a second user, whom only file modes keep out.
 chmod go-rwx "$source/course" "$root/submission" "$root/results" "$root"/*.json "$root"/*.zip 2>/dev/null

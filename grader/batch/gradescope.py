@@ -46,13 +46,19 @@ def grade(root: Path, course: Path, ids: Sequence[str], *, unconfined: bool) -> 
         for note in (found.trouble, *found.notes)
         if note
     ]
-    if any(record.result.broken for record in records):
-        notes.insert(0, "Part of this was not graded, through no fault of yours. Please tell your teacher.")
     for guards in {record.guards for record in records if record.guards}:
         print(confinement(guards))
-    for check in (check for record in records for check in record.shown(True).checks):
-        if check.status == "broken":
-            print(check.message)
+    for flag in planned.flags:
+        print(flag)
+    broken = [record.shown(True) for record in records if record.result.broken]
+    if broken:
+        reasons = [
+            f"{result.exercise}: {reason.message}"
+            for result in broken
+            for reason in (result.first_problem, result.diagnosis)
+            if reason
+        ]
+        raise GradeError("\n".join(["Not everything could be graded, so no score was given.", *reasons]))
     with replacing(root / "results" / "results.json") as file:
         file.write(json.dumps(gradescope.document([record.result for record in records], notes)).encode())
 
@@ -70,7 +76,6 @@ def main(root: str, course: str, *words: str) -> None:
     try:
         grade(Path(root).resolve(), Path(course).resolve(), ids, unconfined="--unconfined" in words)
     except GradeError as error:
-        # run_autograder has already written a results.json that says the grader failed.
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
 

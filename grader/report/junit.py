@@ -38,7 +38,9 @@ def _suite(result: Result) -> ElementTree.Element:
         if tag:
             headline = check.message.partition("\n")[0] or check.status
             outcome = ElementTree.SubElement(case, tag, message=headline)
-            outcome.text = check.message
+            # GitLab shows nothing of a suite but its test cases.
+            advice = [result.diagnosis.message] if result.diagnosis and check is result.first_problem else []
+            outcome.text = "\n\n".join([check.message, *advice])
             if tag != "skipped":
                 outcome.set("type", check.status)
     if result.diagnosis:

@@ -44,6 +44,8 @@ class PageText(HTMLParser):
             self.pictures.append(given["src"].removeprefix(_PNG))
         elif tag == "code" and self._within("message"):
             self._lines[-1] += "`"
+        elif "tag" in classes:
+            self._lines[-1] += "("
         if tag not in ("img", "br", "meta", "hr", "link", "input"):
             self._open.append((tag, classes))
 
@@ -51,6 +53,8 @@ class PageText(HTMLParser):
         classes = self._open.pop()[1] if self._open and self._open[-1][0] == tag else []
         if tag == "code" and self._within("message"):
             self._lines[-1] += "`"
+        elif "tag" in classes:
+            self._lines[-1] += ")"
         elif tag in ("span", "td", "th") and not self._within("listing"):
             self._lines[-1] = f"{self._lines[-1]} ".ljust(10 if "side" in classes else 0)
         self._part(tag)

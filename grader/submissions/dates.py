@@ -36,6 +36,8 @@ def read(text: str) -> datetime | None:
                 month, day = named, date[0]
             else:
                 continue
+            if hour <= 12 and not period and not text.rstrip()[-1].isdecimal():
+                continue  # the last word may be an unknown one for the afternoon
             hours = hour % 12 + 12 * (period == "pm") if period and hour <= 12 else hour
             with suppress(ValueError, OverflowError):
                 moment = datetime(int(year), month, day, hours, minute)
@@ -74,9 +76,10 @@ def _readings(words: str, every_language: bool) -> frozenset[_Reading]:
             n for names in styles for n, name in names.items() if _words(name) in words
         ]
         own = locale.day_periods["format"]["abbreviated"]
-        spellings = {half: (half, " ".join(half), own.get(half, half)) for half in ("am", "pm")}
-        period = next(
-            (half for half, names in spellings.items() if any(_words(n) in words for n in names)), ""
-        )
+        halves = {"am": "am", "a m": "am", "pm": "pm", "p m": "pm"}
+        for half in ("am", "pm"):
+            name = _words(own.get(half, half))
+            halves |= dict.fromkeys((name.strip(), name.replace(" ", "")), half)
+        period = next((half for name, half in halves.items() if f" {name} " in words), "")
         found |= {_Reading(weekday, month, period) for weekday in weekdays for month in months or [None]}
     return frozenset(found)

@@ -42,7 +42,7 @@ _CANVAS = (
 )
 _CANVAS_READINGS = [re.compile(_CANVAS.format(ending=ending)) for ending in ("", r"(?:^|_)\d+")]
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
-_BLACKBOARD = re.compile(r"(?P<head>.+_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
+_BLACKBOARD = re.compile(r"(?P<head>[^_]*_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _RECEIPT = re.compile(r"\W*\w+: (?P<name>.*) \((?P<id>.+)\)")
 _BRIGHTSPACE = re.compile(
     r"(?P<both>(?P<id>\d+)-\d+) - (?P<name>.+?) ?- (?P<when>[^-]*\d{4}.*?|\d{4}-.*?)(?: - (?P<file>.+))?"
@@ -51,8 +51,15 @@ _BRIGHTSPACE = re.compile(
 
 def labels(nodes: Sequence[Node], names: Mapping[str, str] | None = None) -> dict[Node, Label]:
     """The label of each of one folder's entries that an LMS named. `names` are the class's, by id."""
-    found = _moodle(nodes) | _blackboard(nodes) | _brightspace(nodes)
-    return found or _canvas(nodes, names or {})
+    systems = (_moodle(nodes), _blackboard(nodes), _brightspace(nodes), _canvas(nodes, names or {}))
+    return max(systems, key=_fit)
+
+
+def _fit(found: dict[Node, Label]) -> tuple[int, int]:
+    """A student can name a file as another LMS would, with any date. The real label comes first."""
+    own_names = [label.file or "" for label in found.values()]
+    # Blackboard's `hw_1_4711_attempt_...` starts like a name of Canvas's.
+    return len(found), sum(-1 if name.startswith("attempt_") else len(name) for name in own_names)
 
 
 def letters(name: str) -> str:

@@ -53,6 +53,19 @@ LAYOUTS = {
         "ada_l",
         "bob_l",
     ),
+    "blackboard, with numbers for names": (
+        {
+            "hw_1_4711_attempt_2024-09-24-21-26-00_x_attempt_2020-01-01-00-00-00_hw.py": A,
+            "hw_1_4712_attempt_2024-09-24-21-26-00_hw.py": B,
+        },
+        "4711",
+        "4712",
+    ),
+    "canvas, with a file named as in Moodle": (
+        {"a_11_9_x_7_assignsubmission_file_hw.py": A, "b_12_8_hw.py": B},
+        "11",
+        "12",
+    ),
     "brightspace": (
         {
             "31-5 - Ada Smith-Lee - Oct 2, 2024 926 PM/hw.py": A,

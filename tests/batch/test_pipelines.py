@@ -31,6 +31,12 @@ def test_junit_is_valid_whatever_was_printed(room):
     assert [suite.get("name") for suite in root] == ["ada.hw", "b&b.hw"]
 
 
+def test_junit_has_the_diagnosis_in_a_test_case_where_gitlab_looks(room):
+    done = grade_one(room, "def double(x):\n    print(2 * x)\n", "--junit", "junit.xml", "--json")
+    first = ElementTree.parse(room.root / "junit.xml").find("testsuite/testcase/failure")
+    assert json.loads(done.stdout)["diagnosis"]["message"] in first.text
+
+
 def test_actions_get_an_annotation_on_the_line_and_no_command_from_the_student(room):
     done = grade_one(room, NOISY, "--junit", "junit.xml", env=actions(room))
     (annotation,) = [line for line in done.stdout.splitlines() if line.strip().startswith("::")]
@@ -83,7 +89,7 @@ def test_work_worth_no_points_meets_a_share_only_by_passing(room, work, code):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
-def test_the_autograder_grades_a_laid_out_folder_and_always_writes_results(room):
+def test_the_autograder_grades_a_laid_out_folder_and_gives_no_score_where_it_fails(room):
     assert grade("release", "release", "--gradescope", "--course", "course", cwd=room.root).returncode == 0
     root = room.root / "autograder"
     with zipfile.ZipFile(room.root / "release/autograder.zip") as archive:
@@ -101,10 +107,11 @@ def test_the_autograder_grades_a_laid_out_folder_and_always_writes_results(room)
 
     def run():
         env = environment(GRADE_HOME=str(room.root / "home"))
-        subprocess.run(["bash", "run_autograder"], cwd=root, env=env, check=False)
-        return (root / "results/results.json").read_text("utf-8")
+        return subprocess.run(["bash", "run_autograder"], cwd=root, env=env, capture_output=True, text=True)
 
-    text = run()
+    file = root / "results/results.json"
+    assert run().returncode == 0
+    text = file.read_text("utf-8")
     results = json.loads(text)
     assert results["score"] == 2
     assert [test["max_score"] for test in results["tests"] if "score" in test] == [2, 1, 2]
@@ -112,5 +119,11 @@ def test_the_autograder_grades_a_laid_out_folder_and_always_writes_results(room)
     assert "70707" not in text
     assert (root / "source/course").stat().st_mode & 0o077 == 0
 
-    write(root, {"source/course/exercises/hw/exercise.yaml": "- broken"})
-    assert "tell your teacher" in json.loads(run())["output"]
+    write(root / "submission", {"HW (2).py": room.RIGHT})
+    run()
+    assert "Keep one of them" in json.loads(file.read_text("utf-8"))["output"]
+
+    for broken in ("secret/checks.py", "hw/exercise.yaml"):
+        write(root / "source/course/exercises", {broken: "- broken"})
+        assert broken.partition("/")[0] in run().stderr
+        assert not file.exists()
