@@ -16,7 +16,14 @@ from grader.submissions import answers, handin
 from grader.submissions.download import Arrival, Handin
 from grader.submissions.folder import Refused
 from grader.submissions.mixups import Mixups, is_text
-from grader.submissions.names import MOST_CANDIDATES, Ambiguous, is_code, outside_courses, students_own
+from grader.submissions.names import (
+    MOST_CANDIDATES,
+    Ambiguous,
+    is_code,
+    is_starter,
+    outside_courses,
+    students_own,
+)
 from grader.submissions.tree import Contents
 
 
@@ -132,15 +139,23 @@ class _Work:
             raise self._refusal
         for n, files in enumerate(self.attempts):
             picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
+            if all(is_starter(code, exercise.starter.get(name)) for name, code in picked.files.items()):
+                self._look_for_misnamed(exercise, files, picked)
             if picked.files:
                 self.graded.add(n)
                 self._question(exercise, picked)
                 latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
                 return replace(picked, notes=(*picked.notes, *latest))
-            for name in handin.unplaced(exercise, students_own(files))[:MOST_CANDIDATES]:
-                if self._mixups.defines(exercise, _content(files, name)):
-                    raise Ambiguous(f"There is no {exercise.main}, but {name} seems to hold that work.")
         return handin.Picked()
+
+    def _look_for_misnamed(self, exercise: Exercise, files: Files, picked: handin.Picked) -> None:
+        names = (name for name in students_own(files) if name not in picked.used and name not in self._used)
+        for name in handin.unplaced(exercise, names)[:MOST_CANDIDATES]:
+            code = _content(files, name)
+            if self._mixups.defines(exercise, code) and not is_starter(
+                code, exercise.starter.get(exercise.main)
+            ):
+                raise Ambiguous(f"{name} seems to hold the work that belongs in {exercise.file}.")
 
     def _question(self, exercise: Exercise, picked: handin.Picked) -> None:
         code = b"\n".join(picked.files.values())

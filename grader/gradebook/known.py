@@ -19,7 +19,8 @@ class Known:
         for student in self.by_id.values():
             for key in set(map(sheet.key, {student.id, student.name, student.email} - {""})):
                 self._by_key[key].append(student)
-        self.by_row = sole_holders({s: self.row_of(s) for s in self.by_id.values()}) if book else {}
+        rows = {student: self.row_of(student) for student in self.by_id.values()} if book else {}
+        self.by_row = sole_holders({student: row for student, row in rows.items() if not _is_blind(student)})
 
     def find(self, typed: str) -> list[Student]:
         """By an id, a name or an email address."""
@@ -40,6 +41,8 @@ class Known:
     def candidates(self, student: Student, row: int | None) -> list[Student]:
         """Who a hand-in may be from. `row` is its row in the sheet."""
         same = self.by_id.get(student.id)
+        if same and _is_blind(same) and row in self.by_row:  # Moodle has revealed who it was
+            return [self.by_row[row]]
         if same and ((student.lms != "Moodle" and same.lms != "Moodle") or _is_participant(same, student)):
             return [same]
         if row in self.by_row:
@@ -58,9 +61,14 @@ def sole_holders(rows: Mapping[_Holder, int | None]) -> dict[int, _Holder]:
 
 
 def _is_participant(one: Student, other: Student) -> bool:
-    """Whether two of the same Moodle number are one. Under blind marking, the name is `Participant 7`."""
-    unnamed = any(not student.name or student.name.endswith(student.id) for student in (one, other))
+    """Whether two of the same Moodle number are one."""
+    unnamed = any(not student.name or _is_blind(student) for student in (one, other))
     return not _differ(one, other) and (unnamed or words(one.name) == words(other.name))
+
+
+def _is_blind(student: Student) -> bool:
+    """Under blind marking, the name is `Participant 7`."""
+    return student.lms == "Moodle" and student.name.endswith(student.id)
 
 
 def _differ(one: Student, other: Student) -> bool:

@@ -125,7 +125,7 @@ class Register:
                     self._unlisted.append(student.name)
                 entry.person = row
                 entry.student = replace(student, name=listed.name or student.name, email=listed.email)
-                if student.lms == "Moodle" and (arrival := self.book.arrival(row)):
+                if student.lms in ("", "Moodle") and (arrival := self.book.arrival(row)):
                     attempts = tuple(replace(attempt, arrival=arrival) for attempt in attempts)
             found.append((entry, replace(handed, attempts=attempts)))
         return found
@@ -198,11 +198,13 @@ class Register:
 
     def rows(self, students: Iterable[Student]) -> dict[Student, int]:
         """Each one's row in the gradebook, where they have one to themselves."""
-        rows = {}
+        present, others = {}, {}
         for student in students:
-            entry = self.entries.get(student.id)
-            rows[student] = entry.person if entry else self._known.row_of(student)
-        return {student: row for row, student in sole_holders(rows).items()}
+            if entry := self.entries.get(student.id):
+                present[student] = entry.person
+            else:
+                others[student] = self._known.row_of(student)
+        return {student: row for row, student in (sole_holders(others) | sole_holders(present)).items()}
 
     def flag_doubts(self, versions: bool) -> None:
         """Call this once every entry has the id that it claims."""

@@ -59,8 +59,9 @@ def test_work_that_has_something_of_the_exercise_or_of_none_is_graded(plan, code
     assert (bool(planned.tasks[0][0].parts[0].files), planned.flags) == (True, [])
 
 
-def test_a_misnamed_file_with_the_work_is_no_zero_and_work_left_undone_is(plan):
-    files = {"week1.py": "def double(x): ...", "greet.py": PROGRAMS["solutions/greet.py"]}
+@pytest.mark.parametrize("starter", [{}, {"hw.py": "def double(x):\n    pass\n"}])
+def test_a_misnamed_file_with_the_work_is_no_zero_and_work_left_undone_is(plan, starter):
+    files = {"week1.py": "def double(x): ...", "greet.py": PROGRAMS["solutions/greet.py"], **starter}
     faults = [intake.fault for _, intake in plan(files, "hw", "secret", "greet").tasks]
     assert ("week1.py" in faults[0], faults[1:]) == (True, ["", ""])
 

@@ -88,6 +88,13 @@ def test_students_keep_their_ids_though_each_assignment_numbers_them_anew(regist
     assert list(again.entries) == ["5~2"]
 
 
+def test_blind_work_joins_the_students_own_row_once_moodle_reveals_them(register):
+    known = students(register([("Al Ek", 3)], worksheet((3, "Al Ek", "al@example.org"))))
+    known += students(register([("Participant", 7)], known=known))
+    found = register([("Al Ek", 7)], worksheet((7, "Al Ek", "al@example.org")), known)
+    assert [student.id for student in found.rows([*students(found), known[1]])] == ["3"]
+
+
 def test_without_the_worksheet_a_name_counts_only_if_it_is_one_students(register):
     known = students(register([("Jo Smith", 5), ("Jo Smith", 6), ("Al Ek", 7)]))
     found = register([("Jo Smith", 31), ("Al Ek", 32)], known=known)
