@@ -100,7 +100,10 @@ class Batch:
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
         asked = scheme.Scheme(term.course, self.topics or term.records.notes.topics).units
         titles = {id: unit.title for id, unit in asked.items()}
-        self._book = exported.read(request.gradebook, titles, request.column) if request.gradebook else None
+        apart = len(titles) > 1 and not titles.keys().isdisjoint(term.course.assignments)
+        self._book = (
+            exported.read(request.gradebook, titles, request.column, apart) if request.gradebook else None
+        )
         listed = request.out / groups.NAME
         self.register = (
             Register.read(

@@ -17,15 +17,20 @@ _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 
 
-def read(path: Path, titles: Mapping[str, str], column: str | None) -> "Gradebook":
-    """`titles` are those of what is being graded, by id. `column` is the teacher's choice for their total."""
+def read(path: Path, titles: Mapping[str, str], column: str | None, apart: bool = False) -> "Gradebook":
+    """`titles` are those of what is being graded, by id. `column` is the teacher's choice for their total.
+
+    `apart` says that they are separate assignments, whose total belongs nowhere unless the teacher says so.
+    """
     found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
     if found is None:
         raise GradeError(
             f"{path} is neither a Canvas gradebook (Grades, Export) nor a Moodle grading worksheet "
-            "(the assignment's Download grading worksheet). Give the CSV file as it was exported."
+            "(the assignment's Download grading worksheet). Give it as exported, with its columns in order."
         )
-    return (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(path, found, titles, column)
+    return (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(
+        path, found, titles, column, apart
+    )
 
 
 class Gradebook(ABC):
@@ -33,12 +38,15 @@ class Gradebook(ABC):
 
     lms: str
 
-    def __init__(self, path: Path, found: sheet.Sheet, titles: Mapping[str, str], wanted: str | None) -> None:
+    def __init__(
+        self, path: Path, found: sheet.Sheet, titles: Mapping[str, str], wanted: str | None, apart: bool
+    ) -> None:
         self.path = path
         self.sheet = found
         self.header = [_plain(cell) for cell in found.rows[0]]
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in found.rows]
         self.titles = titles
+        self._apart = apart
         self.people: dict[int, Student] = {}
         self._by_id: dict[str, set[int]] = defaultdict(set)
         self._by_alias: dict[str, set[int]] = defaultdict(set)
@@ -136,7 +144,7 @@ class CanvasGradebook(Gradebook):
 
     def _columns(self, wanted: str | None) -> dict[str, int]:
         own = self.own_columns(self.titles)
-        if not wanted and len(own) == len(self.titles):
+        if not wanted and (len(own) == len(self.titles) or (own and self._apart)):
             return own
         numbered = [n for n, title in self._assignments.items() if title != self.header[n]]
         candidates = self.named(wanted) if wanted else numbered or list(self._assignments)
@@ -144,7 +152,7 @@ class CanvasGradebook(Gradebook):
             return {id: self._add_column(title) for id, title in self.titles.items()}
         if len(candidates) == 1 and wanted:
             return {self._total: candidates[0]}
-        if len(candidates) == 1 and not own:
+        if len(candidates) == 1 and not own and not self._apart:
             has_scores = any(self.rows[n][candidates[0]].strip() for n in self.people)
             if not has_scores or len(self._assignments) == 1:
                 self.guessed = True
@@ -176,6 +184,11 @@ class MoodleWorksheet(Gradebook):
     lms = "Moodle"
 
     def _read(self, wanted: str | None) -> dict[str, int]:
+        if self._apart:
+            raise GradeError(
+                f"{self.path} is for one assignment, and this run is for {', '.join(self.titles)}. "
+                "Give that assignment's hand-ins and its id: grade batch HANDINS ID."
+            )
         body = {n: found for n, row in self._body() if (found := _PARTICIPANT.fullmatch(row[0].strip()))}
         columns = list(zip(*(self.rows[n] for n in body), strict=False))
         self._most = self._maximum_column(columns)
@@ -243,7 +256,7 @@ class MoodleWorksheet(Gradebook):
 
     def arrival(self, person: int) -> Arrival:
         row = self.rows[person]
-        status = row[self.header.index("status")].casefold() if "status" in self.header else ""
+        status = row[self.header.index("status")].strip().casefold() if "status" in self.header else ""
         # "Submitted for grading - 2 hours late". Only the English words are known.
         english = status.startswith(("submitted for grading", "draft (not submitted)"))
         time = dates.read(row[self._time]) if self._time else None

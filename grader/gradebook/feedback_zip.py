@@ -38,14 +38,14 @@ def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -
             # The LMS gives what is sent to one member of a group to all of them.
             places[label.upload or label.entry].append((entry, label))
         else:
-            left_out["the LMS has no place for it"].append(entry.who)
+            left_out["the LMS has no place for it"].append(entry.student.who)
     sent: dict[str, int] = defaultdict(int)
     with zipfile.ZipFile(file, "w") as archive:
         for members in places.values():
             texts = {_for_all(entry, pages(entry)) if members[1:] else pages(entry) for entry, _ in members}
             if len(texts) > 1:
                 why = "a group's members would see each other's pages, which differ"
-                left_out[why] += [entry.who for entry, _ in members]
+                left_out[why] += [entry.student.who for entry, _ in members]
                 continue
             label, page = members[0][1], texts.pop()
             if label.lms == "Canvas":
@@ -86,7 +86,7 @@ def _canvas_name(label: Label) -> str:
 
 
 def _for_all(entry: Entry, page: bytes) -> bytes:
-    return page.replace(escape(entry.who).encode(), escape(entry.group or "your group").encode())
+    return page.replace(escape(entry.student.who).encode(), escape(entry.group or "your group").encode())
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:

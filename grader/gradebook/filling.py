@@ -53,13 +53,24 @@ def fill(
 
     `titles` are those of the whole term. `policy_off` is the teacher's word that the LMS deducts nothing.
     """
-    assert register.book
+    book = register.book
+    assert book
     people = register.rows(marks)
-    copy = _Copy(register.book, policy_off)
-    for id, column in copy.columns(titles, {row: marks[student] for student, row in people.items()}).items():
+    by_row = {row: marks[student] for student, row in people.items()}
+    copy = _Copy(book, policy_off)
+    columns = copy.columns(titles, by_row)
+    for id, column in columns.items():
         for student, row in people.items():
             if mark := marks[student].get(id):
                 copy.put(student, row, column, mark)
+    graded = {id for by_id in marks.values() for id in by_id if id in book.titles}
+    if "" not in book.columns and (lacking := sorted(graded - book.columns.keys())):
+        copy.troubles.append(f"No column of {book.path} is named for {', '.join(lacking)}.")
+    copy.troubles += [
+        f"{person.who} is in the gradebook and has no hand-in; the row was left as it was."
+        for row, person in book.people.items()
+        if row not in register.by_row and by_row.get(row, {}).keys().isdisjoint(book.columns)
+    ]
     return copy.filled()
 
 
@@ -71,7 +82,7 @@ class _Copy:
         self._rows = [list(row) for row in book.rows]
         self._written: dict[int, list[str]] = defaultdict(list)
         """For each column, the scale of each mark that was put there."""
-        self._troubles: list[str] = []
+        self.troubles: list[str] = []
         self._lists: dict[str, list[str]] = defaultdict(list)
         """Sentences that hold for several cells, with those cells."""
 
@@ -88,7 +99,7 @@ class _Copy:
             has_others = any(not others.keys().isdisjoint(by_id) for by_id in marks.values())
             cells = (row for row, by_id in marks.items() if self._is_foreign(row, column, by_id.get(id)))
             if column in own.values() or (has_others and any(cells)):
-                self._troubles.append(
+                self.troubles.append(
                     f'"{book.rows[0][column]}" seems to be for other work, so it was not filled in. Add this '
                     "assignment in Canvas and export again, or name that column with --column."
                 )
@@ -127,7 +138,7 @@ class _Copy:
             self._lists[why].append(f"{where} ({held} there)" if held else where)
             return
         if foreign:
-            self._troubles.append(f'{student.who}: {new} takes the place of {held} in "{title}".')
+            self.troubles.append(f'{student.who}: {new} takes the place of {held} in "{title}".')
         if sheet.number(held) is None or sheet.number(held) != sheet.number(new):
             self._rows[row][column] = new
         scaled = mark.most and sheet.number(most) not in (None, 0, mark.most)
@@ -174,4 +185,4 @@ class _Copy:
         # These are the separators that the importers take unasked.
         delimiter = ";" if self._canvas and self._book.sheet.delimiter == ";" else ","
         content = sheet.encode(self._rows, delimiter=delimiter, bom=self._book.sheet.bom)
-        return Filled(content, said, lists + self._troubles)
+        return Filled(content, said, lists + self.troubles)

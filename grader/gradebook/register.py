@@ -36,10 +36,6 @@ class Entry(Struct, kw_only=True):
     flags: list[str] = []
     """Doubts about who this is, or which work is theirs. They are for the teacher alone."""
 
-    @property
-    def who(self) -> str:
-        return self.student.who
-
 
 class Register:
     """`entries` has everyone who handed in, under the id that they have for the whole term.
@@ -78,7 +74,8 @@ class Register:
                 f"mark to every member. To have them all in grades.csv, add {groups_file.NAME} beside it."
             )
         self._present = Known(entry.student for entry in self.entries.values())
-        self._by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
+        self.by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
+        """Who handed in, for each row of the gradebook that some hand-in matches."""
 
     @classmethod
     def read(
@@ -191,7 +188,7 @@ class Register:
         row = self.book.find(Student(id=typed)) if self.book and not found else None
         if not self.book or not row:
             return list(found.values())
-        if student := self._by_row.get(row) or self._known.by_row.get(row):
+        if student := self.by_row.get(row) or self._known.by_row.get(row):
             return [student]
         listed = self.book.people[row]
         return [] if listed.id in self._known.by_id or listed.id in self.entries else [listed]
@@ -239,12 +236,6 @@ class Register:
         for entry, others in self._sharing(people):
             entry.flags.append(f"The same row of the gradebook matches {others}, so it was left as it was.")
             entry.person = None
-        matched = set(people.values())
-        self.remarks += [
-            f"{person.who} is in the gradebook and has no hand-in; the row was left as it was."
-            for row, person in book.people.items()
-            if row not in matched
-        ]
 
     def _sharing(self, keys: Mapping[str, object], within_groups: bool = True) -> list[tuple[Entry, str]]:
         """Each entry whose key is not its alone, with a few of the others."""

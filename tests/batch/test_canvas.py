@@ -74,7 +74,9 @@ def upload(tmp_path):
             write(tmp_path, {"b.csv": sheet.format(*cells)}) / "b.csv", {"week2": "Lists"}, None
         )
         filled = fill(Register([Handin(ADA)], book, [ADA]), {ADA: marks}, TERM, **options)
-        return canvas_import(filled.content), " ".join(filled.troubles)
+        return canvas_import(filled.content), " ".join(
+            line for line in filled.troubles if "no hand-in" not in line
+        )
 
     return run
 
@@ -232,3 +234,39 @@ def test_groups_count_only_where_the_download_is_named_for_them(tmp_path):
     assert entered(Student(id="7", name="team_7", lms="Canvas")) == ["7"]
     with pytest.raises(GradeError, match="cannot tell"):
         groups.read(write(tmp_path, {"g.csv": "student,group\na,1.1\nb,11\n"}) / "g.csv")
+
+
+WEEKS = """
+    timezone: Europe/Sofia
+    assignments:
+      week1: {work: [hw], due: 2027-01-18, late: {per_day: 10%}}
+      week2: {title: Lists, work: [secret]}
+      week3: {work: [quiz]}
+"""
+
+
+def test_a_term_goes_to_canvas_week_by_week_and_loses_no_mark(room):
+    write(room.course, {"course.yaml": WEEKS})
+
+    def run(files, *ids, ada=("", "")):
+        room.handins = write(room.root / str(len(list(room.root.iterdir()))), files)
+        write(room.root, {"b.csv": SHEET.format(*ada)})
+        said = room.batch(*ids, "--gradebook", "b.csv").stdout
+        cells = canvas_import((room.out / "gradebook.csv").read_bytes())
+        return {(user, title[5]): cell for (user, title), cell in cells.items() if cell != ""}, said
+
+    write(room.out, {"times.csv": "student,assignment,time\n1906,week1,2027-01-19 09:00\n"})
+    files = {"lovelaceada_1815_52_hw.py": room.RIGHT, "hoppergrace_LATE_1906_53_hw.py": room.RIGHT}
+    cells, said = run(files, "week1")
+    assert cells == {("1815", "1"): 10}
+    assert "held back" in said
+
+    write(room.course, {"course.yaml": WEEKS + "    lms_late_policy: off\n"})
+    cells, said = run({"lovelaceada_1815_60_secret.py": "def triple(x): return 3 * x"}, ada=("7.00", ""))
+    assert cells == {("1815", "1"): 7, ("1815", "2"): 20, ("1906", "1"): 9}
+    assert "another mark" in said
+    assert [canvas_reupload(name) for name in feedback(room)] == [("1815", 60)]
+
+    cells, said = run({"turingalan_7_61_hw.py": room.HALF}, "week1", ada=("10.00", "20.00"))
+    assert cells == {("1815", "1"): 10, ("1815", "2"): 20, ("1906", "1"): 9, ("7", "1"): 5}
+    assert "no hand-in" not in said

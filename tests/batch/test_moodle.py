@@ -204,3 +204,16 @@ def test_an_id_that_is_written_another_way_is_raised_with_the_teacher(tmp_path):
 
     assert flags("Kim7", "kim7", "lee") == {"Kim7": 1, "kim7": 1, "lee": 0}
     assert flags("Kim7", "lee", known=[Student(id="kim7")]) == {"kim7": 1, "lee": 0}
+
+
+def test_a_term_in_moodle_has_a_row_a_student_and_a_worksheet_a_week(room):
+    weeks = "week1: {work: [hw], due: 2027-01-17, late: {per_day: 10%}}, week2: {work: [secret]}"
+    write(room.course, {"course.yaml": f"timezone: Europe/Sofia\nassignments: {{{weeks}}}\n"})
+    for number, week, file, grade in [(7, "week1", "hw.py", 9), (31, "week2", "secret.py", 10)]:
+        work = room.RIGHT + "def triple(x): return 3 * x\n"
+        room.handins = write(room.root / week, {f"{moodle_folder('Al Ek', number)}/{file}": work})
+        write(room.root, {"w.csv": worksheet((number, "Al Ek", "al@example.org"))})
+        room.batch(week, "--gradebook", "w.csv")
+        assert moodle_import((room.out / "gradebook.csv").read_bytes()) == {number: grade}
+    assert [(row["student"], row["total"]) for row in room.table()] == [("7", "2.8")]
+    assert "is for one assignment" in room.batch("--gradebook", "w.csv", code=2).stderr
