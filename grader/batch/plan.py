@@ -160,7 +160,7 @@ class _Work:
     def _question(self, exercise: Exercise, picked: handin.Picked) -> None:
         code = b"\n".join(picked.files.values())
         if unreadable := [name for name, content in picked.files.items() if not is_text(content)]:
-            self.flags.append(f"{_some(unreadable, 4)[:-1]} cannot be read as text, so Python cannot run it.")
+            self.flags.append(f"This cannot be read as text: {_some(unreadable, 4)}")
         elif other := self._mixups.defined_instead(exercise, code):
             raise Ambiguous(f"{picked.source} seems to be work on {other}, and has nothing of {exercise.id}.")
         elif other := self._mixups.printed_instead(exercise, code):

@@ -201,7 +201,9 @@ class MoodleWorksheet(Gradebook):
             # Any of the cells after the name may be a user name or an id, and any may be the group.
             aliases = [] if self.blind else [cell for cell in fields[:4] if len(cell.split()) == 1]
             self._enrol(n, identifier[2], row[0] if self.blind else row[1], [*aliases, row[0]])
-            for group in {row[self.header.index("group")]} if "group" in self.header else set(fields):
+            if "grade" in self.header:
+                fields = [cell for cell, title in zip(row, self.header, strict=False) if title == "group"]
+            for group in set(fields):
                 self._groups[_as_folder(group)].append(n)
             if self._most:
                 self._check(self.maximum(n, self._grade), self._grade)

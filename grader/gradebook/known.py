@@ -48,6 +48,8 @@ class Known:
         if row in self.by_row:
             return [self.by_row[row]]
         if student.lms == "Moodle":
+            if not row and len(words(student.name)) < 2:  # it may be some language's word for a participant
+                return []
             others = (other for other in self.find(student.name) if not _differ(other, student))
             return [other for other in others if self.row_of(other) in (None, row)]
         alike = (other for other in self.find(student.id) if sheet.key(other.id) == sheet.key(student.id))

@@ -130,7 +130,12 @@ class Register:
     def _members(self, group: Student) -> list[Student]:
         """Nobody, if the hand-in is one student's."""
         name = group.name or group.id
-        if self.book and group.lms == "Moodle" and (rows := self.book.members(name)):
+        if (
+            self.book
+            and group.lms == "Moodle"
+            and not self.book.find(group)
+            and (rows := self.book.members(name))
+        ):
             return [self.book.people[row] for row in rows]
         members = [self._member(typed, group.lms) for typed in self._groups.get(letters(name), ())]
         # Canvas puts one member's id on a group's files.

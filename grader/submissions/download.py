@@ -82,6 +82,7 @@ def read(
             "each student, or grade this one alone with `grade ID PATH`."
         )
     nodes, labels = _with_sections(nodes, names)
+    labels = lms.with_replaced(labels, ids)
     others = [node for node in nodes if node not in labels]
     documents_count = 2 * sum(map(_is_loose_work, others)) > sum(map(_may_be_work, nodes))
     students: dict[str, Student] = {}

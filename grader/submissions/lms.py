@@ -11,10 +11,12 @@ from datetime import datetime
 from itertools import takewhile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from grader.course.files import defined_in
 from grader.submissions import dates
 from grader.submissions.folder import Refused
-from grader.submissions.names import UUID
+from grader.submissions.names import UUID, meanings, plain
 from grader.submissions.tree import Node
 
 
@@ -69,7 +71,10 @@ def letters(name: str) -> str:
 
 def is_called(squeezed: str, name: str) -> bool:
     """Whether a name without spaces, as Canvas writes it, holds some word of `name`."""
-    return any(len(word) > 1 and word in letters(squeezed) for word in map(letters, name.split()))
+    given, words = letters(squeezed), list(map(letters, name.split()))
+    return bool(given) and (
+        given in ("".join(words), "".join(words[::-1])) or any(len(w) > 1 and w in given for w in words)
+    )
 
 
 def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label]:
@@ -78,7 +83,6 @@ def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label
     # `ada_2024_10_hw.py` and `bob_2024_10_hw.py` fit the pattern too, but 2024 is nobody's id.
     if 2 * len(matches) < len(nodes) or not _one_name_each(matches.values(), "id"):
         return {}
-    replaced = _replaced(matches)
     return {
         node: Label(
             lms="Canvas",
@@ -87,7 +91,6 @@ def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label
             file=match["file"] or match["typed"],
             late=bool(match["late"]),
             upload=int(match["upload"] or 0),
-            replaced=node in replaced,
             entry=node.name,
         )
         for node, match in matches.items()
@@ -131,17 +134,35 @@ def _size(match: re.Match[str]) -> tuple[float, ...]:
     return (math.log(int(match["id"])), math.log(int(match["upload"]))) if known else ()
 
 
-def _replaced(matches: dict[Node, re.Match[str]]) -> set[Node]:
-    """Where two downloads were unpacked together, a resubmitted `hw-1.py` lies beside the first `hw.py`."""
+def with_replaced(found: dict[Node, Label], ids: Sequence[str]) -> dict[Node, Label]:
+    """Where two Canvas downloads were unpacked together, a new `hw-1.py` lies beside the first `hw.py`."""
     uploads = defaultdict(list)
-    names = {(match["id"], match["file"]) for match in matches.values()}
-    for node, match in matches.items():
-        if match["file"]:
-            first = (match["id"], re.sub(rf"-(?:{UUID}|\d+)(?=\.\w+$)", "", match["file"]))
-            uploads[first if first in names else (match["id"], match["file"])].append(node)
-    return {
-        n for same in uploads.values() for n in sorted(same, key=lambda n: int(matches[n]["upload"]))[:-1]
-    }
+    files = {(label.student, label.file): node for node, label in found.items() if label.upload}
+    wanted = set(map(plain, ids))
+    for node, label in found.items():
+        if label.upload and label.file:
+            first = label.student, re.sub(rf"-(?:{UUID}|\d+)(?=\.\w+$)", "", label.file)
+            names = meanings(label.file)
+            # One upload may as well hold the exercise `hw-1`, or `util.py` from two folders.
+            is_copy = first in files and names[0] not in wanted
+            is_copy = is_copy and (not wanted.isdisjoint(names) or not _unrelated(node, files[first]))
+            uploads[first if is_copy else (label.student, label.file)].append(node)
+    older = (n for same in uploads.values() for n in sorted(same, key=lambda n: found[n].upload)[:-1])
+    return found | {node: replace(found[node], replaced=True) for node in older}
+
+
+def _unrelated(one: Node, other: Node) -> bool:
+    """Whether both files have functions or classes, and none in common."""
+    if one is other or not one.name.endswith(".py"):
+        return False
+    first, second = (set(defined_in(_content(node))) for node in (one, other))
+    return bool(first and second) and first.isdisjoint(second)
+
+
+def _content(node: Node) -> bytes:
+    with suppress(Refused):
+        return node.read() if node.read else b""
+    return b""
 
 
 def _one_name_each(matches: Iterable[re.Match[str]], group: str) -> bool:
@@ -198,10 +219,7 @@ def _attempt_time(text: str) -> datetime | None:
 
 
 def _first_line(node: Node) -> str:
-    try:
-        return (node.read() if node.read else b"")[:300].decode("utf-8", "replace").partition("\n")[0].strip()
-    except Refused:
-        return ""
+    return _content(node)[:300].decode("utf-8", "replace").partition("\n")[0].strip()
 
 
 def _brightspace(nodes: Sequence[Node]) -> dict[Node, Label]:

@@ -59,6 +59,13 @@ def test_numbers_in_the_names_of_groups_and_of_files_are_told_from_ids(tmp_path)
         assert students(tmp_path / str(turn), names) == expected, names
 
 
+def test_two_files_of_one_upload_are_not_taken_for_two_attempts(tmp_path):
+    files = {"hw.py": "", "hw-2.py": "", "util.py": "def add(): ...", "util-1.py": "def pay(): ..."}
+    folder = write(tmp_path, {canvas_name("Ada", 1815, 900 + n, f): files[f] for n, f in enumerate(files)})
+    (handed,) = download.read(folder, ["hw", "hw-2"]).handins
+    assert [set(attempt) for attempt in handed.open()] == [set(files)]
+
+
 def test_the_gradebook_settles_a_name_that_reads_two_ways(tmp_path):
     names = {"7": "Turing, Alan", "1815": "Lovelace, Ada", "2027": "Hopper, Grace"}
     assert students(tmp_path / "a", ["turingalan_7_1815_52_hw.py"], names) == {"7": ["52_hw.py"]}
