@@ -16,7 +16,7 @@ from grader.course.files import walk
 from grader.course.locate import PACKAGE
 from grader.errors import GradeError
 
-_NEEDED = ("click", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml")
+_NEEDED = ("click", "ipython", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml", "tzdata")
 
 _SETUP = """\
 #!/usr/bin/env bash

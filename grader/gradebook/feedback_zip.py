@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
@@ -34,7 +34,7 @@ def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -
     places: dict[object, list[tuple[Entry, Label]]] = defaultdict(list)
     left_out: dict[str, list[str]] = defaultdict(list)
     for entry in register.entries.values():
-        if label := _label(entry.labels):
+        if label := _label(entry):
             # The LMS gives what is sent to one member of a group to all of them.
             places[label.upload or label.entry].append((entry, label))
         else:
@@ -61,16 +61,19 @@ def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -
     ]
 
 
-def _label(labels: Sequence[Label]) -> Label | None:
-    """The entry of the download that the feedback answers."""
-    files = [label for label in labels if label.upload and not label.replaced and _ending(label) in _FORMS]
-    if files:
-        # Where two downloads were unpacked together, only the newest files are still in the submission.
-        late = max(files, key=lambda label: label.upload).late
-        return min(
-            files, key=lambda label: (label.late != late, list(_FORMS).index(_ending(label)), -label.upload)
+def _label(entry: Entry) -> Label | None:
+    """The entry of the download that the feedback answers: in Canvas a graded file, if one will do."""
+    files = [
+        label for label in entry.labels if label.upload and not label.replaced and _ending(label) in _FORMS
+    ]
+    if not files:
+        return next(
+            (label for label in entry.labels if label.lms == "Moodle" and label.student.isdecimal()), None
         )
-    return next((label for label in labels if label.lms == "Moodle" and label.student.isdecimal()), None)
+    # Where two downloads were unpacked together, Canvas has only the files of the newer one.
+    late = max(files, key=lambda label: label.upload).late
+    graded = {(intake.source or "").partition("/")[0] for intake in entry.intakes.values()}
+    return max(files, key=lambda label: (label.late == late, label.file in graded, label.upload))
 
 
 def _ending(label: Label) -> str:
@@ -121,7 +124,7 @@ def _as_notebook(page: bytes) -> bytes:
     return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}).encode()
 
 
-# Canvas shows each file under the name of the one that it answers, so it must be of that type. Best first.
+# Canvas shows each file under the name of the one that it answers, so it must be of that type.
 _FORMS: dict[str, Callable[[bytes], bytes]] = {
     ".py": _as_comments,
     ".ipynb": _as_notebook,

@@ -131,7 +131,8 @@ class _Copy:
                 self._lists["Moodle takes no more than the maximum, which was filled in for"].append(where)
                 new = sheet.points(sheet.number(most) or 0, 2)
             new = new.replace(".", ",") if "," in most else new
-        foreign = self._is_foreign(row, column, mark) and sheet.number(held) != (sheet.number(new) or -1)
+        same = new != "EX" and sheet.number(held) == sheet.number(new)
+        foreign = not same and self._is_foreign(row, column, mark)
         if held.upper() == "EX" and mark.excused:
             return
         if why := self._reason_to_keep(held, mark, foreign):
@@ -139,8 +140,10 @@ class _Copy:
             return
         if foreign:
             self.troubles.append(f'{student.who}: {new} takes the place of {held} in "{title}".')
-        if sheet.number(held) is None or sheet.number(held) != sheet.number(new):
+        if not same:
             self._rows[row][column] = new
+            if held and not foreign:
+                self._lists["An earlier upload is corrected for"].append(f"{where} ({held} to {new})")
         scaled = mark.most and sheet.number(most) not in (None, 0, mark.most)
         self._written[column].append(f"scaled to {most}" if scaled else f"out of {sheet.points(mark.most)}")
         if mark.penalised and not self._canvas and not self._policy_off:

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 _PARAGRAPHS = frozenset({"section", "h1", "h2", "h3", "ul", "ol", "table", "details"})
 _LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd"})
 _UNSHOWN = frozenset({"style", "script", "title"})
+_UNCLOSED = frozenset({"img", "br", "meta", "hr", "link", "input", "tr", "td", "th", "tbody", "thead"})
 _PNG = "data:image/png;base64,"
 
 
@@ -46,7 +47,9 @@ class PageText(HTMLParser):
             self._lines[-1] += "`"
         elif "tag" in classes:
             self._lines[-1] += "("
-        if tag not in ("img", "br", "meta", "hr", "link", "input"):
+        elif tag in ("td", "th") and self._lines[-1].strip():
+            self._lines[-1] = f"{self._lines[-1].rstrip()}: "
+        if tag not in _UNCLOSED:
             self._open.append((tag, classes))
 
     def handle_endtag(self, tag: str) -> None:
@@ -55,7 +58,7 @@ class PageText(HTMLParser):
             self._lines[-1] += "`"
         elif "tag" in classes:
             self._lines[-1] += ")"
-        elif tag in ("span", "td", "th") and not self._within("listing"):
+        elif tag == "span" and not self._within("listing"):
             self._lines[-1] = f"{self._lines[-1]} ".ljust(10 if "side" in classes else 0)
         self._part(tag)
 

@@ -12,7 +12,6 @@ from grader.submissions.names import (
     MOST_CANDIDATES,
     best,
     is_anothers,
-    is_answers,
     is_code,
     is_named_for,
     is_starter,
@@ -24,7 +23,7 @@ from grader.submissions.names import (
     students_own,
 )
 
-__all__ = ["Picked", "answers_file", "choose", "find", "is_answers", "is_code", "is_named_for", "unplaced"]
+__all__ = ["Picked", "answers_file", "choose", "find", "unplaced"]
 
 _NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustomize|__init__")
 

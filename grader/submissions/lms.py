@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import reduce
 from itertools import takewhile
 
 from msgspec import Struct
@@ -42,7 +43,7 @@ _CANVAS = (
     r"(?:^|_)(?P<id>[1-9]\d{{0,19}}|anon_[A-Za-z0-9]{{5}})"
     r"_(?:(?P<upload>[1-9]\d{{0,19}})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
-_CANVAS_READINGS = [re.compile(_CANVAS.format(ending=ending)) for ending in ("", r"(?:^|_)\d+")]
+_CANVAS_READINGS = [re.compile(_CANVAS.format(ending=ending)) for ending in ("", r"(?:^|_)\d+", r"^\d+_\d+")]
 _MOODLE = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(r"(?P<head>[^_]*_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 _RECEIPT = re.compile(r"\W*\w+: (?P<name>.*) \((?P<id>.+)\)")
@@ -99,12 +100,15 @@ def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label
 
 def _readings(name: str) -> list[re.Match[str]]:
     """`team_7_1815_52_hw.py` is either group `team_7`'s `hw.py`, or student 7's `52_hw.py`."""
-    first, second = (pattern.fullmatch(name) for pattern in _CANVAS_READINGS)
+    first, *others = (pattern.fullmatch(name) for pattern in _CANVAS_READINGS)
     if not first:
         return []
-    if second and not first["late"] and second["name"] == name[: first.end("id")]:
-        return [first, second]
-    return [first]
+    # Canvas lets no number stand in the middle of a name.
+    longer = (match for match in others if match and not re.search(r"_\d+_", match["name"]))
+    return [
+        first,
+        *(match for match in longer if match.start("id") > first.start("id") and not first["late"]),
+    ]
 
 
 def _likeliest(
@@ -125,7 +129,10 @@ def _likeliest(
             return math.dist(usual, _size(group)) < math.dist(usual, _size(student))
         return len(student["id"]) <= 2  # a group's number is small, and a user's id seldom is
 
-    return {node: found[len(found) > 1 and is_group(*found)] for node, found in readings.items()}
+    return {
+        node: reduce(lambda one, longer: longer if is_group(one, longer) else one, found)
+        for node, found in readings.items()
+    }
 
 
 def _size(match: re.Match[str]) -> tuple[float, ...]:

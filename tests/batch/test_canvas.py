@@ -36,7 +36,18 @@ def students(tmp_path, names, listed=None):
 
 @pytest.mark.parametrize(
     "name",
-    ["ใจดี, สมศักดิ์", "शर्मा, प्रिया", "O'Neil-Díaz, Zoë", "team_7", "7", "Group 7", "a_1_b", "Late, Al", "7_up"],
+    [
+        "ใจดี, สมศักดิ์",
+        "शर्मा, प्रिया",
+        "O'Neil-Díaz, Zoë",
+        "team_7",
+        "7",
+        "Group 7",
+        "a_1_b",
+        "Late, Al",
+        "7_up",
+        "3_1",
+    ],
 )
 @pytest.mark.parametrize("late", [False, True])
 def test_any_name_leaves_the_ids_and_the_lateness(tmp_path, name, late):
@@ -110,7 +121,7 @@ def test_every_assignment_of_the_term_goes_to_its_column(upload):
         ("12.00", Mark(1, 4), 5, "5 takes the place of 12.00"),
         ("12.00", Mark(1, 4, given=False), 12, "another mark"),
         ("B+", Mark(1, 4, given=False), "B+", "another mark"),
-        ("6.67", Mark(3, 3, given=False, earlier=(1,)), 20, ""),
+        ("6.67", Mark(3, 3, given=False, earlier=(1,)), 20, "6.67 to 20"),
         ("", Mark(3, 4, penalised=True), "", "lms_late_policy: off"),
     ],
 )
@@ -158,6 +169,7 @@ def test_feedback_answers_one_file_of_each_student_in_that_files_type(room):
     files = {
         canvas_name("Lovelace, Ada", 1815, 52, "hw.py", late=True): hostile,
         canvas_name("Lovelace, Ada", 1815, 53, "notes.pdf", late=True): "",
+        canvas_name("Lovelace, Ada", 1815, 60, "tools.py", late=True): "",
         canvas_name("Hopper, Grace", 1906, 54, "hw.ipynb"): notebook,
         canvas_name("team_7", 1912, 55, "work.zip"): room.zip({"hw.py": room.HALF}),
         canvas_name("Anon", 1913, 56, "answers.yaml"): "answers: {quiz.sum: 2}",
@@ -267,6 +279,7 @@ def test_a_term_goes_to_canvas_week_by_week_and_loses_no_mark(room):
     cells, said = run(files, "week1")
     assert cells == {("1815", "1"): 10}
     assert "held back" in said
+    assert b"# Your mark: 1.8 of 2\n" in feedback(room)["hoppergrace_LATE_1906_53_hw.py"]
 
     write(room.course, {"course.yaml": WEEKS + "    lms_late_policy: off\n"})
     cells, said = run({"lovelaceada_1815_60_secret.py": "def triple(x): return 3 * x"}, ada=("7.00", ""))
