@@ -7,6 +7,7 @@ _PARAGRAPHS = frozenset({"section", "h1", "h2", "h3", "ul", "ol", "table", "deta
 _LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd"})
 _UNSHOWN = frozenset({"style", "script", "title"})
 _UNCLOSED = frozenset({"img", "br", "meta", "hr", "link", "input", "tr", "td", "th", "tbody", "thead"})
+_OPENINGS = ("", "✓", "✗", "\N{EN DASH}", "!")
 _PNG = "data:image/png;base64,"
 
 
@@ -26,8 +27,8 @@ class PageText(HTMLParser):
         return any(name == tag or name in classes for tag, classes in self._open for name in names)
 
     def _part(self, tag: str) -> None:
-        # A check's name stands in a `div` after its sign, on the same line.
-        if (tag in _LINES or tag in _PARAGRAPHS) and len(self._lines[-1].strip()) > (tag == "div"):
+        # What follows a check's sign stays on its line.
+        if (tag in _LINES or tag in _PARAGRAPHS) and self._lines[-1].strip() not in _OPENINGS:
             self._lines.append("")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
