@@ -28,6 +28,7 @@ _SCHEMA = """
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS results (work PRIMARY KEY, seal, record);
     CREATE TABLE IF NOT EXISTS pieces (name PRIMARY KEY, key, checksum, piece);
+    CREATE TABLE IF NOT EXISTS pages (name PRIMARY KEY, key, checksum, piece);
     CREATE TEMP TABLE queue (turn, task);
     PRAGMA user_version = 3;
     COMMIT;
@@ -104,12 +105,16 @@ class Journal:
 
     def piece(self, name: str, key: bytes) -> bytes | None:
         """What was drawn under that name, if it is whole and was drawn from what `key` stands for."""
-        query = "SELECT CAST(checksum AS INTEGER), CAST(piece AS BLOB) FROM pieces WHERE name = ? AND key = ?"
-        checksum, piece = self._db.execute(query, (name, key)).fetchone() or (None, None)
+        query = f"SELECT CAST(checksum AS INTEGER), CAST(piece AS BLOB) FROM {_table(name)}"
+        checksum, piece = self._db.execute(f"{query} WHERE name = ? AND key = ?", (name, key)).fetchone() or (
+            None,
+            None,
+        )
         return piece if piece is not None and checksum == zlib.crc32(piece) else None
 
     def keep_piece(self, name: str, key: bytes, piece: bytes) -> None:
-        self._db.execute("REPLACE INTO pieces VALUES (?, ?, ?, ?)", (name, key, zlib.crc32(piece), piece))
+        row = name, key, zlib.crc32(piece), piece
+        self._db.execute(f"REPLACE INTO {_table(name)} VALUES (?, ?, ?, ?)", row)
 
     def check_pieces(self, revision: str) -> None:
         """Drop the pieces unless they were drawn from this revision of the records."""
@@ -130,6 +135,11 @@ class Journal:
         self._db.commit()
         for (row,) in self._db.execute("SELECT rowid FROM queue ORDER BY turn, rowid").fetchall():
             yield self._db.execute("SELECT task FROM queue WHERE rowid = ?", (row,)).fetchone()[0]
+
+
+def _table(name: str) -> str:
+    """Every run reads all the other pieces, which is quicker when those of pages do not lie between them."""
+    return "pages" if name.startswith("page/") else "pieces"
 
 
 def _seal(key: str, record: bytes) -> bytes:

@@ -23,7 +23,6 @@ from grader.gradebook.decisions import Decisions, Override
 from grader.gradebook.history import History
 from grader.gradebook.inputs import COLUMNS, OVERRIDES, Inputs
 from grader.gradebook.marks import Total
-from grader.gradebook.record import Guards
 from grader.gradebook.records import Records
 from grader.gradebook.scheme import Scheme, Unit
 from grader.gradebook.standing import Standing
@@ -37,11 +36,14 @@ class _Section(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """One student's total for one unit, and its share of each output."""
 
     total: Total
+    """Without the steps of its sums, which only the pieces show."""
+    cells: tuple[str, ...]
+    shaded: str
     results: bytes
     parts: bytes
     report: bytes
     outcomes: tuple[str, ...]
-    guards: tuple[Guards, ...]
+    confinements: tuple[str, ...]
     gist: str
 
 
@@ -70,8 +72,9 @@ class Publisher:
         """By student and unit."""
         self._report = class_report.ClassReport(scheme)
         self._parts: list[bytes] = []
-        self._outcomes: dict[str, None] = {}
-        self.guards: dict[Guards, None] = {}
+        self._outcomes: set[str] = set()
+        self._confinements: set[str] = set()
+        self._grades = [outputs.grades_header(scheme.columns)]
         self.standings: dict[str, Standing] = {}
         self.remarks: list[str] = []
 
@@ -95,10 +98,7 @@ class Publisher:
                 )
                 if own or id in notes.scopes:
                     self._history.note_total(student, standing.total, own[1] if own else Override())
-                if own or not all(
-                    total.absent and not any(m.comment for m in (total, *total.marks))
-                    for total in totals.values()
-                ):
+                if own or any(total.comments or not total.absent for total in totals.values()):
                     lines.writelines([section.results for section in sections])
                     self._add(standing, sections)
                 else:  # all that was known of them has been removed
@@ -110,11 +110,15 @@ class Publisher:
     def _add(self, standing: Standing, sections: list[_Section]) -> None:
         self.standings[standing.person.student.id] = standing
         gist = next((section.gist for section in sections if section.gist), "")
-        self._report.add(standing, [section.report for section in sections], gist)
+        shaded = "".join([section.shaded for section in sections])
+        self._report.add(standing, [section.report for section in sections], shaded, gist)
+        cells: list[str] = []
         for section in sections:
+            cells += section.cells
             self._parts.append(section.parts)
-            self._outcomes.update(dict.fromkeys(section.outcomes))
-            self.guards.update(dict.fromkeys(section.guards))
+            self._outcomes.update(section.outcomes)
+            self._confinements.update(section.confinements)
+        self._grades.append(outputs.grades_row(standing, cells))
 
     def _section(self, student: Student, unit: Unit, seals: list[bytes | None]) -> _Section:
         decisions = self._inputs.decisions.get((student.id, unit.id), _UNDECIDED)
@@ -129,16 +133,20 @@ class Publisher:
         total = replace(total, troubles=(*total.troubles, *(f"{id}: {again}" for id in outdated)))
         changes = self._history.of(student, unit.columns)
         report, outcomes = class_report.section(self._course, unit, total, works, changes)
-        for digest in outcomes.keys() - self._outcomes.keys():
+        for digest in outcomes.keys() - self._outcomes:
             self._journal.keep_piece(f"outcome/{digest}", b"", outcomes[digest])
         done = [(works[mark.id], mark) for mark in total.marks if mark.id in works]
         section = _Section(
-            total=total,
+            total=replace(total, steps=(), marks=tuple(replace(mark, steps=()) for mark in total.marks)),
+            cells=tuple(score.cell for score in total.scores),
+            shaded=class_report.cells(total.scores),
             results=b"".join(outputs.result_line(student, work, mark) for work, mark in done),
             parts=outputs.parts_rows(student, total),
             report=report,
             outcomes=tuple(outcomes),
-            guards=tuple(dict.fromkeys(work.record.guards for work, _ in done if work.record.guards)),
+            confinements=tuple(
+                sorted({class_report.confinement(g) for w, _ in done if (g := w.record.guards)})
+            ),
             gist=next((wrong.gist for work, _ in done for wrong in work.record.wrong_works), ""),
         )
         self._journal.keep_piece(name, key, msgspec.msgpack.encode(section))
@@ -157,11 +165,7 @@ class Publisher:
 
     def write(self, remarks: list[str]) -> None:
         """`remarks` are for the report."""
-        grades = [
-            outputs.grades_header(self._scheme.columns),
-            *map(outputs.grades_row, self.standings.values()),
-        ]
-        self.write_sheet(self._folder / "grades.csv", sheet.encode(grades))
+        self.write_sheet(self._folder / "grades.csv", sheet.encode(self._grades))
         self.write_sheet(self._folder / "history.csv", self._history.sheet())
         if any(self._parts) or (self._folder / "parts.csv").exists():
             header = sheet.encode([outputs.PARTS_HEADER])
@@ -169,9 +173,9 @@ class Publisher:
         for standing in self.standings.values():
             self._write_page(standing)
         topics = list(self._topics())
-        outcomes = {digest: self._piece(f"outcome/{digest}", b"") for digest in self._outcomes}
+        outcomes = {digest: self._piece(f"outcome/{digest}", b"") for digest in sorted(self._outcomes)}
         with out.replacing(self._folder / "report.html") as file:
-            file.writelines(self._report.page(topics, outcomes, self.guards, remarks))
+            file.writelines(self._report.page(topics, outcomes, sorted(self._confinements), remarks))
         timed = any(unit.due for unit in self._scheme.units.values())
         for name, columns in COLUMNS.items():
             if (timed or name == OVERRIDES) and not (self._folder / name).exists():

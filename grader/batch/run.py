@@ -223,13 +223,14 @@ class Batch:
     def finish(self) -> Summary:
         """Put this run's work in the records, and write the out folder from them."""
         term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
-        broken, stayed = [], 0
+        broken, stayed, guards = [], 0, set()
         for student in self.register.entries:
             for id in self.topics:
                 new = self._work(self._journal.record(student, id, self._keys[student, id]))
                 kept = work.kept(old := term.records.work(student, id), new)
                 term.records.keep(kept)
                 stayed += kept is old
+                guards.add(new.record.guards)
                 if new.fault and (problem := new.record.shown(True).first_problem):
                     broken.append((student, id, problem.message))
         self._publisher = publisher = term.work_out()
@@ -237,6 +238,7 @@ class Batch:
         units = term.scheme.owners(self.topics) or list(term.scheme.units)
         self._summarise(summary, publisher, units)
         troubles = [*self.register.remarks, *term.troubles(publisher), *self._unequal()]
+        summary.remarks += [confinement(each) for each in guards if each and not each.complete]
         if stayed:
             stays = plural(stayed, "earlier mark")
             summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
@@ -275,7 +277,6 @@ class Batch:
                 untimed += any(standing.totals[id].lateness.untimed for id in units)
         moved = (each for each in term.history.changes if each[1].before not in ("", PENDING))
         summary.moved = [(student.who, change) for student, change in moved]
-        summary.remarks += [confinement(guards) for guards in publisher.guards if not guards.complete]
         if untimed:
             summary.remarks.append(
                 f"Nothing says when {plural(untimed, 'student')} handed in, so their work counts as on time. "

@@ -37,7 +37,7 @@ def _marks(
         totals = [standing.totals[each] for each in ids]
         decided = bool(not id and score.steps) or any(total.changed for total in totals)
         if decided or not all(total.absent for total in totals):
-            commented = [score, *(s for total in totals for s in (total, *total.marks))]
+            comments = [score.comment * (not id), *(total.comments for total in totals)]
             yield (
                 id,
                 filling.Mark(
@@ -46,7 +46,7 @@ def _marks(
                     excused=score.excused,
                     missing=not decided and all(total.missing or total.absent for total in totals),
                     penalised=any(total.penalty for total in totals),
-                    comment=" ".join(dict.fromkeys(each.comment for each in commented if each.comment)),
+                    comment=" ".join(filter(None, comments)),
                     given=(not id or id in units) and (handed_in or decided),
                     earlier=tuple(earlier.get((standing.person.student.id, " ".join(ids)), ())),
                 ),

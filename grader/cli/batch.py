@@ -1,5 +1,6 @@
 """`grade batch`: grade a class."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -105,6 +106,7 @@ def _grade(course: Course, request: Request, runner: Runner, junit: Path | None)
         count = batch.plan()
         if count:
             _follow(batch.grade(), count)
+        gc.set_threshold(50_000)  # a term's marks are many small objects, and none of them is garbage
         summary = batch.finish()
         _say_summary(summary, list(batch.topics), count, time.monotonic() - started)
         say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")

@@ -3,7 +3,6 @@
 import statistics
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from hashlib import blake2b, sha256
 
 import msgspec
@@ -58,24 +57,25 @@ class ClassReport:
     def __init__(self, scheme: Scheme) -> None:
         self._scheme = scheme
         self._standings: list[Standing] = []
-        self._gists: list[str] = []
+        self._rows: list[dict[str, object]] = []
         self._students: list[bytes] = []
 
-    def add(self, standing: Standing, sections: Iterable[bytes], gist: str) -> None:
-        """`gist` is the first thing that went wrong in the student's work."""
+    def add(self, standing: Standing, sections: Iterable[bytes], shaded: str, gist: str) -> None:
+        """`shaded` has the student's `cells`, and `gist` the first thing that went wrong in their work."""
         person, total = standing.person, standing.total
         notes = [*standing.troubles, total.explained if total.steps else "", total.comment]
         head = _json({"who": person.student.who, "page": person.page, "notes": list(filter(None, notes))})
         start = b'%s"%d":%s,"sections":[' % (b"," * bool(self._standings), standing.number, head[:-1])
         self._students += [start, b",".join(sections), b"]}"]
         self._standings.append(standing)
-        self._gists.append(gist)
+        summed = cells([total] * (len(self._scheme.units) > 1))
+        self._rows.append(_row(standing, shaded + summed, gist))
 
     def page(
         self,
         topics: Iterable[bytes],
         outcomes: Mapping[str, bytes],
-        guards: Iterable[Guards],
+        confinements: Iterable[str],
         remarks: Sequence[str],
     ) -> Iterator[bytes]:
         scheme, standings = self._scheme, self._standings
@@ -94,8 +94,8 @@ class ClassReport:
             topics=[topic for unit in scheme.units.values() for topic in unit.topics],
             columns=[{"title": t, "numeric": named < n < len(titles) - 1} for n, t in enumerate(titles)],
             named=named,
-            rows=[_row(each, gist, summed) for each, gist in zip(standings, self._gists, strict=True)],
-            confinement=" ".join(map(confinement, guards)),
+            rows=self._rows,
+            confinement=" ".join(confinements),
             gap=Markup(gap.MARK),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -142,24 +142,27 @@ def confinement(guards: Guards) -> str:
     return f"Students' code ran unconfined. Not enforced: {', '.join(guards.missing)}."
 
 
-def _row(standing: Standing, gist: str, summed: bool) -> dict[str, object]:
+def _row(standing: Standing, shaded: str, gist: str) -> dict[str, object]:
     student = standing.person.student
-    scores = [*standing.scores, *[standing.total] * summed]
     return {
         "number": standing.number,
         "id": safe(student.id),
         "name": safe(student.name),
-        "cells": Markup("".join([_cell(score.points, score.most, score.excused) for score in scores])),
+        "cells": Markup(shaded),
         "remark": safe(" ".join(["Late."] * standing.late + [standing.notes or gist.replace("`", "")])),
     }
 
 
-@lru_cache(maxsize=4096)
-def _cell(points: float | None, most: float, excused: bool) -> str:
-    if points is None:
-        return f'<td class="n">{"EX" * excused}'
-    shade = " full" if points >= most else "" if points else " zero"
-    return f'<td class="n{shade}">{text.score(points, most).partition(" ")[0]}'
+def cells(scores: Iterable[Score]) -> str:
+    """The scores as cells of the students' table."""
+    return "".join(map(_cell, scores))
+
+
+def _cell(score: Score) -> str:
+    if score.points is None:
+        return f'<td class="n">{score.cell}'
+    shade = " full" if score.is_full else "" if score.points else " zero"
+    return f'<td class="n{shade}">{score.shown.partition(" ")[0]}'
 
 
 def _shares(scores: Iterable[Score]) -> list[float]:

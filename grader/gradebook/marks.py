@@ -49,6 +49,13 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
     troubles: tuple[str, ...] = ()
     """What the teacher should look into."""
     notes: tuple[str, ...] = ()
+    comments: str = ""
+    """Its own and those of its marks."""
+
+    @property
+    def scores(self) -> tuple[Score, ...]:
+        """One for each of the unit's columns."""
+        return self.marks if self.id == self.marks[0].id else (*self.marks, self)
 
 
 def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
@@ -102,6 +109,7 @@ def total(unit: Unit, works: Mapping[str, Work], decisions: Decisions, several: 
         absent=absent,
         comment=safe(override.comment),
         marks=tuple(marks),
+        comments=" ".join(filter(None, [safe(override.comment), *(each.comment for each in marks)])),
         changed=override.counts or any(each.changed for each in marks),
         missing=bool(works) and not any(work.is_real for work in works.values()) and not summed.points,
         lateness=came,

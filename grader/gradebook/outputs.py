@@ -54,12 +54,12 @@ def grades_header(columns: Sequence[str]) -> list[str]:
     return ["student", "name", *map(sheet.text, columns), "total", "out_of", "late", "notes", "comment"]
 
 
-def grades_row(standing: Standing) -> list[str]:
+def grades_row(standing: Standing, cells: Sequence[str]) -> list[str]:
     student = standing.person.student
     return [
         sheet.text(student.id),
         sheet.text(student.name),
-        *(score.cell for score in standing.scores),
+        *cells,
         standing.total.cell,
         sheet.points(standing.total.most),
         "late" if standing.late else "",

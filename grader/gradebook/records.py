@@ -126,7 +126,8 @@ class Records:
         return [line for (line,) in self._run(f"{query} ORDER BY rowid", student, *ids)]
 
     def whole_history(self) -> bytes:
-        return b"".join(line for (line,) in self._run("SELECT line FROM history ORDER BY rowid"))
+        query = "SELECT CAST(group_concat(line, '') AS BLOB) FROM (SELECT line FROM history ORDER BY rowid)"
+        return self._run(query)[0][0] or b""
 
     def _get(self, type: type[T], table: str, *key: str) -> T | None:
         where = " WHERE student = ? AND id = ?" if key else ""

@@ -1,13 +1,9 @@
 """A number in the gradebook, or the reason why there is none."""
 
-from functools import lru_cache
-
 from msgspec import Struct
 
 from grader.gradebook import sheet
 from grader.report import text
-
-_points = lru_cache(maxsize=4096)(sheet.points)  # a term has many cells, and few different numbers
 
 
 class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -26,7 +22,7 @@ class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def cell(self) -> str:
-        return _points(self.points) if self.points is not None else "EX" if self.excused else ""
+        return sheet.points(self.points) if self.points is not None else "EX" if self.excused else ""
 
     @property
     def shown(self) -> str:

@@ -29,16 +29,6 @@ class Standing(Struct, frozen=True, kw_only=True, dict=True):
     def sum_of(self, ids: Collection[str], counted: Collection[str]) -> Score:
         return marks.running_total([each for id, each in self.totals.items() if id in ids], counted, self.own)
 
-    @cached_property
-    def scores(self) -> list[Score]:
-        """One for each of the scheme's columns."""
-        scores: list[Score] = []
-        for total in self.totals.values():
-            scores += total.marks
-            if total.id != total.marks[0].id:
-                scores.append(total)
-        return scores
-
     @property
     def passed(self) -> bool:
         return all(total.passed or total.excused for id, total in self.totals.items() if id in self.counted)
@@ -58,4 +48,5 @@ class Standing(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def comments(self) -> str:
-        return " ".join(score.comment for score in (self.total, *self.scores) if score.comment)
+        comments = [self.total.comment, *[total.comments for total in self.totals.values()]]
+        return " ".join(filter(None, comments))
