@@ -223,7 +223,6 @@ class Child(Peer):
         sys.argv[1:] = arguments
         module = types.ModuleType("__main__")
         self._start_shell(module, os.path.join(self._launch.folder, self._launch.main + ".ipynb"))
-        figures.interactive()
         self.operations["call"] = partial(self._call_in_notebook, self.operations["call"])
         return module
 

@@ -2,8 +2,9 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 MAX_FIGURES = 4
@@ -14,6 +15,10 @@ _PYPLOT = "matplotlib.pyplot"
 _shown: dict[Any, Any] = {}
 """Each figure with its manager, by which pyplot knows it while it is open."""
 _cells_running = 0
+_is_inline = False
+"""Jupyter turns interactive mode on once: at `%matplotlib`, or else when the first figure is made."""
+_is_due = False
+"""A figure has been made in interactive mode, so the cell ends by showing all that are open."""
 
 
 def prepare() -> None:
@@ -25,7 +30,8 @@ def prepare() -> None:
             pyplot.plot([0, 1])
             pyplot.savefig(io.BytesIO(), format="png", dpi=10)
             pyplot.close("all")
-            vars(pyplot).update(show=_show, switch_backend=_keep_backend)
+            manage = partial(_new_manager, pyplot.new_figure_manager)
+            vars(pyplot).update(show=_show, switch_backend=_keep_backend, new_figure_manager=manage)
     if "matplotlib" in sys.modules:
         vars(sys.modules["matplotlib"])["use"] = _keep_backend
 
@@ -34,11 +40,20 @@ def _keep_backend(*args: Any, **kwargs: Any) -> None:
     pass
 
 
-def _show(*args: Any, **kwargs: Any) -> None:
+def _new_manager(make: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    global _is_due
+    if _cells_running:
+        if not _is_inline:
+            interactive()
+        _is_due |= sys.modules[_PYPLOT].isinteractive()
+    return make(*args, **kwargs)
+
+
+def _show(close: Any = None, **kwargs: Any) -> None:
     for figure in _open():
         note_shown(figure)
     # As when a program's window is closed. After a call from a check, that check may still want to look.
-    if _cells_running or getattr(sys.modules["__main__"], "__file__", None):
+    if close is not False if _cells_running else getattr(sys.modules["__main__"], "__file__", None):
         _managers().clear()
 
 
@@ -77,8 +92,10 @@ def pictures() -> tuple[bytes, ...]:
 
 
 def interactive() -> None:
+    global _is_inline
     if _PYPLOT in sys.modules:
-        sys.modules[_PYPLOT].ion()
+        _is_inline = True
+        sys.modules["matplotlib"].interactive(True)
 
 
 @contextmanager
@@ -92,10 +109,12 @@ def in_a_cell() -> Iterator[None]:
 
 
 def end_cell() -> None:
-    """Jupyter shows and closes a cell's figures, unless `plt.ioff()` has been called."""
+    """Jupyter shows and closes a cell's figures, unless they were made after `plt.ioff()`."""
+    global _is_due
     pyplot = sys.modules.get(_PYPLOT)
-    if pyplot is not None and (pyplot.isinteractive() or pyplot.show is not _show):
+    if pyplot is not None and (_is_due or pyplot.show is not _show):
         _show()
+    _is_due = False
 
 
 class Reopening:

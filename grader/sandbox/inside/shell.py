@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -14,6 +15,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.profiledir import ProfileDir
+from IPython.extensions.storemagic import StoreMagics
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -27,6 +29,7 @@ _IDLE_LINE_MAGICS = (
 _IDLE_CELL_MAGICS = (
     *("script", "bash", "sh", "shell", "cmd", "perl", "ruby", "pypy", "python", "python2", "python3"),
 )
+_TIMEIT_OPTIONS = re.compile(r"(?: *-(?:[nrp] *\d+|v +\w+|[tcqo]+\b))*")
 # IPython imports these when they are first used. The fork server does so once for all.
 for _name in ("IPython.core.magics.execution", "IPython.core.magics.osm", "IPython.core.magics.pylab", "bdb"):
     import_module(_name)
@@ -34,6 +37,12 @@ for _name in ("IPython.core.magics.execution", "IPython.core.magics.osm", "IPyth
 
 def _do_nothing(*args: Any, **kwargs: Any) -> None:
     pass
+
+
+def _one_round(line: str) -> str:
+    """The arguments of %timeit, with its own numbers of rounds replaced."""
+    options = _TIMEIT_OPTIONS.match(line)[0]  # type: ignore[index]
+    return "-n1 -r1 " + re.sub(r"-[nr] *\d+", "", options) + line[len(options) :]
 
 
 class _Compiler(CachingCompiler):
@@ -104,8 +113,9 @@ class Shell(InteractiveShell):
         timeit = shell.find_line_magic("timeit")
         # One round sets the same names as the million that %timeit would choose.
         shell.register_magic_function(
-            lambda line, *cell: timeit(f"-n1 -r1 {line}", *cell), "line_cell", "timeit"
+            lambda line, *cell: timeit(_one_round(line), *cell), "line_cell", "timeit"
         )
+        shell.register_magics(StoreMagics)  # which a kernel loads as an extension
         shell.events.register("post_execute", figures.end_cell)
         stand_ins.install()
         return shell
@@ -134,7 +144,8 @@ class Shell(InteractiveShell):
     def init_user_ns(self) -> None:
         super().init_user_ns()
         self.user_ns.pop("open", None)  # IPython's own would hide a check's patch of the built-in one
-        self.user_ns.update(exit=_do_nothing, quit=_do_nothing)  # in a kernel, too, the cell goes on
+        for names in (self.user_ns, self.user_ns_hidden):
+            names.update(exit=_do_nothing, quit=_do_nothing)  # in a kernel, too, the cell goes on
 
     def init_display_formatter(self) -> None:
         self.display_formatter = _Formatter(parent=self)
