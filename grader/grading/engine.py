@@ -79,10 +79,10 @@ class Engine:
                 # A notebook draws the same again, and drawing takes longer than the checks do.
                 draws = not (plan.cells and visible.figures)
                 hidden = secret.run(exercise, plan, visible.load_failure, stop_early, draws)
+            _require_libraries(exercise, visible.then(hidden))
         except Trouble as trouble:
-            visible = Report(
-                [Row("the code can be run", Fraction(1), observations.of_trouble(trouble))], [], None
-            )
+            row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))
+            visible, hidden = Report([row], [], None), Report([], [], None)
         verdict = Verdict(
             student="",
             exercise=exercise.id,
@@ -120,6 +120,17 @@ class Engine:
             except Trouble as trouble:
                 raise GradeError(f"The sandbox does not work here. {trouble.note}") from None
         return self._confinement
+
+
+def _require_libraries(exercise: Exercise, report: Report) -> None:
+    """Work that fails for want of a library that the solution uses too has not earned its zero."""
+    errors = (
+        seen.raised for seen in (*report.cells, *(row.seen for row in report.rows)) if seen and seen.raised
+    )
+    lacking = {str(e.name).partition(".")[0] for e in errors if e.type == "ModuleNotFoundError"}
+    if lacking and report.has_failure and lacking & set(names := plans.not_installed(exercise)):
+        listed = ", ".join(names)
+        raise Trouble("broken", f"This exercise imports {listed}. Use pip to install that beside the grader.")
 
 
 def narrowed(verdict: Verdict, exercise: Exercise) -> Verdict:

@@ -2,7 +2,9 @@
 
 import builtins
 import re
+import sys
 from functools import lru_cache
+from importlib.util import find_spec
 
 from grader import cells
 from grader.course.files import defined_in
@@ -53,6 +55,19 @@ def libraries(*groups: Files) -> tuple[str, ...]:
     notebooks = [text for text in sources if cells.split(text) or _is_exported(text)]
     draws = any(map(_DRAWS.search, notebooks))
     return (*names, *["matplotlib.pyplot"] * draws, *[SHELL] * bool(notebooks))
+
+
+def not_installed(exercise: Exercise) -> list[str]:
+    """The libraries that the solution imports, and that are not here. It may write a module of its own."""
+    names = (name.partition(".")[0] for name in libraries({**exercise.starter, **exercise.solution}))
+    text = b"\n".join(exercise.solution.values())
+    return [
+        name
+        for name in dict.fromkeys(names if exercise.solution else ())
+        if name not in (*sys.stdlib_module_names, "google", "otter")
+        and not re.search(rf"\b{name}\.py\b".encode(), text)
+        and find_spec(name) is None
+    ]
 
 
 def _is_exported(source: bytes) -> bool:

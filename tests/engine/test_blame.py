@@ -142,3 +142,14 @@ def test_a_disk_that_a_classmate_fills_for_a_moment_costs_nobody_else(tmp_path, 
     rows = [line.split(",") for line in (tmp_path / "out/grades.csv").read_text().splitlines()[1:]]
     assert len(rows) == 15
     assert {row[2] for n, row in enumerate(rows) if n % 5} <= {"1", ""}
+
+
+@pytest.mark.parametrize(
+    "solution, cause",
+    [("import absent_library\ndef f(): return 1", "broken"), ("def f(): return 1", "load")],
+)
+def test_a_library_that_the_solution_needs_too_is_not_the_students_fault(tmp_path, solution, cause):
+    code = "import absent_library\ndef f(): return 1"
+    verdict = run(tmp_path, code, cases=[Case(call="f()", returns="1")], solution=solution)
+    assert causes(verdict) == [cause]
+    assert ("absent_library" in verdict.observations[0].note) == (cause == "broken")
