@@ -58,6 +58,11 @@ class Attempt:
         return binders[-1] if binders and isinstance(binders[-1], Function) else None
 
     @property
+    def variable(self) -> str | None:
+        """The name, if the case only reads a variable."""
+        return self.seen.call if (self.seen.call or "").isidentifier() else None
+
+    @property
     def siblings(self) -> list[Observation]:
         """The failures of the same function that may be quoted wherever this one may."""
         called = function_called(self.seen)
@@ -83,7 +88,7 @@ class Attempt:
 
     def finding(self, kind: str, problem: str, line: int | None = None, /, **facts: Any) -> Finding:
         file = facts.pop("file", self.exercise.main if line else None)
-        facts = {"function": function_called(self.seen), **facts}
+        facts = {"function": function_called(self.seen), "variable": self.variable, **facts}
         return Finding(kind=kind, line=line, file=file, problem=problem, facts=facts)
 
 

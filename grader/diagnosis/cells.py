@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from grader.diagnosis.attempt import Attempt, function_called
 from grader.grading.verdict import Finding, Observation
 
+_DRAWS = re.compile(r"[^#]*(\b(plt|sns|ax\w*)\.\w|\.(plot|hist|scatter)\b)")
+
 
 def explain(attempt: Attempt, explain_error: Callable[[Attempt], Finding | None]) -> Finding | None:
     if not attempt.verdict.failed_cells:
@@ -15,7 +17,7 @@ def explain(attempt: Attempt, explain_error: Callable[[Attempt], Finding | None]
     seen, teachers = attempt.seen, attempt.teachers
     names = [_unknown_name(seen) or function_called(seen)] if seen.cause else teachers.bindings[teachers.tree]
     name, failed = next(((n, cell) for n in names if n and (cell := _lost_in(attempt, n))), (None, None))
-    if failed is None:
+    if (failed := failed or _undrawn(attempt)) is None:
         return None
     first, through = failed, None
     while (unknown := _unknown_name(first)) and (earlier := _lost_in(attempt, unknown, before=first)):
@@ -25,6 +27,16 @@ def explain(attempt: Attempt, explain_error: Callable[[Attempt], Finding | None]
     line, file = (why.line, why.file) if why and why.line else (_stop(attempt, first), attempt.exercise.main)
     facts = {"name": name, "failed": failed, "first": first, "through": through, "why": why}
     return attempt.finding("cell", "", line, file=file, **facts)
+
+
+def _undrawn(attempt: Attempt) -> Observation | None:
+    """If a check has failed on a plot: the last cell that stopped with some drawing still to do."""
+    for failed in reversed(attempt.verdict.failed_cells if attempt.seen.plots is not None else ()):
+        assert failed.cell is not None
+        rest = failed.cell.source.split("\n")[_stop(attempt, failed) - failed.cell.line :]
+        if any(map(_DRAWS.match, rest)):
+            return failed
+    return None
 
 
 def _unknown_name(seen: Observation) -> str | None:

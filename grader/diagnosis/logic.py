@@ -1,6 +1,7 @@
 """Code that cannot do what it was written to do, in a function that is known to be wrong."""
 
 import ast
+import re
 from collections.abc import Callable
 
 from grader.analysis.changes.source import is_call
@@ -18,6 +19,12 @@ _NEW_VALUE = frozenset({"upper", "lower", "strip", "split", "title", "capitalize
 
 def find(attempt: Attempt, *, only_order: bool = False) -> Finding | None:
     program, nodes = attempt.program(), attempt.reached()
+    if attempt.verdict.notebook and not attempt.function:
+        # Cells show values, and most of them belong to other questions than the one that failed.
+        subject = attempt.seen.compared.subject if attempt.seen.compared else ""
+        named = set(re.findall(r"\w+", subject)) & program.bindings[program.tree].keys()
+        loops: list[ast.AST] = [n for n in nodes if isinstance(n, Loop) and named & set(names_in(n))]
+        nodes = loops if attempt.seen.cause else [node for node in nodes if program.function(node)]
     for spot in _SPOTTERS:
         # A list that changes under its loop loses or keeps items, which is not what reorders them.
         for node in () if spot is _resized and only_order else nodes:

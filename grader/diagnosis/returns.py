@@ -31,6 +31,8 @@ def unwritten(attempt: Attempt) -> Finding | None:
 def nothing(attempt: Attempt) -> Finding | None:
     """The call came back with None, where a value was wanted."""
     seen, function = attempt.seen, attempt.function
+    if attempt.variable:
+        return None
     if not seen.actual or seen.actual.text != "None" or (seen.cause == "assertion" and not seen.expected):
         return None
     inside = list(own_nodes(function)) if function else []

@@ -1,5 +1,6 @@
 """A check that looks at a plot fails in matplotlib's terms. This restates it in terms of what was drawn."""
 
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from traceback import walk_tb
 from typing import Any, NamedTuple
@@ -14,14 +15,14 @@ from grader.sandbox.wire.frames import WireError
 
 
 class LookedAt(NamedTuple):
-    parts: list[Any] | None
-    """Figures, or parts of them. None stands for all that pyplot has open."""
+    parts: Sequence[Any] | None
+    """Figures, or parts of them. None stands for all that have been drawn."""
     calls: list[tuple[Call, Any]]
 
 
-def looked_at(error: BaseException, bridge: Bridge) -> LookedAt | None:
+def looked_at(error: BaseException, bridge: Bridge, fixtures: Collection[str]) -> LookedAt | None:
     """What the check had in hand when it failed. None if that has nothing to do with plots."""
-    if not bridge.setup.draws:
+    if not (bridge.setup.draws or "figures" in fixtures):
         return None
     calls = list(bridge.session.record.calls)
     frames = [f for f, _ in walk_tb(error.__traceback__) if f.f_code.co_filename.startswith(bridge.folder)]
@@ -29,8 +30,12 @@ def looked_at(error: BaseException, bridge: Bridge) -> LookedAt | None:
     for values in (names.values(), (value for _, value in calls)):
         if parts := list(filter(plots.is_drawn, values)):
             return LookedAt(parts, calls)
-    if type(names.get("figures")) in (list, tuple):
-        return LookedAt(list(filter(plots.is_drawn, names["figures"])), calls)
+    # A fixture or a comprehension may have picked plots from all the figures.
+    for value in names.values():
+        if type(value) in (list, tuple) and value and all(map(plots.is_drawn, value[:50])):
+            return LookedAt(value, calls)
+    if "figures" in fixtures:
+        return LookedAt(None, calls)
     uses_pyplot = any(type(call.of) is Attribute and call.of.of == PYPLOT for call, _ in calls[-1:])
     return LookedAt(None, calls) if uses_pyplot else None
 
@@ -60,11 +65,7 @@ def _is_librarys(session: Session) -> bool:
 
 
 def _with_plots(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
-    parts = at.parts
-    if parts is None:
-        managers = session.request("import", "matplotlib._pylab_helpers").Gcf.get_all_fig_managers()
-        parts = [manager.canvas.figure for manager in managers]
-    drawn = plots.describe(parts)
+    drawn = plots.describe(session.shown_figures() if at.parts is None else at.parts)
     compared = None
     if operands and (name := _property(at, operands.actual)):
         actual = operands.actual

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Collection
 from traceback import walk_tb
 from typing import Any
 
@@ -45,7 +46,7 @@ class Failures:
         """Conditions on marks, and lists of parameters, are worked out as the checks are collected."""
         self._at_collection = self._reason_to_skip() if is_personal else None
 
-    def of_error(self, error: BaseException) -> Outcome:
+    def of_error(self, error: BaseException, fixtures: Collection[str] = ()) -> Outcome:
         bridge, session = self._bridge, self._bridge.session
         while type(error) in (ExceptionGroup, BaseExceptionGroup) and not session.is_students(error):
             error = error.exceptions[0]  # type: ignore[attr-defined]
@@ -64,7 +65,7 @@ class Failures:
             and repr(bridge.absent) in str(error)
         ):
             return Outcome(observations.of_missing(session, bridge.absent))
-        looked_at = drawn.looked_at(error, bridge)
+        looked_at = drawn.looked_at(error, bridge, fixtures)
         operands = self._loader.operands.behind(error)
         is_assertion = issubclass(type(error), AssertionError | pytest.fail.Exception)
         if session.is_students(error):

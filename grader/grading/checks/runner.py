@@ -201,7 +201,7 @@ class Runner:
         elif is_skip(errors[0]):
             outcome = self._failures.of_skip(errors[0], item)
         else:
-            outcome = self._failures.of_error(errors[0])
+            outcome = self._failures.of_error(errors[0], getattr(item, "fixturenames", ()))
         return self._finished(outcome)
 
     def _finished(self, outcome: Outcome) -> Outcome:
