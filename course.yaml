@@ -11,5 +11,6 @@ order:
   - courier_formula
   - your_line
   - brain_weight
+  - heads_lab
   - hyperplane
   - quiz: linear_regression

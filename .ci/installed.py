@@ -25,7 +25,7 @@ assert code_exercises
 for name in code_exercises:
     expect(1, name)  # writes the starter
     assert "Score" in expect(1, name)
-    expect(0, name, checkout / "solutions" / f"{name}.py")
+    expect(0, name, next(checkout.glob(f"solutions/{name}.*")))
 print(expect(0, "verify", "--strict").splitlines()[-1])
 
 with subprocess.Popen([GRADE, "serve", "--no-browser"], stdout=subprocess.PIPE, text=True) as server:

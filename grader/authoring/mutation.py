@@ -98,9 +98,12 @@ def _slips(exercise: Exercise) -> Iterator[Mutant]:
     kind = kinds.of(exercise)
     for file, code in _written(exercise):
         yield from (Mutant(file, line, changed) for line, changed in kind.mutants(code))
-        yield from (
-            Mutant(file, edit.line, edit.source) for edit in edits(code) if kind.can_write(edit.source)
-        )
+        # A notebook's starter has lines that only show a value or run a check, which no check could notice.
+        given = exercise.starter.get(file, b"").decode().split("\n") if exercise.notebook else []
+        skipped = {n for n, line in enumerate(code.split("\n"), 1) if line in given and line[:1].strip()}
+        for edit in edits(code):
+            if edit.line not in skipped and kind.can_write(edit.source):
+                yield Mutant(file, edit.line, edit.source)
 
 
 def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
