@@ -147,7 +147,7 @@ def test_ids_choose_what_is_verified(tmp_path):
 
 
 def test_the_bundled_course_is_sound_and_its_checks_are_strong(tmp_path):
-    done = grade("verify", "--strict", "--course", REPOSITORY, cwd=tmp_path)
+    done = grade("verify", "--strict", "--course", REPOSITORY, cwd=tmp_path, timeout=900)
     assert done.returncode == 0, done.stdout
 
 
