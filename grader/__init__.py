@@ -2,7 +2,7 @@
 
 from grader import errors as errors
 
-# Every process of the sandbox imports this file, so it imports nothing more before `grade` is called.
+# Every process of the sandbox imports this file, so it imports nothing more until it is used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from os import PathLike
@@ -28,3 +28,24 @@ def grade(
     from grader import library
 
     return library.grade(id, Path(path), None if course is None else Path(course), student, reveal)
+
+
+def check(
+    id: str, part: str | None = None, *, course: "str | PathLike[str] | None" = None, student: str = ""
+) -> None:
+    """In a notebook: run the visible cases and checks on the names as they are now, and show the result.
+
+    `part` picks one question. The names are left as they were. A faulty call or course raises `GradeError`.
+    """
+    from pathlib import Path
+
+    from grader.live.check import check
+
+    check(id, part or "", None if course is None else Path(course), student)
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext grader` lets `check` see the figures that the cells below it show."""
+    from grader.live import history
+
+    history.of(shell)

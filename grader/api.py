@@ -225,6 +225,10 @@ class Grader:
         )
         return _reworded(graded, replace(graded.verdict, finding=finding)) if finding else graded
 
+    def explained(self, course: Course, exercise: Exercise, files: Files, verdict: Verdict) -> Result:
+        """The result of a verdict that was reached in the student's own kernel, with a quick diagnosis."""
+        return describe(course, exercise, self._seen_by(Audience.TEACHER, verdict, Program(exercise, files)))
+
     def verdict(self, exercise: Exercise, files: Files, answer: Answer = ()) -> Verdict:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
         return self._seen_by(Audience.TEACHER, *self._mark(exercise, files, answer))

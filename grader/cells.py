@@ -7,6 +7,7 @@ a script of cells. It is never run as a whole: the sandbox splits it again, and 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 _START = "# ---- notebook cell "
@@ -25,11 +26,11 @@ class Cell(NamedTuple):
         return 0 <= line - self.line <= self.source.count("\n")
 
 
-def script(cells: Iterable[tuple[str, Iterable[str]]]) -> str:
-    """From each code cell's text and labels."""
+def script(cells: Iterable[tuple[str, Iterable[str]]], numbers: Iterable[int] = ()) -> str:
+    """From each code cell's text and labels. Without `numbers`, they are counted from 1."""
     written = [(source, labels) for source, labels in cells if source.strip()] or [("", ())]
     lines = []
-    for number, (source, labels) in enumerate(written, 1):
+    for number, (source, labels) in zip(numbers or count(1), written, strict=False):
         lines.append(" ".join([f"{_START}{number} ----", *filter(None, map(label, labels))]))
         # A line of the cell's own that looks like a marker gets a space at its end.
         lines += (line + " " * bool(_MARKER.match(line)) for line in re.split(r"\r\n|\r|\n", source))

@@ -75,7 +75,10 @@ def recognise(attempt: Attempt, run: Run) -> Finding | None:
 def _accounted_for(attempt: Attempt, mistake: Mistake, run: Run) -> list[Observation]:
     exercise, ours = attempt.exercise, attempt.verdict.observations
     if mistake.behaviour:
-        theirs: Behaviour = [Observation(behaviour=digest) for digest in mistake.behaviour]
+        digests = dict(enumerate(mistake.behaviour))
+        theirs: Behaviour = [
+            Observation(behaviour=digests.get(n, "")) for n in attempt.verdict.positions or digests
+        ]
     else:
         # The cases are cheaper than the hidden checks, and rule out most mistakes.
         if exercise.cases and exercise.checks and not _unrefuted(ours, run(mistake, False)):

@@ -83,19 +83,7 @@ class Engine:
         except Trouble as trouble:
             row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))
             visible, hidden = Report([row], [], None), Report([], [], None)
-        verdict = Verdict(
-            student="",
-            exercise=exercise.id,
-            points=exercise.points,
-            observations=tuple(_observations(visible, hidden)),
-            notebook=plan.cells,
-            failed_cells=tuple(
-                observations.named(Row(seen.name, Fraction(0), seen)) for seen in visible.cells
-            ),
-            figures=tuple(visible.figures),
-            hidden_figures=tuple(hidden.figures),
-        )
-        return narrowed(verdict, exercise)
+        return verdict_of(exercise, plan, visible, hidden)
 
     def program(self, exercise: Exercise, files: Files, stdin: str = "", *, seed: int = 0) -> Observation:
         """Run the file as a program. It has passed if it ended well, and `printed` is always set."""
@@ -133,16 +121,32 @@ def _require_libraries(exercise: Exercise, report: Report) -> None:
         raise Trouble("broken", f"This exercise imports {listed}. Use pip to install that beside the grader.")
 
 
-def narrowed(verdict: Verdict, exercise: Exercise) -> Verdict:
-    """The verdict on the part that was asked for. Raises GradeError if there is no such part."""
+class NothingToRun(GradeError):
+    """The exercise or the part is in order, but nothing here can check it."""
+
+
+def verdict_of(exercise: Exercise, plan: Plan, visible: Report, hidden: Report) -> Verdict:
+    """On the part that was asked for, if one was. Raises GradeError if there is no such part."""
+    verdict = Verdict(
+        student="",
+        exercise=exercise.id,
+        points=exercise.points,
+        observations=tuple(_observations(visible, hidden)),
+        notebook=plan.cells,
+        failed_cells=tuple(observations.named(Row(seen.name, Fraction(0), seen)) for seen in visible.cells),
+        figures=tuple(visible.figures),
+        hidden_figures=tuple(hidden.figures),
+    )
     part = exercise.only_part
     parts = [name for name in dict.fromkeys(seen.part for seen in verdict.observations) if name]
     if part in parts:
         return verdict.of_part(part)
+    if not verdict.observations:
+        raise NothingToRun(f"{exercise.id} has nothing to run here. It is checked after you hand it in.")
     if not part or verdict.failures:  # the checks that name the parts could not be collected
         return verdict
     if any(item.part == part for item in exercise.rubric):
-        raise GradeError(f"The part {quoted(part)} is marked by hand, so there is nothing to run.")
+        raise NothingToRun(f"The part {quoted(part)} is marked by hand, so there is nothing to run.")
     here = "that can be checked here " * exercise.released
     others = f"Its parts {here}are {', '.join(parts)}." if parts else f"It has no parts {here}at all."
     raise GradeError(f"{exercise.id} has no case or check in a part {quoted(part)}. {others}")

@@ -74,7 +74,8 @@ def _is_numpy_number(value: Any) -> bool:
 
 def _repr(value: Any, in_outline: bool) -> str:
     with suppress(Exception, WireError):
-        if in_outline and not is_handle(value) and (line := outline(value)):
+        can_outline = not is_handle(value) and (kind_of(value) != "ndarray" or _is_small(value))
+        if in_outline and can_outline and (line := outline(value)):
             return encodable(line)
         if _is_small(value):
             return encodable(_ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1]))
@@ -125,7 +126,8 @@ def compared(expected: Any, actual: Any, subject: str, accepts: Callable[[Any], 
     """None where there is no more to say than the two values."""
     found = None
     with suppress(Exception, WireError):  # a table may hold anything
-        if not is_handle(expected) and (tables.is_table(actual) or not kind_of(actual)):
+        is_plain = not is_handle(expected) and (tables.is_table(actual) or not kind_of(actual))
+        if is_plain and (kind_of(expected) or kind_of(actual)) and _is_small(actual):
             found = tables.difference(expected, actual, accepts)
     if not (found or subject):
         return None

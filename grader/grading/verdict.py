@@ -151,6 +151,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     points: float
     observations: tuple[Observation, ...]
     finding: Finding | None = None
+    positions: tuple[int, ...] = ()
+    """If it is about one part: where its observations stand among those of the whole exercise."""
     notebook: tuple[Cell, ...] = ()
     """The cells of the graded code, if it is a notebook."""
     failed_cells: tuple[Observation, ...] = ()
@@ -190,6 +192,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     def of_part(self, part: str) -> "Verdict":
         """With that part's observations alone, and its share of the points."""
-        own = tuple(seen for seen in self.observations if seen.part == part)
+        positions = tuple(n for n, seen in enumerate(self.observations) if seen.part == part)
+        own = tuple(self.observations[n] for n in positions)
         points = self.shares([seen for seen in self.counted if seen.part == part])[1]
-        return replace(self, observations=own, points=float(points))
+        return replace(self, observations=own, positions=positions, points=float(points))

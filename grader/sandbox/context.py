@@ -23,6 +23,13 @@ class Call(NamedTuple):
     args: Sequence[Any]
     kwargs: Mapping[str, Any]
 
+    @classmethod
+    def before(cls, of: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Call":
+        """With its small containers as they are now, since the call may change them."""
+        return cls(
+            of, [a.copy() if type(a) in (list, dict, set) and len(a) < 2000 else a for a in args], kwargs
+        )
+
 
 class Record:
     """What the student's code has done during one check."""

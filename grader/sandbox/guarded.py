@@ -16,7 +16,6 @@ from grader.sandbox.wire.handles import MACHINERY, SPECIAL, is_handle, is_librar
 from grader.sandbox.wire.kinds import contents_of
 
 _WITHOUT_TEXT = frozenset({type(None), bool, int, float, complex, tuple, list, dict, set})
-_CHANGEABLE = frozenset({list, dict, set})
 _MOST_SWEPT = 1000
 _NO_FORM = (
     "The student gives a library's object where the solution gives plain data, and the two act differently."
@@ -87,8 +86,7 @@ class GuardedRemote(Remote):
             return self._call_plain_form(handle, args, kwargs)
         if self.context.may_finalize and len(self.codec.objects) < _MOST_SWEPT:
             self.let_go()
-        as_passed = [a.copy() if type(a) in _CHANGEABLE and len(a) < 2000 else a for a in args]
-        record.last_call = call = Call(link.origin, as_passed, kwargs)
+        record.last_call = call = Call.before(link.origin, args, kwargs)
         if args and type(args[0]) is type:
             self.context.surroundings.access_policy.classes_handed_over.add(id(args[0]))
         try:

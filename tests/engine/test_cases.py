@@ -223,5 +223,5 @@ def test_library_values_are_shown_as_they_print(grade):
     assert [seen.actual.text for seen in verdict.observations] == [
         "Counter({'a': 2})",
         "array([0, 1])",
-        "   a\n0  x",
+        "<DataFrame of 1 row and 1 column>",
     ]

@@ -22,7 +22,7 @@ _DIED = Observation(cause="broken", note="the process that runs the checks hung 
 _UNSTEADY = Observation(cause="crashed", note="it behaves differently each time it is loaded")
 
 
-class _Run:
+class Run:
     """One program's way through the checks, which may take several forks."""
 
     def __init__(self, job: Job) -> None:
@@ -33,8 +33,7 @@ class _Run:
         self.cells: tuple[Observation, ...] = ()
         self.needs_second_run = False
 
-    @property
-    def rows(self) -> dict[Title, Outcome]:
+    def titled(self) -> dict[Title, Outcome]:
         return dict(zip(self.collected.titles if self.collected else (), self.outcomes, strict=False))
 
     @property
@@ -46,10 +45,10 @@ class _Run:
         is_whole = self.collected is not None and len(self.outcomes) >= len(self.collected.titles)
         return is_whole or self.has_stopped
 
-    def merge(self, guarded: "_Run") -> None:
+    def merge(self, guarded: "Run") -> None:
         """A check that has passed with no guard must pass with it too."""
-        others, fault = guarded.rows, guarded.collected and guarded.collected.fault
-        for position, (title, outcome) in enumerate(self.rows.items()):
+        others, fault = guarded.titled(), guarded.collected and guarded.collected.fault
+        for position, (title, outcome) in enumerate(self.titled().items()):
             if outcome.seen is None:
                 other = others.get(title) or fault or Outcome(NOT_RUN)
                 self.outcomes[position] = Outcome(observations.of_both_runs(None, other.seen))
@@ -74,9 +73,9 @@ class _Run:
 class _Solution:
     """What the checks make of one version's solution."""
 
-    def __init__(self, exercise: Exercise, checks: Path, run: _Run, server: ForkServer) -> None:
+    def __init__(self, exercise: Exercise, checks: Path, run: Run, server: ForkServer) -> None:
         self.exercise, self._checks, self._server = exercise, checks, server
-        self.rows = run.rows
+        self.rows = run.titled()
         self.fault = run.collected.fault if run.collected else None
         self.outcomes = {title.key: outcome for title, outcome in self.rows.items()}
         self.precedent = run.job.precedent or Precedent()
@@ -111,7 +110,7 @@ class Checker:
     ) -> None:
         self._checks = checks
         self._server = server
-        self._setup = _setup(exercise, checks, sandbox)
+        self._setup = setup_of(exercise, checks, sandbox)
         self._stamp = self._read_stamp()
         self._solutions: dict[str, _Solution] = {}
         self._host: PytestHost | None = self._start(host)
@@ -130,7 +129,7 @@ class Checker:
             return None
 
     def is_current(self, exercise: Exercise) -> bool:
-        setup = _setup(exercise, self._checks, self._setup.sandbox)
+        setup = setup_of(exercise, self._checks, self._setup.sandbox)
         return self._read_stamp() == self._stamp and setup == self._setup
 
     def run(
@@ -150,7 +149,7 @@ class Checker:
             guarded, run = run, self._run(job)
             run.merge(guarded)
         assert run.collected is not None
-        rows, fault = run.rows, run.collected.fault
+        rows, fault = run.titled(), run.collected.fault
         if run.collected.is_personal and exercise.solution and not run.has_stopped:
             keys = {title.key for title in rows}  # the submission may have made some checks vanish
             for title, theirs in self._solution(exercise).rows.items():
@@ -204,15 +203,15 @@ class Checker:
             plan, plans.plan(exercise, exercise.solution) if exercise.solution else None, exercise.values
         )
 
-    def _run(self, job: Job) -> _Run:
-        run = _Run(job)
+    def _run(self, job: Job) -> Run:
+        run = Run(job)
         while not run.is_over:  # after a timeout or a crash, the next check gets new processes on both sides
             if not self._attempt(run):
                 run.collected = run.collected or Collected([], False, Outcome(_DIED))
                 run.outcomes.append(Outcome(_DIED))
         return run
 
-    def _attempt(self, run: _Run) -> bool:
+    def _attempt(self, run: Run) -> bool:
         """Listen to one fork until it stops. Returns False if it died."""
         host = self._host = self._host or self._start()
         try:
@@ -247,7 +246,7 @@ class Checker:
             host.close()
 
 
-def _setup(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
+def setup_of(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
     return Setup(
         checks=os.path.realpath(checks),
         is_visible=checks == exercise.visible_checks,

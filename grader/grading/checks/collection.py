@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from grader.grading.checks import audit, import_time, process_state, pytest_internals
+from grader.grading.checks import import_time, process_state, pytest_internals
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.loader import Loader, parse
 from grader.grading.checks.messages import Title
@@ -20,22 +20,20 @@ from grader.sandbox.trouble import Trouble
 
 
 class Collection:
-    def __init__(self, session: pytest.Session, bridge: Bridge) -> None:
+    def __init__(self, session: pytest.Session, bridge: Bridge, loader: Loader) -> None:
         self.items: list[pytest.Item] = []
         self.titles: list[Title] = []
         self.is_personal = True
         """Whether the checks are collected for each submission."""
         self.lacking: dict[pytest.Item, str] = {}
         """The checks that have a missing name among their parameters."""
-        self.loader = Loader(bridge)
+        self.loader = loader
         self.pytest_session = session
         self._bridge = bridge
         has_conftest = os.path.exists(os.path.join(bridge.folder, "conftest.py"))
         self._modules = (
             ["visible_checks"] if bridge.setup.is_visible else ["conftest"] * has_conftest + ["checks"]
         )
-        bridge.install()
-        process_state.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.loading else 0)
         if "hypothesis" in self.loader.words:
             with suppress(ImportError):  # `@given` takes the settings of the moment
                 process_state.configure_hypothesis()
@@ -45,7 +43,6 @@ class Collection:
             if all(are_inert):
                 self._collect()
                 self.is_personal = False
-        audit.install(bridge)
 
     def _warm_up(self, name: str, seen: set[str]) -> bool:
         """Import a library, or compile a teacher's module and its imports. Says whether all are inert."""

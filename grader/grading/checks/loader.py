@@ -45,20 +45,27 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         names = vars(module)
         namespace = names["__builtins__"] = Namespace(self._bridge, names, self.words)
-        namespace.update(self._evaluator.builtins, **self.operands.builtins())
+        namespace.update(self.builtins())
         self.namespaces.append(namespace)
         if "doctest" in self.words:
-            vars(import_module("doctest")).update(self._evaluator.builtins)
+            vars(import_module("doctest")).update(self.builtins())
         exec(self.compile(str(module.__file__)), names)
 
     def compile(self, path: str) -> CodeType:
         if path not in self._compiled:
             tree = parse(path)
-            operands.rewrite(tree, self._bridge.is_students)
+            self.rewrite(tree)
             tree.body = [new for statement in tree.body for new in self._with_imports_rewritten(statement)]
             self._compiled[path] = compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
             self._evaluator.trust(self._compiled[path])
         return self._compiled[path]
+
+    def builtins(self) -> dict[str, Any]:
+        """What rewritten code calls, and the built-in functions that are replaced."""
+        return {**self._evaluator.builtins, **self.operands.builtins()}
+
+    def rewrite(self, tree: ast.Module) -> None:
+        operands.rewrite(tree, self._bridge.is_students)
 
     def _with_imports_rewritten(self, statement: ast.stmt) -> Iterator[ast.stmt]:
         match statement:

@@ -10,7 +10,7 @@ from typing import Any
 from grader.grading.checks import process_state
 from grader.grading.checks.bridge import Bridge
 from grader.sandbox.trouble import Trouble
-from grader.sandbox.wire.handles import class_of, link_of
+from grader.sandbox.wire.handles import class_of
 from grader.sandbox.wire.kinds import contents_of
 
 Imports = tuple[tuple[str, str], ...]
@@ -128,7 +128,7 @@ class Namespace(dict[str, Any]):
         self.has_starred = True
         self._bridge.module(module)
         handle, redefined = self._bridge.handle(module), self._bridge.setup.redefined
-        names = link_of(handle).peer.request("exports", handle, " ".join(self._words))
+        names = self._bridge.session.request("exports", handle, " ".join(self._words))
         return {
             name: getattr(handle, name)
             for name in (names if type(names) is tuple else ())

@@ -96,7 +96,8 @@ class Figures(Sequence[Any]):
 
 
 class Plugin:
-    def __init__(self, bridge: Bridge) -> None:
+    def __init__(self, bridge: Bridge, run_coroutine: Callable[[Any], Any] | None = None) -> None:
+        self._run_coroutine = run_coroutine
         self.values: Mapping[str, Any] = {}
         self.reference_session: Any = None
         """Gives the session of the reference solution."""
@@ -148,7 +149,7 @@ class Plugin:
             return None
         import asyncio
 
-        asyncio.run(pyfuncitem.obj(**pytest_internals.arguments(pyfuncitem)))
+        (self._run_coroutine or asyncio.run)(pyfuncitem.obj(**pytest_internals.arguments(pyfuncitem)))
         return True
 
     @pytest.hookimpl(tryfirst=True)

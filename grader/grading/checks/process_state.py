@@ -67,6 +67,8 @@ def install(folder: str, students_time: Callable[[], float]) -> None:
 
 def watch_libraries(unsupported: Callable[[str], BaseException]) -> None:
     """Hook into the libraries that the checks have imported by now."""
+    if not _watched:  # nothing is installed where the checks run beside the student's code
+        return
     if "unittest.mock" in sys.modules and _first_time("mock"):
         patcher = sys.modules["unittest.mock"]._patch
         get_original = patcher.get_original
@@ -154,7 +156,7 @@ def note_environment(name: Any, value: Any = None) -> None:
 
 
 def input_is_supplied() -> bool:
-    keys = (("builtins", "input"), ("sys", "stdin"))
+    keys = _watched.keys() & {("builtins", "input"), ("sys", "stdin")}
     return any(vars(owner)[name] is not plain for owner, name, plain in map(_watched.__getitem__, keys))
 
 

@@ -6,8 +6,10 @@ import signal
 import sys
 import tempfile
 from _thread import get_ident
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import pytest
 from msgspec.structs import replace
@@ -17,7 +19,6 @@ from grader.grading.checks import process_state, pytest_internals, stalls
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.collection import Collection
 from grader.grading.checks.failures import Failures, is_skip
-from grader.grading.checks.host import Pipes
 from grader.grading.checks.messages import Collected, Finished, Job, Outcome
 from grader.grading.checks.plugin import Plugin
 from grader.grading.checks.surroundings import open_session
@@ -36,8 +37,10 @@ _IMPORTS_TOO_SOON = observations.broken(
 
 
 class Runner:
-    def __init__(self, pipes: Pipes, bridge: Bridge, plugin: Plugin, checks: Collection) -> None:
-        self._pipes = pipes
+    def __init__(
+        self, send: Callable[[Any], None], bridge: Bridge, plugin: Plugin, checks: Collection
+    ) -> None:
+        self._send = send
         self._bridge = bridge
         self._plugin = plugin
         self._checks = checks
@@ -48,32 +51,28 @@ class Runner:
         self._stall: Trouble | None = None
         self._cell: str | None = None
         plugin.reference_session = self._reference_session
-        if sys.platform != "win32":
-            signal.signal(signal.SIGPROF, self._out_of_time)
 
-    def serve(self) -> bool:
-        """Check the next submission. Returns False if there is none."""
-        job: Job | None = self._pipes.receive()
-        if job is None:
-            return False
-        self._job, self._plugin.values, guard = job, job.variables, _guard(job)
+    def serve(self, job: Job) -> None:
+        """Check a submission in the sandbox."""
+        guard = _guard(job)
         try:
-            self._session = session = open_session(self._bridge.setup, job.plan, guard)
+            session = open_session(self._bridge.setup, job.plan, guard)
         except Trouble as trouble:
-            self._pipes.send(Collected([], False, Outcome(observations.of_trouble(trouble))))
-            self._pipes.send(Finished([], None, None, False))
-            return True
+            self._send(Collected([], False, Outcome(observations.of_trouble(trouble))))
+            self._send(Finished([], None, None, False))
+            return
         session.keeps_figures = job.draws and not (job.stop_early or job.is_solution)
         if sys.platform != "win32":
+            signal.signal(signal.SIGPROF, self._out_of_time)
             session.context.before_serving = partial(
                 stalls.watch, most_sleep(job.plan.seconds), partial(self._stalled, get_ident())
             )
-        self._bridge.loading = self._loading = Loading(session, job.load_failure)
+        self._session, self._bridge.loading = session, Loading(session, job.load_failure)
         try:
             # In the student's folders, so that files which a check makes are within their reach.
             os.chdir(session.folder)
             tempfile.tempdir = session.scratch
-            self._run_all()
+            self.check(job, session)
             cells = observations.of_cells(session)
         finally:
             self._set_alarms(on=False)
@@ -83,8 +82,7 @@ class Runner:
                 each.close()
         learnt = job.precedent if job.is_solution else None
         failure, again = self._loading.failure, guard.needs_second_run
-        self._pipes.send(Finished(session.figures, failure, learnt, again, cells, job.plan.cuts))
-        return True
+        self._send(Finished(session.figures, failure, learnt, again, cells, job.plan.cuts))
 
     def _sessions(self) -> list[Session]:
         return [self._session] if self._reference is None else [self._session, self._reference]
@@ -105,11 +103,14 @@ class Runner:
             self._reference.stop_before(self._cell)
         return self._reference
 
-    def _run_all(self) -> None:
-        checks = self._checks
+    def check(self, job: Job, session: Session) -> None:
+        """Send `Collected`, and an `Outcome` for each check up to one that is cut short."""
+        assert self._bridge.loading is not None
+        self._job, self._session, self._loading = job, session, self._bridge.loading
+        checks, self._plugin.values = self._checks, job.variables
         fault = Outcome(self._loading.failure) if self._loading.is_hopeless else self._bind()
         fault = fault or (None if checks.titles else Outcome(_NO_CHECKS))
-        self._pipes.send(Collected(checks.titles, checks.is_personal, fault))
+        self._send(Collected(checks.titles, checks.is_personal, fault))
         self._failures.has_failed = self._job.start > 0
         for position in range(self._job.start, len(checks.items)):
             if fault is None and self._is_wanted(position):
@@ -119,7 +120,7 @@ class Runner:
             else:
                 outcome = fault if fault and self._is_wanted(position) else Outcome(None)
             self._failures.has_failed |= is_failure(outcome.seen) and outcome.if_shared is None
-            self._pipes.send(outcome)
+            self._send(outcome)
             if self._is_spent or (self._job.stop_early and is_failure(outcome.seen)):
                 break
         with suppress(BaseException):  # the fixtures that later checks would have used

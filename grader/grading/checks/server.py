@@ -17,10 +17,11 @@ from typing import NoReturn
 
 import pytest
 
-from grader.grading.checks import capturing, pytest_internals
+from grader.grading.checks import audit, capturing, process_state, pytest_internals
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.collection import Collection
 from grader.grading.checks.host import Pipes
+from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Setup
 from grader.grading.checks.plugin import Plugin
 from grader.grading.checks.runner import Runner
@@ -94,14 +95,25 @@ class _Server:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         session.config.option.trace = session.config.option.usepdb = False  # for the absent debugger
-        runner = Runner(self._pipes, self._bridge, self.plugin, Collection(session, self._bridge))
+        bridge, loader = self._bridge, Loader(self._bridge)
+        bridge.install()
+        process_state.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.loading else 0)
+        runner = Runner(self._pipes.send, bridge, self.plugin, Collection(session, bridge, loader))
+        audit.install(bridge)
+
+        def serve() -> bool:
+            """Check the next submission. Returns False if there is none."""
+            if (job := self._pipes.receive()) is not None:
+                runner.serve(job)
+            return job is not None
+
         gc.freeze()
         gc.enable()
         if self._bridge.setup.sandbox.control is None:
-            runner.serve()
+            serve()
             os._exit(0)
         # Each child is forked ahead of need, and waits for the next submission.
-        while _in_a_fork(runner.serve, self._pipes):
+        while _in_a_fork(serve, self._pipes):
             pass
         self.is_done = True
         pytest.exit("the engine has gone on to another exercise")

@@ -19,7 +19,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any, NoReturn
 
-from grader.sandbox.inside import figures, libraries, notices, plain_forms, probe
+from grader.sandbox.inside import figures, libraries, module_names, notices, plain_forms, probe
 from grader.sandbox.inside.confine import Confiner
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
@@ -29,7 +29,6 @@ from grader.sandbox.wire.frames import Channel, TooBig, WireError
 from grader.sandbox.wire.peer import Peer
 
 _RECURSION_LIMIT = 1000
-_BUILT_IN = {name for name in vars(builtins) if not name.startswith("_")}
 _exit = os._exit
 
 
@@ -51,7 +50,7 @@ class Child(Peer):
             "load": self._load,
             "import": import_module,
             "release": self.codec.release,
-            "exports": _exports,
+            "exports": module_names.exports,
             "pickle": lambda value: import_module("pickle").dumps(value),
             "unpickle": lambda data: import_module("pickle").loads(data),
             "plain_forms": plain_forms.of,
@@ -302,20 +301,7 @@ class Child(Peer):
     def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str) -> Any:
         if stdin or self._streams.is_fed:
             self._streams.feed(stdin)
-        scope = dict(vars(module))  # a copy, so that a case adds nothing to the student's globals
-        redefined = self._launch.redefined
-        for name in _BUILT_IN & scope.keys():  # a beginner's `list = [...]` must not break `list(evens(4))`
-            if f"{name}(" in statements + expression and not (
-                callable(scope[name]) if redefined is None else name in redefined
-            ):
-                del scope[name]
-        if redefined:  # nor may the built-in stand in for one that is not written yet
-            scope["__builtins__"] = {
-                name: value for name, value in vars(builtins).items() if name not in redefined
-            }
-        if statements:
-            exec(compile(statements, "<case>", "exec"), scope)
-        value = eval(compile(expression, "<case>", "eval"), scope)
+        value = module_names.evaluate(module, statements, expression, self._launch.redefined)
         return _runner().run(value) if type(value) is types.CoroutineType else value
 
 
@@ -327,13 +313,6 @@ def _report(facts: object) -> str:
 def _runner() -> Any:
     """One event loop serves every case, since a queue or a lock belongs to the loop that first used it."""
     return import_module("asyncio").Runner()
-
-
-def _exports(module: types.ModuleType, words: str) -> tuple[str, ...]:
-    """What `import *` gives. Data that the checks never name stays here, since it may be huge."""
-    names = getattr(module, "__all__", None) or [name for name in vars(module) if name[:1] != "_"]
-    wanted = set(words.split())
-    return tuple(name for name in names if name in wanted or callable(getattr(module, name)))
 
 
 def _end_as_a_program() -> None:

@@ -117,6 +117,24 @@ def end_cell() -> None:
     _is_due = False
 
 
+@contextmanager
+def set_aside(shown: dict[Any, Any]) -> Iterator[None]:
+    """For a check in a real kernel, which has shown these figures. What the check draws is dropped."""
+    pyplot, kept = sys.modules.get(_PYPLOT), dict(_managers())
+    show = getattr(pyplot, "show", None)
+    _shown.update(shown)
+    if pyplot is not None:
+        vars(pyplot)["show"] = _show
+    try:
+        yield
+    finally:
+        if pyplot is not None:
+            vars(pyplot)["show"] = show
+        _shown.clear()
+        _managers().clear()
+        _managers().update(kept)
+
+
 class Reopening:
     """Lets a check find a notebook's figures through pyplot, as it finds those of a Python file.
 

@@ -29,11 +29,18 @@ class Tracer:
     def owns(self, filename: str | None) -> bool:
         return isinstance(filename, str) and filename.startswith(self._prefix)
 
-    def _name(self, filename: str) -> str:
+    def place(self, filename: str, line: int) -> tuple[str, int]:
+        """As it is known outside, where a notebook's code is held under the name of a Python file."""
         name = filename.removeprefix(self._prefix).replace(os.sep, "/")
-        return (
-            name.removesuffix(".ipynb") + ".py" if name.endswith(".ipynb") else name
-        )  # as it is held outside
+        return name.removesuffix(".ipynb") + ".py" if name.endswith(".ipynb") else name, line
+
+    def text(self, filename: str, line: int) -> str:
+        with open(filename, "rb") as file:
+            return file.read().splitlines()[line - 1].decode(errors="replace")
+
+    def _frame(self, filename: str, line: int | None, function: str) -> dict[str, Any]:
+        file, line = self.place(filename, line or 1)
+        return {"file": file, "line": line, "function": function}
 
     def stack(self, frame: FrameType | None) -> list[FrameType]:
         """The student's own frames, outermost first."""
@@ -46,7 +53,7 @@ class Tracer:
 
     def callers(self) -> tuple[tuple[str, str], ...]:
         frames = self.stack(sys._getframe())[-5:]
-        return tuple((self._name(frame.f_code.co_filename), frame.f_code.co_name) for frame in frames)
+        return tuple((self.place(frame.f_code.co_filename, 0)[0], frame.f_code.co_name) for frame in frames)
 
     def here(self, kind: str) -> dict[str, Any]:
         """The present place, in the form of an exception of that name."""
@@ -68,11 +75,7 @@ class Tracer:
             beyond = takewhile(lambda frame: not self.owns(frame.f_code.co_filename), inward[::-1])
             facts["table"] = _attempt(partial(tables.searched, error), list(beyond)[::-1]) or None
         if isinstance(error, SyntaxError) and self.owns(error.filename):
-            place = {
-                "file": self._name(str(error.filename)),
-                "line": error.lineno or 1,
-                "function": "<module>",
-            }
+            place = self._frame(str(error.filename), error.lineno, "<module>")
             facts |= {"message": str(error.msg), "frames": [place], "column": error.offset}
         elif isinstance(error, NameError):
             scopes = (places[-1][0].f_locals, places[-1][0].f_globals) if places else ()
@@ -91,17 +94,22 @@ class Tracer:
         places = places[-MAX_FRAMES:]
         return [
             {
-                "file": self._name(frame.f_code.co_filename),
-                "line": line or 1,
-                "function": frame.f_code.co_name,
-                "values": _values(frame, line or 1) if position >= len(places) - 3 else {},
+                **self._frame(frame.f_code.co_filename, line, frame.f_code.co_name),
+                "values": self._values(frame, line or 1) if position >= len(places) - 3 else {},
             }
             for position, (frame, line) in enumerate(places)
         ]
 
+    def _values(self, frame: FrameType, line: int) -> dict[str, str]:
+        try:
+            return _values(frame, self.text(frame.f_code.co_filename, line))
+        except (OSError, IndexError, TypeError):
+            return {}
+
     def stuck(self, frame: FrameType, lines: Iterable[int]) -> dict[str, Any]:
         code = frame.f_code
-        return {"file": self._name(code.co_filename), "function": code.co_name, "lines": sorted(lines)}
+        file, offset = self.place(code.co_filename, 0)
+        return {"file": file, "function": code.co_name, "lines": sorted(line + offset for line in lines)}
 
     def find_loop(self, frame: FrameType | None, report: Callable[[dict[str, Any] | None], None]) -> None:
         """Let the code run a little longer, then report the outermost frame that is still going round."""
@@ -165,13 +173,8 @@ def _attempt(function: Callable[[Any], Any], value: Any) -> Any:
         return ""
 
 
-def _values(frame: FrameType, line: int) -> dict[str, str]:
+def _values(frame: FrameType, text: str) -> dict[str, str]:
     """The variables that a line names, as they were."""
-    try:
-        with open(frame.f_code.co_filename, "rb") as file:
-            text = file.read().splitlines()[line - 1].decode(errors="replace")
-    except (OSError, IndexError, TypeError):
-        return {}
     scope = {**frame.f_globals, **frame.f_locals}
     used = {*frame.f_code.co_names, *frame.f_locals}
     names = [

@@ -1,0 +1,91 @@
+"""What a kernel has run: the latest run of each cell, with what it raised and the figures that it showed."""
+
+import linecache
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from grader import cells
+from grader.course.files import defined_in
+from grader.sandbox.inside.figures import MAX_SHOWN
+
+_MOST_BYTES = 50_000  # of the latest cells, which a diagnosis reads
+
+
+@dataclass
+class Run:
+    number: int
+    source: str
+    error: BaseException | None = None
+    figures: dict[Any, Any] = field(default_factory=dict)
+    """Each with its manager, which pyplot forgets as it closes the figure."""
+
+
+class History:
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        earlier = list(enumerate(shell.history_manager.input_hist_raw))[1:]
+        self._runs: dict[str, Run] = {source: Run(number, source) for number, source in earlier}
+        self._unplaced = set(self._runs)
+        """The runs of which the front end did not say which cell they belong to."""
+        self._present = Run(0, "")
+        self.has_seen_cells = False
+        shell.events.register("pre_run_cell", self._before)
+        shell.events.register("post_run_cell", self._after)
+        formatter = shell.display_formatter.mimebundle_formatter
+        formatter.for_type_by_name("matplotlib.figure", "Figure", self._note_figure)
+
+    def _before(self, info: Any) -> None:
+        if info.store_history:
+            number = len(self.shell.history_manager.input_hist_raw)  # this cell is added next
+            self._runs.pop(info.raw_cell, None)
+            key = getattr(info, "cell_id", None) or info.raw_cell
+            self._unplaced |= {key} if key == info.raw_cell else set()
+            self._present = self._runs[key] = Run(number, info.raw_cell)
+
+    def _after(self, result: Any) -> None:
+        if result is not None and result.info.store_history:
+            self._present.error = result.error_before_exec or result.error_in_exec
+            self.has_seen_cells |= bool(self._present.source)
+
+    def _note_figure(self, figure: Any, *_: Any, **__: Any) -> None:
+        """IPython asks this for a figure's data as it shows it. With none, it goes on as usual."""
+        self._present.figures[figure] = figure.canvas.manager
+        for run in sorted(self._runs.values(), key=lambda run: run.number):
+            if sum(len(each.figures) for each in self._runs.values()) > MAX_SHOWN and run.figures:
+                del run.figures[next(iter(run.figures))]
+
+    def figures(self) -> dict[Any, Any]:
+        return {figure: manager for run in self._runs.values() for figure, manager in run.figures.items()}
+
+    def latest(self) -> list[Run]:
+        """In the order in which they ran, without those whose functions have all been defined again."""
+        kept: list[Run] = []
+        defined: set[str] = set()
+        room = _MOST_BYTES
+        for key, run in sorted(self._runs.items(), key=lambda pair: -pair[1].number):
+            own = set(defined_in(run.source.encode(errors="replace")))
+            is_replaced = key in self._unplaced and own and own <= defined
+            if not is_replaced and run.source.strip() and len(run.source) < room:
+                kept.append(run)
+                room -= len(run.source)
+            defined |= own
+        return kept[::-1]
+
+    def number_of(self, filename: str) -> int | None:
+        """The run that a code object's file name stands for. Each front end makes up its own names."""
+        text = "".join(linecache.getlines(filename)).strip()
+        parsed = self.shell.history_manager.input_hist_parsed
+        return next((n for n in range(len(parsed) - 1, 0, -1) if text and parsed[n].strip() == text), None)
+
+
+@cache
+def of(shell: Any) -> History:
+    """It starts to keep track when it is first asked for."""
+    return History(shell)
+
+
+def script(runs: Iterable[Run]) -> bytes:
+    numbered = {run.number: run.source for run in runs}
+    return cells.script(((source, ()) for source in numbered.values()), numbered).encode(errors="replace")
