@@ -22,7 +22,6 @@ from grader.errors import GradeError
 from grader.gradebook import exported, groups, marks, outputs, scheme, work
 from grader.gradebook.class_report import confinement
 from grader.gradebook.decisions import Decisions
-from grader.gradebook.history import PENDING
 from grader.gradebook.marks import Mark
 from grader.gradebook.record import Record
 from grader.gradebook.register import Register
@@ -275,8 +274,7 @@ class Batch:
                     total = marks.add_up(total.id, [self._mark(student, id) for id in self.topics])
                 summary.totals.append((who, total, all(passed.values())))
                 untimed += any(standing.totals[id].lateness.untimed for id in units)
-        moved = (each for each in term.history.changes if each[1].before not in ("", PENDING))
-        summary.moved = [(student.who, change) for student, change in moved]
+        summary.moved = term.history.moved()
         if untimed:
             summary.remarks.append(
                 f"Nothing says when {plural(untimed, 'student')} handed in, so their work counts as on time. "

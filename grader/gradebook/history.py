@@ -18,7 +18,7 @@ from grader.gradebook.score import Score
 from grader.gradebook.work import Work
 from grader.submissions.download import Student
 
-PENDING = "pending"
+_PENDING = "pending"
 
 
 class Change(NamedTuple):
@@ -54,7 +54,7 @@ class History:
     def __init__(self, records: Records, now: datetime) -> None:
         self._records = records
         self._time = f"{now:%Y-%m-%d %H:%M}"
-        self.changes: list[tuple[Student, Change]] = []
+        self._changes: list[tuple[Student, Change]] = []
         """Those of this run."""
 
     def note(
@@ -86,7 +86,7 @@ class History:
         """The running total is logged only while the teacher overrides it."""
         old, override = self._basis(student, total.id), replace(override, comment="")
         if override.counts or old.override.counts:
-            causes = [change.cause for who, change in self.changes if who == student]
+            causes = [change.cause for who, change in self._changes if who == student]
             self._log(student, total, old, Basis(override=override), causes, "")
 
     def forget(self, student: Student, id: str) -> None:
@@ -99,6 +99,14 @@ class History:
     def of(self, student: Student, ids: list[str]) -> list[Change]:
         lines = self._records.history(student.id, ids)
         return [Change(*row) for row in csv.reader(line.decode(errors="replace") for line in lines)]
+
+    def moved(self) -> list[tuple[str, Change]]:
+        """Whose marks are not what they were before this run. A first mark has not moved."""
+        net: dict[tuple[str, str], Change] = {}
+        for student, change in self._changes:
+            first = net.get((student.who, change.exercise), change)
+            net[student.who, change.exercise] = change._replace(before=first.before)
+        return [(who, c) for (who, _), c in net.items() if c.before not in ("", _PENDING, c.after)]
 
     def earlier(self) -> dict[tuple[str, str], list[float]]:
         """By student and id, the marks that have since changed."""
@@ -117,7 +125,7 @@ class History:
         self, student: Student, score: Score, old: Basis, new: Basis, more: list[str], why: str
     ) -> list[str]:
         """Returns the causes, if the mark has changed."""
-        new = replace(new, cell=PENDING if score.pending else score.cell, most=score.most)
+        new = replace(new, cell=_PENDING if score.pending else score.cell, most=score.most)
         if new != old:
             self._records.keep_basis(student.id, score.id, new)
         if new.cell == old.cell and (new.most == old.most or not new.cell):
@@ -130,7 +138,7 @@ class History:
             self._time, who, name, id, old.cell, new.cell, most, ", ".join(causes), sheet.text(detail)
         )
         self._records.log(student.id, score.id, sheet.number(old.cell), sheet.encode([change], bom=False))
-        self.changes.append((student, change))
+        self._changes.append((student, change))
         return causes
 
 
