@@ -28,7 +28,7 @@ _SCHEMA = """
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS results (work PRIMARY KEY, seal, record);
     CREATE TABLE IF NOT EXISTS pieces (name PRIMARY KEY, key, checksum, piece);
-    CREATE TABLE IF NOT EXISTS pages (name PRIMARY KEY, key, checksum, piece);
+    CREATE TABLE IF NOT EXISTS page_pieces (name PRIMARY KEY, key, checksum, piece);
     CREATE TEMP TABLE queue (turn, task);
     PRAGMA user_version = 3;
     COMMIT;
@@ -82,6 +82,10 @@ class Journal:
         with suppress(sqlite3.Error, UnicodeDecodeError, MemoryError):
             return self._db.execute(f"SELECT * FROM {table}").fetchall()
         return []
+
+    def drop(self, *tables: str) -> None:
+        for table in tables:
+            self._db.execute(f"DROP TABLE IF EXISTS {table}")
 
     def find(self, student: str, id: str, keys: Collection[str]) -> tuple[str, Record] | None:
         """The last record with its key, if it is whole and was graded from what one of `keys` stands for."""
@@ -139,7 +143,7 @@ class Journal:
 
 def _table(name: str) -> str:
     """Every run reads all the other pieces, which is quicker when those of pages do not lie between them."""
-    return "pages" if name.startswith("page/") else "pieces"
+    return "page_pieces" if name.startswith("page/") else "pieces"
 
 
 def _seal(key: str, record: bytes) -> bytes:

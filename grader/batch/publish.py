@@ -96,8 +96,7 @@ class Publisher:
                 standing = Standing(
                     person=notes.people[id], number=numbers[id], totals=totals, counted=counted, own=own
                 )
-                if own or id in notes.scopes:
-                    self._history.note_total(student, standing.total, own[1] if own else Override())
+                self._history.note_total(student, standing.total, own[1] if own else Override())
                 if own or any(total.comments or not total.absent for total in totals.values()):
                     lines.writelines([section.results for section in sections])
                     self._add(standing, sections)

@@ -1,7 +1,7 @@
 """Grades a class: reads the hand-ins, grades what has changed, and writes the out folder."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -11,24 +11,23 @@ import msgspec
 from grader.api import Task, lost
 from grader.batch import fingerprint, out, pool, upload
 from grader.batch.plan import Planner
-from grader.batch.publish import Publisher
-from grader.batch.summary import Summary
+from grader.batch.summary import Summary, class_troubles
 from grader.batch.term import Term
 from grader.batch.worker import Job
 from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.gradebook import exported, groups, marks, outputs, scheme, work
+from grader.gradebook import exported, groups, marks, outputs, records, scheme, work
 from grader.gradebook.class_report import confinement
 from grader.gradebook.decisions import Decisions
-from grader.gradebook.marks import Mark
 from grader.gradebook.record import Record
 from grader.gradebook.register import Register
 from grader.gradebook.scheme import Topic
 from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import plural
+from grader.submissions.download import Arrival
 from grader.submissions.names import is_starter
 
 
@@ -73,6 +72,8 @@ def topics(course: Course, request: Request) -> tuple[dict[str, Topic], list[str
             "Name the teacher's course with --course."
         )
     if not request.handins:
+        if not (request.out / "results.jsonl").exists() and not (request.out / records.NAME).exists():
+            raise GradeError(f"{request.out} holds no marks yet. Name the hand-ins: grade batch HANDINS ID.")
         return {}, []
     if request.handins.resolve() == request.out.resolve():
         raise GradeError("--out is the hand-ins' own folder. Name another one for the results.")
@@ -94,22 +95,16 @@ class Batch:
         self._term, self._course, self._journal = term, term.course, term.journal
         self._request, self._runner = request, runner
         self.topics, self._unloadable = topics(term.course, request)
-        if not request.handins and not term.students:
-            raise GradeError(f"{request.out} holds no marks yet. Name the hand-ins: grade batch HANDINS ID.")
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
         asked = scheme.Scheme(term.course, self.topics or term.records.notes.topics).units
         titles = {id: unit.title for id, unit in asked.items()}
         apart = len(titles) > 1 and not titles.keys().isdisjoint(term.course.assignments)
-        self._book = (
-            exported.read(request.gradebook, titles, request.column, apart) if request.gradebook else None
-        )
+        book = exported.read(request.gradebook, titles, request.column, apart) if request.gradebook else None
         listed = request.out / groups.NAME
         self.register = (
-            Register.read(
-                request.handins, list(self.topics), self._private, self._book, term.students, listed
-            )
+            Register.read(request.handins, list(self.topics), self._private, book, term.students, listed)
             if request.handins
-            else Register([], self._book, term.students)
+            else Register([], book, term.students)
         )
         self._exercises = {id: fingerprint.of_exercise(term.course, id) for id in self.topics}
         self._found: dict[tuple[str, str], _Found] = {}
@@ -151,6 +146,7 @@ class Batch:
         for entry in register.entries.values():
             term.roster.enrol(entry.student)
         units = scheme.Scheme(self._course, self.topics).units
+        self._deadlines = len({unit.due for unit in units.values() if unit.due})
         term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
         return len(self._queued)
 
@@ -206,10 +202,12 @@ class Batch:
 
     def _work(self, record: Record) -> Work:
         entry, found = self.register.entries[record.student], self._found[record.student, record.id]
+        # A download is for one deadline, so it cannot vouch for work on several assignments.
+        vouches = entry.arrival.time or entry.arrival.late or self._deadlines < 2
         return Work(
             record=record,
             intake=entry.intakes[record.id],
-            arrival=entry.arrival,
+            arrival=entry.arrival if vouches else Arrival(),
             seen=self._term.now,
             digest=found.digest,
             exercise=self._exercises[record.id],
@@ -222,35 +220,22 @@ class Batch:
     def finish(self) -> Summary:
         """Put this run's work in the records, and write the out folder from them."""
         term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
-        broken, stayed, guards = [], 0, set()
-        for student in self.register.entries:
-            for id in self.topics:
-                new = self._work(self._journal.record(student, id, self._keys[student, id]))
-                kept = work.kept(old := term.records.work(student, id), new)
-                term.records.keep(kept)
-                stayed += kept is old
-                guards.add(new.record.guards)
-                if new.fault and (problem := new.record.shown(True).first_problem):
-                    broken.append((student, id, problem.message))
-        self._publisher = publisher = term.work_out()
-        summary.faults += [f"{id}: {why}" for student, id, why in broken if not self._is_settled(student, id)]
+        self._enter(summary)
+        publisher = term.work_out()
+        self._standings = publisher.standings
+        summary.add_students(term, self._standings, self.register.entries, self.topics)
+        exercises = {id: self._exercises[id] for id in self.topics}
+        troubles = [*self.register.remarks, *class_troubles(term, self._standings.values(), exercises)]
         units = term.scheme.owners(self.topics) or list(term.scheme.units)
-        self._summarise(summary, publisher, units)
-        troubles = [*self.register.remarks, *term.troubles(publisher), *self._unequal()]
-        summary.remarks += [confinement(each) for each in guards if each and not each.complete]
-        if stayed:
-            stays = plural(stayed, "earlier mark")
-            summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
-        if self._book and self._unloadable:
+        if self.register.book and self._unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
-        elif self._book:
+        elif book := self.register.book:
             filled, path = upload.fill(term, publisher, self.register, units), term.folder / "gradebook.csv"
-            if path.resolve() == self._book.path.resolve():
+            if path.resolve() == book.path.resolve():
                 path = path.with_suffix(".new.csv")
             troubles += filled.troubles
-            summary.remarks.append(
-                " ".join([f"Upload {publisher.write_sheet(path, filled.content)}.", *filled.said])
-            )
+            path = publisher.write_sheet(path, filled.content)
+            summary.remarks.append(" ".join([f"Upload {path}.", *filled.said]))
         publisher.write([*self._unloadable, *troubles])
         if self.topics:
             summary.remarks += upload.write_feedback(term, publisher, self.register, units)
@@ -258,41 +243,22 @@ class Batch:
         summary.remarks += publisher.remarks
         return summary
 
-    def _summarise(self, summary: Summary, publisher: Publisher, units: Sequence[str]) -> None:
-        term, untimed = self._term, 0
-        for student, standing in publisher.standings.items():
-            who, given = standing.person.student.who, student in self.register.entries
-            # Of other students and other weeks, only what keeps a mark from being given.
-            totals = (t for id, t in standing.totals.items() if t.pending or (given and id in units))
-            troubles = dict.fromkeys(trouble for total in totals for trouble in total.troubles)
-            summary.troubles += [f"{who}: {trouble}" for trouble in troubles]
-            if given:
-                passed = {id: self._mark(student, id).passed for id in self.topics}
-                summary.passed.update(id for id in passed if passed[id])
-                total = standing.sum_of(units, term.scheme.counted(units))
-                if any(term.scheme.units[id].ungraded for id in units):
-                    total = marks.add_up(total.id, [self._mark(student, id) for id in self.topics])
-                summary.totals.append((who, total, all(passed.values())))
-                untimed += any(standing.totals[id].lateness.untimed for id in units)
-        summary.moved = term.history.moved()
-        if untimed:
-            summary.remarks.append(
-                f"Nothing says when {plural(untimed, 'student')} handed in, so their work counts as on time. "
-                f"Give the time of late work in {term.folder / 'times.csv'}."
-            )
-
-    def _unequal(self) -> Iterator[str]:
-        for id, exercise in self._exercises.items():
-            if id in self.topics and (others := self._term.records.graded_otherwise(id, exercise)):
-                names = ", ".join(others[:3]) + ", ..." * bool(others[3:])
-                yield (
-                    f"{id} has changed since it was graded for {plural(len(others), 'student')} ({names}). "
-                    "Their marks stand until you grade their hand-ins again."
-                )
-
-    def _mark(self, student: str, id: str) -> Mark:
-        total = self._publisher.standings[student].totals[self._term.scheme.owner(id)]
-        return next(mark for mark in total.marks if mark.id == id)
+    def _enter(self, summary: Summary) -> None:
+        store, stayed, guards = self._term.records, 0, set()
+        for student in self.register.entries:
+            for id in self.topics:
+                new = self._work(self._journal.record(student, id, self._keys[student, id]))
+                kept = work.kept(old := store.work(student, id), new)
+                store.keep(kept)
+                stayed += kept is old
+                guards.add(new.record.guards)
+                problem = new.record.shown(True).first_problem if new.fault else None
+                if problem and not self._is_settled(student, id):
+                    summary.faults.append(f"{id}: {problem.message}")
+        summary.remarks += [confinement(each) for each in guards if each and not each.complete]
+        if stayed:
+            stays = plural(stayed, "earlier mark")
+            summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
 
     def _is_settled(self, student: str, id: str) -> bool:
         """Whether the teacher's own score stands in for the work."""
@@ -316,7 +282,7 @@ class Batch:
         for student in self.register.entries:
             for id in self.topics:
                 if found := self._term.records.work(student, id):
-                    yield outputs.result(found, self._mark(student, id), self._request.reveal)
+                    yield outputs.result(found, self._standings[student].mark(id), self._request.reveal)
 
 
 def _is_untouched(course: Course, task: Task) -> bool:

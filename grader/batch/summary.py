@@ -1,11 +1,16 @@
 """What a run has to tell the teacher."""
 
 from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 
+from grader.batch.term import Term
+from grader.gradebook import marks
 from grader.gradebook.history import Change
 from grader.gradebook.score import Score
+from grader.gradebook.standing import Standing
+from grader.report.text import plural
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -18,3 +23,62 @@ class Summary(msgspec.Struct, kw_only=True):
     """Why some work has no grade. These may quote hidden checks."""
     remarks: list[str] = []
     """What was written, and where."""
+
+    def add_students(
+        self, term: Term, standings: Mapping[str, Standing], given: Collection[str], ids: Collection[str]
+    ) -> None:
+        """`given` are the students of this run, and `ids` its exercises and quizzes."""
+        units, untimed = term.scheme.owners(ids), 0
+        counted = term.scheme.counted(units)
+        for id, standing in standings.items():
+            who = standing.person.student.who
+            # Of other students and other weeks, only what keeps a mark from being given.
+            totals = (t for t in standing.totals.values() if t.pending or (id in given and t.id in units))
+            troubles = dict.fromkeys(trouble for total in totals for trouble in total.troubles)
+            self.troubles += [f"{who}: {trouble}" for trouble in troubles]
+            if id in given:
+                own = [standing.mark(each) for each in ids]
+                self.passed.update(mark.id for mark in own if mark.passed)
+                total = standing.sum_of(units, counted)
+                if total.pending:
+                    total = marks.add_up("", [_so_far(term, id, mark) for mark in own])
+                self.totals.append((who, total, all(mark.passed or mark.excused for mark in own)))
+                untimed += any(standing.totals[unit].lateness.untimed for unit in units)
+        self.moved = term.history.moved()
+        if untimed:
+            self.remarks.append(
+                f"Nothing says when {plural(untimed, 'student')} handed in, so their work counts as on time. "
+                f"Give the time of late work in {term.folder / 'times.csv'}."
+            )
+
+
+def class_troubles(
+    term: Term, standings: Collection[Standing], exercises: Mapping[str, str]
+) -> Iterator[str]:
+    """What is about no one student. `exercises` has the digest of each that this run graded."""
+    yield from term.inputs.remarks
+    for id in term.scheme.stale:
+        yield f"The course has no {id} that loads. Its marks still count, until `--forget {id}`."
+    for id, digest in exercises.items():
+        if others := term.records.graded_otherwise(id, digest):
+            names = ", ".join(others[:3]) + ", ..." * bool(others[3:])
+            yield (
+                f"{id} has changed since it was graded for {plural(len(others), 'student')} ({names}). "
+                "Their marks stand until you grade their hand-ins again."
+            )
+    for unit in term.scheme.units.values():
+        if unit.ungraded:
+            yield f"{unit.id} has no total until {', '.join(unit.ungraded)} is graded too."
+        for id in (topic.id for topic in unit.topics if topic.rubric):
+            if count := sum(any(item.pending for item in each.mark(id).items) for each in standings):
+                yield f"{id} is still to be marked by hand for {plural(count, 'student')}, in marks/NAME.csv."
+
+
+def _so_far(term: Term, student: str, mark: Score) -> Score:
+    """A pending mark is no zero, so `--min-score` judges it by the checks."""
+    work = term.records.work(student, mark.id) if mark.pending else None
+    return (
+        Score(id=mark.id, points=work.record.result.score, most=work.record.result.max_score)
+        if work
+        else mark
+    )

@@ -26,6 +26,8 @@ from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.submissions.download import Arrival, Student
 
+_MANIFEST = ".manifest.json"
+
 
 class _Line(Struct):
     """What a line of results.jsonl has beside the result."""
@@ -48,8 +50,8 @@ class _Manifest(Struct):
 
 
 class Taken(Struct):
-    ids: list[str] = []
-    """Those of the last run, which its overrides of a total were about."""
+    ids: list[str] | None = None
+    """Those of the last run, which its overrides of a total were about. Empty if that is not known."""
     remarks: list[str] = []
 
 
@@ -61,10 +63,13 @@ def take_over(out: Path, journal: Journal, records: Records, history: History) -
         if record := stored.get((student, id)):
             trouble = "" if record.code or record.result.score else "Missing: no work was found."
             found[student, id] = Work(record=record, intake=Intake(trouble=trouble)), "", score
+    last_run: dict[str, None] = {}
     for result, line in _lines(out / "results.jsonl"):
         key = result.student, result.exercise
         found[key] = _work(result, line, stored.get(key)), line.name, result.score
-        taken.ids += [result.exercise] * (result.exercise not in taken.ids)
+        last_run[result.exercise] = None
+    if found:  # where there is a history, the results are those of many runs
+        taken.ids = [] if (out / "history.csv").exists() else list(last_run)
 
     for (id, exercise), (work, name, score) in found.items():
         if name or id not in records.notes.people:
@@ -84,6 +89,12 @@ def take_over(out: Path, journal: Journal, records: Records, history: History) -
     if found and not manifest.sheets:
         taken.remarks += _set_aside(out, records)
     return taken
+
+
+def clear_up(out: Path, journal: Journal) -> None:
+    """Call this once the records are committed. What the old release noted must never be taken over twice."""
+    (out / _MANIFEST).unlink(missing_ok=True)
+    journal.drop("records", "reported", "written", "pages", "waiting")
 
 
 def _set_aside(out: Path, records: Records) -> Iterator[str]:
@@ -140,7 +151,7 @@ def _records(journal: Journal) -> Iterator[Record]:
 
 def _manifest(out: Path, journal: Journal) -> _Manifest:
     with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        return msgspec.json.decode((out / ".manifest.json").read_bytes(), type=_Manifest)
+        return msgspec.json.decode((out / _MANIFEST).read_bytes(), type=_Manifest)
     with suppress(msgspec.ValidationError):
         tables = {"sheets": journal.salvage("written"), "scores": journal.salvage("reported")}
         return msgspec.convert(tables, _Manifest)

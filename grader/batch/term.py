@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.batch import out
 from grader.batch.journal import Journal
 from grader.batch.publish import Publisher
-from grader.batch.takeover import Taken, take_over
+from grader.batch.takeover import Taken, clear_up, take_over
 from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.history import History
@@ -19,7 +19,6 @@ from grader.gradebook.records import Records, unwritable
 from grader.gradebook.roster import Roster
 from grader.gradebook.scheme import Scheme, Topic
 from grader.gradebook.table import Table
-from grader.report.text import plural
 from grader.submissions.download import Student
 
 Lookup = Callable[[str], list[Student]]
@@ -72,6 +71,7 @@ class Term:
         self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
         if self._taken.remarks:
             self.records.commit()  # before any grading replaces what the journal had
+            clear_up(self.folder, self.journal)
 
     @property
     def remarks(self) -> list[str]:
@@ -81,20 +81,6 @@ class Term:
         publisher = Publisher(self.folder, self.records, self.journal, self.scheme, self.inputs, self.history)
         publisher.work_out()
         return publisher
-
-    def troubles(self, publisher: Publisher) -> Iterator[str]:
-        """What the teacher should look into, that is about no one student."""
-        yield from self.inputs.remarks
-        for id in self.scheme.stale:
-            yield f"The course has no {id} that loads. Its marks still count, until `--forget {id}`."
-        for unit in self.scheme.units.values():
-            if unit.ungraded:
-                yield f"{unit.id} has no total until {', '.join(unit.ungraded)} is graded too."
-            for n, topic in enumerate(unit.topics):
-                marks = (each.totals[unit.id].marks[n] for each in publisher.standings.values())
-                if topic.rubric and (count := sum(any(i.pending for i in mark.items) for mark in marks)):
-                    waiting = plural(count, "student")
-                    yield f"{topic.id} is still to be marked by hand for {waiting}, in marks/NAME.csv."
 
 
 @contextmanager

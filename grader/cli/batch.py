@@ -148,7 +148,10 @@ def _say_summary(summary: Summary, ids: Sequence[str], graded: int, seconds: flo
         say(f"The marks were worked out again, in {seconds:.1f} s.")
     for id in ids:
         say(f"  {id:{max(map(len, ids))}}  {summary.passed[id]} of {students} passed")
-    moves = [f"{who}: {c.exercise} {c.before} -> {c.after or 'none'} ({c.cause})" for who, c in summary.moved]
+    moves = [
+        f"{who}: {c.exercise or 'total'} {c.before} -> {c.after or 'none'} ({c.cause})"
+        for who, c in summary.moved
+    ]
     _say_list("Scores that moved", moves, most=len(moves))
     _say_list("Needs your attention", summary.troubles)
     for remark in summary.remarks:

@@ -36,7 +36,7 @@ def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -
     for entry in register.entries.values():
         if label := _label(entry):
             # The LMS gives what is sent to one member of a group to all of them.
-            places[label.upload or label.entry].append((entry, label))
+            places[label.student, label.upload or label.entry].append((entry, label))
         else:
             left_out["the LMS has no place for it"].append(entry.student.who)
     sent: dict[str, int] = defaultdict(int)

@@ -2,17 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from grader.course import dates
-from grader.course.problems import did_you_mean, quoted
+from grader.course.problems import did_you_mean, quoted, shown
 from grader.errors import GradeError
 from grader.gradebook import decisions, sheet, table
 from grader.gradebook.decisions import Decisions, Override, RubricMark
 from grader.gradebook.records import Notes
+from grader.gradebook.roster import NotApplied
 from grader.gradebook.scheme import Scheme
+from grader.gradebook.scopes import Scopes
 from grader.gradebook.table import Table
 
 OVERRIDES = "overrides.csv"
@@ -22,17 +24,24 @@ COLUMNS = {
     "times.csv": ("student", "assignment", "time"),
 }
 _MARKS = ("student", "exercise", "item", "points", "comment")
+_SHEETS = (".csv", ".txt", ".xls", ".xlsx", ".ods", ".numbers")
 _MOST_PROBLEMS = 20
 
 Find = Callable[[str], str]
-"""The id of the student whom a typed id or name means. It raises LookupError with the reason."""
+"""The id of the student whom a typed id or name means. It raises NotApplied with the reason."""
 
 
 class Inputs:
     """Raises `GradeError` with every faulty row, so that no mark is worked out from half of a file."""
 
     def __init__(
-        self, out: Path, scheme: Scheme, notes: Notes, find: Find, run: Sequence[str], last_run: Sequence[str]
+        self,
+        out: Path,
+        scheme: Scheme,
+        notes: Notes,
+        find: Find,
+        run: Sequence[str],
+        last_run: Sequence[str] | None,
     ) -> None:
         """`run` has the ids that this run was asked for, which a new override without an id is about.
 
@@ -43,7 +52,7 @@ class Inputs:
         self.totals: dict[str, tuple[frozenset[str], Override]] = {}
         """By student: an override of the sum of several units."""
         self.remarks: list[str] = []
-        self._scheme, self._notes, self._find, self._run = scheme, notes, cache(find), list(run)
+        self._scheme, self._notes, self._find = scheme, notes, cache(find)
         course = scheme.course
         graded = [entry.id for entry in course.contents() if entry.kind != "lesson"]
         self._ids = {id: id for id in (*graded, *course.assignments, *scheme.graded)}
@@ -54,9 +63,10 @@ class Inputs:
         for name in reversed(notes.outside):  # the file that was named last comes first
             if (path := Path(os.path.normpath(out.resolve() / name))).exists():
                 notes.outside[name] = self._overrides(path)
-            self._apply(notes.outside[name], self._override)
-        self._run = list(last_run or run)
-        self._apply(self._overrides(out / OVERRIDES), self._override)
+            self._apply_overrides(name, notes.outside[name], run)
+        self._apply_overrides(
+            OVERRIDES, self._overrides(out / OVERRIDES), run if last_run is None else last_run
+        )
         for name, field in (("extensions.csv", "due"), ("times.csv", "time")):
             found = table.read(out / name, COLUMNS[name], [field], self._problems)
             day_first = dates.day_comes_first(cells[2] for _, cells in found.rows)
@@ -65,6 +75,7 @@ class Inputs:
             if not path.name.startswith((".", "~$")):  # an open spreadsheet leaves these beside a file
                 found = table.read(path, _MARKS, _MARKS[3:], self._problems)
                 self._apply(found, partial(self._rubric_mark, path.stem))
+        self.remarks += [f"{shown(path)} is not read. {remedy}" for path, remedy in _misnamed(out)]
         if self._problems:
             more = len(self._problems) - _MOST_PROBLEMS
             raise GradeError(
@@ -74,6 +85,17 @@ class Inputs:
 
     def _overrides(self, path: Path) -> Table:
         return table.read(path, COLUMNS[OVERRIDES], COLUMNS[OVERRIDES][2:], self._problems)
+
+    def _apply_overrides(self, name: str, found: Table, run: Sequence[str]) -> None:
+        scopes = Scopes(self._scheme, self._notes.scopes.get(name, {}), run)
+        self._apply(found, partial(self._override, scopes))
+        self._notes.scopes[name] = scopes.now
+        about = dict.fromkeys(id for scope in scopes.now.values() if any(scope.cells[:2]) for id in scope.ids)
+        if about and self._scheme.units.keys() - self._scheme.owners(about):
+            self.remarks.append(
+                f"{found.file} has scores that name no exercise. They count for {', '.join(about)}, "
+                "as in the run that first read them. Write the id in each such row."
+            )
 
     def _apply(self, found: Table, take: Callable[..., None]) -> None:
         for line, cells in found.rows:
@@ -85,8 +107,8 @@ class Inputs:
                     take(*cells)
             except ValueError as error:
                 self._problems.append(f"{found.file}:{line}: {error}")
-            except LookupError as error:
-                self.remarks.append(f"{found.file}:{line} was not applied: {error.args[0]}")
+            except NotApplied as error:
+                self.remarks.append(f"{found.file}:{line} was not applied: {error}")
 
     def _id(self, typed: str) -> str:
         if id := self._ids.get(typed) or self._keys.get(sheet.key(typed)):
@@ -101,13 +123,13 @@ class Inputs:
         if earlier != value and file == self._place[0]:
             raise ValueError(f"Line {line} is about the same work. Keep one of the two.")
         if earlier != value:
-            raise LookupError(f"{file}:{line} is about the same work.")
+            raise NotApplied(f"{file}:{line} is about the same work.")
         return (file, line) == self._place
 
-    def _override(self, typed: str, exercise: str, *cells: str) -> None:
+    def _override(self, scopes: Scopes, typed: str, exercise: str, *cells: str) -> None:
         scheme, (score, adjust, comment) = self._scheme, cells
         decisions.override(score, adjust, comment, "", None)  # a faulty score is a fault whoever it is for
-        ids = [self._id(exercise)] if exercise else self._scope(self._find(typed), list(cells))
+        ids = [self._id(exercise)] if exercise else scopes.of(self._find(typed), list(cells))
         counted = scheme.counted(ids) if len(ids) > 1 else ids
         known = all(id in scheme.units or id in scheme.graded for id in ids)
         points = sum(scheme.unit(id).points for id in counted)
@@ -116,39 +138,14 @@ class Inputs:
         )
         student = self._find(typed)
         if not known and (quizzes := [each.id for each in scheme.graded.values() if ids[0] in each.asks]):
-            raise LookupError(f"{ids[0]} is graded only within {quizzes[0]}. Give a score for the quiz.")
+            raise NotApplied(f"{ids[0]} is graded only within {quizzes[0]}. Give a score for the quiz.")
+        # Two adjustments that are alike may be meant to add up, so they are in doubt too.
+        said = found, self._place[1] if found.adjust else None
         if len(ids) > 1:
-            if self._is_first((ids, found), "total", student):
+            if self._is_first(said, "total", student):
                 self.totals[student] = frozenset(ids), found
-        elif self._is_first(found, "override", student, ids[0]):
+        elif self._is_first(said, "override", student, ids[0]):
             self.decisions[student, scheme.owner(ids[0])].overrides[ids[0]] = found
-
-    def _scope(self, student: str, cells: list[str]) -> list[str]:
-        """A row without an id is about the total of the run that first read it, and stays so."""
-        scheme, scopes = self._scheme, self._notes.scopes.setdefault(student, [])
-        ids = next((ids for said, ids in scopes if said == cells), None)
-        remedy = "Write the id of the exercise or the assignment in its `exercise` cell."
-        if ids is None:
-            ids = self._run
-            earlier = next(
-                (other for said, other in scopes if set(other) != set(ids) and any(said[:2])), None
-            )
-            if not ids or (earlier and any(cells[:2])):
-                doubt = f"An earlier one for this student was about {', '.join(earlier)}. " if earlier else ""
-                raise ValueError(f"The row does not say which work it is about. {doubt}{remedy}")
-            scopes.append((cells, ids))
-            if len(scheme.units) > len(scheme.owners(ids)):
-                file, line = self._place
-                self.remarks.append(
-                    f"{file}:{line} names no exercise, so it was applied to {', '.join(ids)}."
-                )
-        if len(ids) == 1:
-            return ids
-        units = scheme.owners(ids)
-        covered = {topic.id for id in ids for topic in scheme.unit(id).topics}
-        if any(topic.id not in covered for id in units for topic in scheme.unit(id).topics):
-            raise ValueError(f"The row is about {', '.join(ids)}, which have no total of their own. {remedy}")
-        return units
 
     def _moment(self, field: str, day_first: bool | None, typed: str, named: str, text: str) -> None:
         id = self._id(named)
@@ -158,7 +155,7 @@ class Inputs:
             remedy = f"Name {owner}, which holds it." if owner != id else "Add one for it to course.yaml."
             raise ValueError(f"{id} is not an assignment. {remedy}")
         if not assignment.due or not assignment.due.tzinfo:
-            raise LookupError(f"{id} has no `due` in course.yaml.")
+            raise NotApplied(f"{id} has no `due` in course.yaml.")
         moment = dates.parse(text, assignment.due.tzinfo, deadline=field == "due", day_first=day_first)
         student = self._find(typed)
         if self._is_first(moment, field, student, id):
@@ -183,3 +180,18 @@ class Inputs:
         self.decisions[student, self._scheme.owner(id)].marks.append(
             RubricMark(marker, id, name, points, comment)
         )
+
+
+def _misnamed(out: Path) -> Iterator[tuple[Path, str]]:
+    """Files that were meant to be read, with the remedy. Otherwise an extension would be lost in silence."""
+    for path in sorted([*out.iterdir(), *(out / "marks").glob("*")]):
+        if path.suffix.lower() not in _SHEETS or path.name.startswith((".", "~$")):
+            continue
+        stem = path.name.partition(".")[0].casefold().removesuffix("s")
+        meant = path.with_suffix(".csv") if path.parent != out else out / f"{stem}s.csv"
+        if path.parent == out and stem == "mark":
+            yield path, "A marker's file is marks/NAME.csv."
+        elif meant.name in COLUMNS or path.parent != out:
+            newer = not meant.exists() or meant.stat().st_mtime < path.stat().st_mtime
+            if newer and not (path.parent != out and path.suffix.lower() == ".csv"):
+                yield path, f'Save it as {meant.name}, in the format "CSV UTF-8".'

@@ -4,7 +4,7 @@ An exercise's mark is the checks' score, plus the rubric's, and then the teacher
 is the sum of its marks, less lateness, and then its own override. The running total is the sum of those.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from grader.gradebook.decisions import Decisions, Override
 from grader.gradebook.lateness import Lateness
 from grader.gradebook.rubric import ItemMark
 from grader.gradebook.scheme import Topic, Unit
-from grader.gradebook.score import Score
+from grader.gradebook.score import Score, exact_sum
 from grader.gradebook.work import Work
 from grader.report.text import number, plural, safe
 
@@ -74,8 +74,8 @@ def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     pending = (
         "Not graded" if checks is None else rubric.UNMARKED if any(item.pending for item in items) else ""
     )
-    points = None if pending else _sum([checks, *(item.points for item in items)])
-    found = replace(found, points=points, most=round(most, 9), pending=pending, steps=tuple(steps))
+    points = None if pending else exact_sum([checks, *(item.points for item in items)])
+    found = replace(found, points=points, most=exact_sum([most]), pending=pending, steps=tuple(steps))
     if override.score:
         found = replace(found, most=topic.points)  # which the score was checked against
     found = overridden(found, override)
@@ -129,12 +129,12 @@ def running_total(
     """The sum of the `counted` units. `own` is the teacher's override of the sum of some of them."""
     scores: list[Score] = [each for each in totals if each.id in counted]
     if not own or not own[0] <= {each.id for each in totals}:
-        return add_up("total", scores)
+        return add_up("", scores)
     ids, override = own
-    inner = add_up("total", [each for each in scores if each.id in ids])
+    inner = add_up("", [each for each in scores if each.id in ids])
     label = " + ".join(each.id for each in scores if each.id in ids)
     inner = overridden(replace(inner, steps=((label, inner.shown),)), override)
-    whole = add_up("total", [inner, *(each for each in scores if each.id not in ids)])
+    whole = add_up("", [inner, *(each for each in scores if each.id not in ids)])
     return replace(whole, steps=inner.steps if override.counts else (), comment=safe(override.comment))
 
 
@@ -142,8 +142,8 @@ def add_up(id: str, scores: Sequence[Score]) -> Score:
     """What is excused is in neither the points nor the most. One pending score makes the sum pending."""
     pending = next((each.pending for each in scores if each.pending), "")
     excused = bool(scores) and all(each.excused for each in scores)
-    points = None if pending or excused else _sum([each.points for each in scores])
-    most = _sum([each.most for each in scores if not each.excused])
+    points = None if pending or excused else exact_sum([each.points for each in scores])
+    most = exact_sum([each.most for each in scores if not each.excused])
     return Score(id=id, points=points, most=most, pending=pending, excused=excused)
 
 
@@ -151,14 +151,14 @@ def overridden(score: S, override: Override) -> S:
     if override.excused:
         return replace(score, points=None, pending="", excused=True, steps=(*score.steps, ("Excused", "")))
     if override.score:
-        points = round(override.score.of(score.most), 9)
+        points = exact_sum([override.score.of(score.most)])
         steps = (*score.steps, ("The teacher set this score", number(points)))
         return replace(score, points=points, pending="", excused=False, steps=steps)
     if override.adjust and score.points is not None:
         change = max(override.adjust.of(score.most), -score.points)
         share = f" ({override.adjust.value:+g}%)" if override.adjust.percent else ""
         steps = (*score.steps, (f"The teacher's adjustment{share}", _signed(change)))
-        return replace(score, points=round(score.points + change, 9), steps=steps)
+        return replace(score, points=exact_sum([score.points, change]), steps=steps)
     return score
 
 
@@ -169,11 +169,13 @@ def _penalised(found: Total, unit: Unit) -> Total:
     if days is None:
         return replace(found, points=None, pending="Late; the time is not known yet")
     label = f"{plural(days, 'day')} late, at {rule.percent:g}% of {plural(found.most, 'point')} a day"
-    penalty = min(found.points, round(days * rule.percent * found.most / 100, 9))
+    penalty = exact_sum([days * rule.percent * found.most / 100])
+    if penalty > found.points:
+        label, penalty = f"{label}, down to 0", found.points
     if rule.days is not None and days > rule.days:
         label, penalty = f"{plural(days, 'day')} late, and the limit is {rule.days}", found.points
     steps = (*found.steps, (label, _signed(-penalty)))
-    return replace(found, points=round(found.points - penalty, 9), penalty=penalty, steps=steps)
+    return replace(found, points=exact_sum([found.points, -penalty]), penalty=penalty, steps=steps)
 
 
 def _remarks(
@@ -185,7 +187,7 @@ def _remarks(
     notes = [f"{unit.id}: no hand-in."] if found.absent else []
     for each in found.marks:
         work, named = works.get(each.id), f"{each.id}: " if several else ""
-        troubles += [f"{each.id}: {item.dispute}" for item in each.items if item.dispute and item.pending]
+        troubles += [f"{each.id}: {i.dispute}" for i in each.items if i.dispute and not each.overridden]
         if work and not each.overridden and not settled:
             if work.fault:
                 troubles.append(f"{each.id} was not graded: {work.fault}")
@@ -207,10 +209,6 @@ def _remarks(
     elif unit.is_assignment and found.lateness.late and not found.pending:
         notes.append(f"{own}late.")
     return tuple(dict.fromkeys(troubles)), tuple(notes)
-
-
-def _sum(points: Iterable[float | None]) -> float:
-    return round(sum(filter(None, points), 0.0), 9)
 
 
 def _signed(change: float) -> str:

@@ -38,6 +38,13 @@ class Person(Struct, frozen=True):
     """The name of their feedback page."""
 
 
+class Scope(Struct, frozen=True):
+    """The cells of an override that names no exercise, and the ids that it is about."""
+
+    cells: list[str]
+    ids: list[str]
+
+
 class Notes(Struct, kw_only=True):
     """What is known of the term as a whole."""
 
@@ -45,8 +52,8 @@ class Notes(Struct, kw_only=True):
     topics: dict[str, Topic] = {}
     names: dict[str, str] = {}
     """Whom the teacher's files mean by a name that only an LMS's sheet could explain."""
-    scopes: dict[str, list[tuple[list[str], list[str]]]] = {}
-    """By student: the cells of each override that names no exercise, and the ids that it is about."""
+    scopes: dict[str, dict[str, Scope]] = {}
+    """By file and student."""
     outside: dict[str, Table] = {}
     """The files that `--overrides` has named, by their paths from the out folder."""
     sheets: set[tuple[str, str]] = set()

@@ -11,6 +11,10 @@ from grader.submissions.download import Student
 _NOT_A_FILE_NAME = re.compile(r'(?i)[\x00-\x1f\x7f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))')
 
 
+class NotApplied(Exception):
+    """Why a row of the teacher's files counts for nobody, although it may be well formed."""
+
+
 class Roster:
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
@@ -33,7 +37,7 @@ class Roster:
             return earlier
         if len(found) != 1:
             why = "could be several students; use the id" if found else "is nobody in this class"
-            raise LookupError(f"{typed} {why}.")
+            raise NotApplied(f"{typed} {why}.")
         if found[0].id not in people:
             self.enrol(found[0])
         names[sheet.key(typed)] = found[0].id

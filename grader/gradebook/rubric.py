@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from grader.gradebook.decisions import SETTLER, RubricMark
 from grader.gradebook.scheme import Topic
-from grader.gradebook.score import Score
+from grader.gradebook.score import Score, exact_sum
 from grader.report.result import Result
 from grader.report.text import number, safe
 
@@ -34,7 +34,7 @@ def items(topic: Topic, given: Sequence[RubricMark], *, needed: bool) -> tuple[I
     found = []
     for item in topic.rubric:
         rows = [each for each in given if each.item == item.id]
-        marks = {each.marker: round(each.points.of(item.points), 9) for each in rows if each.points}
+        marks = {each.marker: exact_sum([each.points.of(item.points)]) for each in rows if each.points}
         if settler := next((marker for marker in marks if marker.casefold() == SETTLER), None):
             marks = {marker: points for marker, points in marks.items() if points == marks[settler]}
             rows = [each for each in rows if each.marker in marks or not each.points]
@@ -49,7 +49,7 @@ def items(topic: Topic, given: Sequence[RubricMark], *, needed: bool) -> tuple[I
                 most=item.points,
                 part=safe(item.part),
                 points=next(iter(agreed)) if len(agreed) == 1 else None,
-                pending=needed and len(agreed) != 1,
+                pending=bool(dispute) or (needed and not agreed),
                 comments=() if dispute else tuple(dict.fromkeys(safe(r.comment) for r in rows if r.comment)),
                 dispute=dispute,
             )
@@ -68,8 +68,8 @@ def parts(result: Result, marked: Sequence[ItemMark]) -> tuple[Score, ...]:
     found = []
     for name in sorted(dict.fromkeys(name for name, _, _ in pieces), key=lambda name: not name):
         scores = [score for part, score, _ in pieces if part == name]
-        points = None if None in scores else round(sum(filter(None, scores)), 9)
-        most = round(sum(most for part, _, most in pieces if part == name), 9)
+        points = None if None in scores else exact_sum(scores)
+        most = exact_sum(most for part, _, most in pieces if part == name)
         pending = "" if points is not None else "Not graded" if result.broken else UNMARKED
         found.append(Score(id=name, points=points, most=most, pending=pending))
     return tuple(found)

@@ -11,6 +11,7 @@ from grader.course.assignments import LateRule
 from grader.course.course import Course
 from grader.course.model import RubricItem
 from grader.errors import GradeError
+from grader.gradebook.score import exact_sum
 
 
 class Topic(Struct, frozen=True, kw_only=True):
@@ -46,7 +47,7 @@ class Unit(Struct, frozen=True, kw_only=True):
 
     @property
     def points(self) -> float:
-        return round(sum(topic.points for topic in self.counted), 9)
+        return exact_sum(topic.points for topic in self.counted)
 
     @property
     def columns(self) -> list[str]:

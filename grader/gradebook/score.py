@@ -1,5 +1,7 @@
 """A number in the gradebook, or the reason why there is none."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from grader.gradebook import sheet
@@ -38,3 +40,9 @@ class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     @property
     def is_full(self) -> bool:
         return self.points is not None and self.points >= self.most
+
+
+def exact_sum(points: Iterable[float | None]) -> float:
+    """0.1 and 0.2 make 0.3, and a third stays a third, so that three of them make 1. None counts as 0."""
+    total = sum(filter(None, points), 0.0)
+    return rounded if abs((rounded := round(total, 8)) - total) < 1e-11 else total

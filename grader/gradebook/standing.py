@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from grader.gradebook import marks
 from grader.gradebook.decisions import Override
-from grader.gradebook.marks import Total
+from grader.gradebook.marks import Mark, Total
 from grader.gradebook.records import Person
 from grader.gradebook.score import Score
 
@@ -28,6 +28,9 @@ class Standing(Struct, frozen=True, kw_only=True, dict=True):
 
     def sum_of(self, ids: Collection[str], counted: Collection[str]) -> Score:
         return marks.running_total([each for id, each in self.totals.items() if id in ids], counted, self.own)
+
+    def mark(self, id: str) -> Mark:
+        return next(mark for total in self.totals.values() for mark in total.marks if mark.id == id)
 
     @property
     def passed(self) -> bool:

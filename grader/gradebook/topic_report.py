@@ -7,6 +7,7 @@ from typing import NamedTuple
 from grader.course.course import Course
 from grader.gradebook.marks import Mark
 from grader.gradebook.record import WrongWork
+from grader.gradebook.rubric import UNMARKED
 from grader.gradebook.scheme import Topic
 from grader.gradebook.work import Work
 from grader.report import html
@@ -56,13 +57,15 @@ class _Tally:
 
     def add(self, member: Member, mark: Mark, work: Work | None) -> None:
         found = work is not None and not work.intake.trouble
-        if mark.points is not None and (found or mark.changed):
+        has_score = mark.points is not None and (found or mark.changed)
+        if has_score or (found and mark.pending == UNMARKED):
             self.graded += 1
             self.passed += mark.passed
-            share = mark.points / mark.most if mark.most else mark.passed
-            self._bands[min(10, int(10 * share + 1e-9))] += 1
         else:
             self.absent += 1
+        if has_score:
+            share = (mark.points or 0) / mark.most if mark.most else mark.passed
+            self._bands[min(10, int(10 * share + 1e-9))] += 1
         if not work or not found or work.fault:
             return
         self._checked += 1

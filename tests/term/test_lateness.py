@@ -99,3 +99,8 @@ def test_a_faulty_extension_is_refused_by_row(term, rows, words):
     term.say(extensions=f"student,assignment,due\n{rows}\n")
     assert words in term.batch(term.week1("ada"), "week1", code=2)
     assert not (term.out / "grades.csv").exists()
+
+
+def test_one_download_does_not_vouch_for_two_deadlines(term):
+    handins = {"ada_1_1_one.py": term.RIGHT, "ada_1_2_three.py": term.RIGHT}
+    assert "Nothing says when 1 student" in term.batch(handins, "week1", "week2")

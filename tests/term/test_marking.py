@@ -90,3 +90,8 @@ def test_a_faulty_mark_is_refused_by_row(marked):
 def test_a_quiz_cannot_ask_an_exercise_with_a_rubric(marked):
     write(marked.course, {"quizzes/quiz.yaml": "title: Quiz\nquestions: [three]\n"})
     assert "has a rubric" in marked.batch({"ada/three.py": marked.RIGHT}, "quiz", code=2)
+
+
+def test_a_lowest_score_judges_unmarked_work_by_its_checks(marked):
+    marked.batch({"ada/three.py": marked.RIGHT}, "week2", "--min-score", "100%")
+    marked.batch({"ada/three.py": marked.HALF}, "week2", "--min-score", "60%", code=1)

@@ -56,10 +56,12 @@ def test_scores_set_adjustments_follow_and_excused_work_is_left_out(term):
 def test_an_override_without_an_id_stays_with_the_run_that_first_read_it(term):
     term.say(overrides="student,exercise,score,comment\nada,,90%,one day late\n")
     term.batch({"ada/extra.py": term.RIGHT}, "extra")
-    term.batch({"ada/bonus.py": "x = y = 7\n"}, "bonus")
+    assert "They count for extra" in term.batch({"ada/bonus.py": "x = y = 7\n"}, "bonus")
     assert term.grades("extra", "bonus", "total") == {"ada": "1.8 0 1.8"}
+    term.say(overrides="student,exercise,score,comment\nada,,90%,one day late\nada,,,Good.\n")
+    assert ":3: Another row for this student" in term.batch(term.week1("ada"), "week1", code=2)
     term.say(overrides="student,exercise,score,comment\nada,,50%,\n")
-    assert "An earlier one for this student was about extra" in term.batch(term.week1("ada"), "week1", code=2)
+    assert "has changed since it was about extra" in term.batch(term.week1("ada"), "week1", code=2)
 
 
 def test_an_override_of_a_total_is_shown_and_never_becomes_one_exercises(term):
@@ -72,7 +74,7 @@ def test_an_override_of_a_total_is_shown_and_never_becomes_one_exercises(term):
     assert "extra + bonus 4 of 4 The teacher set this score 0" in term.page("ada")
     term.say(overrides=HEADER)
     term.batch(None)
-    assert term.history("ada", "total") == [
+    assert term.history("ada", "") == [
         ("0", "new work, override"),
         ("10", "new work"),
         ("14", "override"),
@@ -80,7 +82,7 @@ def test_an_override_of_a_total_is_shown_and_never_becomes_one_exercises(term):
 
 
 def test_a_file_that_was_named_once_counts_for_the_rest_of_the_term(term):
-    write(term.root, {"w1.csv": HEADER + "ada,,4\n", "w2.csv": HEADER + "ada,week2,3\n"})
+    write(term.root, {"w1.csv": HEADER + "ada,,4\n", "w2.csv": HEADER + "ada,,3\n"})
     term.batch(term.week1("ada"), "week1", "--overrides", "w1.csv")
     (term.root / "w1.csv").unlink()
     term.batch({"ada/three.py": term.RIGHT}, "week2", "--overrides", "w2.csv")
@@ -149,3 +151,24 @@ def test_every_output_has_the_same_numbers(term):
     assert re.findall(r"(\d) of 7 passed", report) == list(map(str, passed)) == ["3", "3"]
     assert "three  3 of 7 passed" in said
     assert 'aria-label="0%: 1. 10%: 0. 20%: 0. 30%: 0. 40%: 0. 50%: 3. 60%: 0.' in report
+
+
+def test_two_adjustments_of_one_mark_are_refused_even_if_alike(term):
+    term.say(overrides=HEADER + "ada,one,,-1\nada,one,,-1\n")
+    assert ":3: Line 2 is about the same work" in term.batch(term.week1("ada"), "week1", code=2)
+
+
+def test_a_file_under_a_name_that_is_not_read_is_pointed_out(term):
+    write(term.out, {"Extension.csv": "", "overrides.xlsx": "", "marks/kim.xlsx": "", "marks/lee.csv": ""})
+    said = term.batch(term.week1("ada"), "week1")
+    assert re.findall(r"not read. Save it as (\S+),", said) == ["extensions.csv", "kim.csv", "overrides.csv"]
+
+
+def test_thirds_stay_exact_and_add_up(term):
+    spec = "title: Thirds\ncases: [{call: x, returns: 1}, {call: y, returns: 2}, {call: y, returns: 3}]\n"
+    write(term.course, {f"exercises/{id}/exercise.yaml": spec for id in ("one", "two", "three")})
+    term.batch(
+        {f"ada/{id}.py": term.HALF for id in ("one", "two", "three")}, "week1", "week2", "--min-score", "1"
+    )
+    assert term.results()["ada", "one"]["score"] == 1 / 3
+    assert term.grades("week1", "total") == {"ada": "0.6667 1"}

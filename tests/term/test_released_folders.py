@@ -56,3 +56,12 @@ def test_a_score_that_is_now_refused_costs_nothing(old):
     old.say(overrides=good)
     old.batch({"cy_103_9_bonus.py": old.HALF}, "bonus")
     assert old.grades("total") == {"101": "13.5", "102": "7", "103": "1"}
+
+
+def test_records_that_are_lost_later_are_not_mixed_up_with_the_old_release(old):
+    old.batch(None, "--forget", "three")
+    (old.out / "records.sqlite").unlink()
+    assert "overrides.csv:3: The row does not say which work" in old.batch(None, code=2)
+    old.say(overrides="")
+    assert "edited" not in old.batch(None)
+    assert old.grades("total") == {"101": "3", "102": "2", "103": "0"}
