@@ -101,7 +101,7 @@ class Publisher:
                     lines.writelines([section.results for section in sections])
                     self._add(standing, sections)
                 else:  # all that was known of them has been removed
-                    (self._folder / "feedback" / notes.people.pop(id).page).unlink(missing_ok=True)
+                    Path(notes.people.pop(id).page_in(self._folder)).unlink(missing_ok=True)
             notes.revision = secrets.token_hex(8)
             self._records.commit()
             self._journal.commit_pieces(notes.revision)
@@ -194,7 +194,7 @@ class Publisher:
 
     def _write_page(self, standing: Standing) -> None:
         """Only a page that would differ is written. One that is gone or was changed counts as differing."""
-        id, path = standing.person.student.id, f"{self._folder}/feedback/{standing.person.page}"
+        id, path = standing.person.student.id, standing.person.page_in(self._folder)
         key = _key(self._keys[id], standing.total)
         if self._journal.piece(f"written/{id}", key) != _stamp(path):
             out.write(Path(path), self.page(standing, self._scheme.units))

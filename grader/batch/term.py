@@ -53,16 +53,27 @@ class Term:
         for id in ids:
             for student in students or self.students:
                 self.records.drop(student.id, id)
-                self.history.forget(student, id)
+                self.history.remove(student, id, "--forget")
             if is_work:
                 notes.topics.pop(id, None)
 
     def read(self, topics: Iterable[Topic], asked: Sequence[str], lookup: Lookup, named: Path | None) -> None:
         """Read the teacher's files, for a run that grades `topics`. `named` is its own file of overrides."""
         notes = self.records.notes
+        present = {entry.id for entry in self.course.contents()}
+        if notes.topics and present.isdisjoint(id.partition(".")[0] for id in notes.topics):
+            raise GradeError(
+                f"{self.folder} holds marks for {', '.join(list(notes.topics)[:3])}, which the course in "
+                f"{self.course.root} does not have. Name that course with --course, or name a new out folder."
+            )
         notes.topics |= {topic.id: topic for topic in topics}
         self.scheme = Scheme(self.course, notes.topics)
         notes.topics = dict(self.scheme.graded)
+        for id in (id for id in notes.assignments if id not in self.scheme.units):
+            for student in self.students:
+                self.history.remove(student, id, "changed course")
+            notes.revision = ""  # what was cached of it must not come back without its history
+        notes.assignments = [id for id, unit in self.scheme.units.items() if unit.is_assignment]
         if named and named.resolve() != (self.folder / OVERRIDES).resolve():
             name = _path_from(self.folder, named)
             notes.outside.pop(name, None)

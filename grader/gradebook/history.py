@@ -89,8 +89,8 @@ class History:
             causes = [change.cause for who, change in self._changes if who == student]
             self._log(student, total, old, Basis(override=override), causes, "")
 
-    def forget(self, student: Student, id: str) -> None:
-        self._log(student, Score(id=id, most=0), self._basis(student, id), Basis(), ["--forget"], "")
+    def remove(self, student: Student, id: str, cause: str) -> None:
+        self._log(student, Score(id=id, most=0), self._basis(student, id), Basis(), [cause], "")
 
     def take_over(self, student: Student, mark: Score, work: Work, override: Override) -> None:
         new = Basis(most=mark.most, work=work.digest, checks=work.record.result.score, override=override)

@@ -4,6 +4,7 @@ Nothing here is a cache, so nothing here is ever thrown away to be made again. A
 together, whenever the process is killed. Each value has a seal, since SQLite does not notice a changed byte.
 """
 
+import os
 import sqlite3
 from collections import defaultdict
 from hashlib import blake2b
@@ -37,6 +38,10 @@ class Person(Struct, frozen=True):
     page: str
     """The name of their feedback page."""
 
+    def page_in(self, out: Path) -> str:
+        """Its path. The name is in UTF-8 under any locale, so that every run finds the same file."""
+        return f"{out}/feedback/{os.fsdecode(self.page.encode())}"
+
 
 class Scope(Struct, frozen=True):
     """The cells of an override that names no exercise, and the ids that it is about."""
@@ -50,6 +55,7 @@ class Notes(Struct, kw_only=True):
 
     people: dict[str, Person] = {}
     topics: dict[str, Topic] = {}
+    assignments: list[str] = []
     names: dict[str, str] = {}
     """Whom the teacher's files mean by a name that only an LMS's sheet could explain."""
     scopes: dict[str, dict[str, Scope]] = {}

@@ -1,7 +1,6 @@
 """Everybody who has a row in the out folder, with the name of their page."""
 
 import re
-import sys
 from collections.abc import Callable
 
 from grader.gradebook import sheet
@@ -44,9 +43,7 @@ class Roster:
         return found[0].id
 
     def _new_page(self, id: str) -> str:
-        stem = _NOT_A_FILE_NAME.sub("_", id)
-        system = sys.getfilesystemencoding()  # a zip's names may have letters that this system's files cannot
-        stem = stem.encode(system, "replace")[:200].decode(system, "ignore").replace("?", "_")
+        stem = _NOT_A_FILE_NAME.sub("_", id).encode()[:200].decode(errors="ignore")
         page, copy = f"{stem}.html", 1
         while page.casefold() in self._pages:  # Windows and macOS take `Ada` and `ada` for one name
             copy += 1

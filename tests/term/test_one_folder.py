@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import environment, write
+from support import environment, grade, write
 
 SHEET = "Student,ID,Section,Loops (1),Lists (2)\nPoints Possible,,,10,10\nAda,101,,,\nBob,102,,,\n"
 
@@ -186,3 +186,28 @@ def test_a_courses_own_page_still_gets_the_work(term):
     write(term.course, {"templates/html/feedback.html": page})
     term.batch({"ada/extra.py": term.HALF}, "extra")
     assert term.page("ada") == "1 of 2 Exercise extra 1 of 2"
+
+
+def test_another_course_cannot_work_out_this_folders_marks(term):
+    term.batch(term.week1("ada"), "week1")
+    before = term.outputs()
+    done = grade("batch", "--out", "out", cwd=term.root)
+    assert (done.returncode, "holds marks for one, two" in done.stderr) == (2, True)
+    assert term.outputs() == before
+
+
+def test_an_assignment_that_leaves_the_course_is_listed_and_can_come_back(term):
+    term.batch(term.week1("ada"), "week1")
+    term.edit("course.yaml", "week1:", "first:")
+    assert "ada: week1 10 -> none (changed course)" in term.batch(None)
+    term.edit("course.yaml", "first:", "week1:")
+    term.batch(None)
+    assert [after for after, _ in term.history("ada", "week1")] == ["10", "", "10"]
+
+
+def test_a_page_keeps_its_name_under_another_locale(term):
+    term.batch(term.week1("Zoë"), "week1")
+    term.say(overrides="student,exercise,score\nZoë,week1,3\n".encode())
+    plain = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert grade("batch", "--out", "out", "--course", "course", cwd=term.root, env=plain).returncode == 0
+    assert "3 of 10" in term.page("Zoë")
