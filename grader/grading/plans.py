@@ -54,7 +54,8 @@ def libraries(*groups: Files) -> tuple[str, ...]:
     names = [n for n in found if n.partition(".")[0] not in own and not _NOT_AHEAD.match(n)][:MAX_IMPORTS]
     notebooks = [text for text in sources if cells.split(text) or _is_exported(text)]
     draws = any(map(_DRAWS.search, notebooks))
-    return (*names, *["matplotlib.pyplot"] * draws, *[SHELL] * bool(notebooks))
+    plotting = ["matplotlib.pyplot", *["pandas.plotting._matplotlib"] * ("pandas" in names)]
+    return (*names, *plotting * draws, *[SHELL] * bool(notebooks))
 
 
 def not_installed(exercise: Exercise) -> list[str]:

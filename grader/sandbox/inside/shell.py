@@ -31,7 +31,12 @@ _IDLE_CELL_MAGICS = (
 )
 _TIMEIT_OPTIONS = re.compile(r"(?: *-(?:[nrp] *\d+|v +\w+|[tcqo]+\b))*")
 # IPython imports these when they are first used. The fork server does so once for all.
-for _name in ("IPython.core.magics.execution", "IPython.core.magics.osm", "IPython.core.magics.pylab", "bdb"):
+for _name in (
+    *("magics.execution", "magics.osm", "magics.pylab", "magics.extension", "magics.config"),
+    *("completer", "completerlib", "logger", "oinspect", "application"),
+):
+    import_module(f"IPython.core.{_name}")
+for _name in ("bdb", "importlib.metadata", "importlib.readers"):
     import_module(_name)
 
 
