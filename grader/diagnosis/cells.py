@@ -15,12 +15,12 @@ def explain(attempt: Attempt, explain_error: Callable[[Attempt], Finding | None]
     if not attempt.verdict.failed_cells:
         return None
     seen, teachers = attempt.seen, attempt.teachers
-    names = [_unknown_name(seen) or function_called(seen)] if seen.cause else teachers.bindings[teachers.tree]
+    names = [seen.unknown_name or function_called(seen)] if seen.cause else teachers.bindings[teachers.tree]
     name, failed = next(((n, cell) for n in names if n and (cell := _lost_in(attempt, n))), (None, None))
     if (failed := failed or _undrawn(attempt)) is None:
         return None
     first, through = failed, None
-    while (unknown := _unknown_name(first)) and (earlier := _lost_in(attempt, unknown, before=first)):
+    while (unknown := first.unknown_name) and (earlier := _lost_in(attempt, unknown, before=first)):
         first, through = earlier, unknown
     is_unread = first.raised and "SyntaxError" in first.raised.bases
     why = explain_error(attempt.about(replace(first, cause="load") if is_unread else first))
@@ -37,10 +37,6 @@ def _undrawn(attempt: Attempt) -> Observation | None:
         if any(map(_DRAWS.match, rest)):
             return failed
     return None
-
-
-def _unknown_name(seen: Observation) -> str | None:
-    return seen.missing or (seen.raised.name if seen.raised and seen.raised.type == "NameError" else None)
 
 
 def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> Observation | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.course.model import Case, Exercise, Files
 from grader.course.problems import quoted
 from grader.errors import GradeError
-from grader.grading import cases, observations, plans
+from grader.grading import cases, observations, plans, unearned
 from grader.grading.observations import Report, Row
 from grader.grading.verdict import Observation, Verdict
 from grader.grading.warm import Warm, key_for
@@ -79,7 +79,8 @@ class Engine:
                 # A notebook draws the same again, and drawing takes longer than the checks do.
                 draws = not (plan.cells and visible.figures)
                 hidden = secret.run(exercise, plan, visible.load_failure, stop_early, draws)
-            _require_libraries(exercise, visible.then(hidden))
+            if note := unearned.reason(exercise, visible.then(hidden)):
+                raise Trouble("broken", note)
         except Trouble as trouble:
             row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))
             visible, hidden = Report([row], [], None), Report([], [], None)
@@ -108,17 +109,6 @@ class Engine:
             except Trouble as trouble:
                 raise GradeError(f"The sandbox does not work here. {trouble.note}") from None
         return self._confinement
-
-
-def _require_libraries(exercise: Exercise, report: Report) -> None:
-    """Work that fails for want of a library that the solution uses too has not earned its zero."""
-    errors = (
-        seen.raised for seen in (*report.cells, *(row.seen for row in report.rows)) if seen and seen.raised
-    )
-    lacking = {str(e.name).partition(".")[0] for e in errors if e.type == "ModuleNotFoundError"}
-    if lacking and report.has_failure and lacking & set(names := plans.not_installed(exercise)):
-        listed = ", ".join(names)
-        raise Trouble("broken", f"This exercise imports {listed}. Use pip to install that beside the grader.")
 
 
 class NothingToRun(GradeError):

@@ -132,6 +132,11 @@ class Observation(Struct, frozen=True, kw_only=True):
     behaviour: str = ""
     """A digest of what the code returned, raised and printed. Programs that act alike share it."""
 
+    @property
+    def unknown_name(self) -> str | None:
+        """The name that a check or the student's code looked for in vain."""
+        return self.missing or (self.raised.name if self.raised and self.raised.type == "NameError" else None)
+
 
 class Finding(Struct, frozen=True, kw_only=True):
     """The one thing to look at first. `report` words it with the template `diagnosis/KIND.txt`."""

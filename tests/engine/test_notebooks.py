@@ -87,6 +87,22 @@ def test_a_cell_that_the_sandbox_refuses_gives_no_grade_where_something_fails(tm
     assert run(tmp_path, work(DOUBLE, pool, HALF), cases=CASES).passed
 
 
+@pytest.mark.parametrize(
+    "line, is_broken",
+    [
+        ("!pip install rare_library\nimport rare_library", True),
+        ("import urllib.request; urllib.request.urlopen('http://127.0.0.1:9/data.csv')", True),
+        ("import pandaz", False),
+        ("import os.paths", False),
+    ],
+)
+def test_a_library_or_a_download_that_is_not_here_earns_no_zero(tmp_path, line, is_broken):
+    uses = "def half(x):\n    return math.ldexp(x, -1)"
+    verdict = run(tmp_path, work(f"{line}\nimport math", DOUBLE, uses), cases=CASES)
+    assert (verdict.broken, verdict.passed) == (is_broken, False)
+    assert causes(run(tmp_path, work(line, DOUBLE), cases=CASES)) == ["", "missing"]
+
+
 def test_set_up_for_other_surroundings_does_not_stop_its_cell(tmp_path):
     lines = [
         *("!pip install nothing", "%pip install nothing", "%conda install nothing", "names = !ls"),
