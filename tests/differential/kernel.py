@@ -16,6 +16,7 @@ FILES = {
     # Both sides call this in the notebook's own process.
     "probe.py": """
         import json
+        import os
         import re
         import sys
 
@@ -27,7 +28,8 @@ FILES = {
             hidden = scope["get_ipython"]().user_ns_hidden
             own = {n: v for n, v in scope.items() if n[0] != "_" and (n not in hidden or hidden[n] is not v)}
             texts = {n: repr(v) if type(v) in PLAIN else type(v).__name__ for n, v in own.items()}
-            return {name: re.sub(" at 0x[0-9a-f]+", "", text) for name, text in texts.items()}
+            varying = " at 0x[0-9a-f]+|" + re.escape(os.getcwd())
+            return {name: re.sub(varying, "", text) for name, text in texts.items()}
 
         def drawn(figures):
             return [[[a.get_title(), len(a.lines), len(a.collections)] for a in f.axes] for f in figures]
@@ -78,7 +80,7 @@ def in_kernel(folder, cells):
         client.wait_for_reply(client.kc.execute("__import__('probe').report()", silent=True))
     names, drawn, still_open = json.loads((folder / "report").read_text())
     outputs = [output.get("data", {}) for cell in book.cells for output in cell.outputs]
-    shown = [data["application/json"][0] for data in outputs if "image/png" in data]
+    shown = [data["application/json"][0] for data in outputs if {"image/png", "application/json"} <= {*data}]
     return {
         "names": names,
         "figures": [drawn[n] for n in dict.fromkeys(shown + still_open)],

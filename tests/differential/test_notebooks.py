@@ -36,7 +36,7 @@ def compare(engine, folder, cells):
 def test_a_notebook_ends_as_in_a_kernel(engine, tmp_path, title):
     expected = compare(engine, tmp_path, NOTEBOOKS[title])
     assert expected["names"]
-    assert bool(expected["figures"]) == (title in ("figures", "pylab"))
+    assert bool(expected["figures"]) == (title in ("figures", "pylab", "surroundings"))
 
 
 @pytest.mark.parametrize("number", range(MIXES))
