@@ -134,6 +134,14 @@ def compared(expected: Any, actual: Any, subject: str, accepts: Callable[[Any], 
     return Compared(subject, text(expected, 200), text(actual, 200), *found or ())
 
 
+def behaviour_of(value: Any, told: Compared) -> str:
+    """A digest by which two wrong variables or tables can be told apart."""
+    with suppress(Exception, WireError):
+        if tables.is_table(value) and _is_small(value):
+            return behaviour(*tables.contents(value), told.problem)
+    return behaviour(value, told.problem)
+
+
 def missing_column(error: BaseException) -> Compared | None:
     """Where a check's own code has asked a table for a column in vain."""
     with suppress(Exception):

@@ -45,10 +45,12 @@ def is_table(value: Any) -> bool:
     return bool(kind_of(value)) and not is_handle(value)
 
 
-def contents(table: Any) -> list[Any]:
-    """All that a table holds, as plain data."""
-    labels = [axis.tolist() for axis in getattr(table, "axes", ())]
-    return [table.shape, import_module("numpy").asarray(table).ravel()[:_MOST_CELLS].tolist(), labels]
+def contents(table: Any) -> Iterator[Any]:
+    """A table's shape, labels and values, as short pieces of plain data."""
+    yield table.shape
+    for array in (*getattr(table, "axes", ()), table):
+        values = import_module("numpy").asarray(array).ravel()[:_MOST_CELLS].tolist()
+        yield from (values[start : start + 100] for start in range(0, len(values), 100))
 
 
 def _as_arrays(expected: Any, actual: Any, accepts: Callable[[Any], bool]) -> tuple[Any, Any] | None:

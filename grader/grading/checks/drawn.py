@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 from grader.grading import plots, showing
 from grader.grading.checks.bridge import PYPLOT, Bridge
 from grader.grading.checks.operands import Operands
-from grader.grading.verdict import Observation
+from grader.grading.checks.pytest_internals import is_approx
+from grader.grading.verdict import Compared, Observation
 from grader.sandbox.context import Attribute, Call, Record
+from grader.sandbox.inside.tables import kind_of
 from grader.sandbox.session import Session
 from grader.sandbox.wire.frames import WireError
+from grader.sandbox.wire.handles import is_handle
 
 
 class LookedAt(NamedTuple):
@@ -67,11 +70,13 @@ def _is_librarys(session: Session) -> bool:
 def _with_plots(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
     drawn = plots.describe(session.shown_figures() if at.parts is None else at.parts)
     compared = None
-    if operands and (name := _property(at, operands.actual)):
-        actual = operands.actual
-        actual = actual.__array__() if hasattr(actual, "__array__") else actual  # a masked array is a handle
-        expected = getattr(operands.expected, "expected", operands.expected)
+    if operands:
+        actual, name = operands.actual, _property(at, operands.actual)
+        expected = operands.expected.expected if is_approx(operands.expected) else operands.expected
+        if is_handle(actual) and kind_of(actual):  # a scatter plot's points are a masked array
+            actual = actual.__array__()
         compared = showing.compared(expected, actual, name, operands.accepts)
+        compared = compared or Compared("", showing.text(expected, 200), showing.text(actual, 200))
     return Observation(
         cause="unusable" if seen.cause == "unusable" else "assertion",
         note=seen.note,

@@ -65,8 +65,11 @@ class Failures:
             and repr(bridge.absent) in str(error)
         ):
             return Outcome(observations.of_missing(session, bridge.absent))
-        looked_at = drawn.looked_at(error, bridge, fixtures)
         operands = self._loader.operands.behind(error)
+        is_variable = operands and operands.subject and "figures" not in operands.subject
+        looked_at = (
+            None if is_variable and not session.record.calls else drawn.looked_at(error, bridge, fixtures)
+        )
         is_assertion = issubclass(type(error), AssertionError | pytest.fail.Exception)
         if session.is_students(error):
             outcome = Outcome(observations.of_error(session, error))
@@ -221,14 +224,9 @@ def _of_values(session: Session, operands: Operands, note: str) -> Observation:
     expected = expected.expected if is_approx(expected) else expected
     is_returned = any(actual is value for value in returned)
     subject = "" if session.record.calls else operands.subject
-    seen = replace(
-        showing.comparison(expected, actual),
-        compared=showing.compared(expected, actual, subject, operands.accepts),
-        behaviour=showing.behaviour(tables.contents(actual) if tables.is_table(actual) else actual)
-        if subject or tables.is_table(actual)
-        else "",
-        note=note,
-    )
+    compared = showing.compared(expected, actual, subject, operands.accepts)
+    behaviour = showing.behaviour_of(actual, compared) if compared else ""
+    seen = replace(showing.comparison(expected, actual), compared=compared, behaviour=behaviour, note=note)
     if is_returned:
         return seen
     # The check compared something else, such as a length or an argument, so the call's own value is not it.
