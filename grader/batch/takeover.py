@@ -71,13 +71,16 @@ def take_over(out: Path, journal: Journal, records: Records, history: History) -
     if found:  # where there is a history, the results are those of many runs
         taken.ids = [] if (out / "history.csv").exists() else list(last_run)
 
+    handed_in = {
+        id for (id, exercise), (work, *_) in found.items() if not work.missing and exercise in last_run
+    }
     for (id, exercise), (work, name, score) in found.items():
         if name or id not in records.notes.people:
             roster.enrol(Student(id=id, name=name))
         result = work.record.result
         topic = Topic(id=exercise, title=result.title, points=result.max_score, quiz=result.kind == "quiz")
         records.notes.topics.setdefault(exercise, topic)
-        records.keep(work)
+        records.keep(replace(work, empty=work.missing and id not in handed_in))
         own = Override(score=Amount(score) if score != result.score else None)
         pending = "Not graded" if work.fault and not own.score else ""
         mark = Score(id=exercise, points=score, most=result.max_score, pending=pending)
@@ -124,7 +127,7 @@ def _work(result: Result, line: _Line, stored: Record | None) -> Work:
         intake=Intake(trouble=trouble, notes=tuple(notes), refused=refused),
         arrival=msgspec.convert({"late": line.late, "time": line.time or None}, Arrival),
         flags=line.flags,
-        empty=bool(trouble) and not refused,
+        reveal=bool(stored and stored.revealed and stored.revealed.checks == result.checks),
     )
 
 

@@ -16,7 +16,6 @@ class Lateness(Struct, frozen=True, kw_only=True):
     late: bool = False
     days: int | None = 0
     """None where the work is known to be late, but not by how much."""
-    time: datetime | None = None
     said: str = ""
     """The times, in words for the student."""
     doubt: str = ""
@@ -51,7 +50,7 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
     if unit.late.costs and not decisions.due:
         doubt = _disagreement(works, time, due, days, bool(decisions.time))
     said = f"Handed in {spoken(time)}, {plural(days, 'day') + ' late' if days else 'on time'}. {deadline}"
-    return Lateness(late=bool(days), days=days, time=time, said=said, doubt=doubt)
+    return Lateness(late=bool(days), days=days, said=said, doubt=doubt)
 
 
 def _disagreement(works: Sequence[Work], time: datetime, due: datetime, days: int, typed: bool) -> str:

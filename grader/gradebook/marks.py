@@ -133,6 +133,7 @@ def running_total(
     ids, override = own
     inner = add_up("", [each for each in scores if each.id in ids])
     label = " + ".join(each.id for each in scores if each.id in ids)
+    label = "All the work" if all(each.id in ids for each in scores) else label
     inner = overridden(replace(inner, steps=((label, inner.shown),)), override)
     whole = add_up("", [inner, *(each for each in scores if each.id not in ids)])
     return replace(whole, steps=inner.steps if override.counts else (), comment=safe(override.comment))
@@ -195,7 +196,7 @@ def _remarks(
                 troubles.append(own + work.intake.trouble)
         if work and work.intake.trouble and own + work.intake.trouble not in troubles:
             notes.append(f"{named}missing." if several else work.intake.trouble)
-        notes += [named + note for note in (work.intake.notes if work else ())]
+        notes += [named + note for note in (work.intake.notes if work else ()) if own + note not in troubles]
         if each.pending and not (work and work.fault):
             notes.append(f"{named}{each.pending}.")
         if each.changed:

@@ -30,6 +30,7 @@ def test_every_mark_override_and_comment_is_taken_over(old):
     assert "edited" not in said and not list(old.out.glob("*.*.csv"))
     assert (old.out / "overrides.csv").read_bytes() == overrides
     assert old.history("101", "extra") == [("1.5", "taken over")]
+    assert [id for id, notes in old.grades("notes").items() if "Missing" in notes] == ["103"]
     assert "x, y = 1, 0" in old.page("101")
     assert "Submissions that behave alike" in (old.out / "report.html").read_text("utf-8")
 
