@@ -77,6 +77,7 @@ class Publisher:
         self._grades = [outputs.grades_header(scheme.columns)]
         self.standings: dict[str, Standing] = {}
         self.remarks: list[str] = []
+        self.pages_changed = False
 
     def work_out(self) -> None:
         """Commit the records, with the history of what has changed, and write results.jsonl."""
@@ -197,6 +198,7 @@ class Publisher:
         id, path = standing.person.student.id, standing.person.page_in(self._folder)
         key = _key(self._keys[id], standing.total)
         if self._journal.piece(f"written/{id}", key) != _stamp(path):
+            self.pages_changed = True
             out.write(Path(path), self.page(standing, self._scheme.units))
             self._journal.keep_piece(f"written/{id}", key, _stamp(path))
 

@@ -230,7 +230,7 @@ class Batch:
         if self.register.book and self._unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
         elif book := self.register.book:
-            filled, path = upload.fill(term, publisher, self.register, units), term.folder / "gradebook.csv"
+            filled, path = upload.fill(term, publisher, self.register, units), term.folder / upload.SHEET
             if path.resolve() == book.path.resolve():
                 path = path.with_suffix(".new.csv")
             troubles += filled.troubles
@@ -239,6 +239,8 @@ class Batch:
         publisher.write([*self._unloadable, *troubles])
         if self.topics:
             summary.remarks += upload.write_feedback(term, publisher, self.register, units)
+        if publisher.pages_changed:
+            summary.remarks += upload.outdated(term, self.register)
         summary.troubles += troubles
         summary.remarks += publisher.remarks
         return summary

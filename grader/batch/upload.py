@@ -10,6 +10,8 @@ from grader.gradebook.register import Register
 from grader.gradebook.score import Score
 from grader.gradebook.standing import Standing
 
+SHEET = "gradebook.csv"
+
 
 def fill(term: Term, publisher: Publisher, register: Register, units: Collection[str]) -> filling.Filled:
     """`units` are those of this run."""
@@ -63,3 +65,13 @@ def write_feedback(term: Term, publisher: Publisher, register: Register, units: 
         return feedback_zip.write(
             file, register, lambda entry: publisher.page(publisher.standings[entry.student.id], units)
         )
+
+
+def outdated(term: Term, register: Register) -> Iterator[str]:
+    """Call this when marks have changed. What an earlier run made for the LMS must not pass for new."""
+    feedback, filled = term.folder / feedback_zip.NAME, term.folder / SHEET
+    if not register.entries and feedback.exists():
+        feedback.unlink()
+        yield f"{feedback} was out of date, and was removed. Grade the download again for a new one."
+    if not register.book and filled.exists():
+        yield f"{filled} is from an earlier run. Add --gradebook for one with the present marks."

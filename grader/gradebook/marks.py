@@ -116,7 +116,9 @@ def total(unit: Unit, works: Mapping[str, Work], decisions: Decisions, several: 
     )
     if unit.is_assignment and not absent:
         steps = tuple((counting[each.id], each.shown) for each in marks if each.id in counting)
-        found = replace(found, steps=steps)
+        # A score is checked against all of the points, also those that this student is excused from.
+        most = unit.points if override.score and override.score.exceeds(found.most) else found.most
+        found = replace(found, steps=steps, most=most)
         found = overridden(found if override.sets else _penalised(found, unit), override)
     passed = found.is_full if override.score else all(each.passed for each in counted)
     troubles, notes = _remarks(unit, found, works, several, settled=override.sets)
@@ -154,7 +156,9 @@ def overridden(score: S, override: Override) -> S:
     if override.score:
         points = exact_sum([override.score.of(score.most)])
         steps = (*score.steps, ("The teacher set this score", number(points)))
-        return replace(score, points=points, pending="", excused=False, steps=steps)
+        return replace(
+            score, points=points, most=max(points, score.most), pending="", excused=False, steps=steps
+        )
     if override.adjust and score.points is not None:
         change = max(override.adjust.of(score.most), -score.points)
         share = f" ({override.adjust.value:+g}%)" if override.adjust.percent else ""
@@ -185,7 +189,7 @@ def _remarks(
     """Troubles, and other notes. One exercise left undone among several is just a zero."""
     own = f"{unit.id}: " if unit.is_assignment else ""
     troubles = [own + flag for work in works.values() for flag in work.flags]
-    notes = [f"{unit.id}: no hand-in."] if found.absent else []
+    notes = [f"{each.id}: no hand-in." for each in ([found] if found.absent else found.marks) if each.absent]
     for each in found.marks:
         work, named = works.get(each.id), f"{each.id}: " if several else ""
         troubles += [f"{each.id}: {i.dispute}" for i in each.items if i.dispute and not each.overridden]

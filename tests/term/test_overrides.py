@@ -172,3 +172,18 @@ def test_thirds_stay_exact_and_add_up(term):
     )
     assert term.results()["ada", "one"]["score"] == 1 / 3
     assert term.grades("week1", "total") == {"ada": "0.6667 1"}
+
+
+def test_a_score_is_never_above_the_most_when_other_work_is_excused(term):
+    term.say(overrides=HEADER + "ada,one,EX\nada,week1,9\n")
+    term.batch(term.week1("ada"), "week1")
+    assert term.grades("week1", "out_of") == {"ada": "9 10"}
+
+
+def test_uploads_from_before_a_change_do_not_pass_for_new(term):
+    write(term.root, {"sheet.csv": "Student,ID,Section,Lists\nAda,101,,\n"})
+    term.batch({"ada_101_1_three.py": term.RIGHT}, "week2", "--gradebook", "sheet.csv")
+    assert "earlier run" not in term.batch(None) and (term.out / "feedback.zip").exists()
+    term.say(overrides=HEADER + "101,week2,3\n")
+    assert "gradebook.csv is from an earlier run" in term.batch(None)
+    assert not (term.out / "feedback.zip").exists()
