@@ -5,7 +5,7 @@ a script of cells. It is never run as a whole: the sandbox splits it again, and 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -63,3 +63,8 @@ def _split(code: str | bytes) -> tuple[Cell, ...]:
 def at(cells: Iterable[Cell], line: int) -> Cell | None:
     """The cell that holds a line of the script."""
     return next((cell for cell in cells if cell.holds(line)), None)
+
+
+def labelled(cells: Sequence[Cell], label: str | None) -> int:
+    """The position of the last cell with this label, or else the position after all the cells."""
+    return max((n for n, cell in enumerate(cells) if label in cell.labels), default=len(cells))

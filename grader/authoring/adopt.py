@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,17 +24,19 @@ def adopt(id: str, solution: Path | None, checks: Path | None) -> dict[str, byte
         helpers = _neighbours(solution, tree, {solution.stem})
         home = f"solutions/{id}/" if helpers else "solutions/"
         adopted |= {home + name: content for name, content in {**helpers, f"{id}.py": code.encode()}.items()}
-        adopted[f"{folder}/starter/{id}.py"] = _outline(tree).encode()
+        adopted[f"{folder}/starter/{id}.py"] = outline(tree).encode()
         for name, content in helpers.items():
-            adopted[f"{folder}/starter/{name}"] = _outline(literals.syntax(content.decode())).encode()
-    if checks:
-        code, tree = _read(checks)
-        module = _tested(checks, tree, solution, id)
-        adopted[f"{folder}/checks.py"] = _renamed(code, module, id).encode()
-        theirs = {checks.stem, module, *(name.removesuffix(".py") for name in helpers)}
-        for name, content in _neighbours(checks, tree, theirs).items():
-            adopted[f"{folder}/{name}"] = _renamed(content.decode(), module, id).encode()
-    return adopted
+            adopted[f"{folder}/starter/{name}"] = outline(literals.syntax(content.decode())).encode()
+    return adopted | (adopt_checks(id, checks, solution, helpers) if checks else {})
+
+
+def adopt_checks(id: str, checks: Path, solution: Path | None, helpers: Iterable[str]) -> dict[str, bytes]:
+    """The test file and its own modules. `helpers` are the solution's."""
+    code, tree = _read(checks)
+    module = _tested(checks, tree, solution, id)
+    theirs = {checks.stem, module, *(name.removesuffix(".py") for name in helpers)}
+    found = {"checks.py": code.encode(), **_neighbours(checks, tree, theirs)}
+    return {f"exercises/{id}/{name}": _renamed(found[name].decode(), module, id).encode() for name in found}
 
 
 def _read(path: Path) -> tuple[str, ast.AST]:
@@ -95,7 +98,7 @@ def _renamed(code: str, module: str, id: str) -> str:
     return re.sub(rf"((?:patch|setattr)\(\s*[\"']){name}\.", rf"\1{id}.", code)
 
 
-def _outline(tree: ast.AST) -> str:
+def outline(tree: ast.AST) -> str:
     """A starter: the imports, the constants, and each function's heading and docstring."""
     parts: list[str] = []
     imports = []

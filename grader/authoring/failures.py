@@ -26,10 +26,11 @@ def explain(
     def at_check(n: int, message: str) -> Problem:
         seen = verdict.observations[n]
         checks = exercise.checks if seen.hidden else exercise.visible_checks
+        if source.master:
+            return source.master.at_check(seen.name, seen.part, seen.hidden, message)
         if n < len(exercise.cases) or checks is None:
             return source.problem(("cases", n), message)
-        code = checks.read_text(encoding="utf-8", errors="replace")
-        return Problem(shown(checks), _line_of(seen.name, code), message)
+        return Problem(shown(checks), _line_of(seen.name, exercise.code_of(checks)), message)
 
     if verdict.broken:
         notes = {seen.note: n for n, seen in enumerate(verdict.observations) if seen.status == "broken"}

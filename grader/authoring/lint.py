@@ -13,6 +13,7 @@ _FILLED = re.compile(r"\{\{(.*?)\}\}|\{%(.*?)%\}", re.DOTALL)
 
 
 def problems(source: Source) -> Iterator[Problem]:
+    yield from source.master.draft.doubts if source.master else ()
     texts: dict[Place, str] = {}
     rewrite(source.task, lambda text, place: texts.setdefault(place, text))
     for place, text in texts.items():

@@ -40,8 +40,12 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
     kind = kinds.of(exercise)
     if not (kind.runs_work and exercise.solution and exercise.is_checked):
         return Outcome(source.id)
-    mutants = _spread(_wrong_answers(exercise), MOST_MUTANTS // 2)
-    mutants += _spread(_slips(exercise), MOST_MUTANTS - len(mutants))
+
+    def is_fair(mutant: Mutant) -> bool:
+        return not source.master or mutant.file != exercise.main or source.master.is_written(mutant.line)
+
+    mutants = _spread(filter(is_fair, _wrong_answers(exercise)), MOST_MUTANTS // 2)
+    mutants += _spread(filter(is_fair, _slips(exercise)), MOST_MUTANTS - len(mutants))
     steps = Reference(engine, exercise).steps if mutants else None  # so that an endless mutant stops soon
 
     def passes(file: str, code: str) -> bool:
@@ -108,6 +112,7 @@ def _slips(exercise: Exercise) -> Iterator[Mutant]:
 
 def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
     checks = [path.read_text("utf-8", "replace") for path in exercise.folder.glob("*.py")]
+    checks += map(bytes.decode, exercise.derived.values())
     checked = set(re.findall(r"\w+", " ".join([*checks, *(case.call or "" for case in exercise.cases)])))
     for file, code in _written(exercise):
         if parsed := read(code):

@@ -3,11 +3,14 @@
 import keyword
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from grader.authoring.adopt import adopt
+from grader.authoring import from_notebook
+from grader.authoring.adopt import adopt, adopt_checks
 from grader.authoring.schema import schema
 from grader.course import kinds, locate, rules
 from grader.course.course import Course
+from grader.course.master.master import Unmarked
 from grader.course.problems import quoted, shown
 from grader.course.spec import ExerciseSpec, QuizSpec
 from grader.course.yaml_read import Document
@@ -15,6 +18,12 @@ from grader.course.yaml_write import dump
 from grader.errors import GradeError
 
 _SCAFFOLDS = Path(__file__).parent / "scaffolds"
+
+
+class Created(NamedTuple):
+    paths: list[Path]
+    """The files that the teacher will edit."""
+    notes: list[str]
 
 
 def home(named: Path | None) -> Path:
@@ -31,18 +40,25 @@ def home(named: Path | None) -> Path:
     return root
 
 
-def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path | None) -> list[Path]:
-    """Write the files, and return those that the teacher will edit. None of them existed before."""
+def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path | None) -> Created:
+    """Write the files. None of them existed before."""
     _check_id(root, kind, id)
     adopting = solution or checks
     if adopting and kind != "code":
         raise GradeError("--solution and --checks are for the kind `code`.")
     files = _scaffold("adopted" if adopting else kind, id)
-    if adopting:
+    notes: list[str] = []
+    if checks and checks.suffix.lower() == ".ipynb":
+        raise GradeError("--checks takes a Python file. Give a notebook with test cells as --solution.")
+    if solution and solution.suffix.lower() == ".ipynb":
+        files, notes = _from_notebook(id, solution, checks, files)
+    elif adopting:
         files |= adopt(id, solution, checks)
     if not locate.is_course(root) and not (root / "course.yaml").exists():
         files = {"course.yaml": dump({"title": _title(root.name)}).encode(), **files}
     in_place = [path.resolve() for path in (solution, checks) if path]
+    if solution and solution.resolve().parent == root / "exercises" / id:  # a master, with its data
+        in_place += (root / name for name in files if (root / name).is_file() and ".yaml" not in name)
     for path in (root / name for name in files):
         if path.exists() and path not in in_place:
             raise GradeError(f"{shown(path)} already exists. Move it away, or choose another id.")
@@ -55,7 +71,25 @@ def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path |
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         if root / name not in in_place:
             (root / name).write_bytes(content)
-    return [root / name for name in files]
+    return Created([root / name for name in files], notes)
+
+
+def _from_notebook(
+    id: str, path: Path, checks: Path | None, scaffold: dict[str, bytes]
+) -> tuple[dict[str, bytes], list[str]]:
+    try:
+        adopted = from_notebook.from_master(id, path, _title(id))
+    except Unmarked:
+        files, notes = from_notebook.from_plain(id, path)
+        settings = {
+            name: text.replace(f"{id}.py".encode(), f"{id}.ipynb".encode()) for name, text in scaffold.items()
+        }
+        return settings | files | (adopt_checks(id, checks, path, ()) if checks else {}), notes
+    if checks:
+        raise GradeError(
+            f"{shown(path)} is a master notebook, whose checks are its test cells. Leave out --checks."
+        )
+    return adopted
 
 
 def _check_id(root: Path, kind: str, id: str) -> None:

@@ -47,8 +47,10 @@ class Proof:
     def _unreleased_imports(self) -> Problems:
         """Students get visible_checks.py, and none of the teacher's other modules."""
         if path := self.exercise.visible_checks:
-            for name in dict.fromkeys(imported_paths(path.name, path.read_bytes())):
-                if (path.parent / name).is_file():
+            for name in dict.fromkeys(imported_paths(path.name, self.exercise.code_of(path).encode())):
+                if (path.parent / name).is_file() and not (
+                    self.source.master and name in self.source.starter
+                ):
                     message = (
                         f"This imports {name}, which students do not get. Copy what it needs into this file."
                     )

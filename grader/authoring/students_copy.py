@@ -24,7 +24,7 @@ def exercise_files(source: Source, grader: Grader) -> Files:
     spec, starter = _visible(source, grader)
     files = {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
     if source.visible_checks:
-        files[source.visible_checks.name] = source.visible_checks.read_bytes()
+        files[source.visible_checks.name] = source.version(0).code_of(source.visible_checks).encode()
     return files
 
 

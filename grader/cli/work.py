@@ -58,7 +58,7 @@ def command(
     found = locate_course(named, around=[path or Path.cwd()] if ci.active() else [])
     with closing(Warm([found.root])) as warm:
         if os.path.isdir(folder := found.root / "exercises" / id):  # they start up beside the imports below
-            warm.start(has_checks=any(folder.glob("*checks.py")))
+            warm.start(has_checks=any(folder.glob("*checks.py")) or any(folder.glob("master.ipynb")))
         from grader.api import Audience, Grader
         from grader.cli import console
         from grader.course import kinds

@@ -199,7 +199,8 @@ class Kind:
     # Faults that several kinds look for
 
     def _unchecked(self) -> Iterable[Fault]:
-        if not (self.exercise.is_checked or self.exercise.released):
+        is_marked = self.exercise.notebook and self.exercise.rubric and not self.exercise.points
+        if not (self.exercise.is_checked or self.exercise.released or is_marked):
             message = "Nothing checks this exercise. Add `cases`, or a checks.py beside exercise.yaml."
             yield Fault(("cases",), message)
 

@@ -9,6 +9,9 @@ from msgspec import Meta, Struct, field
 KINDS = tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glob("[a-z]*.py")))
 """The names of the kinds of exercise. Each has its file in that folder."""
 
+MASTER = "master.ipynb"
+"""In an exercise's folder, the notebook that its starter, solution and checks are made from."""
+
 Files = Mapping[str, bytes]
 """File contents by relative path, written with forward slashes."""
 
@@ -89,6 +92,10 @@ class Exercise(Struct, frozen=True, kw_only=True):
     solution: Files = {}
     checks: Path | None = None
     visible_checks: Path | None = None
+    derived: Files = {}
+    """The files of checks that a master notebook makes, by name. They are not on the disk."""
+    prelude: str = ""
+    """Code that runs before each cell of a notebook, to seed it."""
     rubric: tuple[RubricItem, ...] = ()
     only_part: str = ""
     """If it is set, the cases and checks of other parts are not run."""
@@ -115,6 +122,11 @@ class Exercise(Struct, frozen=True, kw_only=True):
     def file(self) -> str:
         """The name of the file that the student works in."""
         return self.main if self.notebook is None else notebook_file(self.id)
+
+    def code_of(self, checks: Path | None) -> str:
+        """The text of `checks` or `visible_checks`."""
+        content = b"" if checks is None else self.derived.get(checks.name) or checks.read_bytes()
+        return content.decode("utf-8-sig", "replace")
 
     @property
     def is_checked_openly(self) -> bool:

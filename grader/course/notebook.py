@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -19,6 +20,9 @@ class NotANotebook(ValueError):
 
 class _Nbgrader(msgspec.Struct):
     grade_id: Any = None
+    locked: Any = None
+    grade: Any = None
+    solution: Any = None
 
 
 class _Metadata(msgspec.Struct):
@@ -55,6 +59,17 @@ def script(content: bytes) -> bytes:
     if len(found) > MOST_CELLS:
         raise NotANotebook(f"has more cells than the limit of {MOST_CELLS:,}.")
     return cells.script(("".join(c.source), c.labels) for c in found if c.cell_type == "code").encode()
+
+
+@lru_cache(maxsize=16)
+def locked(content: bytes) -> dict[str, str]:
+    """The code cells that nbgrader's marks make read-only, by label, in a notebook that `script` can read."""
+    found = {}
+    for cell in msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells:
+        role = cell.metadata and cell.metadata.nbgrader
+        if role and cell.cell_type == "code" and (role.locked or role.grade) and not role.solution:
+            found[cells.label(str(role.grade_id))] = re.sub(r"\r\n?", "\n", "".join(cell.source))
+    return found
 
 
 def rewritten(content: bytes, change: Callable[[str], str]) -> bytes:

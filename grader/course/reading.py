@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from grader.course import files, kinds, notebook, rules
-from grader.course.model import Files, main_file, notebook_file
+from grader.course.model import MASTER, Files, main_file, notebook_file
 from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import Source
 from grader.course.spec import ExerciseSpec, QuestionSpec
@@ -38,7 +38,7 @@ def read_exercise(root: Path, id: str) -> Source:
     starter, solution = kinds.named(spec.kind).files(
         id, spec, {**starter, **_inline(id, spec.starter)}, {**solution, **_inline(id, spec.solution)}
     )
-    return Source(
+    source = Source(
         id=id,
         title=spec.title,
         task=spec,
@@ -51,6 +51,15 @@ def read_exercise(root: Path, id: str) -> Source:
         checks=_if_there(folder / "checks.py"),
         visible_checks=_if_there(folder / "visible_checks.py"),
     )
+    if (folder / MASTER).is_file():
+        from grader.course.with_master import with_master  # most exercises have none
+
+        return with_master(source, spec)
+    for key in ("files", "hidden_files"):
+        if getattr(spec, key):
+            message = f"`{key}` is for an exercise with {MASTER}. Students get the files in starter/."
+            document.problems.append(document.problem((key,), message))
+    return source
 
 
 def _with_notebook(id: str, found: Files, folder: Path) -> tuple[Files, bytes | None]:

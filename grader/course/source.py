@@ -5,7 +5,7 @@ An exercise with variables has a fixed number of versions, and a student's id pi
 """
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
@@ -16,6 +16,9 @@ from grader.course.model import Exercise, Files, Mistake, main_file, notebook_fi
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
 from grader.course.yaml_read import Document
+
+if TYPE_CHECKING:
+    from grader.course.master.master import Master
 
 SHOWN = "shown"
 """The name by which a released exercise's templates know this version's row of `table`."""
@@ -40,6 +43,7 @@ class Source(Struct, frozen=True, kw_only=True):
     solution_folder: Path | None = None
     checks: Path | None = None
     visible_checks: Path | None = None
+    master: "Master | None" = None
 
     @property
     def versions(self) -> int:
@@ -57,6 +61,8 @@ class Source(Struct, frozen=True, kw_only=True):
 
     def code_problem(self, part: str, name: str, line: int, message: str, warning: bool = False) -> Problem:
         """A problem on a line of the `starter` or the `solution`, in a file or in the spec."""
+        if self.master and name == main_file(self.id):
+            return self.master.in_solution(line if part == "solution" else 0, message, warning)
         folder = self.folder / "starter" if part == "starter" else self.solution_folder
         if folder and (folder / name).is_file():
             return Problem(shown(folder / name), line, message, warning)
@@ -136,6 +142,8 @@ class Source(Struct, frozen=True, kw_only=True):
             solution=filled.solution,
             checks=self.checks,
             visible_checks=self.visible_checks,
+            derived=self.master.checks if self.master else {},
+            prelude=self.master.draft.prelude if self.master else "",
             rubric=task.rubric,
             tolerance=task.tolerance,
             why=task.why,

@@ -88,6 +88,8 @@ class ExerciseSpec(CommonSpec, frozen=True, kw_only=True):
     """An exercise: exercises/ID/exercise.yaml."""
 
     title: Title
+    files: Annotated[tuple[str, ...], Meta(description="Beside master.ipynb: what students get.")] = ()
+    hidden_files: Annotated[tuple[str, ...], Meta(description="Beside master.ipynb: for hidden tests.")] = ()
 
 
 class QuestionSpec(CommonSpec, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ from grader.grading.verdict import Finding, Value
 def findings(attempt: Attempt) -> Iterator[Finding | None]:
     """Each function of the teacher's that the checks name is looked at as if it had been called."""
     exercise, program = attempt.exercise, attempt.program()
-    named = set(re.findall(r"\w+", exercise.checks.read_text("utf-8", "replace"))) if exercise.checks else ()
+    named = set(re.findall(r"\w+", exercise.code_of(exercise.checks)))
     for wanted in attempt.teachers.tree.body if program.tree.body else ():
         if not isinstance(wanted, Function) or wanted.name not in named:
             continue

@@ -7,6 +7,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 
 from grader import cells
+from grader.course import notebook
 from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
 from grader.sandbox.inside.libraries import SHELL
@@ -36,10 +37,20 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
         output_bytes=int(exercise.limits.output_megabytes * (1 << 20)),
         steps=steps,
         redefined=redefined(exercise),
-        cells=cells.split(together.get(exercise.main, b"")),
+        cells=_cells(exercise, together.get(exercise.main, b"")),
+        prelude=exercise.prelude,
         cell_seconds=max(exercise.limits.cell_seconds, exercise.limits.seconds),
         cuts={},
     )
+
+
+def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
+    """A read-only cell runs as the starter has it. Of several copies, the last one is that cell."""
+    found = list(cells.split(code))
+    for label, source in notebook.locked(exercise.notebook).items() if exercise.notebook else ():
+        if (at := cells.labelled(found, label)) < len(found):
+            found[at] = found[at]._replace(source=source)
+    return tuple(found)
 
 
 def _stays_inside(name: str) -> bool:

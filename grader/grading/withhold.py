@@ -45,12 +45,17 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
 
 def _bare(seen: Observation, broken: bool) -> Observation:
     bare = Observation(
-        name=seen.name, part=seen.part, hidden=seen.hidden, status="failed", weight=seen.weight
+        name=seen.name,
+        part=seen.part,
+        hidden=seen.hidden,
+        status="failed",
+        weight=seen.weight,
+        credit=seen.credit,
     )
     if seen.status == "passed":
         return replace(bare, status="passed", behaviour="passed")
     if seen.cause in _NOT_CHOSEN_BY_CODE:
-        return replace(bare, status=seen.status, cause=seen.cause, credit=seen.credit)
+        return replace(bare, status=seen.status, cause=seen.cause)
     # That there is no grade has to be told, but not which of the checks is the reason.
     return replace(bare, status="broken", cause="broken") if broken else bare
 

@@ -84,7 +84,7 @@ def _shown(course: Course, exercise: Exercise, past: history.History) -> dict[st
 
 def _verdict(exercise: Exercise, session: LiveSession, past: history.History) -> Verdict:
     text = " ".join(case.call or "" for case in exercise.cases)
-    text += exercise.visible_checks.read_text("utf-8", "replace") if exercise.visible_checks else ""
+    text += exercise.code_of(exercise.visible_checks)
     report = Report([], [], None, of_cells(session))
     if exercise.cases:
         with names.restored(past.shell.user_ns, text), session.running(past.figures()):

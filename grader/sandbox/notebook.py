@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from grader.cells import Cell, label
+from grader.cells import Cell, label, labelled
 from grader.sandbox import scratch
 from grader.sandbox.context import Record
 from grader.sandbox.fork_server import Sandbox
@@ -39,6 +39,8 @@ class _Run:
         self.remote, self.stdin = remote, stdin
         self.cells = plan.cells if stdin is not None else (*plan.cells, *_written_module(plan))
         self.position = 0
+        self.replaced: set[int] = set()
+        """The positions at which a check has run in place of the cell."""
         self.failures: list[CellFailure] = []
 
 
@@ -52,9 +54,10 @@ def _written_module(plan: Plan) -> list[Cell]:
 class NotebookSession(Session):
     _run: _Run | None = None
     _stop: str | None = None
+    _instead = False
 
-    def stop_before(self, cell: str | None) -> None:
-        self._stop = cell and label(cell)
+    def stop_before(self, cell: str | None, instead: bool = False) -> None:
+        self._stop, self._instead = cell and label(cell), instead
         if self.is_loaded and self._run is not None:
             try:
                 self._advance(self._run)
@@ -65,7 +68,7 @@ class NotebookSession(Session):
         if name != self.plan.main:
             return super().load(name, stop_at_input, afresh)
         for cell in () if stop_at_input else self.plan.cells:  # the check types to it, so it is a program
-            self.request("cell", cell.source, cell.line, -1)
+            self.request("cell", cell.source, cell.line, -1, self.plan.prelude)
         return self._module
 
     def _load_main(self) -> GuardedRemote:
@@ -107,7 +110,9 @@ class NotebookSession(Session):
         """Each cell has its own limits, and its own record, so that its trouble fails no check."""
         cells, record = run.cells, self.record
         stop = self._stop if run.stdin is None else None
-        until = next((n for n, cell in enumerate(cells) if stop in cell.labels), len(cells))
+        until = labelled(cells, stop)
+        if self._instead and stop:
+            run.replaced.add(until)
         if run.position > until:
             raise _Restart
         if run.position == until:
@@ -128,11 +133,13 @@ class NotebookSession(Session):
         remote, cuts, key = run.remote, self.plan.cuts, (run.stdin, run.position)
         assert cuts is not None
         cell, cut = run.cells[run.position], cuts.get(key)
-        if cut is None or cut.statements:
+        if run.position not in run.replaced and (cut is None or cut.statements):
             remote.progress = 0
             remote.begin(self.plan.cell_seconds)
             try:
-                report = remote.request("cell", cell.source, cell.line, cut.statements if cut else -1)
+                report = remote.request(
+                    "cell", cell.source, cell.line, cut.statements if cut else -1, self.plan.prelude
+                )
                 remote.hold_to_time()
             except Trouble as trouble:
                 if trouble.cause == "broken" or sum(stdin == run.stdin for stdin, _ in cuts) >= MOST_CUTS:

@@ -42,6 +42,8 @@ class Plan(NamedTuple):
     cells: tuple[Cell, ...] = ()
     """The main file's, if it is a notebook."""
     cell_seconds: float = 0
+    prelude: str = ""
+    """Runs before each cell."""
     cuts: Cuts | None = None
     """Every session of a submission adds to these."""
 
@@ -148,8 +150,11 @@ class Session:
             self._module, self.stopped = reply[0], read_report(reply[1], Raised)
         return reply[0]
 
-    def stop_before(self, cell: str | None) -> None:
-        """Between checks: have a notebook stand before the cell with this label, or else at its end."""
+    def stop_before(self, cell: str | None, instead: bool = False) -> None:
+        """Between checks: have a notebook stand before the cell with this label, or else at its end.
+
+        With `instead`, the check takes that cell's place, so the notebook goes on after it.
+        """
 
     def request(self, operation: str, *args: Any) -> Any:
         return link_of(self.module()).peer.request(operation, *args)

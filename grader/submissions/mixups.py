@@ -9,7 +9,7 @@ from importlib.util import decode_source
 
 from grader.analysis.syntax import tree_of
 from grader.course.course import Course
-from grader.course.files import defined_in, text_of
+from grader.course.files import defined_in
 from grader.course.model import Exercise
 from grader.course.problems import SpecError
 
@@ -66,9 +66,7 @@ class Mixups:
             calls = [case.call or "" for case in exercise.cases]
             names = {*defined_in(solution), *defined_in(exercise.starter.get(exercise.main, b""))}
             names = names or {name for call in calls for name in re.findall(r"^\w+", call)}
-            checks = [
-                text_of(path.read_bytes()) for path in (exercise.checks, exercise.visible_checks) if path
-            ]
+            checks = map(exercise.code_of, (exercise.checks, exercise.visible_checks))
             used = set(re.findall(r"\w+", " ".join([*checks, *calls])))
             constants = (node.value for node in ast.walk(tree_of(solution)) if isinstance(node, ast.Constant))
             texts = {text.strip() for text in constants if isinstance(text, str) and len(text.strip()) > 3}

@@ -85,6 +85,8 @@ class _Solution:
     def passes_in_one_process(self) -> set[str]:
         from grader.grading.checks import one_process
 
+        if self.exercise.derived:  # they are made for a notebook's cells, which plain pytest cannot run
+            return set()
         return one_process.passed(self.exercise, self._checks, self._server)
 
     def settle(self, title: Title, outcome: Outcome) -> Observation | None:
@@ -249,6 +251,7 @@ class Checker:
 def setup_of(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
     return Setup(
         checks=os.path.realpath(checks),
+        derived=exercise.derived.get(checks.name),
         is_visible=checks == exercise.visible_checks,
         main=exercise.main.removesuffix(".py"),
         files=sorted({exercise.main, *exercise.starter, *exercise.solution}),

@@ -12,7 +12,7 @@ import pytest
 
 from grader.grading.checks import import_time, process_state, pytest_internals
 from grader.grading.checks.bridge import Bridge
-from grader.grading.checks.loader import Loader, parse
+from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Title
 from grader.grading.checks.namespace import stand_ins_in
 from grader.grading.checks.titles import titles
@@ -50,14 +50,15 @@ class Collection:
         if name in seen or self._bridge.is_students(name) or (spec := find_spec(top)) is None:
             return True
         seen.add(name)
-        if not any(os.path.exists(os.path.join(self._bridge.folder, top + end)) for end in ("", ".py")):
+        is_beside = any(os.path.exists(os.path.join(self._bridge.folder, top + end)) for end in ("", ".py"))
+        if not is_beside and name not in self._modules:
             with suppress(Exception):
                 import_module(name)
             return True
         if name != top or spec.submodule_search_locations is not None:
             return False  # the teacher's packages are not looked into
         self.loader.compile(str(spec.origin))
-        tree = parse(str(spec.origin))
+        tree = self.loader.parse(str(spec.origin))
         are_inert = [self._warm_up(imported, seen) for imported in _imports(tree)]
         return all(are_inert) and import_time.is_inert(tree, self._bridge)
 

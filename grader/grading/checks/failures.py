@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Collection
+from fractions import Fraction
 from traceback import walk_tb
 from typing import Any
 
@@ -77,7 +78,7 @@ class Failures:
             note = operands.message if operands.has_raised else _message(error)
             outcome = Outcome(Observation(cause="assertion", note=note))
         elif is_assertion:
-            outcome = Outcome(_of_assertion(error, session, operands))
+            outcome = Outcome(replace(_of_assertion(error, session, operands), credit=_credit(error)))
         else:
             outcome = self._of_checks_own(error, operands)
         if looked_at is None or not (own := outcome.if_own or outcome.seen):
@@ -104,7 +105,8 @@ class Failures:
         session, note = self._bridge.session, f"{type(error).__name__}: {_message(error)}"
         files = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
         ours = [(name, line) for name, line in files if name.startswith(self._bridge.folder)]
-        is_placed = ours and not isinstance(error, SyntaxError)  # whose message has the place
+        # A syntax error's message has the place, and derived checks have no file to open.
+        is_placed = ours and not (isinstance(error, SyntaxError) or self._bridge.setup.derived)
         shared = broken(
             f"{note} ({ours[-1][0][len(self._bridge.folder) + 1 :]}, line {ours[-1][1]})"
             if is_placed
@@ -164,6 +166,12 @@ class Failures:
         if self._bridge.absent is not None:
             return observations.of_missing(self._bridge.session, self._bridge.absent)
         return NOT_RUN if self._bridge.session.record.has_raised else None
+
+
+def _credit(error: BaseException) -> Fraction | None:
+    """The share of its points that a master notebook's test cell gives, although it fails."""
+    credit = vars(error).get("grader_credit")
+    return credit if type(credit) is Fraction else None
 
 
 def _in_doubt(if_shared: Observation, if_own: Observation, is_likely_own: bool) -> Outcome:

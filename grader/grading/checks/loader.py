@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -25,11 +26,14 @@ class Loader:
         self._bridge = bridge
         self._evaluator = Evaluator(bridge)
         self._compiled: dict[str, CodeType] = {}
-        texts = (path.read_text(errors="replace") for path in Path(bridge.folder).glob("*.py"))
+        texts = [path.read_text(errors="replace") for path in Path(bridge.folder).glob("*.py")]
+        texts.append((bridge.setup.derived or b"").decode())
         self.words = frozenset(word for text in texts for word in re.findall(r"\w+", text))
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if self._bridge.setup.derived and name == Path(self._bridge.setup.checks).stem:
+            return spec_from_file_location(name, self._bridge.setup.checks, loader=self)  # type: ignore[arg-type]
         spec = PathFinder.find_spec(name, path)
         if (
             spec
@@ -53,12 +57,16 @@ class Loader:
 
     def compile(self, path: str) -> CodeType:
         if path not in self._compiled:
-            tree = parse(path)
+            tree = self.parse(path)
             self.rewrite(tree)
             tree.body = [new for statement in tree.body for new in self._with_imports_rewritten(statement)]
             self._compiled[path] = compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
             self._evaluator.trust(self._compiled[path])
         return self._compiled[path]
+
+    def parse(self, path: str) -> ast.Module:
+        setup = self._bridge.setup
+        return ast.parse((path == setup.checks and setup.derived) or Path(path).read_bytes(), path)
 
     def builtins(self) -> dict[str, Any]:
         """What rewritten code calls, and the built-in functions that are replaced."""
@@ -80,10 +88,6 @@ class Loader:
         for arguments in imports.items():
             call = _call("__import_students__", *map(ast.Constant, arguments))  # type: ignore[arg-type]
             yield ast.copy_location(ast.Expr(call), statement)
-
-
-def parse(path: str) -> ast.Module:
-    return ast.parse(Path(path).read_bytes(), path)
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:

@@ -15,6 +15,8 @@ class Setup(NamedTuple):
     """Comes once for each exercise. After its jobs, None tells the host to expect another."""
 
     checks: str
+    derived: bytes | None
+    """The text of the checks, if a master notebook makes them. Their file then does not exist."""
     is_visible: bool
     main: str
     files: list[str]

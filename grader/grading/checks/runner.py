@@ -166,7 +166,7 @@ class Runner:
         with pytest_internals.running(item):
             try:
                 for each in self._sessions():
-                    each.stop_before(self._cell)
+                    each.stop_before(self._cell, _is_instead(item))
                 if item.get_closest_marker("xfail") and pytest_internals.is_set_aside(item):
                     pytest.skip()
                 if item in self._checks.lacking and not pytest_internals.is_set_aside(item):
@@ -266,6 +266,11 @@ class Runner:
 def _cell_of(item: pytest.Item) -> str | None:
     mark = item.get_closest_marker("before_cell")
     return str(mark.args[0]) if mark and mark.args else None
+
+
+def _is_instead(item: pytest.Item) -> bool:
+    mark = item.get_closest_marker("before_cell")
+    return bool(mark and mark.kwargs.get("instead"))
 
 
 def _guard(job: Job) -> ObjectGuard:

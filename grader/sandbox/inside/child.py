@@ -229,7 +229,7 @@ class Child(Peer):
         self._reopening.before_call(function)
         return call(function, *rest)
 
-    def _cell(self, source: str, line: int, most: int) -> str | None:
+    def _cell(self, source: str, line: int, most: int, prelude: str) -> str | None:
         """Run a cell, or its first `most` statements. Returns what it raised."""
         started = 0
 
@@ -244,6 +244,8 @@ class Child(Peer):
             started += 1
             return True
 
+        if prelude:
+            exec(prelude, self._shell.user_ns)
         error = self._shell.run_one(source, line, may_run)
         return None if error is None else _report(self._tracer.explain(error))
 
