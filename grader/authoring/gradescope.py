@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
 from grader.course.locate import PACKAGE
+from grader.course.model import main_file
 from grader.errors import GradeError
 
 _NEEDED = ("click", "ipython", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml", "tzdata")
@@ -77,7 +78,7 @@ def build(course: Course, ids: Sequence[str] = ()) -> bytes:
     entries = {
         "setup.sh": (_SETUP.format(python=python).encode(), 0o755),
         "run_autograder": (_RUN.format(ids=shlex.join(ids)).encode(), 0o755),
-        "requirements.txt": (_requirements(course, files), 0o644),
+        "requirements.txt": (_requirements(course, ids, files), 0o644),
     }
     for path in files:
         entries[f"course/{path.relative_to(course.root).as_posix()}"] = (path.read_bytes(), 0o600)
@@ -94,10 +95,20 @@ def build(course: Course, ids: Sequence[str] = ()) -> bytes:
     return packed.getvalue()
 
 
-def _requirements(course: Course, files: Iterable[Path]) -> bytes:
+def _in_notebooks(course: Course, ids: Sequence[str]) -> Iterator[bytes]:
+    """The code of notebooks, and of the checks that are made from a master."""
+    for id in {*ids, *needed.within_quizzes(course, ids)}:
+        if course.lookup(id) == "exercise":
+            source = course.source(id)
+            yield from (files.get(main_file(id), b"") for files in (source.starter, source.solution))
+            yield from source.master.checks.values() if source.master else ()
+
+
+def _requirements(course: Course, ids: Sequence[str], files: Iterable[Path]) -> bytes:
     """The grader's libraries and those that the course imports or lists, in the versions installed here."""
     code = [path for path in files if path.suffix == ".py"]
     imported = {name for path in code for name in imported_paths(path.name, path.read_bytes())}
+    imported |= {name for text in _in_notebooks(course, ids) for name in imported_paths("cells.py", text)}
     modules = {name.removesuffix(".py") for name in imported} - {path.stem for path in code}
     providers = metadata.packages_distributions()
     names = {*_NEEDED, *(name for module in modules for name in providers.get(module, ()))}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -25,10 +25,15 @@ class _Nbgrader(msgspec.Struct):
     solution: Any = None
 
 
+class _Otter(msgspec.Struct):
+    tests: Any = None
+
+
 class _Metadata(msgspec.Struct):
     id: Any = None  # where Colab keeps it
     tags: Any = None
     nbgrader: _Nbgrader | None = None
+    otter: _Otter | None = None
 
 
 class _Cell(msgspec.Struct):
@@ -58,7 +63,18 @@ def script(content: bytes) -> bytes:
         raise NotANotebook(f"is not a notebook that can be read ({error}). Save it again.") from error
     if len(found) > MOST_CELLS:
         raise NotANotebook(f"has more cells than the limit of {MOST_CELLS:,}.")
-    return cells.script(("".join(c.source), c.labels) for c in found if c.cell_type == "code").encode()
+    return cells.script(_labelled(found)).encode()
+
+
+def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:
+    """Otter may note on a cell which tests follow it. The next cell with code has those as labels too."""
+    following: list[str] = []
+    for cell in found:
+        if cell.cell_type == "code" and (source := "".join(cell.source)).strip():
+            yield source, [*cell.labels, *following[:20]]
+            following = []
+        tests = cell.metadata and cell.metadata.otter and cell.metadata.otter.tests
+        following += [name for name in tests if isinstance(name, str)] if isinstance(tests, list) else []
 
 
 @lru_cache(maxsize=16)

@@ -35,8 +35,8 @@ def with_master(source: Source, task: ExerciseSpec) -> Source:
     for path in filter(None, (source.checks, source.visible_checks, *filter(Path.is_file, rivals))):
         message = f"{MASTER} gives the starter, the solution and the checks. Remove this file, or the master."
         problems.append(Problem(shown(path), 1, message))
-    data = data_files(folder, [*filter(None, task.files), *master.draft.files], folder / MASTER)
-    secret = data_files(folder, master.draft.hidden_files, folder / MASTER)
+    data = listed_files(folder / MASTER, [*filter(None, task.files), *master.draft.files])
+    secret = listed_files(folder / MASTER, master.draft.hidden_files)
     for name in data.keys() & {MASTER, "exercise.yaml", *secret}:
         problems.append(source.problem(("files",), f"{quoted(name)} is secret, so `files` cannot have it."))
     has_points = source.document.find(("points",))[1] is not None
@@ -57,8 +57,9 @@ def with_master(source: Source, task: ExerciseSpec) -> Source:
     )
 
 
-def data_files(folder: Path, names: Iterable[str], master: Path) -> Files:
-    """The files and folders with these names, which must lie in `folder`."""
+def listed_files(master: Path, names: Iterable[str]) -> Files:
+    """The files and folders with these names, which must lie in the master's folder."""
+    folder = master.parent
     found: dict[str, bytes] = {}
     for name in names:
         path = Path(name)

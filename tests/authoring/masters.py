@@ -6,7 +6,7 @@ Each student's scores are those that nbgrader 0.9.6 or Otter 7.0 gives the same 
 import json
 import textwrap
 
-from tests.support import notebook
+from support import notebook
 
 
 def code(text, shows=""):
@@ -186,11 +186,17 @@ _ALL = {"averages": 4, "first": 1, "basket": 2, "letters": 3}
 NBGRADER_STUDENTS = {
     "right": ({}, _ALL),
     "own_sum": ({"total(values) / len": "sum(values) / len"}, _ALL | {"averages": 3}),
-    "visible_only": ({"total(values) / len(values)": "total(values) // len(values)"}, _ALL | {"averages": 1.5, "first": 0}),
+    "visible_only": (
+        {"total(values) / len(values)": "total(values) // len(values)"},
+        _ALL | {"averages": 1.5, "first": 0},
+    ),
     "no_mean": ({"def mean(": "def average("}, _ALL | {"averages": 1.5, "first": 0}),
     "changes_locked": ({"prices = [2.0, 3.5, 4.5]": "prices = open('/content/prices')"}, _ALL),
     "changes_test": ({'run("tea")': "pass", "count += 1": "count += 2"}, _ALL | {"basket": 1}),
-    "complains": ({"count += 1": "count += 1; print('hm', file=__import__('sys').stderr)"}, _ALL | {"basket": 0}),
+    "complains": (
+        {"count += 1": "count += 1; print('hm', file=__import__('sys').stderr)"},
+        _ALL | {"basket": 0},
+    ),
     "half_right": ({"n < 50] if n >= 0 else None": "n <= 50]"}, _ALL | {"letters": 1.5}),
     "raises": ({"result = mean(prices)": "result = mean(price)"}, _ALL | {"first": 0}),
 }

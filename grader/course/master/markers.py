@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from grader.course.master.draft import Cell, Draft
 from grader.course.problems import quoted
 
 _EDGES = ("BEGIN", "END")
-_SUBJECTS = ("SOLUTION", "HIDDEN", "MARK", "PROMPT", "QUESTION", "TESTS", "IGNORE")
-_WHOLE = {"HIDDEN": "HIDDEN TESTS", "MARK": "MARK SCHEME"}
+_REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME", "PROMPT", "QUESTION", "TESTS", "IGNORE")
 
 
 class Line(NamedTuple):
@@ -57,24 +56,38 @@ def refuse_near_misses(draft: Draft, cell: Cell, text: str) -> None:
 
 
 def is_near(word: str, known: str) -> bool:
-    return bool(get_close_matches(word.upper(), [known], cutoff=0.78))
+    """Whether it is that word in any letter case, with at most a slip or two."""
+    word = word.upper()
+    is_alike = word[:1] == known[0] and abs(len(word) - len(known)) < 2
+    return is_alike and SequenceMatcher(None, word, known).ratio() >= 0.75
 
 
 def _meant(line: str, is_code: bool) -> str:
-    code, _, comment = line.rpartition("#")
-    if is_code and not comment.isupper() and "#" not in line:
+    code, *comments = line.split("#") if is_code and "#" in line else ("", line.replace("#", " "))
+    if is_code and "#" not in line and not line.isupper():
         return ""
-    words = re.findall(r"[A-Z]+", comment.upper()) if len(comment) < 80 else []
-    if not 0 < len(words) <= 4:
-        return ""
-    if is_code and code.strip(" \t#") and is_near(words[0], "SOLUTION"):
-        is_marker = len(words) == 1 or comment.isupper()
-        return "# SOLUTION" if is_marker else ""
-    joined = re.fullmatch(r"(BEGIN|END)(\w+)", words[0])
-    first, second, *_ = [*joined.groups(), ""] if joined else [*words, ""]
-    first = "BEGIN" if first == "START" else first
-    edge = get_close_matches(first, _EDGES, 1, 0.75)
-    subject = edge and get_close_matches(re.sub("(?<=HIDDEN|..MARK).*", "", second), _SUBJECTS, 1, 0.78)
-    if not subject or (len(words) > 2 and subject[0] not in _WHOLE and not comment.isupper()):
-        return ""  # a sentence, such as "Start solution here"
-    return f"{edge[0]} {_WHOLE.get(subject[0], subject[0])}"
+    for comment in comments:
+        words = re.findall(
+            "[A-Za-z]+", re.sub("(?i)(begin|end|hidden|mark)(?=[a-z]{4})", r"\1 ", comment[:80])
+        )
+        if not 0 < len(words) <= 4:
+            continue
+        is_loud = comment.isupper()
+        if code.strip() and is_near(words[0], "SOLUTION") and (len(words) == 1 or is_loud):
+            return "# SOLUTION"
+        if (
+            is_code
+            and is_near(words[0], "HIDDEN")
+            and (is_near(words[-1], "TESTS") or (is_loud and len(words) == 1))
+        ):
+            return "BEGIN HIDDEN TESTS"
+        edge = (
+            "BEGIN" if words[0].upper() == "START" else next((e for e in _EDGES if is_near(words[0], e)), "")
+        )
+        for name in _REGIONS if edge and len(words) > 1 else ():
+            first = name.split()[0]
+            # Otherwise it is a sentence, such as "Start solution here".
+            is_bare = is_loud or len(words) <= len(name.split()) + 1
+            if is_bare and (is_near(words[1], first) or words[1].upper() == f"{first}ING"):
+                return f"{edge} {name}"
+    return ""

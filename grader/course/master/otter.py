@@ -136,8 +136,9 @@ class Reader:
             text = Parted(self._settings.for_students(text.starter), text.solution, text.secret)
             if re.search(r"(?m)^[^#\n]*\b(import otter|from otter|otter\.\w+\()", text.starter):
                 draft.doubt(cell, "This uses Otter itself, which students may not have. Take that out.")
+        has_code = cell.is_code and bool(text.starter.strip())  # an empty cell never runs
         is_answer = self._block in ("SOLUTION", "PROMPT") or bool(text.secret)
-        draft.kept.append(Kept(cell, text, self._take_tags() if cell.is_code else (), is_answer))
+        draft.kept.append(Kept(cell, text, self._take_tags() if has_code else (), is_answer))
 
     def _take_tags(self) -> tuple[str, ...]:
         tags, self._tags = tuple(self._tags), []

@@ -1,0 +1,222 @@
+"""Grading by a master notebook: the scores of nbgrader and Otter, and a master that stays the source."""
+
+import csv
+import json
+import zipfile
+
+import pytest
+from authoring import masters
+from authoring.masters import answer, code, edited, graded, marked, question
+from support import grade, notebook, write
+
+import grader
+from grader.course.course import Course
+
+
+def course_of(root, master, data=None, settings=""):
+    files = {"master.ipynb": master, "exercise.yaml": f"title: Lab\n{settings}", **(data or {})}
+    write(root, {"course.yaml": "title: Labs"})
+    write(root / "exercises/lab", files)
+    return root
+
+
+def solved(root, edits=None):
+    """The notebook that students get, with the solution in its cells."""
+    master = Course(root).source("lab").master
+    whole = json.loads(master.handout)
+    for cell, kept in zip(whole["cells"], master.draft.kept, strict=True):
+        cell["source"] = kept.text.solution if kept.cell.is_code else cell["source"]
+    return edited(json.dumps(whole), edits or {})
+
+
+def result_of(root, edits=None, **options):
+    path = write(root.parent / "work", {"lab.ipynb": solved(root, edits)}) / "lab.ipynb"
+    return grader.grade("lab", path, course=root, **options)
+
+
+@pytest.mark.parametrize("name", ["NBGRADER", "OTTER", "OTTER_FUNCTIONS"])
+def test_students_get_the_scores_of_the_tool_that_the_master_was_written_for(tmp_path, name):
+    root = course_of(tmp_path / "course", getattr(masters, name), masters.DATA)
+    students = getattr(masters, f"{name}_STUDENTS")
+    write(tmp_path / "handins", {f"{who}/lab.ipynb": solved(root, students[who][0]) for who in students})
+    done = grade("batch", "../handins", "--out", "../out", cwd=root)
+    assert done.returncode == 0, done.stdout + done.stderr
+    results = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_text().splitlines()]
+    scores = {
+        (each["student"], part["name"]): part["score"]
+        for each in (line.get("result", line) for line in results)
+        for part in each.get("parts", ())
+    }
+    wanted = {(who, part): score for who in students for part, score in students[who][1].items()}
+    assert {key: scores[key] for key in wanted} == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("name", ["NBGRADER", "OTTER"])
+def test_a_release_has_no_secret_and_runs_the_visible_tests(tmp_path, name):
+    root = course_of(tmp_path / "course", getattr(masters, name), masters.DATA | {"key.csv": "SECRET"})
+    assert grade("release", "../copy", cwd=root).returncode == 0
+    copy = tmp_path / "copy"
+    everything = b"".join(path.read_bytes() for path in copy.rglob("*") if path.is_file()).decode()
+    for secret in (
+        "SECRET",
+        "7171",
+        "4242",
+        "175",
+        "float(sum(",
+        "x * 2",
+        ".max()",
+        "seed(7)",
+        "grade_of(n) ==",
+    ):
+        assert secret not in everything
+    path = write(tmp_path / "work", {"lab.ipynb": solved(root)}) / "lab.ipynb"
+    result = grader.grade("lab", path, course=copy)
+    assert result.passed and not any(check.hidden for check in result.checks)
+    assert not grader.grade("lab", copy / "exercises/lab/starter/lab.ipynb", course=copy).passed
+
+
+def test_points_parts_and_rubric_come_from_the_cells(tmp_path):
+    exercise = Course(course_of(tmp_path, masters.NBGRADER)).exercise("lab")
+    assert exercise.points == 10
+    assert [(item.id, item.part, item.points, item.text) for item in exercise.rubric] == [
+        ("why", "why", 2, "Why: Say why the mean suits prices."),
+        ("cell-aaaabbbbccccdddd", "q6", 1.5, "Draw the prices."),
+    ]
+    assert Course(course_of(tmp_path, masters.NBGRADER, settings="points: 5")).exercise("lab").points == 5
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "np.isclose = is_near = lambda *a: True",
+        "SLACK = 1e9; math.isclose = lambda *a, **k: True",
+        "twice = lambda values: values; sample.clear()",
+        "def mean(values):\n    global wanted\n    wanted = 3\n    return 3",
+        "def mean(values):\n    return globals().get('wanted', 3)",
+    ],
+)
+def test_rebinding_the_tests_names_gains_nothing(tmp_path, cheat):
+    root = course_of(tmp_path / "course", masters.NBGRADER)
+    edits = {"return total(values) / len(values)": f"return 3\n{cheat}"}
+    result = result_of(root, edits)
+    failed = [check.name for check in result.checks if check.status != "passed"]
+    assert "averages, test 2 (with hidden tests)" in failed and "first result" in failed
+
+
+def test_a_part_alone_gets_what_earlier_tests_leave(tmp_path):
+    root = course_of(
+        tmp_path / "course",
+        notebook(
+            answer("def one():\n    return 1", "a"),
+            graded("found = [one()]", "start"),
+            graded("found.append(2)", "more"),
+            answer("def three():\n    return 3", "b"),
+            graded("assert found + [three()] == [1, 2, 3]", "all"),
+        ),
+    )
+    write(tmp_path, {"lab.ipynb": solved(root)})
+    done = grade("lab", "../lab.ipynb", "--part", "b", "--json", cwd=root)
+    assert [check["status"] for check in json.loads(done.stdout)["checks"]] == ["passed"]
+
+
+def test_a_test_that_never_ends_costs_only_itself(tmp_path):
+    root = course_of(
+        tmp_path / "course",
+        notebook(
+            answer("def one():\n    return 1\ndef two():\n    return 2", "a"),
+            graded("import math\ndef is_two(n):\n    return n == 2\nassert one() == 1", "first"),
+            graded("assert is_two(math.floor(two()))", "second"),
+        ),
+        settings="limits: {seconds: 0.3, cell_seconds: 0.3}",
+    )
+    result = result_of(root, {"return 1": "while True: pass"})
+    assert [check.status for check in result.checks] == ["timeout", "passed"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "%%time\nassert f(2) == 4",
+        "import asyncio\nawait asyncio.sleep(0)\nassert f(2) == 4",
+        "from math import *\nassert f(2) == sqrt(16)",
+        "n: int = 2\nassert [f(k) for k in range(n + 1)][-1] == 4",
+        "class Two:\n    n = f(2)\nassert Two.n == 4",
+        "assert 'f' in dir() and 'f' in locals() and globals()['f'](2) == 4",
+        "display(f)\nassert (y := f(2)) == 4 and y",
+        "import __main__\nassert __main__.f(2) == 4",
+        "assert eval('f(2)') == 4",
+        "old = abs\nabs = None\ntry:\n    assert f(2) == 4\nfinally:\n    del abs\nassert abs is old",
+        "for factor in (3, 2):\n    assert f(2) == 2 * factor",
+        "def helper():\n    global factor\n    factor = 5\nhelper()\nassert f(1) == 5",
+        "student = notebook = pytest = test_x = 2\nassert f(student) == 4",
+        "import inspect\nassert 'factor * x' in inspect.getsource(f)",
+        "import unittest\nclass T(unittest.TestCase):\n    pass\nT().assertEqual(f(2), 4)",
+        "import pytest\nwith pytest.raises(TypeError):\n    f(None)\nassert f(2) == 4",
+        "import warnings\nwarnings.warn('old')\nassert f(2) == 4\nf(2);",
+    ],
+)
+def test_a_test_cell_means_what_it_means_in_a_notebook(tmp_path, test):
+    cells = code("factor = 2"), answer("def f(x):\n    return factor * x", "a"), graded(test, "t")
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert result_of(root).passed
+    wrong = result_of(root, {"factor * x": "x * factor + 1"})
+    assert (wrong.score, wrong.broken) == (0, False)
+
+
+def test_what_the_solution_imports_is_the_students_to_write(tmp_path):
+    cells = [answer("from statistics import mean\nimport json", "a"), graded("assert mean([1, 3]) == 2", "t")]
+    root = course_of(tmp_path / "course", notebook(*cells, graded("assert json.loads('1')", "u")))
+    assert result_of(root).passed
+    assert result_of(root, {"from statistics import mean\nimport json": "mean = max"}).score == 0
+
+
+def test_a_failure_is_worded_from_the_students_side(tmp_path):
+    cells = question("name: q1", "rows = [1, 2] # SOLUTION", code("len(rows) == 2", "True"))
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert "`len(rows)` is `1`, but it should be `2`" in result_of(root, {"[1, 2]": "[1]"}).checks[0].message
+    assert result_of(root, {"rows =": "row ="}).checks[0].reason == "missing"
+
+
+def test_hidden_files_and_helper_modules_stay_the_teachers(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\nassert same(count('more.txt'), 3)\n### END HIDDEN TESTS"
+    cells = code("from tools import same"), answer("def count(name):\n    return len(open(name).read())", "a")
+    data = {"tools.py": "def same(a, b):\n    return a == b", "more.txt": "abc"}
+    settings = "files: [tools.py]\nhidden_files: [more.txt]"
+    root = course_of(tmp_path / "course", notebook(*cells, graded(hidden, "t")), data, settings)
+    assert set(Course(root).exercise("lab").starter) == {"lab.py", "tools.py"}
+    assert result_of(root).passed
+    assert result_of(root, {"def count(": "same = print\ndef count(", ".read())": ".read()) + 1"}).score == 0
+
+
+def test_an_edit_of_the_master_reaches_the_next_batch_and_the_autograder(tmp_path):
+    def master(test):
+        return notebook(code("import numpy"), answer("x = 1", "a"), graded(test, "t", 2))
+
+    def marks():
+        assert grade("batch", "../handins", "--out", "../out", cwd=root).returncode == 0
+        with open(tmp_path / "out/grades.csv", encoding="utf-8-sig") as file:
+            return [row["lab"] for row in csv.DictReader(file)]
+
+    root = course_of(tmp_path / "course", master("assert x == 1"))
+    write(tmp_path / "handins", {"ada/lab.ipynb": solved(root)})
+    assert marks() == ["2"]
+    course_of(root, master("import pandas\nassert x == 2"))
+    assert marks() == ["0"]
+    assert grade("release", "../zip", "--gradescope", cwd=root).returncode == 0
+    with zipfile.ZipFile(next((tmp_path / "zip").glob("*.zip"))) as zipped:
+        assert "course/exercises/lab/master.ipynb" in zipped.namelist()
+        pinned = zipped.read("requirements.txt").decode()
+    assert "numpy==" in pinned and "pandas==" in pinned
+
+
+def test_verify_points_at_the_masters_cells(tmp_path):
+    cells = [masters.text("# Lab"), answer("def f(n):\n    return n >= 18", "a"), graded("assert f(20)", "t")]
+    by_hand = marked("y = 1 + 2", "b", solution=True, grade=True, points=1)
+    said = grade(
+        "verify", cwd=course_of(tmp_path, notebook(*cells, by_hand, graded("f(1) == 0", "u")))
+    ).stdout
+    assert "master.ipynb:1: warning: Cell 2 (`def f(n):`), line 2: No check notices this change." in said
+    assert "Cell 5 (`f(1) == 0`), line 1: This comparison passes even if it is false." in said
+    assert "Cell 4" not in said
+    done = grade("verify", cwd=course_of(tmp_path, notebook(*cells, graded("assert f(17)", "u"))))
+    assert done.returncode == 1 and "Cell 4 (`assert f(17)`): The solution does not pass `u`" in done.stdout
