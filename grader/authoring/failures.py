@@ -26,7 +26,7 @@ def explain(
     def at_check(n: int, message: str) -> Problem:
         seen = verdict.observations[n]
         checks = exercise.checks if seen.hidden else exercise.visible_checks
-        if source.master:
+        if source.master and source.master.checks:
             return source.master.at_check(seen.name, seen.part, seen.hidden, message)
         if n < len(exercise.cases) or checks is None:
             return source.problem(("cases", n), message)

@@ -10,18 +10,24 @@ from grader.authoring.adopt import outline
 from grader.course import files
 from grader.course.master import parsing
 from grader.course.master.draft import Draft, Kept, Parted
-from grader.course.master.master import Master
+from grader.course.master.master import Master, Unmarked
 from grader.course.model import MASTER, Files
 from grader.course.problems import quoted, shown
 from grader.course.with_master import listed_files
 from grader.course.yaml_write import dump
+from grader.errors import GradeError
 from grader.report.text import plural
 
-_SETTINGS = """\
-# yaml-language-server: $schema=../exercise.schema.json
-# The starter, the solution, the checks and the points all come from {master}.
-{settings}# hints: ["One hint.", "Another."]
-# limits: {{cell_seconds: 60}}
+_SCHEMA = "# yaml-language-server: $schema=../exercise.schema.json\n"
+_TO_ADD = """\
+# hints: ["One hint.", "Another."]
+# limits: {cell_seconds: 60}
+"""
+_CASES = """\
+# Students see the cases, and can run them before they hand in:
+# cases:
+#   - call: mean([1, 2, 6])
+#     returns: 3
 """
 
 
@@ -32,31 +38,36 @@ class Adopted(NamedTuple):
     """What the teacher is told."""
 
 
-def from_master(id: str, path: Path, title: str) -> Adopted:
-    """Raises Unmarked if the notebook is no master."""
-    master = Master(id, path)
+def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
+    """`title` serves if the notebook has no heading. `has_checks` says that a file of checks comes with it."""
+    try:
+        master = Master(id, path)
+    except Unmarked:
+        return _from_plain(id, path, title)
+    if has_checks and master.checks:
+        raise GradeError(f"{shown(path)} has test cells, which are the checks. Leave out --checks.")
     draft = master.draft
     shared, secret, notes = _sorted_files(draft)
+    settings = _settings(draft, title, files=shared, hidden_files=secret)
+    shared, secret = [*draft.files, *shared], [*draft.hidden_files, *secret]
+    written = {MASTER: files.read_file(path), "exercise.yaml": settings}
+    data = listed_files(path, [*shared, *secret])
+    written |= {name: data[name] for name in data if name not in written}
+    notes += (each.message for each in sorted({*draft.left_out, *draft.doubts}))
+    said = _summary(master, shared, secret)
+    if not (master.checks or draft.rubric or has_checks):
+        said.append("  Nothing checks it yet: add test cells, or `cases` to exercise.yaml")
+    if notes:
+        said += ["Not carried over as it is:", *(f"  {note}" for note in notes)]
+    return Adopted({f"exercises/{id}/{name}": content for name, content in written.items()}, said)
+
+
+def _settings(draft: Draft, title: str, **more: list[str]) -> bytes:
     prose = "\n".join(kept.text.starter for kept in draft.kept if kept.cell.cell_type == "markdown")
     heading = re.search(r"(?m)^# +(.+?)[ #]*$", re.sub(r"(?s)```.*?```", "", prose))
-    settings = {
-        "title": heading[1] if heading else title,
-        "prompt": f"Open {id}.ipynb, and complete it.",
-        "files": shared,
-        "hidden_files": secret,
-    }
-    yaml = _SETTINGS.format(master=MASTER, settings=dump({key: on for key, on in settings.items() if on}))
-    shared, secret = [*draft.files, *shared], [*draft.hidden_files, *secret]
-    written = {MASTER: files.read_file(path), "exercise.yaml": yaml.encode()}
-    written |= {
-        name: data for name, data in listed_files(path, [*shared, *secret]).items() if name not in written
-    }
-    notes += (each.message for each in sorted({*draft.left_out, *draft.doubts}))
-    said = _summary(master, path, shared, secret) + ["Not carried over as it is:"] * bool(notes)
-    return Adopted(
-        {f"exercises/{id}/{name}": content for name, content in written.items()},
-        said + [f"  {note}" for note in notes],
-    )
+    settings = {"title": heading[1] if heading else title, "prompt": "Complete the notebook."}
+    written = dump(settings | {key: names for key, names in more.items() if names})
+    return (_SCHEMA + written + _TO_ADD + _CASES * (not draft.checks)).encode()
 
 
 def _sorted_files(draft: Draft) -> tuple[list[str], list[str], list[str]]:
@@ -85,7 +96,7 @@ def _sorted_files(draft: Draft) -> tuple[list[str], list[str], list[str]]:
     return shared, secret, notes
 
 
-def from_plain(id: str, path: Path) -> Adopted:
+def _from_plain(id: str, path: Path, title: str) -> Adopted:
     """The starter has the notebook's text, and the outline of each code cell."""
     content = files.read_file(path)
     draft = Draft(id, path)
@@ -102,7 +113,14 @@ def from_plain(id: str, path: Path) -> Adopted:
         f"{shown(path)} has none of nbgrader's or Otter's markers, so it is taken as a plain solution.",
         "The starter has its outline, and all its text cells. Take any answer out of those.",
     ]
-    return Adopted({**written, f"solutions/{id}.ipynb": content}, notes)
+    return Adopted(
+        {
+            f"exercises/{id}/exercise.yaml": _settings(draft, title),
+            **written,
+            f"solutions/{id}.ipynb": content,
+        },
+        notes,
+    )
 
 
 def _outlined(code: str) -> str:
@@ -112,14 +130,14 @@ def _outlined(code: str) -> str:
         return outline(ast.Module([], [])).rstrip()
 
 
-def _summary(master: Master, path: Path, shared: list[str], secret: list[str]) -> list[str]:
+def _summary(master: Master, shared: list[str], secret: list[str]) -> list[str]:
     checks, rubric = master.draft.checks, master.draft.rubric
     parts = {check.part for check in checks} | {item.part for item in rubric}
     hidden = sum(check.hidden for check in checks)
     lines = [
-        f"{shown(path)} is in {master.convention}'s conventions. It has {plural(len(parts), 'part')}.",
-        f"  {master.points:g} points from {len(checks) - hidden} visible and {hidden} hidden checks",
-        f"  {sum(item.points for item in rubric):g} points from {plural(len(rubric), 'rubric item')}",
+        f"{shown(master.draft.path)} is in {master.convention}'s conventions. It has {plural(len(parts), 'part')}.",
+        f"  {plural(master.points, 'point')} from checks: {len(checks) - hidden} visible, {hidden} hidden",
+        f"  {plural(sum(item.points for item in rubric), 'point')} from {plural(len(rubric), 'rubric item')}",
     ]
     lines += [f"  Students get {', '.join(dict.fromkeys(shared))}"] * bool(shared)
     return lines + [f"  Students do not get {', '.join(dict.fromkeys(secret))}"] * bool(secret)

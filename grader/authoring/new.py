@@ -10,7 +10,6 @@ from grader.authoring.adopt import adopt, adopt_checks
 from grader.authoring.schema import schema
 from grader.course import kinds, locate, rules
 from grader.course.course import Course
-from grader.course.master.master import Unmarked
 from grader.course.problems import quoted, shown
 from grader.course.spec import ExerciseSpec, QuizSpec
 from grader.course.yaml_read import Document
@@ -51,7 +50,8 @@ def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path |
     if checks and checks.suffix.lower() == ".ipynb":
         raise GradeError("--checks takes a Python file. Give a notebook with test cells as --solution.")
     if solution and solution.suffix.lower() == ".ipynb":
-        files, notes = _from_notebook(id, solution, checks, files)
+        files, notes = from_notebook.adopt(id, solution, _title(id), has_checks=checks is not None)
+        files |= adopt_checks(id, checks, solution, ()) if checks else {}
     elif adopting:
         files |= adopt(id, solution, checks)
     if not locate.is_course(root) and not (root / "course.yaml").exists():
@@ -72,24 +72,6 @@ def create(root: Path, kind: str, id: str, solution: Path | None, checks: Path |
         if root / name not in in_place:
             (root / name).write_bytes(content)
     return Created([root / name for name in files], notes)
-
-
-def _from_notebook(
-    id: str, path: Path, checks: Path | None, scaffold: dict[str, bytes]
-) -> tuple[dict[str, bytes], list[str]]:
-    try:
-        adopted = from_notebook.from_master(id, path, _title(id))
-    except Unmarked:
-        files, notes = from_notebook.from_plain(id, path)
-        settings = {
-            name: text.replace(f"{id}.py".encode(), f"{id}.ipynb".encode()) for name, text in scaffold.items()
-        }
-        return settings | files | (adopt_checks(id, checks, path, ()) if checks else {}), notes
-    if checks:
-        raise GradeError(
-            f"{shown(path)} is a master notebook, whose checks are its test cells. Leave out --checks."
-        )
-    return adopted
 
 
 def _check_id(root: Path, kind: str, id: str) -> None:

@@ -1,6 +1,6 @@
 """Joins what a master notebook makes with the exercise's own exercise.yaml and data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,35 +12,21 @@ from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import Source
 from grader.course.spec import ExerciseSpec
 
-_FROM_THE_MASTER = ("starter", "solution", "cases", "variables")
+_SECRET = (MASTER, "exercise.yaml", "checks.py")
 
 
 def with_master(source: Source, task: ExerciseSpec) -> Source:
     """`source` is the exercise as its other files give it."""
-    folder, main = source.folder, main_file(source.id)
-    hidden = [name for name in task.hidden_files if name]
-    master = Master(source.id, folder / MASTER, hidden)
-    problems = source.document.problems
-    for key in _FROM_THE_MASTER:
-        if getattr(task, key):
-            problems.append(source.problem((key,), f"An exercise with {MASTER} cannot have `{key}`."))
-    if task.kind != "code":
-        problems.append(source.problem(("kind",), f"{MASTER} is for the kind `code`."))
-    solutions = (source.solution_folder or folder).joinpath
-    rivals = [
-        place(name)
-        for place in (solutions, (folder / "starter").joinpath)
-        for name in (main, notebook_file(source.id))
-    ]
-    for path in filter(None, (source.checks, source.visible_checks, *filter(Path.is_file, rivals))):
-        message = f"{MASTER} gives the starter, the solution and the checks. Remove this file, or the master."
-        problems.append(Problem(shown(path), 1, message))
-    data = listed_files(folder / MASTER, [*filter(None, task.files), *master.draft.files])
-    secret = listed_files(folder / MASTER, master.draft.hidden_files)
-    for name in data.keys() & {MASTER, "exercise.yaml", *secret}:
-        problems.append(source.problem(("files",), f"{quoted(name)} is secret, so `files` cannot have it."))
-    has_points = source.document.find(("points",))[1] is not None
-    paths = {name: folder / name for name in master.checks}
+    path, main = source.folder / MASTER, main_file(source.id)
+    master = Master(source.id, path, [name for name in task.hidden_files if name])
+    source.document.problems += _rivals(source, has_tests=bool(master.checks))
+    data = listed_files(path, [*filter(None, task.files), *master.draft.files])
+    for name in data.keys() & {*_SECRET, *listed_files(path, master.draft.hidden_files)}:
+        message = f"{quoted(name)} is secret, so `files` cannot have it."
+        source.document.problems.append(source.problem(("files",), message))
+    is_checked_otherwise = task.cases or source.checks or source.visible_checks
+    has_points = is_checked_otherwise or source.document.find(("points",))[1] is not None
+    made = {name: source.folder / name for name in master.checks}
     return replace(
         source,
         task=replace(
@@ -51,10 +37,30 @@ def with_master(source: Source, task: ExerciseSpec) -> Source:
         starter={**source.starter, **data, main: notebook.script(master.handout)},
         notebook=master.handout,
         solution={**source.solution, main: master.solution},
-        checks=paths.get("checks.py"),
-        visible_checks=paths.get("visible_checks.py"),
+        checks=made.get("checks.py", source.checks),
+        visible_checks=made.get("visible_checks.py", source.visible_checks),
         master=master,
     )
+
+
+def _rivals(source: Source, has_tests: bool) -> Iterator[Problem]:
+    """What else in the exercise would give what the master gives."""
+    if source.task.kind != "code":
+        yield source.problem(("kind",), f"{MASTER} is for the kind `code`.")
+    for key in ("starter", "solution", "variables"):
+        if getattr(source.task, key):
+            yield source.problem((key,), f"An exercise with {MASTER} cannot have `{key}`.")
+    for folder in filter(None, (source.solution_folder, source.folder / "starter")):
+        for path in (folder / main_file(source.id), folder / notebook_file(source.id)):
+            if path.is_file():
+                yield Problem(
+                    shown(path), 1, f"{MASTER} gives the starter and the solution. Remove this file."
+                )
+    message = f"The test cells of {MASTER} have the points. Write this as a test cell too."
+    if has_tests and source.task.cases:
+        yield source.problem(("cases",), message)
+    for path in filter(None, (source.checks, source.visible_checks)) if has_tests else ():
+        yield Problem(shown(path), 1, message)
 
 
 def listed_files(master: Path, names: Iterable[str]) -> Files:

@@ -128,7 +128,8 @@ def fenced(begin, end):
             "`BEGIN TESTS`",
         ),
         ([*question("name: q1", "x = 1 # SOLUTION"), answer("y = 2", "a")], "Keep to one"),
-        ([text("```\nBEGIN QUESTION\nname: q1\n```"), code("## Hidden Test ##\nx")], "`BEGIN QUESTION`"),
+        ([text("```\nBEGIN QUESTION\nname: q1\n```"), code("## Hidden Test ##\nx")], "first format"),
+        (question("name: q1\nmanul: true", "x = 1 # SOLUTION"), "Did you mean `manual`"),
     ],
 )
 def test_a_faulty_master_is_refused_with_its_cell(tmp_path, cells, said):
@@ -180,6 +181,20 @@ def test_new_copies_the_master_and_the_files_that_it_names(tmp_path):
     assert grade("verify", cwd=tmp_path).returncode == 0
 
 
+def test_a_master_without_tests_takes_a_file_of_checks(tmp_path):
+    master = notebook(code("def half(x):\n    ### BEGIN SOLUTION\n    return x / 2\n    ### END SOLUTION"))
+    write(
+        tmp_path,
+        {"hw.ipynb": master, "t.py": "from hw import half\ndef test_it():\n    assert half(3) == 1.5"},
+    )
+    assert (
+        grade("new", "code", "half", "--solution", "hw.ipynb", "--checks", "t.py", cwd=tmp_path).returncode
+        == 0
+    )
+    assert grade("verify", cwd=tmp_path).returncode == 0
+    assert Course(tmp_path).exercise("half").points == 1
+
+
 def test_new_writes_nothing_for_a_faulty_master(tmp_path):
     write(tmp_path, {"a.ipynb": notebook(*fenced("### BEGIN HIDDEN TESTS", "")), "b.ipynb": "{"})
     for name, said in (("a.ipynb", "a.ipynb:1: Cell 2"), ("b.ipynb", "is not a notebook that can be read")):
@@ -208,8 +223,8 @@ def test_new_takes_a_plain_notebook_as_a_solution(tmp_path):
 @pytest.mark.parametrize(
     "files, said",
     [
-        ({"checks.py": "def test_x(): pass"}, "checks.py:1: master.ipynb gives the starter"),
-        ({"exercise.yaml": "title: Lab\ncases: [{call: x, returns: 1}]"}, "cannot have `cases`"),
+        ({"checks.py": "def test_x(): pass"}, "checks.py:1: The test cells of master.ipynb have"),
+        ({"exercise.yaml": "title: Lab\ncases: [{call: x, returns: 1}]"}, "exercise.yaml:2: The test cells"),
         ({"exercise.yaml": "title: Lab\nfiles: [master.ipynb]"}, "`master.ipynb` is secret"),
         ({"exercise.yaml": "title: Lab\nfiles: [../../course.yaml]"}, "is not in the master's folder"),
     ],

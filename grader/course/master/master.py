@@ -27,6 +27,11 @@ class Master:
         language = str(language.get("language", "python")) if isinstance(language, dict) else "python"
         if not language.lower().startswith("python"):
             raise SpecError([Problem(shown(path), 1, f"This notebook is in {quoted(language)}, not Python.")])
+        for cell in [cell for cell in draft.cells if otter.is_of_first_format(cell)][:1]:
+            message = (
+                "This question is in Otter's first format. Fence it with raw cells, as Otter 4 and later do."
+            )
+            raise SpecError([draft.problem(cell, message)])
         self.convention = "Otter" if otter.is_used(draft.cells) else "nbgrader"
         if self.convention == "Otter":
             otter.Reader(draft).read()

@@ -17,20 +17,15 @@ _IGNORED = re.compile(r"(?i)(##\s*ignore\s*##|#\s*ignore)")
 _TEST_CONFIG = re.compile(
     r"""(?is)\s*(?:.\s*=\s*)?"{1,3}\s*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*(.*?)\n"{1,3};?\s*#\s*END\s*TEST\s*CONFIG[^\n]*"""
 )
-_QUESTION_KEYS = {
-    **dict.fromkeys(("manual", "check_cell", "export", "all_or_nothing"), bool),
-    "name": object,
-    "points": object,
-}
-_TEST_KEYS = {
-    "hidden": bool,
-    **dict.fromkeys(("name", "points", "success_message", "failure_message"), object),
-}
 _PROMPT = "_Type your answer here, replacing this text._"
 
 
 def is_used(cells: list[Cell]) -> bool:
     return any(_boundary(piece) for cell in cells for piece in _unfenced(cell))
+
+
+def is_of_first_format(cell: Cell) -> bool:
+    return cell.cell_type == "markdown" and bool(re.search(r"```\s*BEGIN QUESTION\b", cell.text))
 
 
 def _unfenced(cell: Cell) -> Iterator[Cell]:
@@ -47,7 +42,7 @@ def _unfenced(cell: Cell) -> Iterator[Cell]:
 class _Question:
     def __init__(self, draft: Draft, cell: Cell) -> None:
         self.cell = cell
-        self.settings = otter_settings.read(draft, cell, cell.text, _QUESTION_KEYS)
+        self.settings = otter_settings.of_question(draft, cell)
         self.name = str(self.settings.get("name") or "")
         self.start = len(draft.kept)
         self.has_prompt = False
@@ -154,7 +149,7 @@ class Reader:
             return
         is_hidden = bool(re.match(r"(?i)\s*#.*\bhidden\b", code))
         if found := _TEST_CONFIG.match(code):
-            settings = otter_settings.read(draft, cell, found[1], _TEST_KEYS)
+            settings = otter_settings.of_test(draft, cell, found[1])
             code = "\n" * found[0].count("\n") + code[found.end() :]
         settings.setdefault("hidden", is_hidden)
         for number, line in enumerate(code.split("\n"), 1):

@@ -1,7 +1,6 @@
 """The YAML in an Otter master: the settings of the assignment, of a question and of a test."""
 
 import re
-from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,6 +10,9 @@ from grader.course import files
 from grader.course.master.draft import Cell, Draft
 from grader.course.problems import did_you_mean, quoted
 
+_OF_QUESTION = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
+_OF_TEST = ("name", "points", "hidden", "success_message", "failure_message")
+_FLAGS = ("manual", "check_cell", "export", "all_or_nothing", "hidden")
 _CARRIED = ("config_file", "files", "student_files", "autograder_files", "seed", "tests", "generate")
 # These say how Otter does what is done here in any case.
 _NEEDLESS = (
@@ -19,8 +21,7 @@ _NEEDLESS = (
 )
 
 
-def read(draft: Draft, cell: Cell, text: str, keys: Mapping[str, type] | None = None) -> dict[str, Any]:
-    """With `keys`, any other is a fault, since a mistyped `hidden` would hand out a test."""
+def read(draft: Draft, cell: Cell, text: str) -> dict[str, Any]:
     try:
         found = yaml.safe_load(text) or {}
     except (yaml.YAMLError, RecursionError, ValueError) as error:
@@ -28,11 +29,29 @@ def read(draft: Draft, cell: Cell, text: str, keys: Mapping[str, type] | None = 
     if not isinstance(found, dict):
         draft.fault(cell, f"Its settings are not lines of `key: value` in YAML: {quoted(str(found))}.")
         return {}
-    found = {str(key): value for key, value in found.items()}
-    for key, value in found.items() if keys else ():
-        if keys and key not in keys:
-            draft.fault(cell, f"There is no setting {quoted(key)}.{did_you_mean(key, keys)}")
-        elif keys and not isinstance(value, keys[key]):
+    return {str(key): value for key, value in found.items()}
+
+
+def of_question(draft: Draft, cell: Cell) -> dict[str, Any]:
+    """Otter passes over a setting that it does not know, and so does this unless it looks like a slip."""
+    found = read(draft, cell, cell.text)
+    for key in found.keys() - _OF_QUESTION:
+        if key not in ("hidden", "visible") and not did_you_mean(key, _OF_QUESTION, cutoff=0.75):
+            draft.leave_out(cell, f"The setting {quoted(key)} does nothing here.")
+            del found[key]
+    return _checked(draft, cell, found, _OF_QUESTION)
+
+
+def of_test(draft: Draft, cell: Cell, text: str) -> dict[str, Any]:
+    """Any unknown setting is a fault, since it may be meant to hide the test."""
+    return _checked(draft, cell, read(draft, cell, text), _OF_TEST)
+
+
+def _checked(draft: Draft, cell: Cell, found: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    for key, value in found.items():
+        if key not in keys:
+            draft.fault(cell, f"There is no setting {quoted(key)} here.{did_you_mean(key, keys)}")
+        elif key in _FLAGS and not isinstance(value, bool):
             draft.fault(cell, f"{quoted(key)} takes `true` or `false`.")
     return found
 
