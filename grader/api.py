@@ -2,7 +2,7 @@
 
 `assemble` settles which version of what the student is graded on. A `Grader` then grades that task, tries
 again where the machine may have been at fault, and words the verdict for its audience. `total` adds up the
-parts of a quiz.
+submissions of a quiz.
 """
 
 import time
@@ -45,8 +45,8 @@ class Audience(Enum):
     """Gets the work handed back, and learns of a hidden check only its title and whether it passed."""
 
 
-class Part(Struct, frozen=True, kw_only=True):
-    """The work on one exercise. A quiz has a part for each question."""
+class Submission(Struct, frozen=True, kw_only=True):
+    """The work on one exercise. A quiz has a submission for each question."""
 
     exercise: str
     files: Files = {}
@@ -72,17 +72,17 @@ class Task(Struct, frozen=True, kw_only=True):
     id: str
     version: str = ""
     """The id whose version the student was given, where there are versions."""
-    parts: tuple[Part, ...]
+    submissions: tuple[Submission, ...]
     only_part: str = ""
     """The one part of the exercise to run, if not all."""
 
 
 class Graded(Struct, frozen=True):
-    """A part with its result. `verdict` and `result` hold only what the audience may see."""
+    """A submission with its result. `verdict` and `result` hold only what the audience may see."""
 
     course: Course
     exercise: Exercise
-    part: Part
+    submission: Submission
     audience: Audience
     verdict: Verdict
     result: Result
@@ -91,13 +91,13 @@ class Graded(Struct, frozen=True):
     @property
     def files(self) -> Files:
         """The code that was graded, which a diagnosis points into."""
-        return self.program.files if self.program else self.part.files
+        return self.program.files if self.program else self.submission.files
 
     @property
     def answer(self) -> Answer:
         """The answer in its plainest form, if there is one that can be read."""
         with suppress(Unreadable):
-            return kinds.of(self.exercise).read(self.part.answer) if self.part.answer else ()
+            return kinds.of(self.exercise).read(self.submission.answer) if self.submission.answer else ()
         return ()
 
     @property
@@ -105,7 +105,7 @@ class Graded(Struct, frozen=True):
         """Whether `Grader.repair` may have something to add."""
         found = self.verdict.finding
         placed = found and (found.kind == "forbidden" or (found.kind in ("mistake", "edit") and found.line))
-        return bool(self.program and not self.part.answer and _explicable(self.verdict) and not placed)
+        return bool(self.program and not self.submission.answer and _explicable(self.verdict) and not placed)
 
 
 def assemble(
@@ -129,43 +129,45 @@ def assemble(
     is_unknown = personal and not version
     version = (version or stored.student or student) if personal else ""
 
-    def part(name: str) -> Part:
+    def submission(name: str) -> Submission:
         try:
             exercise = course.exercise(name, version)
             typed = kinds.of(exercise).typed
             if isinstance(answers, Refused) and (typed or is_unknown):
-                return Part(exercise=name, problem=str(answers))
+                return Submission(exercise=name, problem=str(answers))
             files = {} if typed else find(exercise)
         except SpecError as error:
             fault = f"This student's version of {name} cannot be made, as the course has a fault."
-            return Part(exercise=name, fault=fault, detail=str(error))
+            return Submission(exercise=name, fault=fault, detail=str(error))
         except Refused as error:
-            return Part(exercise=name, problem=str(error))
-        found = Part(exercise=name, files=files, answer=stored.typed.get(name, ()) if typed else ())
+            return Submission(exercise=name, problem=str(error))
+        found = Submission(exercise=name, files=files, answer=stored.typed.get(name, ()) if typed else ())
         if found.absent:
             fault = stored.unasked(id, name) if name != id else ""
         else:
             fault = stored.outdated(course, exercise, version)
         if ongoing:
-            return Part(exercise=name) if fault and typed else found
+            return Submission(exercise=name) if fault and typed else found
         return replace(found, fault=fault)
 
     names = course.drawn(id, version) if course.lookup(id) == "quiz" else [id]
-    return Task(student=student, id=id, version=version, parts=tuple(map(part, names)))
+    return Task(student=student, id=id, version=version, submissions=tuple(map(submission, names)))
 
 
-def total(course: Course, id: str, parts: Sequence[Graded]) -> Result:
-    """The result of an exercise or a quiz, from those of its parts."""
-    if parts[0].exercise.id == id:
-        return parts[0].result
-    return combine(id, course.quiz_source(id)[0].title, [part.result for part in parts])
+def total(course: Course, id: str, submissions: Sequence[Graded]) -> Result:
+    """The result of an exercise or a quiz, from those of its submissions."""
+    if submissions[0].exercise.id == id:
+        return submissions[0].result
+    return combine(id, course.quiz_source(id)[0].title, [submission.result for submission in submissions])
 
 
 def lost(course: Course, task: Task, reason: str) -> Result:
     """The result of a task on which the grader itself failed."""
     fault = f"The grader is at fault here, not the student: {reason}"
-    parts = (replace(part, fault=fault) for part in task.parts)
-    return total(course, task.id, [_unmarked(course, task, part, Audience.STUDENT) for part in parts])
+    submissions = (replace(submission, fault=fault) for submission in task.submissions)
+    return total(
+        course, task.id, [_unmarked(course, task, submission, Audience.STUDENT) for submission in submissions]
+    )
 
 
 class Grader:
@@ -185,26 +187,31 @@ class Grader:
         self.marking.close()
 
     def grade(self, course: Course, task: Task, audience: Audience, *, explain: bool = False) -> list[Graded]:
-        """Each part of the task, with a quick diagnosis where it did not pass.
+        """Each submission of the task, with a quick diagnosis where it did not pass.
 
         `explain` gives the reason after a wrong answer too, as a quiz does. A lone question keeps it back,
         since the student will try again.
         """
-        return [_with_reason(self._grade(course, task, part, audience), explain) for part in task.parts]
+        return [
+            _with_reason(self._grade(course, task, submission, audience), explain)
+            for submission in task.submissions
+        ]
 
-    def _grade(self, course: Course, task: Task, part: Part, audience: Audience) -> Graded:
-        if part.problem or part.fault:
-            return _unmarked(course, task, part, audience)
-        exercise = course.exercise(part.exercise, task.version)
+    def _grade(self, course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
+        if submission.problem or submission.fault:
+            return _unmarked(course, task, submission, audience)
+        exercise = course.exercise(submission.exercise, task.version)
         exercise = replace(exercise, only_part=task.only_part) if task.only_part else exercise
-        verdict, program = self._mark(exercise, part.files, part.answer)
+        verdict, program = self._mark(exercise, submission.files, submission.answer)
         verdict = self._seen_by(audience, replace(verdict, student=task.student), program)
-        return Graded(course, exercise, part, audience, verdict, describe(course, exercise, verdict), program)
+        return Graded(
+            course, exercise, submission, audience, verdict, describe(course, exercise, verdict), program
+        )
 
     def hand_back(self, graded: Graded) -> Graded:
-        """What the student gets of a part that was graded for the teacher, without grading it again."""
-        if graded.part.problem or graded.part.fault:
-            result = _no_grade(graded.exercise, graded.result.student, graded.part)
+        """What the student gets of a submission that was graded for the teacher, without grading it again."""
+        if graded.submission.problem or graded.submission.fault:
+            result = _no_grade(graded.exercise, graded.result.student, graded.submission)
             return replace(graded, audience=Audience.STUDENT, result=result)
         hides = graded.exercise.checks or any(seen.hidden for seen in graded.verdict.observations)
         if not hides and not graded.verdict.broken:
@@ -276,14 +283,16 @@ def _with_reason(graded: Graded, explain: bool = False) -> Graded:
     return replace(graded, result=replace(result, checks=checks))
 
 
-def _unmarked(course: Course, task: Task, part: Part, audience: Audience) -> Graded:
+def _unmarked(course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
     # Where the student's version cannot be made, another still gives the title and the points.
-    exercise = course.exercise(part.exercise, "" if part.detail else task.version)
-    verdict = unrun(exercise, "broken", "broken") if part.fault else unrun(exercise, "error", "no_file")
-    result = _no_grade(exercise, task.student, part, part.detail if audience is Audience.TEACHER else "")
-    return Graded(course, exercise, part, audience, verdict, result)
+    exercise = course.exercise(submission.exercise, "" if submission.detail else task.version)
+    verdict = unrun(exercise, "broken", "broken") if submission.fault else unrun(exercise, "error", "no_file")
+    result = _no_grade(
+        exercise, task.student, submission, submission.detail if audience is Audience.TEACHER else ""
+    )
+    return Graded(course, exercise, submission, audience, verdict, result)
 
 
-def _no_grade(exercise: Exercise, student: str, part: Part, detail: str = "") -> Result:
-    reason = f"{part.fault or part.problem}\n{detail}"
-    return ungraded(exercise, student, "broken" if part.fault else "error", reason)
+def _no_grade(exercise: Exercise, student: str, submission: Submission, detail: str = "") -> Result:
+    reason = f"{submission.fault or submission.problem}\n{detail}"
+    return ungraded(exercise, student, "broken" if submission.fault else "error", reason)

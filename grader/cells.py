@@ -10,6 +10,9 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
+TEXT = "text:"
+"""Starts a label of the first cell: a digest of the text cells, so that a new written answer is new work."""
+
 _START = "# ---- notebook cell "
 _MARKER = re.compile(rf"^{_START}(\d{{1,9}}) ----((?: \S+)*)$\n?", re.MULTILINE)
 
@@ -28,7 +31,8 @@ class Cell(NamedTuple):
 
 def script(cells: Iterable[tuple[str, Iterable[str]]], numbers: Iterable[int] = ()) -> str:
     """From each code cell's text and labels. Without `numbers`, they are counted from 1."""
-    written = [(source, labels) for source, labels in cells if source.strip()] or [("", ())]
+    written = list(cells)
+    written = [(source, labels) for source, labels in written if source.strip()] or written[:1] or [("", ())]
     lines = []
     for number, (source, labels) in zip(numbers or count(1), written, strict=False):
         lines.append(" ".join([f"{_START}{number} ----", *filter(None, map(label, labels))]))
@@ -58,6 +62,10 @@ def _split(code: str | bytes) -> tuple[Cell, ...]:
         found.append(Cell(int(number), line + 1, source.removesuffix("\n"), tuple(labels.split())))
         line += source.count("\n") + 1
     return tuple(found)
+
+
+def without_markers(code: bytes) -> bytes:
+    return "\n".join(cell.source for cell in found).encode() if (found := split(code)) else code
 
 
 def at(cells: Iterable[Cell], line: int) -> Cell | None:

@@ -29,8 +29,8 @@ def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | 
     except Unreadable:
         typed = {id: ()}
     with api.Grader(course.root) as grader:
-        parts = workspace.grade(grader, workspace.task(id, typed))
+        submissions = workspace.grade(grader, workspace.task(id, typed))
         if course.lookup(id) == "exercise":
-            parts = [grader.repair(parts[0])]
+            submissions = [grader.repair(submissions[0])]
         warn_if_unconfined(grader)
-    return api.total(course, id, parts)
+    return api.total(course, id, submissions)

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from grader import cells
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code
@@ -47,7 +48,11 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     table = _Table(source)
     kind, starter = kinds.of(first), source.starter
     main = main_file(source.id)
-    if "solution" in kind.keys and main in starter and first.starter[main] == first.solution.get(main):
+    if (
+        "solution" in kind.keys
+        and main in starter
+        and _same_code(first.starter[main], first.solution.get(main))
+    ):
         message = "The starter is the solution, so a release would give it away. Take the answer out of it."
         raise SpecError([source.problem(("starter",), message, line=1)])
 
@@ -76,6 +81,10 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     if task.variables:
         spec["table"] = table.rows
     return spec, files
+
+
+def _same_code(starter: bytes, solution: bytes | None) -> bool:
+    return solution is not None and cells.without_markers(starter) == cells.without_markers(solution)
 
 
 def _case(case: Case, tolerance: float | None) -> Spec:

@@ -42,7 +42,7 @@ def of_exercise(course: Course, *ids: str) -> str:
 def of_work(task: Task) -> str:
     """What the student handed in, whichever release of the grader reads it."""
     return digest(
-        msgspec.msgpack.encode([(p.exercise, p.files, p.answer) for p in task.parts if not p.absent])
+        msgspec.msgpack.encode([(p.exercise, p.files, p.answer) for p in task.submissions if not p.absent])
     )
 
 

@@ -7,7 +7,7 @@ from posixpath import basename
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.api import Part, Task, assemble
+from grader.api import Submission, Task, assemble
 from grader.course.course import Course
 from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
@@ -60,19 +60,23 @@ class Planner:
             task = assemble(self._course, id, student, work.answers, work.find)
             picks = [picked for _, picked in work.picks[before:]]
             notes = [note for picked in picks for note in picked.notes]
-            if task.version and not claimed and not all(part.absent for part in task.parts):
+            if task.version and not claimed and not all(submission.absent for submission in task.submissions):
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
-            if any(part.answer for part in task.parts):
+            if any(submission.answer for submission in task.submissions):
                 work.graded.add(work.answered)
             doubts = set() if self._at_once else work.doubts
-            parts = (
+            submissions = (
                 replace(p, problem="", fault=_fit(p.problem)) if p.problem in doubts else p
-                for p in task.parts
+                for p in task.submissions
             )
-            task = replace(task, parts=tuple(parts))
+            task = replace(task, submissions=tuple(submissions))
             source = picks[-1].source if picks else None
-            tasks.append((task, _intake(task.parts, work.attempts, notes, source, {*map(_fit, doubts)})))
-        done = next((n for n, (task, _) in enumerate(tasks) if not all(p.absent for p in task.parts)), None)
+            tasks.append(
+                (task, _intake(task.submissions, work.attempts, notes, source, {*map(_fit, doubts)}))
+            )
+        done = next(
+            (n for n, (task, _) in enumerate(tasks) if not all(p.absent for p in task.submissions)), None
+        )
         if done is not None and (unused := work.unused()):
             task, intake = tasks[done]
             tasks[done] = task, replace(intake, notes=(*intake.notes, _fit(f"Not used: {_some(unused, 10)}")))
@@ -195,23 +199,34 @@ def _some(names: Sequence[str], most: int) -> str:
 
 
 def _intake(
-    parts: Sequence[Part], attempts: list[Contents], notes: list[str], source: str | None, doubts: set[str]
+    submissions: Sequence[Submission],
+    attempts: list[Contents],
+    notes: list[str],
+    source: str | None,
+    doubts: set[str],
 ) -> Intake:
     notes = notes + [note for files in attempts for note in files.notes][:3]
-    trouble = next((part.problem for part in parts if part.problem), "")
+    trouble = next((submission.problem for submission in submissions if submission.problem), "")
     refused = bool(trouble)
-    fault = next((f"{part.fault} {_way_out(part, doubts)}" for part in parts if part.fault), "")
-    if not trouble and not fault and all(part.absent for part in parts):
+    fault = next(
+        (
+            f"{submission.fault} {_way_out(submission, doubts)}"
+            for submission in submissions
+            if submission.fault
+        ),
+        "",
+    )
+    if not trouble and not fault and all(submission.absent for submission in submissions):
         trouble, notes = " ".join([_holds(attempts), *notes]), []
     return Intake(
         source=source, notes=tuple(map(_fit, notes)), trouble=_fit(trouble), refused=refused, fault=fault
     )
 
 
-def _way_out(part: Part, doubts: set[str]) -> str:
-    if part.fault in doubts:
+def _way_out(submission: Submission, doubts: set[str]) -> str:
+    if submission.fault in doubts:
         return "Grade the right file, or give a score in overrides.csv."
-    if part.detail:
+    if submission.detail:
         return "`grade verify` shows it."
     return "Grade with the course as it was released, or give a score in overrides.csv."
 

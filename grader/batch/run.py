@@ -290,8 +290,12 @@ class Batch:
 def _is_untouched(course: Course, task: Task) -> bool:
     """Whether there is code, and none of it is the student's own."""
     starters = (
-        is_starter(code, course.exercise(part.exercise, task.version).starter.get(name))
-        for part in task.parts
-        for name, code in part.files.items()
+        is_starter(code, course.exercise(submission.exercise, task.version).starter.get(name))
+        for submission in task.submissions
+        for name, code in submission.files.items()
     )
-    return any(part.files for part in task.parts) and not any(p.answer for p in task.parts) and all(starters)
+    return (
+        any(submission.files for submission in task.submissions)
+        and not any(p.answer for p in task.submissions)
+        and all(starters)
+    )

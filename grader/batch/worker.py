@@ -43,23 +43,29 @@ class Worker:
 
     def grade(self, task: Task) -> Record:
         course, grader = self._course, self._grader
-        graded = (part for part in task.parts if not (part.absent or part.problem or part.fault))
-        runs = any(kinds.named(course.source(part.exercise).task.kind).runs_work for part in graded)
+        graded = (
+            submission
+            for submission in task.submissions
+            if not (submission.absent or submission.problem or submission.fault)
+        )
+        runs = any(
+            kinds.named(course.source(submission.exercise).task.kind).runs_work for submission in graded
+        )
         guards = self._guards if runs else None
         full, handed, wrong_works = [], [], []
         code: list[html.Code] = []
         marks: list[int | None] = []
-        for part in grader.grade(course, task, Audience.TEACHER):
-            whole = grader.repair(part) if self._job.diagnose else part
+        for submission in grader.grade(course, task, Audience.TEACHER):
+            whole = grader.repair(submission) if self._job.diagnose else submission
             back = grader.hand_back(whole)
             full.append(whole)
             handed.append(grader.repair(back) if self._job.diagnose and back is not whole else back)
             listed = _listings(whole)
             if listed and not whole.verdict.passed and not whole.verdict.broken:
-                wrong_works.append(_wrong_work(whole, listed, len(code), len(task.parts) > 1))
+                wrong_works.append(_wrong_work(whole, listed, len(code), len(task.submissions) > 1))
             marks += [file.marked for file in listed]
             code += listed if back is whole else _listings(handed[-1])
-        result, revealed = (api.total(course, task.id, parts) for parts in (handed, full))
+        result, revealed = (api.total(course, task.id, submissions) for submissions in (handed, full))
         return Record(
             student=task.student,
             id=task.id,
@@ -84,8 +90,8 @@ class Worker:
 
 
 def _listings(graded: Graded) -> tuple[html.Code, ...]:
-    exercise, typed = graded.exercise, graded.part.answer
-    if graded.part.fault:
+    exercise, typed = graded.exercise, graded.submission.answer
+    if graded.submission.fault:
         return ()
     if not typed:
         return html.listings(graded.files, exercise.main, graded.result.diagnosis)
@@ -100,7 +106,7 @@ def _wrong_work(graded: Graded, listed: tuple[html.Code, ...], start: int, in_qu
     failing = tuple(check for check in result.checks if check.status not in ("passed", "skipped"))
     diagnosis = result.diagnosis.message if result.diagnosis else ""
     first = failing[0].message if failing else ""
-    if graded.part.answer:
+    if graded.submission.answer:
         # Labels differ between students whose choices were shuffled, and the texts do not.
         lines = listed[0].text.split("\n")
         lines = sorted(line.partition(") ")[2] for line in lines) if exercise.choices else lines

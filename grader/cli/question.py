@@ -32,7 +32,7 @@ def answer(console: Console, grader: Grader, exercise: Exercise, typed: Sequence
             given = ask(console, exercise)
         console.gap()
     [graded] = workspace.grade(grader, workspace.task(exercise.id, given))
-    console.show_graded("answer", graded, alone=True, earlier=None if given else graded.part.answer)
+    console.show_graded("answer", graded, alone=True, earlier=None if given else graded.submission.answer)
     console.show_onward(graded.result)
     return graded.result
 

@@ -19,7 +19,7 @@ def take(
     workspace = console.workspace
     given = workspace.named_answer(quiz.id) | (workspace.record(_shared_out(quiz, typed)) if typed else {})
     graded = workspace.grade(grader, workspace.task(quiz.id, given))
-    unanswered = [index for index, each in enumerate(graded) if each.part.absent]
+    unanswered = [index for index, each in enumerate(graded) if each.submission.absent]
     missed = [index for index, each in enumerate(graded) if not (each.result.done or each.result.broken)]
     waiting = list(range(len(graded))) if restart else unanswered or missed
     if typed or workspace.file or not console.can_ask or not waiting:
@@ -35,7 +35,7 @@ def take(
             console.gap()
             console.show_task(question, position=(index + 1, len(graded)))
             if not kinds.of(question).typed:
-                written = workspace.start(question) if graded[index].part.absent else []
+                written = workspace.start(question) if graded[index].submission.absent else []
                 console.show("quiz_code", exercise=question, written=written, result=graded[index].result)
                 continue
             if typed:
@@ -45,7 +45,7 @@ def take(
             else:
                 continue
             console.show_graded("answer", graded[index])
-    results = [part.result for part in graded]
+    results = [submission.result for submission in graded]
     result = api.total(workspace.course, quiz.id, graded)
     console.gap()
     console.show("quiz_result", quiz=quiz, result=result, results=results, mode=mode, again=again)
@@ -54,7 +54,7 @@ def take(
 
 
 def _shared_out(quiz: Quiz, typed: Sequence[str]) -> list[tuple[Exercise, Sequence[str]]]:
-    """Each question's part of the --answer options: one, or one a blank."""
+    """Each question's share of the --answer options: one, or one a blank."""
     counts = [max(len(k.present().pieces) - 1, 1) if k.typed else 0 for k in map(kinds.of, quiz.questions)]
     if sum(counts) != len(typed):
         raise GradeError(

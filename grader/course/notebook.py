@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from hashlib import blake2b
 from typing import Any
 
 import msgspec
@@ -63,7 +64,12 @@ def script(content: bytes) -> bytes:
         raise NotANotebook(f"is not a notebook that can be read ({error}). Save it again.") from error
     if len(found) > MOST_CELLS:
         raise NotANotebook(f"has more cells than the limit of {MOST_CELLS:,}.")
-    return cells.script(_labelled(found)).encode()
+    code = list(_labelled(found)) or [("", [])]
+    if words := " ".join("".join(cell.source) for cell in found if cell.cell_type != "code").split():
+        code[0][1].append(
+            cells.TEXT + blake2b(" ".join(words).encode(errors="replace"), digest_size=8).hexdigest()
+        )
+    return cells.script(code).encode()
 
 
 def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:

@@ -23,7 +23,7 @@ _Text = Annotated[str, Meta(extra=VERBATIM)]
 class Answers(Struct, frozen=True, kw_only=True):
     student: str = ""
     typed: Mapping[str, tuple[str, ...]] = {}
-    """By exercise id, for `Part.answer`."""
+    """By exercise id, for `Submission.answer`."""
     seen: Mapping[str, str] = {}
     """What the student was given: an exercise's `Source.stamp`, or a quiz's questions' ids."""
 

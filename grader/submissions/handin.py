@@ -11,6 +11,7 @@ from grader.submissions.modules import Picked, code_of, gather, imported
 from grader.submissions.names import (
     MOST_CANDIDATES,
     best,
+    has_new_code,
     is_anothers,
     is_code,
     is_named_for,
@@ -51,9 +52,11 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     if any(basename(name) != exercise.file for name in ranks):
         ranks = {n: r for n, r in ranks.items() if r == 0 or not is_anothers(n, exercise)}
     starter = exercise.starter.get(exercise.main)
-    if (guess or sole) and all(is_starter(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]):
+    if (guess or sole) and not any(
+        has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]
+    ):
         ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
-        if all(is_starter(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]):
+        if not any(has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]):
             ranks |= dict.fromkeys(_edited_in_place(exercise, files), 9)
     if not ranks:
         return _modules_alone(exercise, files, names) if guess else Picked()

@@ -30,7 +30,7 @@ from grader.submissions.names import (
 
 class Picked(Struct, frozen=True, kw_only=True):
     files: Files = {}
-    """For `Part.files`. Empty where the student has no file for the exercise."""
+    """For `Submission.files`. Empty where the student has no file for the exercise."""
     source: str | None = None
     """The name under which the graded file was handed in."""
     used: frozenset[str] = frozenset()

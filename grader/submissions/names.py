@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from posixpath import basename, dirname, join
 
+from grader import cells
 from grader.course import notebook
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Refused
@@ -124,15 +125,30 @@ def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
 
 
 def is_starter(content: bytes, starter: bytes | None) -> bool:
-    """Whether a file or a notebook has no code but the starter's. A comment is no work."""
+    """Whether a file or a notebook is empty, or is the starter with nothing written in it."""
     return _words(content) in ([], _words(starter or b""))
 
 
+def has_new_code(content: bytes, starter: bytes | None) -> bool:
+    """Whether it differs from the starter by more than comments and text cells."""
+    return _code_words(content) not in ([], _code_words(starter or b""))
+
+
 def _words(content: bytes) -> list[bytes]:
+    code = _code(content)
+    labels = (label for cell in cells.split(code)[:1] for label in cell.labels)
+    return [*cells.without_markers(code).split(), *(x.encode() for x in labels if x.startswith(cells.TEXT))]
+
+
+def _code_words(content: bytes) -> list[bytes]:
+    return re.sub(rb"(?m)^[ \t]*#.*", b"", _code(content)).split()
+
+
+def _code(content: bytes) -> bytes:
     content = content.removeprefix(b"\xef\xbb\xbf")
     with suppress(notebook.NotANotebook):
-        content = notebook.script(content) if content.lstrip().startswith(b"{") else content
-    return re.sub(rb"(?m)^[ \t]*#.*", b"", content).split()
+        return notebook.script(content) if content.lstrip().startswith(b"{") else content
+    return content
 
 
 def best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None) -> tuple[str, list[str]]:
@@ -143,12 +159,14 @@ def best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None
         raise Ambiguous(f"{len(names)} files could be {wanted}. Keep one of them.")
     if len(names) > 1:
         # An untouched starter beside an edited copy leaves no doubt about which is the work.
-        first = next((name for name in names if not is_starter(files[name], starter)), first)
+        edited = [name for name in names if has_new_code(files[name], starter)]
+        edited = edited or [name for name in names if not is_starter(files[name], starter)]
+        first = next(iter(edited), first)
         for name in names[names.index(first) + 1 :]:
             inside = name.startswith(join(dirname(first), ""))
             if inside and (ranks[first] < ranks[name] or dirname(name) != dirname(first)):
                 notes.append(f"{name} was passed over for {first}.")
-            elif files[name] != files[first] and not is_starter(files[name], starter):
+            elif files[name] != files[first] and name in edited:
                 raise Ambiguous(
                     f"Both {first} and {name} could be {wanted}, and they differ. Keep one of them."
                 )

@@ -21,7 +21,7 @@ from grader.workspace.workspace import Workspace
 
 
 class Prompt(Struct, frozen=True, kw_only=True):
-    """The part of an exercise that a student may see, so that no template can show a key by mistake."""
+    """What of an exercise a student may see, so that no template can show a key by mistake."""
 
     id: str
     title: str
@@ -81,11 +81,11 @@ def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Ob
             return Obstacle(id=id, template="web/student.html")
         if workspace.course.lookup(id) == "quiz":
             quiz = workspace.quiz(id)
-            parts = queue.do(lambda grader: workspace.grade(grader, workspace.task(id)))
-            cards = tuple(card(workspace, part.exercise, part) for part in parts)
+            submissions = queue.do(lambda grader: workspace.grade(grader, workspace.task(id)))
+            cards = tuple(card(workspace, submission.exercise, submission) for submission in submissions)
             return QuizCard(id=id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
         exercise = workspace.exercise(id)
-        if not kinds.of(exercise).typed or (task := workspace.task(id)).parts[0].absent:
+        if not kinds.of(exercise).typed or (task := workspace.task(id)).submissions[0].absent:
             return card(workspace, exercise)
         return card(workspace, exercise, queue.do(lambda grader: workspace.grade(grader, task))[0])
     except GradeError as error:
@@ -118,7 +118,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         question=kind.present() if kind.typed else None,
         path=None if kind.typed else workspace.folder / exercise.file,
     )
-    if not graded or graded.part.absent:
+    if not graded or graded.submission.absent:
         return blank
     return replace(
         blank,

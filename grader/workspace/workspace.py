@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader import api
-from grader.api import Audience, Graded, Grader, Part, Task
+from grader.api import Audience, Graded, Grader, Submission, Task
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer
@@ -188,33 +188,35 @@ class Workspace:
         task = api.assemble(
             self.course, id, self.student, stored, find, version=self._student, ongoing=self.keep
         )
-        given = {name: Part(exercise=name, answer=answer) for name, answer in typed.items()}
-        parts = tuple(given.get(part.exercise, part) for part in task.parts)
-        for part in parts:
-            if part.problem or part.detail:
-                raise GradeError(part.problem or part.detail)
-        return replace(task, parts=parts, only_part=self.only_part)
+        given = {name: Submission(exercise=name, answer=answer) for name, answer in typed.items()}
+        submissions = tuple(given.get(submission.exercise, submission) for submission in task.submissions)
+        for submission in submissions:
+            if submission.problem or submission.detail:
+                raise GradeError(submission.problem or submission.detail)
+        return replace(task, submissions=submissions, only_part=self.only_part)
 
     def grade(self, grader: Grader, task: Task, *, explain: bool = False) -> list[Graded]:
-        """Grade each part, and note the progress. `explain` is for a question that is asked within a quiz."""
+        """Grade each submission, and note the progress. `explain` is for a question within a quiz."""
         is_quiz = self.course.lookup(task.id) == "quiz"
-        parts = grader.grade(self.course, task, self.audience, explain=explain or is_quiz)
+        submissions = grader.grade(self.course, task, self.audience, explain=explain or is_quiz)
         if is_quiz:
             if self.course.released or self.course.needs_student(task.id):
-                asked = " ".join(part.exercise for part in task.parts)
+                asked = " ".join(submission.exercise for submission in task.submissions)
                 self._keep_seen({task.id: asked}, anew=self.course.released)
-        elif (only := parts[0]).part.files and only.exercise.values:
+        elif (only := submissions[0]).submission.files and only.exercise.values:
             # A teacher who looks at a hand-in in their own course must not wipe out what the student saw.
             self._keep_seen(self._stamps(only.exercise), anew=only.exercise.released or only.result.passed)
         with self._progress() as noted:
             if is_quiz:  # from now on, its standing follows from that of its questions
-                noted.quizzes[task.id] = {graded.exercise.id: graded.exercise.points for graded in parts}
-            for graded in parts:
-                if graded.part.absent:
+                noted.quizzes[task.id] = {
+                    graded.exercise.id: graded.exercise.points for graded in submissions
+                }
+            for graded in submissions:
+                if graded.submission.absent:
                     noted.exercises.pop(graded.exercise.id, None)
                 elif not (graded.result.broken or self.only_part):
                     noted.exercises[graded.exercise.id] = progress.standing(graded.result)
-        return parts
+        return submissions
 
     # Progress
 

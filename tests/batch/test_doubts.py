@@ -41,7 +41,7 @@ def plan(room):
 )
 def test_a_doubt_about_which_work_is_meant_gives_no_grade(plan, files, words):
     ((task, intake),) = plan(files, "hw").tasks
-    assert words in task.parts[0].fault
+    assert words in task.submissions[0].fault
     assert "overrides.csv" in intake.fault
 
 
@@ -56,7 +56,7 @@ def test_a_doubt_about_which_work_is_meant_gives_no_grade(plan, files, words):
 )
 def test_work_that_has_something_of_the_exercise_or_of_none_is_graded(plan, code):
     planned = plan({"hw.py": code}, "hw")
-    assert (bool(planned.tasks[0][0].parts[0].files), planned.flags) == (True, [])
+    assert (bool(planned.tasks[0][0].submissions[0].files), planned.flags) == (True, [])
 
 
 @pytest.mark.parametrize("starter", [{}, {"hw.py": "def double(x):\n    pass\n"}])
@@ -68,7 +68,7 @@ def test_a_misnamed_file_with_the_work_is_no_zero_and_work_left_undone_is(plan, 
 
 def test_a_program_with_another_exercises_texts_is_graded_and_flagged(plan):
     planned = plan({"greet.py": PROGRAMS["solutions/age.py"]}, "greet")
-    assert planned.tasks[0][0].parts[0].files
+    assert planned.tasks[0][0].submissions[0].files
     assert planned.flags == ["greet.py was graded as greet, but may be work on age."]
 
 

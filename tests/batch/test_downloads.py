@@ -86,7 +86,7 @@ def read(room, path, ids=("hw",)):
     found = {}
     for handed in download.read(path, ids).handins:
         task, intake = planner.plan(handed).tasks[0]
-        found[handed.student.id] = task.parts[0].files.get("hw.py", intake.trouble or intake.fault)
+        found[handed.student.id] = task.submissions[0].files.get("hw.py", intake.trouble or intake.fault)
     return found
 
 

@@ -1,7 +1,7 @@
 import pytest
 from support import source, write
 
-from grader.api import Audience, Grader, Part, Task
+from grader.api import Audience, Grader, Submission, Task
 from grader.course.course import Course
 
 
@@ -39,7 +39,7 @@ def grade_part(grader, course):
     def grade_part(exercise, code, audience=Audience.TEACHER, **modules):
         files = {exercise.main: code, **{f"{name}.py": text for name, text in modules.items()}}
         handed = {n: t if isinstance(t, bytes) else source(t) for n, t in files.items()}
-        task = Task(student="", id=exercise.id, parts=(Part(exercise=exercise.id, files=handed),))
+        task = Task(student="", id=exercise.id, submissions=(Submission(exercise=exercise.id, files=handed),))
         holding = Course(course.root)
         holding.exercise = lambda *_: exercise
         return grader.grade(holding, task, audience)[0]

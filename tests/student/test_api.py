@@ -36,7 +36,7 @@ def test_a_fault_that_passes_is_graded_again(course_folder, monkeypatch):
 def test_work_that_was_started_and_not_handed_in_is_missing_and_not_a_fault(course_folder):
     course = Course(course_folder)
     started = Answers(seen={"area": course.source("area").stamp("")})
-    [part] = api.assemble(course, "area", "ada", started, lambda _: {}).parts
+    [part] = api.assemble(course, "area", "ada", started, lambda _: {}).submissions
     assert (part.absent, part.fault) == (True, "")
 
 

@@ -1,7 +1,7 @@
 """Parts, and rubric marks from marks/NAME.csv."""
 
 import pytest
-from support import write
+from support import notebook, write
 
 HEADER = "student,exercise,item,points,comment\n"
 RUBRIC = """
@@ -95,3 +95,15 @@ def test_a_quiz_cannot_ask_an_exercise_with_a_rubric(marked):
 def test_a_lowest_score_judges_unmarked_work_by_its_checks(marked):
     marked.batch({"ada/three.py": marked.RIGHT}, "week2", "--min-score", "100%")
     marked.batch({"ada/three.py": marked.HALF}, "week2", "--min-score", "60%", code=1)
+
+
+def test_a_written_answer_is_new_work_though_the_code_is_the_starters(term):
+    def lab(answer):
+        return notebook("x = y = 0", {"cell_type": "markdown", "source": answer})
+
+    term.edit("exercises/three/exercise.yaml", 'starter: "x = y = 0"', "rubric: [{id: why, text: Why}]")
+    write(term.course, {"exercises/three/starter/three.ipynb": lab("Your answer")})
+    term.batch({"ada/three.ipynb": lab("Because.")}, "week2")
+    write(term.out, {"marks/ta.csv": "student,exercise,item,points,comment\nada,three,why,1,\n"})
+    term.batch(None)
+    assert "changed since it was marked" in term.batch({"ada/three.ipynb": lab("Because of the other.")}, "week2")
