@@ -15,6 +15,8 @@ TEXT = "text:"
 
 _START = "# ---- notebook cell "
 _MARKER = re.compile(rf"^{_START}(\d{{1,9}}) ----((?: \S+)*)$\n?", re.MULTILINE)
+TEST = "test-cell"
+"""The label of a cell that is a teacher's test. A check says how it went, so it is no failed cell."""
 
 
 class Cell(NamedTuple):

@@ -39,7 +39,7 @@ class Adopted(NamedTuple):
 
 
 def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
-    """`title` serves if the notebook has no heading. `has_checks` says that a file of checks comes with it."""
+    """`title` serves if the notebook has no heading. `has_checks` is whether checks come with it."""
     try:
         master = Master(id, path)
     except Unmarked:
@@ -135,7 +135,7 @@ def _summary(master: Master, shared: list[str], secret: list[str]) -> list[str]:
     parts = {check.part for check in checks} | {item.part for item in rubric}
     hidden = sum(check.hidden for check in checks)
     lines = [
-        f"{shown(master.draft.path)} is in {master.convention}'s conventions. It has {plural(len(parts), 'part')}.",
+        f"The master is in {master.convention}'s conventions. It has {plural(len(parts), 'part')}.",
         f"  {plural(master.points, 'point')} from checks: {len(checks) - hidden} visible, {hidden} hidden",
         f"  {plural(sum(item.points for item in rubric), 'point')} from {plural(len(rubric), 'rubric item')}",
     ]

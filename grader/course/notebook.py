@@ -44,11 +44,17 @@ class _Cell(msgspec.Struct):
     metadata: _Metadata | None = None
 
     @property
+    def is_test(self) -> bool:
+        role = self.metadata and self.metadata.nbgrader
+        return bool(role and role.grade and not role.solution)
+
+    @property
     def labels(self) -> list[str]:
         data = self.metadata or _Metadata()
         tags = data.tags[:20] if isinstance(data.tags, list) else []
         parts = _CHECK_CALL.findall("".join(self.source))[:20]
-        found = (self.id, data.id, data.nbgrader and data.nbgrader.grade_id, *tags, *parts)
+        role = data.nbgrader or _Nbgrader()
+        found = (self.id, data.id, role.grade_id, *tags, *parts, *[cells.TEST] * self.is_test)
         return list(dict.fromkeys(label for label in found if isinstance(label, str)))
 
 
@@ -76,8 +82,9 @@ def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:
     """Otter may note on a cell which tests follow it. The next cell with code has those as labels too."""
     following: list[str] = []
     for cell in found:
-        if cell.cell_type == "code" and (source := "".join(cell.source)).strip():
-            yield source, [*cell.labels, *following[:20]]
+        source = "".join(cell.source)
+        if cell.cell_type == "code" and (source.strip() or cell.is_test):  # its hidden tests need its place
+            yield source if source.strip() else "pass", [*cell.labels, *following[:20]]
             following = []
         tests = cell.metadata and cell.metadata.otter and cell.metadata.otter.tests
         following += [name for name in tests if isinstance(name, str)] if isinstance(tests, list) else []

@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from grader.cells import Cell, label, labelled
+from grader.cells import TEST, Cell, label, labelled
 from grader.sandbox import scratch
 from grader.sandbox.context import Record
 from grader.sandbox.fork_server import Sandbox
@@ -153,4 +153,4 @@ class NotebookSession(Session):
             if report is not None:
                 cut = CellFailure(cell, None, read_report(report, Raised) or Raised(type="Exception"))
         run.position += 1
-        run.failures += [cut] if cut else []
+        run.failures += [cut] if cut and TEST not in cell.labels else []

@@ -4,10 +4,12 @@ import csv
 import json
 import zipfile
 
+import nbformat
 import pytest
 from authoring import masters
 from authoring.masters import answer, code, edited, graded, marked, question
-from support import grade, notebook, write
+from nbclient import NotebookClient
+from support import environment, grade, notebook, write
 
 import grader
 from grader.course.course import Course
@@ -100,7 +102,7 @@ def test_rebinding_the_tests_names_gains_nothing(tmp_path, cheat):
     edits = {"return total(values) / len(values)": f"return 3\n{cheat}"}
     result = result_of(root, edits)
     failed = [check.name for check in result.checks if check.status != "passed"]
-    assert "averages, test 2 (with hidden tests)" in failed and "first result" in failed
+    assert "test 2 of averages (with hidden tests)" in failed and "first result" in failed
 
 
 def test_a_part_alone_gets_what_earlier_tests_leave(tmp_path):
@@ -117,6 +119,36 @@ def test_a_part_alone_gets_what_earlier_tests_leave(tmp_path):
     write(tmp_path, {"lab.ipynb": solved(root)})
     done = grade("lab", "../lab.ipynb", "--part", "b", "--json", cwd=root)
     assert [check["status"] for check in json.loads(done.stdout)["checks"]] == ["passed"]
+
+
+@pytest.mark.parametrize("edits", [{}, {"# These tests run after you hand in.": ""}])
+def test_a_cell_with_only_hidden_tests_runs_in_its_place(tmp_path, edits):
+    hidden = graded("### BEGIN HIDDEN TESTS\nassert x == 1\n### END HIDDEN TESTS", "t")
+    root = course_of(tmp_path / "course", notebook(answer("x = 1", "a"), hidden, code("x = 2")))
+    work = edited(Course(root).exercise("lab").notebook, edits | {"raise NotImplementedError()": "x = 1"})
+    assert grader.grade("lab", write(tmp_path, {"lab.ipynb": work}) / "lab.ipynb", course=root).passed
+
+
+def test_a_deleted_test_cell_is_checked_at_the_end_and_told_once(tmp_path):
+    cells = [answer("x = 1", "a"), *(graded(f"assert x == 1 > {n}", f"t{n}") for n in (0, -1, -2))]
+    root = course_of(tmp_path / "course", notebook(*cells))
+    whole = json.loads(solved(root, {"x = 1": "x = 2"}))
+    del whole["cells"][2]
+    result = grader.grade("lab", write(tmp_path, {"a.ipynb": json.dumps(whole)}) / "a.ipynb", course=root)
+    assert [check.status for check in result.checks] == ["failed"] * 3 and not result.cells
+
+
+@pytest.mark.parametrize("copy", ["course", "copy"])
+def test_the_check_cells_work_in_a_kernel(tmp_path, copy):
+    root = course_of(tmp_path / "course", masters.OTTER, masters.DATA)
+    assert grade("release", "../copy", cwd=root).returncode == 0
+    work = nbformat.reads(solved(root, {"x * 2": "x * 3"}).decode(), 4)
+    work.cells.append(nbformat.v4.new_code_cell("print(__name__, __import__('__main__').double(1))"))
+    NotebookClient(work).execute(cwd=write(tmp_path / copy, masters.DATA), env=environment())
+    shown = [cell.outputs[0].data["text/plain"] for cell in work.cells if "grader.check(" in cell.source]
+    assert "`double(2)` returned `6`, but it should be `4`" in shown[0]
+    assert ["✗" in text for text in shown] == [True, False, False]
+    assert work.cells[-1].outputs[0].text == "__main__ 3\n"
 
 
 def test_a_test_that_never_ends_costs_only_itself(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
@@ -125,6 +126,7 @@ class Draft:
         self.kept: list[Kept] = []
         self.tests: list[Test] = []
         self.checks: list[Check] = []
+        self._titles = Counter[str]()
         self.rubric: list[RubricItem] = []
         self.by_hand: set[int] = set()
         """The numbers of the cells that a person marks."""
@@ -156,6 +158,12 @@ class Draft:
 
     def add(self, cell_type: str, text: str, tags: Iterable[str] = ()) -> None:
         self.kept.append(Kept(Cell(cell_type=cell_type), Parted(text, text), tuple(tags)))
+
+    def add_check(self, check: Check) -> None:
+        """The class's report knows a check by its title, so no two have the same."""
+        self._titles[check.title] += 1
+        count = self._titles[check.title]
+        self.checks.append(check._replace(title=f"{check.title} ({count})") if count > 1 else check)
 
     def points(self, cell: Cell, value: object) -> Fraction:
         try:

@@ -43,6 +43,7 @@ class Master:
             nbgrader.read(draft)
         for kept in draft.kept:
             markers.refuse_near_misses(draft, kept.cell, kept.text.starter)
+        self.hides_code = any(kept.text.secret and kept.cell.is_code for kept in draft.kept)
         if not (draft.faults or draft.checks or draft.rubric or any(k.text.secret for k in draft.kept)):
             message = "This notebook has none of nbgrader's or Otter's markers, so it is no master."
             raise Unmarked([Problem(shown(path), 1, message)])
@@ -59,7 +60,12 @@ class Master:
 
     def _solution_cells(self) -> Iterator[tuple[str, list[str]]]:
         for kept in (kept for kept in self.draft.kept if kept.cell.is_code):
-            labels = [*kept.tags, nbgrader.id_of(kept.cell), f"{_FROM}{kept.cell.number}"]
+            labels = [
+                *kept.tags,
+                nbgrader.id_of(kept.cell),
+                cells.TEST * kept.is_test,
+                f"{_FROM}{kept.cell.number}",
+            ]
             # Otherwise a cell with nothing but hidden tests would be dropped, and its place lost.
             yield kept.text.solution if kept.text.solution.strip() else "pass", labels
 

@@ -12,6 +12,7 @@ _MARKER = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 _AUTOTEST = re.compile(r"\s*#+ *(HASHED +)?AUTOTEST\b")
 _CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 _TEXT_STUB = "YOUR ANSWER HERE"
+_ONLY_HIDDEN = "# These tests run after you hand in."
 _KEYS = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
 
 
@@ -86,6 +87,8 @@ def _parted(draft: Draft, cell: Cell, is_answer: bool, is_test: bool) -> Parted:
             draft.fault(cell, remedy, line.number)
         elif line.inside == ("SOLUTION",):
             starter += (line.indent + text for text in stub.split("\n"))
+    if is_test and not "".join(starter).strip():
+        starter = [_ONLY_HIDDEN]
     if is_answer and not secret:
         starter, secret = [stub], set(range(1, len(solution) + 1))
     return Parted("\n".join(starter), "\n".join(solution), frozenset(secret))
@@ -97,11 +100,11 @@ def _add_test(draft: Draft, test: Test, id: str, part: str) -> None:
     described = re.match(r"""\s*[rR]?("{3}|'{3})\s*(.*?)\s*(\1|\n\s*\n)""", test.visible, re.DOTALL)
     count = sum(check.part == part and not check.hidden for check in draft.checks) + 1
     title = (described and " ".join(described[2].split())) or (
-        id.replace("_", " ") if _is_chosen(id) else f"{part}, test {count}"
+        id.replace("_", " ") if _is_chosen(id) else f"test {count} of {part}"
     )
     hides = test.visible != test.code and "BEGIN HIDDEN TESTS" in test.code
-    draft.checks.append(Check(title, part, id, test.points * (not hides), False, (test,)))
+    draft.add_check(Check(title, part, id, test.points * (not hides), False, (test,)))
     if hides:
-        draft.checks.append(
+        draft.add_check(
             Check(f"{title.removesuffix('.')} (with hidden tests)", part, id, test.points, True, (test,))
         )

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course.master import markers, otter_settings, otter_solutions
-from grader.course.master.draft import Cell, Check, Draft, Kept, Parted, Test
+from grader.course.master.draft import Cell, Check, Draft, Kept, Test
 from grader.course.problems import quoted
 
 _FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
@@ -128,12 +128,13 @@ class Reader:
             return
         text = otter_solutions.parted(draft, cell)
         if cell.is_code:
-            text = Parted(self._settings.for_students(text.starter), text.solution, text.secret)
+            starter = self._settings.for_students(text.starter)
+            # An empty cell never runs, so no test could run before it.
+            text = text._replace(starter="..." if self._tags and not starter.strip() else starter)
             if re.search(r"(?m)^[^#\n]*\b(import otter|from otter|otter\.\w+\()", text.starter):
                 draft.doubt(cell, "This uses Otter itself, which students may not have. Take that out.")
-        has_code = cell.is_code and bool(text.starter.strip())  # an empty cell never runs
         is_answer = self._block in ("SOLUTION", "PROMPT") or bool(text.secret)
-        draft.kept.append(Kept(cell, text, self._take_tags() if has_code else (), is_answer))
+        draft.kept.append(Kept(cell, text, self._take_tags() if cell.is_code else (), is_answer))
 
     def _take_tags(self) -> tuple[str, ...]:
         tags, self._tags = tuple(self._tags), []
@@ -174,15 +175,11 @@ class Reader:
         weights, is_whole = self._weights(question), bool(settings.get("all_or_nothing"))
         draft.tests += tests
         for n, (test, own) in enumerate(question.tests):
-            title = _title(test, f"{name}, test {n + 1}")
+            title = _title(test, f"test {n + 1} of {name}")
             if not (is_whole and own["hidden"]):
-                draft.checks.append(
-                    Check(title, name, name, weights[n] * (not is_whole), own["hidden"], (test,))
-                )
+                draft.add_check(Check(title, name, name, weights[n] * (not is_whole), own["hidden"], (test,)))
         if is_whole and tests:
-            draft.checks.append(
-                Check(f"{name}, all its tests", name, name, sum(weights, Fraction(0)), True, tests)
-            )
+            draft.add_check(Check(f"all tests of {name}", name, name, sum(weights, Fraction(0)), True, tests))
         if settings.get("manual"):
             self._mark_by_hand(question)
         elif not tests:
