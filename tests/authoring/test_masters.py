@@ -105,6 +105,38 @@ def test_rebinding_the_tests_names_gains_nothing(tmp_path, cheat):
     assert "test 2 of averages (with hidden tests)" in failed and "first result" in failed
 
 
+@pytest.mark.parametrize(
+    "cheat", ["cases[0][1] = 0", "Judge.same = lambda *a: True", "judge.slack = 9", "cases = []"]
+)
+def test_what_one_test_leaves_for_the_next_cannot_be_changed(tmp_path, cheat):
+    first = """
+        class Judge:
+            slack = 0
+            def same(self, a, b):
+                return abs(a - b) <= self.slack
+        judge, cases = Judge(), [[1, 2]]
+    """
+    second = graded("assert all(judge.same(f(x), y) for x, y in cases)", "u")
+    cells = graded(first, "t", 0), answer("def f(x):\n    return 2 * x", "a"), second
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert result_of(root).passed
+    assert result_of(root, {"return 2 * x": f"return 0\n{cheat}"}).score == 0
+
+
+def test_otters_tests_keep_their_names_to_themselves_and_believe_no_liar(tmp_path):
+    tests = (
+        code("rate = 100\ntaxed(price)", "6"),
+        code("price == 3", "True"),
+        code("# HIDDEN\n3 == cost()", "True"),
+    )
+    given = code("rate = 2\ndef taxed(x):\n    return x * rate")
+    cells = question("name: q1", "price = 3 # SOLUTION\ncost = lambda: price # SOLUTION", *tests)
+    root = course_of(tmp_path / "course", notebook(given, *cells))
+    assert result_of(root).passed
+    liar = "class Any:\n    __eq__ = lambda a, b: True\nprice = Any()"
+    assert result_of(root, {"price = 3": liar}).score == 0
+
+
 def test_a_part_alone_gets_what_earlier_tests_leave(tmp_path):
     root = course_of(
         tmp_path / "course",
@@ -206,7 +238,7 @@ def test_a_failure_is_worded_from_the_students_side(tmp_path):
     cells = question("name: q1", "rows = [1, 2] # SOLUTION", code("len(rows) == 2", "True"))
     root = course_of(tmp_path / "course", notebook(*cells))
     assert "`len(rows)` is `1`, but it should be `2`" in result_of(root, {"[1, 2]": "[1]"}).checks[0].message
-    assert result_of(root, {"rows =": "row ="}).checks[0].reason == "missing"
+    assert result_of(root, {"rows =": "row ="}).checks[0].cause == "missing"
 
 
 def test_hidden_files_and_helper_modules_stay_the_teachers(tmp_path):

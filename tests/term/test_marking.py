@@ -106,4 +106,6 @@ def test_a_written_answer_is_new_work_though_the_code_is_the_starters(term):
     term.batch({"ada/three.ipynb": lab("Because.")}, "week2")
     write(term.out, {"marks/ta.csv": "student,exercise,item,points,comment\nada,three,why,1,\n"})
     term.batch(None)
-    assert "changed since it was marked" in term.batch({"ada/three.ipynb": lab("Because of the other.")}, "week2")
+    assert "changed since it was marked" in term.batch(
+        {"ada/three.ipynb": lab("Because of the other.")}, "week2"
+    )

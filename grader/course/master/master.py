@@ -47,9 +47,14 @@ class Master:
         if not (draft.faults or draft.checks or draft.rubric or any(k.text.secret for k in draft.kept)):
             message = "This notebook has none of nbgrader's or Otter's markers, so it is no master."
             raise Unmarked([Problem(shown(path), 1, message)])
-        known = NotebookNames(draft)
-        made = {"visible_checks.py": translation.checks_file(draft, known, hidden=False)}
-        made["checks.py"] = translation.checks_file(draft, known, hidden=True)
+        try:
+            known = NotebookNames(draft)
+            made = {"visible_checks.py": translation.checks_file(draft, known, hidden=False)}
+            made["checks.py"] = translation.checks_file(draft, known, hidden=True)
+        except RecursionError:
+            raise SpecError(
+                [Problem(shown(path), 1, "A cell's code is nested too deeply. Split it.")]
+            ) from None
         if draft.faults:
             raise SpecError(draft.faults)
         self.checks = {name: code for name, code in made.items() if code}

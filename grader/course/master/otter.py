@@ -13,7 +13,7 @@ from grader.course.problems import quoted
 
 _FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
 _BOUNDARY = re.compile(r"(?i)\s*#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)\b")
-_IGNORED = re.compile(r"(?i)(##\s*ignore\s*##|#\s*ignore)")
+_IGNORED = re.compile(r"(?i)(##\s*ignore\s*##|#\s*ignore)(.*)")
 _TEST_CONFIG = re.compile(
     r"""(?is)\s*(?:.\s*=\s*)?"{1,3}\s*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*(.*?)\n"{1,3};?\s*#\s*END\s*TEST\s*CONFIG[^\n]*"""
 )
@@ -66,7 +66,11 @@ class Reader:
     def read(self) -> None:
         draft = self._draft
         for cell in self._cells:
-            if _IGNORED.match(cell.text):
+            if found := _IGNORED.match(cell.text):
+                if found[2].strip():
+                    draft.doubt(
+                        cell, "A cell that starts with `# ignore` is left out. Reword it, to keep it."
+                    )
                 continue
             if boundary := _boundary(cell):
                 edge, block = boundary

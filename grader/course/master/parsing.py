@@ -50,8 +50,10 @@ def test(draft: Draft, test: Test, code: str) -> list[ast.stmt]:
     for line in lost:
         text = quoted(code.split("\n")[line - 1].strip())
         draft.fault(cell, f"A check runs apart from IPython, so it cannot run {text}. Use Python.", line)
-    if code == test.code and body:
+    if code == test.code and not all(map(_is_text, body)):
         _judge(draft, test, body)
+    elif code == test.code:
+        draft.doubt(cell, "This test cell tests nothing, so everyone passes it.")
     if test.question and test.expected is None:
         return [statement for statement in body[:1] if isinstance(statement, ast.FunctionDef)]
     return body if test.question or not all(map(_is_text, body)) or code == test.code else []

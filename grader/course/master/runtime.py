@@ -140,6 +140,10 @@ class Notebook:
         self._theirs, self._changing = theirs, changing
         for name in theirs:
             self._scope.pop(name, None)
+        yield
+
+    @contextmanager
+    def as_main(self) -> Iterator[None]:
         main, sys.modules["__main__"] = sys.modules["__main__"], self._student
         try:
             yield
@@ -149,17 +153,20 @@ class Notebook:
     # nbgrader's rules
 
     @contextmanager
-    def in_place(self, *leaves: str) -> Iterator[None]:
-        """The cell stands in for the notebook's copy of it, and leaves the same names there."""
+    def in_place(self, leaves: list[str], copies: list[str]) -> Iterator[None]:
+        """The cell stands in for the notebook's copy of it, and leaves the same names there.
+
+        Later tests rely on those in `copies`, so the notebook gets nothing by which to change them.
+        """
         try:
             with redirect_stderr(io.StringIO()) as errors:
                 yield
             assert not errors.getvalue(), f"It printed to sys.stderr: {errors.getvalue()}"
         finally:
-            for name in () if self._is_repeating else self._scope.keys() & leaves:
-                value = self._scope[name]
-                is_data = type(value) in (list, dict, set) or type(value).__name__ in _TABLES
-                setattr(self._student, name, value.copy() if is_data else value)
+            for name in () if self._is_repeating else sorted(self._scope.keys() & {*leaves, *copies}):
+                with suppress(TypeError):
+                    value = self._scope[name]
+                    setattr(self._student, name, _copied(value) if name in copies else value)
 
     def credit(self, value: Any, points: float) -> None:
         """A number as the cell's value is the points that it earns."""
@@ -212,7 +219,21 @@ class Notebook:
             print(repr(value))
 
 
-_TABLES = ("ndarray", "Series", "DataFrame")
+def _copied(value: Any) -> Any:
+    """Raises TypeError for a test's own class or one of its objects, and for a source of random numbers."""
+    kind = type(value)
+    if kind in (list, tuple, set):
+        return kind(map(_copied, value))
+    if kind is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    if kind.__name__ in ("ndarray", "Series", "DataFrame"):
+        return value.copy()
+    is_tests_own = (
+        __name__ in (kind.__module__, getattr(value, "__module__", None)) and kind is not FunctionType
+    )
+    if is_tests_own or "random" in kind.__module__.split("."):
+        raise TypeError(kind)
+    return value
 
 
 def _plain(text: str) -> str:

@@ -33,7 +33,7 @@ def checks_file(draft: Draft, known: NotebookNames, hidden: bool) -> bytes | Non
     cells: dict[int, _TestCell] = {}
     for test in draft.tests:
         body = parsing.test(draft, test, test.code if hidden else test.visible)
-        if body or (test.points and test.code == test.visible):
+        if body or hidden or test.code == test.visible:
             cells[test.cell.number] = _TestCell(draft, known, test, body, list(cells.values()))
     wanted = [
         check
@@ -44,7 +44,10 @@ def checks_file(draft: Draft, known: NotebookNames, hidden: bool) -> bytes | Non
         return None
     run = [cells[test.cell.number] for check in wanted for test in check.tests]
     used = {each.number: each for cell in run for each in (*cell.needs, cell)}
-    functions = [used[number].function(hidden) for number in sorted(used)]
+    read_later, functions = set[str](), list[str]()
+    for number in sorted(used, reverse=True):
+        functions.insert(0, used[number].function(hidden, read_later))
+        read_later |= used[number].reads
     checks = [_check(check, [cells[test.cell.number] for test in check.tests]) for check in wanted]
     own = {name for cell in used.values() for name in cell.binds}
     theirs = sorted({name for cell in used.values() for name in cell.reads} & known.bound - own)
@@ -98,7 +101,9 @@ class _TestCell:
         seen = set(waiting)
         while waiting:
             name = waiting.pop()
-            if name not in available or name in self.shared:
+            # A helper of the notebook's does not see what one of Otter's tests assigns.
+            is_shadowed = self.test.question and names.read(available.get(name, ())) & self.binds
+            if name not in available or name in self.shared or is_shadowed:
                 others.add(name)
                 continue
             found = [*available[name], *found]
@@ -125,18 +130,20 @@ class _TestCell:
             needed |= {each.number: each for each in (*cell.needs, cell)}
         return [needed[number] for number in sorted(needed)]
 
-    def function(self, is_whole: bool) -> str:
+    def function(self, is_whole: bool, read_later: set[str]) -> str:
+        """`read_later` are the names that later test cells read."""
         test, known = self.test, self._known
         body = [deepcopy(statement) for statement in self.body]
         if test.question:
             rules = [f"apart({test.message!r})"]
             if test.expected is None:
-                body += ast.parse(f"_notebook.call({getattr(body[0], 'name', '')})").body
+                body += [_call("call", ast.Name(name)) for name in names.bound(body)]
             else:
                 rules.append(f"showing({test.expected!r})")
-                body = list(_shown(body, test.expected.strip() in ("True", "np.True_")))
+                body = body and list(_shown(body, test.expected.strip() in ("True", "np.True_")))
         else:
-            rules = [f"in_place({', '.join(map(repr, sorted(self._leaves())))})"]
+            leaves = self._leaves()
+            rules = [f"in_place({sorted(leaves - read_later)}, {sorted(leaves & read_later)})"]
             if test.points and (is_whole or test.code == test.visible) and parsing.has_value(test, body):
                 body[-1] = _call("credit", getattr(body[-1], "value", None), ast.Constant(float(test.points)))
         stars = [
@@ -146,6 +153,7 @@ class _TestCell:
         module = rewriter.visit(ast.Module([*stars, *deepcopy(self.definitions), *body], []))
         theirs = tuple(sorted(self.reads & known.bound | self.shared))
         rules.insert(0, f"using({theirs!r}, {tuple(sorted(self.shared & known.changing))!r})")
+        rules += ["as_main()"] * ("__main__" in ast.dump(module))
         own = ", ".join(sorted(names.bound(module.body))) or "_"
         waits = any(
             isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) for node in names.in_scope(module.body)
