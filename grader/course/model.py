@@ -94,6 +94,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     visible_checks: Path | None = None
     derived: Files = {}
     """The files of checks that a master notebook makes, by name. They are not on the disk."""
+    students_files: tuple[str, ...] = ()
+    """Files that are the student's to change, although they lie beside a master and so beside the checks."""
     prelude: str = ""
     """Code that runs before each cell of a notebook, to seed it."""
     rubric: tuple[RubricItem, ...] = ()

@@ -143,6 +143,7 @@ class Source(Struct, frozen=True, kw_only=True):
             checks=self.checks,
             visible_checks=self.visible_checks,
             derived=self.master.checks if self.master else {},
+            students_files=tuple(self.master.draft.students_files) if self.master else (),
             prelude=self.master.draft.prelude if self.master else "",
             rubric=task.rubric,
             tolerance=task.tolerance,

@@ -22,6 +22,7 @@ _IMPORT = re.compile(
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
 # What an export leaves of a magic, and Colab's tools. Merely asking for `get_ipython()` is neither.
 _EXPORTED = re.compile(rb"^(?:[\w, ]+= )?get_ipython\(\)\.|^(?:from|import) google\.colab", re.MULTILINE)
+_WRITES = re.compile(r"\s*%%(?:write)?file +(?:-a +)?(?:\./)?([\w/]+\.py)\s")
 _DRAWS = re.compile(rb"plot|seaborn|pylab|\.hist\(")  # pandas, too, draws through pyplot
 
 
@@ -51,6 +52,13 @@ def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
         if (at := cells.labelled(found, label)) < len(found):
             found[at] = found[at]._replace(source=source)
     return tuple(found)
+
+
+def written_modules(exercise: Exercise) -> list[str]:
+    """The Python files that the starter's or the solution's notebook writes with `%%writefile`."""
+    scripts = (files.get(exercise.main, b"") for files in (exercise.starter, exercise.solution))
+    found = (_WRITES.match(cell.source) for script in scripts for cell in cells.split(script))
+    return sorted({each[1] for each in found if each})
 
 
 def _stays_inside(name: str) -> bool:

@@ -252,6 +252,28 @@ def test_hidden_files_and_helper_modules_stay_the_teachers(tmp_path):
     assert result_of(root, {"def count(": "same = print\ndef count(", ".read())": ".read()) + 1"}).score == 0
 
 
+@pytest.mark.parametrize("copy", ["course", "copy"])
+def test_a_module_that_the_notebook_writes_is_the_students(tmp_path, copy):
+    written = answer("%%writefile shapes.py\n### BEGIN SOLUTION\nSIDES = 4\n### END SOLUTION", "a")
+    tests = graded("import shapes\nassert shapes.SIDES == 4", "t"), graded("assert SIDES == 4", "u")
+    master = notebook(written, code("from shapes import SIDES"), *tests)
+    root = course_of(tmp_path / "course", master, {"shapes.py": "SIDES = 4  # left by the teacher's run"})
+    assert grade("release", "../copy", cwd=root).returncode == 0
+    for sides, score in (("4", 2), ("5", 0)):
+        path = write(tmp_path, {"lab.ipynb": solved(root, {"SIDES = 4": f"SIDES = {sides}"})}) / "lab.ipynb"
+        result = grader.grade("lab", path, course=tmp_path / copy)
+        assert (result.score, result.broken) == (score, False)
+
+
+def test_otters_student_files_are_graded_as_they_are_handed_in(tmp_path):
+    settings = masters.raw("# ASSIGNMENT CONFIG\nstudent_files: [shapes.py]")
+    cells = question("name: q1", "x = 1 # SOLUTION", code("import shapes\nassert shapes.SIDES == 4"))
+    root = course_of(tmp_path / "course", notebook(settings, *cells), {"shapes.py": "SIDES = 4"})
+    for sides, score in (("2 + 2", 1), ("5", 0)):
+        work = write(tmp_path / "work", {"lab.ipynb": solved(root), "shapes.py": f"SIDES = {sides}"})
+        assert grader.grade("lab", work, course=root).score == score
+
+
 def test_an_edit_of_the_master_reaches_the_next_batch_and_the_autograder(tmp_path):
     def master(test):
         return notebook(code("import numpy"), answer("x = 1", "a"), graded(test, "t", 2))

@@ -131,6 +131,8 @@ class Draft:
         self.by_hand: set[int] = set()
         """The numbers of the cells that a person marks."""
         self.files: list[str] = []
+        self.students_files: list[str] = []
+        """Those of `files` that students change and hand in."""
         self.hidden_files: list[str] = []
         self.prelude = ""
         """Runs before each of the student's cells."""

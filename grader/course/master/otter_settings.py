@@ -85,6 +85,7 @@ class Assignment:
         )
         self.compares_output = bool(tests.get("ok_format", self.compares_output))
         draft.files += _listed(settings.get("files")) + _listed(settings.get("student_files"))
+        draft.students_files += _listed(settings.get("student_files"))
         draft.hidden_files += _listed(settings.get("autograder_files"))
         self._variable = str(seed.get("variable") or self._variable)
         self._students_seed = seed.get("student_value", self._students_seed)

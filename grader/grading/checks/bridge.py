@@ -69,7 +69,7 @@ class Bridge:
         self._files = [
             name
             for name in setup.files
-            if name == setup.main + ".py" or not os.path.exists(os.path.join(self.folder, name))
+            if name in setup.never_teachers or not os.path.exists(os.path.join(self.folder, name))
         ]
         self._modules = top_modules(self._files)
         self._imported: set[ModuleType] = set()

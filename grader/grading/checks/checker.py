@@ -249,12 +249,14 @@ class Checker:
 
 
 def setup_of(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
+    written = plans.written_modules(exercise)
     return Setup(
         checks=os.path.realpath(checks),
         derived=exercise.derived.get(checks.name),
         is_visible=checks == exercise.visible_checks,
         main=exercise.main.removesuffix(".py"),
-        files=sorted({exercise.main, *exercise.starter, *exercise.solution}),
+        files=sorted({exercise.main, *exercise.starter, *exercise.solution, *written}),
+        never_teachers=[exercise.main, *exercise.students_files, *written],
         draws=any(
             name.startswith("matplotlib") for name in plans.libraries(exercise.starter, exercise.solution)
         ),

@@ -21,6 +21,8 @@ class Setup(NamedTuple):
     main: str
     files: list[str]
     """The names of the starter's and the solution's files."""
+    never_teachers: list[str]
+    """Those of them that are the student's even if a file of that name lies beside the checks."""
     draws: bool
     redefined: tuple[str, ...]
     """The built-in names that the task is to define."""
