@@ -48,11 +48,11 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     table = _Table(source)
     kind, starter = kinds.of(first), source.starter
     main = main_file(source.id)
-    if (
-        "solution" in kind.keys
-        and main in starter
-        and _same_code(first.starter[main], first.solution.get(main))
-    ):
+    if source.master:
+        is_solved = first.is_checked and not source.master.hides_code
+    else:
+        is_solved = main in starter and _same_code(first.starter[main], first.solution.get(main))
+    if "solution" in kind.keys and is_solved:
         message = "The starter is the solution, so a release would give it away. Take the answer out of it."
         raise SpecError([source.problem(("starter",), message, line=1)])
 

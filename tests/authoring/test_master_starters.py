@@ -93,6 +93,10 @@ def fenced(begin, end):
         ([text("=== BEGIN MARKING SCHEME ===\n1\n=== END MARKING SCHEME ===")], "`BEGIN MARK SCHEME`"),
         ([answer("x = 1", "a"), graded("assert x", "a")], "Another cell has the id `a`"),
         ([graded("assert x", "a", "two")], "`two` is no number of points"),
+        (
+            [raw("# ASIGNMENT CONFIG\nseed: 4"), *question("name: q1", "x = 1 # SOLUTION")],
+            "`# ASSIGNMENT CONFIG`",
+        ),
         ([code("x = 1 # SOLUTION")], "looks like the marker `# SOLUTION`"),
         (question("name: q1", "x = 1 # SOLUTON\ny = 2 # SOLUTION"), "looks like the marker `# SOLUTION`"),
         (question("name: q1", "x = 1 # solution\ny = 2 # SOLUTION"), "looks like the marker"),

@@ -234,6 +234,33 @@ def test_what_the_solution_imports_is_the_students_to_write(tmp_path):
     assert result_of(root, {"from statistics import mean\nimport json": "mean = max"}).score == 0
 
 
+def test_a_wide_table_is_shown_as_a_kernel_shows_it(tmp_path):
+    table = "pd.DataFrame({f'column_number_{n}': [n] for n in range(9)})"
+    run = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(f"import pandas as pd\n{table}")])
+    test = {"source": "wide", "outputs": NotebookClient(run).execute().cells[0].outputs}
+    cells = question("name: q1", f"import pandas as pd\nwide = {table} # SOLUTION", test)
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert result_of(root).passed and not result_of(root, {"[n]": "[n if n != 4 else 0]"}).passed
+
+
+def test_a_warning_fails_no_test_and_partial_credit_survives_a_missing_name(tmp_path):
+    test = "points = f()\ntry:\n    points += g()\nexcept NameError:\n    pass\npoints"
+    cells = answer("def f():\n    return 1\ng = f", "a"), graded(test, "t", 2)
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert result_of(root, {"return 1": "__import__('warnings').warn('old'); return 1"}).passed
+    assert result_of(root, {"g = f": ""}, reveal=False).score == 1
+
+
+def test_a_master_that_is_only_marked_by_hand_is_released_and_one_that_hides_nothing_is_not(tmp_path):
+    prose = marked(masters.text("SECRET"), "why", solution=True, grade=True, points=2)
+    assert grade("release", "../a", cwd=course_of(tmp_path / "course", notebook(prose))).returncode == 0
+    bare = notebook(code("x = 1"), graded("assert x == 1", "t"))
+    assert (
+        "The starter is the solution"
+        in grade("release", "../b", cwd=course_of(tmp_path / "course", bare)).stderr
+    )
+
+
 def test_a_failure_is_worded_from_the_students_side(tmp_path):
     cells = question("name: q1", "rows = [1, 2] # SOLUTION", code("len(rows) == 2", "True"))
     root = course_of(tmp_path / "course", notebook(*cells))

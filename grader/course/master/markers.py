@@ -81,6 +81,8 @@ def _meant(line: str, is_code: bool) -> str:
             and (is_near(words[-1], "TESTS") or (is_loud and len(words) == 1))
         ):
             return "BEGIN HIDDEN TESTS"
+        if is_loud and is_near(words[0], "ASSIGNMENT") and is_near(words[-1], "CONFIG"):
+            return "# ASSIGNMENT CONFIG"
         edge = (
             "BEGIN" if words[0].upper() == "START" else next((e for e in _EDGES if is_near(words[0], e)), "")
         )

@@ -113,7 +113,12 @@ class Reader:
         _, first, start = self._open.pop()
         self._question.has_prompt |= block == "PROMPT"
         kept = self._draft.kept[start:]
-        if block == "SOLUTION" and kept and all(each.cell.number and not each.text.secret for each in kept):
+        unmarked = [each.cell for each in kept if each.cell.is_code and not each.text.secret]
+        for given in unmarked if block == "SOLUTION" else ():
+            self._draft.leave_out(
+                given, "Nothing in this cell of the solution is marked, so students get it."
+            )
+        if block == "SOLUTION" and kept and len(unmarked) == len(kept):
             message = (
                 "Nothing in this solution is marked, so students would get all of it. End its lines with "
                 "`# SOLUTION`, or move the cells out of the block."
