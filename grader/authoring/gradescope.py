@@ -14,8 +14,8 @@ from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
 from grader.course.locate import PACKAGE
-from grader.course.model import main_file
 from grader.errors import GradeError
+from grader.grading.plans import libraries
 
 _NEEDED = ("click", "ipython", "jinja2", "markupsafe", "msgspec", "psutil", "pytest", "pyyaml", "tzdata")
 
@@ -95,20 +95,20 @@ def build(course: Course, ids: Sequence[str] = ()) -> bytes:
     return packed.getvalue()
 
 
-def _in_notebooks(course: Course, ids: Sequence[str]) -> Iterator[bytes]:
-    """The code of notebooks, and of the checks that are made from a master."""
+def _of_notebooks(course: Course, ids: Sequence[str]) -> Iterator[str]:
+    """The libraries that notebooks need, and the checks that are made from a master."""
     for id in {*ids, *needed.within_quizzes(course, ids)}:
         if course.lookup(id) == "exercise":
             source = course.source(id)
-            yield from (files.get(main_file(id), b"") for files in (source.starter, source.solution))
-            yield from source.master.checks.values() if source.master else ()
+            found = libraries(source.starter, source.solution, source.master.checks if source.master else {})
+            yield from (name.partition(".")[0] for name in found)
 
 
 def _requirements(course: Course, ids: Sequence[str], files: Iterable[Path]) -> bytes:
     """The grader's libraries and those that the course imports or lists, in the versions installed here."""
     code = [path for path in files if path.suffix == ".py"]
     imported = {name for path in code for name in imported_paths(path.name, path.read_bytes())}
-    imported |= {name for text in _in_notebooks(course, ids) for name in imported_paths("cells.py", text)}
+    imported |= set(_of_notebooks(course, ids))
     modules = {name.removesuffix(".py") for name in imported} - {path.stem for path in code}
     providers = metadata.packages_distributions()
     names = {*_NEEDED, *(name for module in modules for name in providers.get(module, ()))}

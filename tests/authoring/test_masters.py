@@ -262,9 +262,12 @@ def test_a_master_that_is_only_marked_by_hand_is_released_and_one_that_hides_not
 
 
 def test_a_failure_is_worded_from_the_students_side(tmp_path):
-    cells = question("name: q1", "rows = [1, 2] # SOLUTION", code("len(rows) == 2", "True"))
+    cells = question(
+        "name: q1", "rows = [1, 2] # SOLUTION", code("len(rows) == 2", "True"), code("2 in rows", "True")
+    )
     root = course_of(tmp_path / "course", notebook(*cells))
     assert "`len(rows)` is `1`, but it should be `2`" in result_of(root, {"[1, 2]": "[1]"}).checks[0].message
+    assert "This must be true: `2 in rows`" in result_of(root, {"[1, 2]": "[1, 3]"}).checks[1].message
     assert result_of(root, {"rows =": "row ="}).checks[0].cause == "missing"
 
 

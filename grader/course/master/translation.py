@@ -230,6 +230,14 @@ class _Rewriter(ast.NodeTransformer):
             return ast.Subscript(ast.Name("_notebook"), ast.Constant(node.id), node.ctx)
         return node
 
+    def visit_Assert(self, node: ast.Assert) -> ast.AST | list[ast.AST]:
+        """The feedback has no words of its own for anything but an equality."""
+        is_equality = isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq)
+        text = ast.unparse(node.test)
+        if not (node.msg or is_equality) and len(text) <= 200:
+            node.msg = ast.Constant(f"This must be true: `{text}`")
+        return self.generic_visit(node)
+
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         """A hidden file is not in the student's folder, where checks run."""
         if isinstance(node.value, str) and f"{node.value.removeprefix('./')}/".startswith(self._hidden_files):
