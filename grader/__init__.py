@@ -41,7 +41,7 @@ def check(
 
     from grader.live.check import check
 
-    check(id, part or "", None if course is None else Path(course), student)
+    check(str(id), "" if part is None else str(part), None if course is None else Path(course), student)
 
 
 def load_ipython_extension(shell: object) -> None:

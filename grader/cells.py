@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 TEXT = "text:"
 """Starts a label of the first cell: a digest of the text cells, so that a new written answer is new work."""
+TEST = "test-cell"
+"""The label of a cell that is a teacher's test. A check says how it went, so it is no failed cell."""
+BEFORE, AFTER = "before:", "after:"
+"""These start a label that names the place beside a cell, and not the cell."""
 
 _START = "# ---- notebook cell "
 _MARKER = re.compile(rf"^{_START}(\d{{1,9}}) ----((?: \S+)*)$\n?", re.MULTILINE)
-TEST = "test-cell"
-"""The label of a cell that is a teacher's test. A check says how it went, so it is no failed cell."""
 
 
 class Cell(NamedTuple):
@@ -76,5 +78,20 @@ def at(cells: Iterable[Cell], line: int) -> Cell | None:
 
 
 def labelled(cells: Sequence[Cell], label: str | None) -> int:
-    """The position of the last cell with this label, or else the position after all the cells."""
-    return max((n for n, cell in enumerate(cells) if label in cell.labels), default=len(cells))
+    """How many cells come before the last place with this label. All of them, if there is none."""
+    steps = {label: 0, f"{BEFORE}{label}": 0, f"{AFTER}{label}": 1}
+    places = (n + steps[each] for n, cell in enumerate(cells) for each in cell.labels if each in steps)
+    return max(places, default=len(cells))
+
+
+def with_places_of(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
+    """The place of a starter's cell that was deleted is before the next one that was kept."""
+    found = list(cells)
+    kept = {label.removeprefix(AFTER): n for n, cell in enumerate(cells) for label in cell.labels}
+    lost: list[str] = []
+    for cell in starter:
+        own = [label for label in cell.labels if label != TEST and not label.startswith(TEXT)]
+        if lost and (n := next((kept[label] for label in own if label in kept), None)) is not None:
+            found[n], lost = found[n]._replace(labels=(*found[n].labels, *lost)), []
+        lost += (BEFORE + name for label in own if (name := label.removeprefix(AFTER)) not in kept)
+    return found

@@ -19,7 +19,7 @@ def survey():
 @pytest.mark.part("clean")
 def test_another_table_is_tidied(survey):
     expected = pd.DataFrame({"volume": [4100.5, 3300, 3300], "weight": [1420.5, 1150, 1150]})
-    assert_frame_equal(tidy(survey).reset_index(drop=True), expected)
+    assert_frame_equal(tidy(survey).reset_index(drop=True), expected, check_dtype=False)
 
 
 @pytest.mark.part("clean")

@@ -21,21 +21,13 @@ cases:
     call: tidy(raw).shape
     returns: (57, 2)
   - part: fit
-    call: fit(heads)
+    call: tuple(fit(heads))
     returns: (0.294622, 211.094461)
     tolerance: 0.00001
   - part: fit
     call: rmse(heads, 0.3, 200)
     returns: 66.987
     tolerance: 0.001
-  - part: trust
-    call: adult
-    returns: 1301.2
-    tolerance: 0.1
-  - part: trust
-    call: baby
-    returns: 417.3
-    tolerance: 0.1
 rubric:
   - id: adult
     part: trust

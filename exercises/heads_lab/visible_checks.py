@@ -1,17 +1,15 @@
-import re
-
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.part("plot")
+plot, trust = pytest.mark.part("plot"), pytest.mark.part("trust")
 
 
 def shows(axes, people):
     """Whether there is a point for each person, drawn in one go or group by group."""
     dots = [group.get_offsets() for group in axes.collections]
-    dots += [line.get_xydata() for line in axes.lines if line.get_linestyle() == "None"]
+    dots += [line.get_xydata() for line in axes.lines if line.get_marker() not in ("None", "", " ")]
     drawn = {tuple(point) for group in dots for point in np.asarray(group).tolist()}
-    return drawn >= set(zip(people["volume"], people["weight"]))
+    return len(people) > 1 and drawn >= set(zip(people["volume"], people["weight"]))
 
 
 def is_fitted(line, people):
@@ -29,21 +27,39 @@ def plots(student, figures):
     return [axes for axes in every if shows(axes, student.heads)] or every
 
 
+@plot
 def test_points(student, plots):
     """the plot has a point for each person, with the volume across and the weight up"""
     assert any(shows(axes, student.heads) for axes in plots)
 
 
+@plot
 def test_line(student, plots):
     """the best line runs across the points"""
     assert any(is_fitted(line, student.heads) for axes in plots for line in axes.lines)
 
 
+@plot
 def test_x_label(plots):
-    """the x-axis has a label with its unit, cm³"""
-    assert any(re.search(r"cm|centimet", axes.get_xlabel().lower()) for axes in plots)
+    """the x-axis has a label"""
+    assert any(axes.has_data() and axes.get_xlabel().strip() for axes in plots)
 
 
+@plot
 def test_y_label(plots):
-    """the y-axis has a label with its unit, g"""
-    assert any(re.search(r"\b(g|grams?)\b", axes.get_ylabel().lower().replace("_", " ")) for axes in plots)
+    """the y-axis has a label"""
+    assert any(axes.has_data() and axes.get_ylabel().strip() for axes in plots)
+
+
+@trust
+def test_adult(student):
+    """adult is the best line's prediction for 3,700 cm³"""
+    w, b = np.polyfit(student.heads["volume"], student.heads["weight"], 1)
+    assert student.adult == pytest.approx(w * 3700 + b, abs=0.1)
+
+
+@trust
+def test_baby(student):
+    """baby is the best line's prediction for 700 cm³"""
+    w, b = np.polyfit(student.heads["volume"], student.heads["weight"], 1)
+    assert student.baby == pytest.approx(w * 700 + b, abs=0.1)

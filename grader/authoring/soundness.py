@@ -43,6 +43,20 @@ class Proof:
         else:
             yield from self._placed(self.kind.lint())
             yield from self._unreleased_imports()
+            yield from self._unknown_cells()
+
+    def _unknown_cells(self) -> Problems:
+        """A check whose cell is not there runs after the last one, where a name may mean something else."""
+        exercise = self.exercise
+        starter = cells.split(exercise.starter.get(exercise.main, b""))
+        known = {label.removeprefix(cells.AFTER) for cell in starter for label in cell.labels}
+        for path in filter(None, () if exercise.derived else (exercise.visible_checks, exercise.checks)):
+            for line, text in enumerate(exercise.code_of(path).split("\n"), 1):
+                for label in re.findall(r"""^[^#]*before_cell\(["']([^"']+)""", text):
+                    if cells.label(label) not in known:
+                        yield Problem(
+                            shown(path), line, f"The starter has no cell with the label {quoted(label)}."
+                        )
 
     def _unreleased_imports(self) -> Problems:
         """Students get visible_checks.py, and none of the teacher's other modules."""

@@ -12,7 +12,8 @@ import msgspec
 from grader import cells
 
 MOST_CELLS = 5000
-_CHECK_CALL = re.compile(r"""^grader\.check\((?:[^,()]*,\s*(?:part\s*=\s*)?)?["']([^"'\n]+)["']\)""", re.M)
+_CHECK_CALL = re.compile(r"grader\.check\(([^()]{0,500})")
+_PART = re.compile(r"""(?:^|,|\bpart\s*=)\s*["']([^"'\n]+)["']""")
 
 
 class NotANotebook(ValueError):
@@ -52,7 +53,8 @@ class _Cell(msgspec.Struct):
     def labels(self) -> list[str]:
         data = self.metadata or _Metadata()
         tags = data.tags[:20] if isinstance(data.tags, list) else []
-        parts = _CHECK_CALL.findall("".join(self.source))[:20]
+        calls = _CHECK_CALL.findall("".join(self.source))[:20]
+        parts = (cells.AFTER + part for call in calls for part in _PART.findall(call)[-1:])
         role = data.nbgrader or _Nbgrader()
         found = (self.id, data.id, role.grade_id, *tags, *parts, *[cells.TEST] * self.is_test)
         return list(dict.fromkeys(label for label in found if isinstance(label, str)))
@@ -62,11 +64,16 @@ class _Notebook(msgspec.Struct):
     cells: list[_Cell]
 
 
+def _cells(content: bytes) -> list[_Cell]:
+    """Jupyter writes `NaN` and half characters into outputs, which a stricter reader of JSON refuses."""
+    return msgspec.convert(json.loads(content), _Notebook).cells
+
+
 def script(content: bytes) -> bytes:
     """The notebook's code, as a script of cells (`grader.cells`). Raises NotANotebook."""
     try:
-        found = msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
+        found = _cells(content)
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise NotANotebook(f"is not a notebook that can be read ({error}). Save it again.") from error
     if len(found) > MOST_CELLS:
         raise NotANotebook(f"has more cells than the limit of {MOST_CELLS:,}.")
@@ -75,7 +82,7 @@ def script(content: bytes) -> bytes:
         code[0][1].append(
             cells.TEXT + blake2b(" ".join(words).encode(errors="replace"), digest_size=8).hexdigest()
         )
-    return cells.script(code).encode()
+    return cells.script(code).encode(errors="replace")
 
 
 def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:
@@ -94,7 +101,7 @@ def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:
 def locked(content: bytes) -> dict[str, str]:
     """The code cells that nbgrader's marks make read-only, by label, in a notebook that `script` can read."""
     found = {}
-    for cell in msgspec.json.decode(content.decode("utf-8-sig"), type=_Notebook).cells:
+    for cell in _cells(content):
         role = cell.metadata and cell.metadata.nbgrader
         if role and cell.cell_type == "code" and (role.locked or role.grade) and not role.solution:
             found[cells.label(str(role.grade_id))] = re.sub(r"\r\n?", "\n", "".join(cell.source))
@@ -107,4 +114,4 @@ def rewritten(content: bytes, change: Callable[[str], str]) -> bytes:
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             cell["source"] = change("".join(cell.get("source", ""))).splitlines(keepends=True)
-    return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"

@@ -66,4 +66,5 @@ def _stop(attempt: Attempt, failed: Observation) -> int:
     frames = failed.raised.frames if failed.raised else ()
     lines = [frame.line for frame in frames[:1] if frame.file == attempt.exercise.main]
     statements = [each.lineno for each in attempt.program().tree.body if failed.cell.holds(each.lineno)]
-    return next(filter(failed.cell.holds, lines + statements[failed.statements :]), failed.cell.line)
+    ended = max(failed.statements - failed.cell.source.lstrip().startswith("%%"), 0)  # a magic counts as one
+    return next(filter(failed.cell.holds, lines + statements[ended:]), failed.cell.line)

@@ -67,7 +67,12 @@ def _no_effect(program: Program, node: ast.AST) -> Spotted:
         case ast.Call() if (called := new_table(value)) and program.function(node):
             is_own = any(function.name == called for function in program.every(ast.FunctionDef))
             return None if is_own else (node.lineno, ("table_dropped", {"code": code(value)}))
-        case ast.Call(func=ast.Attribute(attr=method)) if method in _NEW_VALUE:
+        case ast.Call(ast.Attribute(attr=method), arguments) if method in _NEW_VALUE:
+            if arguments and method not in (
+                "strip",
+                "split",
+            ):  # a text's method takes none, and `plt.title` does
+                return None
             return node.lineno, ("dropped", {"code": code(value)})
         case ast.Call(func=ast.Attribute(value=ast.Subscript(slice=ast.Slice()) as part)) if changes_in_place(
             value

@@ -79,7 +79,7 @@ class Engine:
                 # A notebook draws the same again, and drawing takes longer than the checks do.
                 draws = not (plan.cells and visible.figures)
                 hidden = secret.run(exercise, plan, visible.load_failure, stop_early, draws)
-            if note := unearned.reason(exercise, visible.then(hidden)):
+            if note := unearned.reason(exercise, plan.cells, visible.then(hidden)):
                 raise Trouble("broken", note)
         except Trouble as trouble:
             row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))

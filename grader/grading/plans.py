@@ -51,7 +51,7 @@ def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
     for label, source in notebook.locked(exercise.notebook).items() if exercise.notebook else ():
         if (at := cells.labelled(found, label)) < len(found):
             found[at] = found[at]._replace(source=source)
-    return tuple(found)
+    return tuple(cells.with_places_of(cells.split(exercise.starter.get(exercise.main, b"")), found))
 
 
 def written_modules(exercise: Exercise) -> list[str]:

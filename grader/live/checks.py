@@ -90,7 +90,7 @@ class _Loader(Loader):
 
     def _note(self, function: Any) -> Any:
         module, owner = getattr(function, "__module__", None), getattr(function, "__self__", None)
-        if module not in ("__main__", PYPLOT) and not plots.is_drawn(owner):
+        if module not in ("__main__", self._session.plan.main, PYPLOT) and not plots.is_drawn(owner):
             return function
         self._session.reopening.before_call(function)
         holder = self._origins.get(id(owner), (None, None))[1] if owner is not None else ""

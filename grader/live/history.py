@@ -8,7 +8,8 @@ from typing import Any
 
 from grader import cells
 from grader.course.files import defined_in
-from grader.sandbox.inside.figures import MAX_SHOWN
+from grader.sandbox.inside import figures
+from grader.sandbox.inside.figures import Shown
 
 _MOST_BYTES = 50_000  # of the latest cells, which a diagnosis reads
 
@@ -18,8 +19,7 @@ class Run:
     number: int
     source: str
     error: BaseException | None = None
-    figures: dict[Any, Any] = field(default_factory=dict)
-    """Each with its manager, which pyplot forgets as it closes the figure."""
+    figures: list[Shown] = field(default_factory=list)
 
 
 class History:
@@ -51,13 +51,10 @@ class History:
 
     def _note_figure(self, figure: Any, *_: Any, **__: Any) -> None:
         """IPython asks this for a figure's data as it shows it. With none, it goes on as usual."""
-        self._present.figures[figure] = figure.canvas.manager
-        for run in sorted(self._runs.values(), key=lambda run: run.number):
-            if sum(len(each.figures) for each in self._runs.values()) > MAX_SHOWN and run.figures:
-                del run.figures[next(iter(run.figures))]
+        figures.add(self._present.figures, figure)
 
-    def figures(self) -> dict[Any, Any]:
-        return {figure: manager for run in self._runs.values() for figure, manager in run.figures.items()}
+    def figures(self) -> list[Shown]:
+        return [each for run in self._runs.values() for each in run.figures]
 
     def latest(self) -> list[Run]:
         """In the order in which they ran, without those whose functions have all been defined again."""

@@ -1,56 +1,102 @@
-"""Keeps a notebook's names, and the data behind them, as they were before a check."""
+"""Keeps a notebook's names, and the data behind them, as they were before a check.
 
+The checks run on the real objects, since a copy is not the object that a default argument or a class holds.
+What they can reach is noted first, and put back in place afterwards.
+"""
+
+import random
 import re
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from copy import deepcopy
-from types import CodeType
+from functools import partial
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from grader.sandbox.inside.tables import library_of
+from grader.sandbox.inside.tables import kind_of
+
+Undo = Callable[[], object]
 
 
 @contextmanager
 def restored(names: dict[str, Any], checks: str) -> Iterator[None]:
-    """Inside, the data that the text `checks` can reach is a copy. Afterwards every name is as it was."""
-    before = dict(names)
-    generators = [
-        (getattr(module, put), getattr(module, get)())
-        for name, get, put in (("random", "getstate", "setstate"), ("numpy.random", "get_state", "set_state"))
-        if (module := sys.modules.get(name))
-    ]
-    copies: dict[int, Any] = {}
+    """`checks` is their text, whose words lead to all that they can change."""
+    undoing: list[Undo] = [partial(_refill, names, dict(names))]
+    generators = [random._inst, *(m.mtrand._rand for m in [sys.modules.get("numpy.random")] if m)]
+    reached = [*generators, *(names.get(word) for word in set(re.findall(r"\w+", checks)))]
+    seen = {id(names)}
+    for value in reached:
+        if type(value) not in (int, float, str, bool, type(None)) and id(value) not in seen:
+            seen.add(id(value))
+            with suppress(Exception):  # an object of the student's may refuse anything
+                reached += _note(value, names, undoing.append)
     try:
-        for name in _reached(names, checks):
-            if _is_data(names[name]):
-                with suppress(Exception):  # what holds a file or a connection cannot be copied
-                    names[name] = deepcopy(names[name], copies)
         yield
     finally:
-        for name in names.keys() - before.keys():
-            del names[name]
-        names.update(before)
-        for put, state in generators:
-            put(state)
+        for undo in reversed(undoing):
+            with suppress(Exception):
+                undo()
 
 
-def _reached(names: dict[str, Any], text: str) -> list[str]:
-    found = [word for word in dict.fromkeys(re.findall(r"\w+", text)) if word in names]
-    for name in found:
-        value = names[name]
-        kind = value if isinstance(value, type) else type(value)
-        members = [m for base in kind.__mro__ if base.__module__ == "__main__" for m in vars(base).values()]
-        codes = [getattr(each, "__code__", None) for each in (value, *members) if callable(each)]
-        for code in codes:
-            if isinstance(code, CodeType):
-                codes += code.co_consts
-                found += (word for word in code.co_names if word in names and word not in found)
-    return found
+def _note(value: Any, names: dict[str, Any], later: Callable[[Undo], None]) -> Iterable[Any]:
+    """Hands `later` the way to put a value back, and gives the values that it holds."""
+    kind, held = type(value), list[Any]()
+    if kind_of(value) == "ndarray":
+        later(partial(value.__setitem__, ..., value.copy()))
+    elif kind_of(value) in ("DataFrame", "Series"):
+        later(partial(_refill, vars(value), dict(vars(value.copy()))))
+    elif isinstance(value, random.Random):
+        later(partial(value.setstate, value.getstate()))
+    elif kind.__module__.startswith("numpy.random"):
+        if kind.__name__ == "RandomState":
+            later(partial(value.set_state, value.get_state()))
+        else:
+            later(partial(setattr, value.bit_generator, "state", value.bit_generator.state))
+    elif isinstance(value, FunctionType):
+        return _reach_of(value, names, later)
+    elif isinstance(value, MethodType | staticmethod | classmethod):
+        return [value.__func__, getattr(value, "__self__", None)]
+    elif isinstance(value, type):
+        if value.__module__ == "__main__":
+            for name in (name for name in vars(value) if name[:2] != "__"):
+                later(partial(setattr, value, name, vars(value)[name]))
+            return [*vars(value).values(), *value.__bases__]
+    elif isinstance(value, dict | list | set | deque | bytearray):
+        later(partial(_refill, value, contents := dict(value) if isinstance(value, dict) else list(value)))
+        held += contents.values() if isinstance(contents, dict) else contents
+    elif isinstance(value, tuple | frozenset):
+        held += value
+    # The student's own objects, models, and functions that a library has wrapped.
+    if (
+        kind.__module__ == "__main__"
+        or hasattr(kind, "fit")
+        or "__wrapped__" in getattr(value, "__dict__", ())
+    ):
+        held += [kind, getattr(value, "__dict__", None)]
+    return held
 
 
-def _is_data(value: Any) -> bool:
-    kind = type(value)
-    is_table = library_of(value) in ("numpy", "pandas") and hasattr(kind, "shape")
-    is_own = kind.__module__ == "__main__" and not callable(value)
-    return is_table or is_own or kind.__module__ == "collections" or kind in (list, dict, set, bytearray)
+def _reach_of(function: FunctionType, names: dict[str, Any], later: Callable[[Undo], None]) -> list[Any]:
+    if function.__globals__ is not names:
+        return [vars(function).get("__wrapped__")]
+    held = [function.__defaults__, function.__kwdefaults__, vars(function)]
+    for cell in function.__closure__ or ():
+        later(partial(setattr, cell, "cell_contents", cell.cell_contents))
+        held.append(cell.cell_contents)
+    codes = [function.__code__]
+    for code in codes:
+        codes += (constant for constant in code.co_consts if isinstance(constant, CodeType))
+        held += map(names.get, code.co_names)
+    return held
+
+
+def _refill(container: Any, contents: Any) -> None:
+    if isinstance(container, dict):  # never empty on the way, since other threads may read the names
+        for key in container.keys() - contents.keys():
+            del container[key]
+        for key, value in contents.items():
+            container[key] = value
+    else:
+        container.clear()
+        (container.update if isinstance(container, set) else container.extend)(contents)

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
 from inspect import iscoroutine
 from math import inf
@@ -26,9 +26,11 @@ from grader.live.history import History, Run
 from grader.sandbox.context import Context, Record, Surroundings
 from grader.sandbox.inside import figures, module_names
 from grader.sandbox.inside.tracing import Tracer, public
+from grader.sandbox.notebook import written_module
 from grader.sandbox.object_guard import ObjectGuard
+from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Plan, Session
-from grader.sandbox.trouble import CellFailure, Raised, Stuck, Trouble
+from grader.sandbox.trouble import Cause, CellFailure, Raised, Stuck, Trouble
 
 NEEDS_FRESH_START = "it runs the notebook as a program"
 
@@ -95,7 +97,7 @@ class LiveSession(Session):
         ]
 
     @contextmanager
-    def running(self, shown: dict[Any, Any]) -> Iterator[None]:
+    def running(self, shown: list[figures.Shown]) -> Iterator[None]:
         """Takes over the streams and the figures, and watches the time."""
         done, self._module = Event(), None
         self.begin()
@@ -109,6 +111,10 @@ class LiveSession(Session):
             figures.set_aside(shown),
         ):
             try:
+                for cell in written_module(self.plan):
+                    sys.modules.pop(self.plan.main, None)  # the cell may have been run again
+                    with suppress(Exception):
+                        exec(cell.source, self._shell.user_ns)
                 yield
             finally:
                 done.set()
@@ -119,9 +125,11 @@ class LiveSession(Session):
         while not done.wait(0.05):
             with self._lock:
                 cpu, wall = self._since_begin or (inf, inf)
-                is_over = min(time.process_time() - cpu, time.monotonic() - wall) > self.plan.seconds
+                cpu, wall, seconds = time.process_time() - cpu, time.monotonic() - wall, self.plan.seconds
+                cause: Cause = "cpu" if cpu > seconds else "wall"
+                is_over = wall > seconds + (most_sleep(seconds) if cause == "wall" else 0)
                 if is_over and (stuck := self._tracer.innermost(sys._current_frames()[self._thread])):
-                    self.record.failed(Trouble("cpu", stuck=msgspec.convert(stuck, Stuck)))
+                    self.record.failed(Trouble(cause, stuck=msgspec.convert(stuck, Stuck)))
                     _raise_in(self._thread, _OutOfTime)
 
     @property

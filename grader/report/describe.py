@@ -1,5 +1,6 @@
 """Words a verdict. It says all that the verdict holds, so what is hidden must be withheld before."""
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
@@ -92,11 +93,18 @@ def _parts(verdict: Verdict) -> tuple[PartScore, ...]:
     for seen in verdict.counted:
         groups.setdefault(seen.part, []).append(seen)
     parts = []
-    for name in sorted(groups, key=lambda name: not name) if any(groups) else ():
+    for name in _in_order(list(groups)) if any(groups) else ():
         score, most = map(float, verdict.shares(groups[name]))
         passed = all(seen.status == "passed" for seen in groups[name])
         parts.append(PartScore(name=safe(name), passed=passed, score=score, max_score=most))
     return tuple(parts)
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """As they first appear, with visible ones before hidden ones. So `q1` to `q10` go by their numbers."""
+    numbers = {name: tuple(map(int, re.findall(r"\d{1,9}", name))) for name in names}
+    are_numbered = all(numbers[name] for name in names if name)
+    return sorted(names, key=lambda name: (not name, numbers[name] if are_numbered else ()))
 
 
 def _rubric(exercise: Exercise) -> tuple[RubricItem, ...]:

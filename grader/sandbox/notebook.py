@@ -37,14 +37,14 @@ class _Run:
 
     def __init__(self, remote: GuardedRemote, plan: Plan, stdin: str | None) -> None:
         self.remote, self.stdin = remote, stdin
-        self.cells = plan.cells if stdin is not None else (*plan.cells, *_written_module(plan))
+        self.cells = plan.cells if stdin is not None else (*plan.cells, *written_module(plan))
         self.position = 0
         self.replaced: set[int] = set()
         """The positions at which a check has run in place of the cell."""
         self.failures: list[CellFailure] = []
 
 
-def _written_module(plan: Plan) -> list[Cell]:
+def written_module(plan: Plan) -> list[Cell]:
     """A notebook may write the graded file. One more cell then adds that file's names to the notebook's."""
     writes = re.compile(rf"\s*%%(write)?file +(-a +)?{re.escape(plan.main)}\.py\s")
     source = f"globals().update(vars(__import__({plan.main!r})) | globals())"
@@ -111,7 +111,7 @@ class NotebookSession(Session):
         cells, record = run.cells, self.record
         stop = self._stop if run.stdin is None else None
         until = labelled(cells, stop)
-        if self._instead and stop:
+        if self._instead and any(stop in cell.labels for cell in cells[until : until + 1]):
             run.replaced.add(until)
         if run.position > until:
             raise _Restart

@@ -35,14 +35,14 @@ FILES = {
             return [[[a.get_title(), len(a.lines), len(a.collections)] for a in f.axes] for f in figures]
 
         def number(figure):
-            seen.append(figure)
-            return [seen.index(figure)]
+            seen.append((figure, drawn([figure])[0]))  # as it is now, since it may be shown again
+            return [seen.index(seen[-1])]
 
         def report():
             helpers = sys.modules.get("matplotlib._pylab_helpers")
             numbers = [number(m.canvas.figure)[0] for m in helpers.Gcf.figs.values()] if helpers else []
             with open("report", "w") as file:
-                json.dump([names(), drawn(seen), numbers], file)
+                json.dump([names(), [state for _, state in seen], numbers], file)
     """,
 }
 CHECKS = """

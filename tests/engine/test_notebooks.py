@@ -44,8 +44,9 @@ def test_a_bad_cell_costs_nothing_that_does_not_depend_on_it(tmp_path, bad, caus
     assert (verdict.passed, failed(verdict)) == (True, [(2, cause)])
 
 
-def test_a_stopped_cell_keeps_what_it_did_before_and_nothing_after(tmp_path):
-    code = work(f"{DOUBLE}\nn = 0\nwhile n >= 0:\n    n += 1\n{HALF}")
+@pytest.mark.parametrize("magic", ["", "%%time\n"])
+def test_a_stopped_cell_keeps_what_it_did_before_and_nothing_after(tmp_path, magic):
+    code = work(f"{magic}{DOUBLE}\nn = 0\nwhile n >= 0:\n    n += 1\n{HALF}")
     verdict = run(tmp_path, code, cases=CASES, seconds=0.3, cell_seconds=0.3)
     assert causes(verdict) == ["", "missing"]
 
@@ -92,6 +93,10 @@ def test_a_cell_that_the_sandbox_refuses_gives_no_grade_where_something_fails(tm
     [
         ("!pip install rare_library\nimport rare_library", True),
         ("import urllib.request; urllib.request.urlopen('http://127.0.0.1:9/data.csv')", True),
+        ("import geopandas_of_its_own", True),
+        ("import os; os.chdir('/content/drive/MyDrive')", True),
+        ("!mkdir out\nopen('out/plot.png', 'w')", True),
+        ("!pip list\nopen('out/plot.png', 'w')", False),
         ("import pandaz", False),
         ("import os.paths", False),
     ],
@@ -100,7 +105,88 @@ def test_a_library_or_a_download_that_is_not_here_earns_no_zero(tmp_path, line, 
     uses = "def half(x):\n    return math.ldexp(x, -1)"
     verdict = run(tmp_path, work(f"{line}\nimport math", DOUBLE, uses), cases=CASES)
     assert (verdict.broken, verdict.passed) == (is_broken, False)
-    assert causes(run(tmp_path, work(line, DOUBLE), cases=CASES)) == ["", "missing"]
+    assert run(tmp_path, work(line, DOUBLE, HALF), cases=CASES).passed
+
+
+@pytest.mark.parametrize(
+    "cell, is_broken",
+    [
+        ("import rare_library as rare\nimport math", False),
+        ("from rare_library import *", True),
+        ("half = None\nimport rare_library\n" + HALF, True),
+        ("def half(x):\n    import rare_library", True),
+    ],
+)
+def test_a_library_that_nothing_missed_leaves_the_grade(tmp_path, cell, is_broken):
+    assert run(tmp_path, work(cell, DOUBLE), cases=CASES).broken == is_broken
+
+
+def test_a_notebook_for_colab_and_elsewhere_finds_its_data(tmp_path):
+    asks = "try:\n    import google.colab\n    folder = '/content/'\nexcept ImportError:\n    folder = ''"
+    code = work(asks, "from google.colab import files\nuploaded = files.upload()")
+    cases = [Case(call="folder, uploaded", returns="('', {'a.csv': b'1'})")]
+    assert run(tmp_path, code, cases=cases, starter={"a.csv": b"1"}).passed
+
+
+def test_every_cell_runs_in_an_event_loop_and_its_settings_last(tmp_path):
+    code = work(
+        "from asyncio import create_task, sleep",
+        "task = create_task(sleep(0, 5))",
+        "five = await task",
+        "from decimal import *\ngetcontext().prec = 2",
+    )
+    assert run(tmp_path, code, cases=[Case(call="five, str(Decimal(1) / 3)", returns="(5, '0.33')")]).passed
+
+
+def test_a_check_can_type_to_a_notebook_that_it_imports(tmp_path):
+    checks = """
+        def test_it(monkeypatch, capsys):
+            monkeypatch.setattr("builtins.input", lambda *_: "4")
+            import work
+            assert capsys.readouterr().out == "16\\n"
+    """
+    assert run(tmp_path, work("n = int(input())", "print(n * n)"), checks).passed
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["answer = 42", "grader.check('work', 'q1', student='s1')"],
+        ["answer = 42", "# grader.check(\n  'work',\n  part='q1',\n)"],
+        ["answer = 42\ngrader.check('work', 'q1')"],
+        ["answer = 1", "grader.check('work', 'q1')", "answer = 42", "grader.check('work', 'q1')"],
+        ["answer = 42"],
+    ],
+)
+def test_a_check_keeps_its_place_through_ordinary_edits(tmp_path, first):
+    second = {"id": "second", "source": "answer = 7"}
+    checks = "import pytest\n@pytest.mark.before_cell('q1')\ndef test_it(student):\n    assert student.answer == 42\n"
+    starter = work("answer = ...", {"id": "check", "source": "grader.check('work', 'q1')"}, second)
+    assert run(tmp_path, work(*first, second), checks, starter=starter).passed
+
+
+def test_a_figure_is_checked_as_it_was_shown(tmp_path):
+    checks = """
+        def test_each(figures):
+            shown = [(len(f.axes[0].lines), f.axes[0].get_xlabel()) for f in figures]
+            assert shown == [(1, ""), (2, ""), (1, ""), (1, "again")]
+    """
+    code = work(
+        "import matplotlib.pyplot as plt\nfig, ax = plt.subplots()\nax.plot([1])",
+        "ax.set_xlabel('never shown')",
+        "plt.plot([1]); plt.plot([2]); display(plt.gcf()); plt.clf()",
+        "fig, ax = plt.subplots()\nax.plot([1])\nfig",
+        "ax.set_xlabel('again')\nfig",
+    )
+    assert run(tmp_path, code, checks).passed
+
+
+def test_what_is_saved_in_outputs_does_not_matter():
+    saved = {
+        "source": "x = 1",
+        "outputs": [{"data": {"application/json": float("nan"), "text/plain": "\ud83d"}}],
+    }
+    assert script(notebook(saved)) == script(notebook("x = 1"))
 
 
 def test_set_up_for_other_surroundings_does_not_stop_its_cell(tmp_path):

@@ -108,6 +108,7 @@ def test_right_work_passes_again_and_again_and_keeps_its_names(course):
         (1, "def double(x):\n    print(2 * x)", "q1"),
         (1, "def double(x):\n    return x and 6", "q1"),
         (1, "def double(x):\n    while True:\n        pass", "q1"),
+        (1, "%%writefile hw.py\ndef double(x):\n    return 6", "q1"),
         (3, "def quadruple(x):\n    return 4 * x", "q2"),
         (4, "class Account:\n    def add(self, n):\n        return -n", "q3"),
         (5, "plt.plot([1, 2]); plt.xlabel('year');", "q4"),
@@ -126,6 +127,40 @@ def test_wrong_work_gets_the_words_that_grade_gives_it(course, tmp_path_factory,
     assert first["cause"] == "missing" or " ".join(first["message"].split()) in shown, first["message"]
     if result["diagnosis"] and result["diagnosis"]["kind"] != "edit":
         assert " ".join(result["diagnosis"]["message"].split()) in shown
+
+
+def test_what_a_check_changes_is_put_back(course):
+    checks = """
+        def test_it(student):
+            assert student.Counter().next() == student.cached(1) == 1
+            assert student.find() is student.MISSING
+            student.model.fit([[1], [2]], [100, 200])
+            student.rng.random()
+            student.table.loc[0, "a"] = student.array[0] = 9
+    """
+    write(course, {"exercises/hw/exercise.yaml": "title: T\n", "exercises/hw/visible_checks.py": checks})
+    work = """
+import functools, grader, numpy as np, pandas as pd
+from sklearn.linear_model import LinearRegression
+class Counter:
+    count = 0
+    def next(self):
+        Counter.count += 1
+        return Counter.count
+seen, MISSING, rng, array = [], Counter(), np.random.default_rng(1), np.zeros(1)
+table = pd.DataFrame({"a": [0]})
+@functools.lru_cache(0)
+def cached(x):
+    seen.append(x)
+    return len(seen)
+def find(default=MISSING):
+    return default
+model = LinearRegression().fit([[1], [2]], [1, 2])
+"""
+    state = "print(Counter.count, seen, round(model.coef_[0]), array, table.a[0], rng.random())"
+    *_, first, second, after = outputs(course, work, "grader.check('hw')", "grader.check('hw')", state)
+    assert "Passed so far" in first and first == second
+    assert after == outputs(course, work, state)[-1]
 
 
 def test_a_part_needs_only_its_own_names_and_the_last_run_counts(course):

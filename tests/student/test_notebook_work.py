@@ -133,6 +133,12 @@ def test_verify_points_at_the_cell_of_the_solution(course):
     assert "Cell 4 stopped with an error on line 2: NameError" in done.stdout + done.stderr
 
 
+def test_verify_refuses_a_label_that_no_cell_has(course):
+    checks = "import pytest\n@pytest.mark.before_cell('qq2')\ndef test_it(student):\n    student.total\n"
+    done = grade("verify", cwd=write(course, {"exercises/hw/checks.py": checks}))
+    assert "checks.py:2: error: The starter has no cell with the label `qq2`" in done.stdout + done.stderr
+
+
 def test_a_starter_that_is_no_notebook_is_named(course):
     write(course, {"exercises/hw/starter/hw.ipynb": "print(1)"})
     assert "hw.ipynb:1: This is not a notebook that can be read" in grade("hw", cwd=course).stderr

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 MAX_FIGURES = 4
@@ -12,8 +13,48 @@ MAX_FIGURES = 4
 MAX_SHOWN = 200
 _PYPLOT = "matplotlib.pyplot"
 
-_shown: dict[Any, Any] = {}
-"""Each figure with its manager, by which pyplot knows it while it is open."""
+
+class Shown:
+    """A figure as it was shown. A later cell may clear it or draw on it, so it is also kept as a pickle."""
+
+    def __init__(self, figure: Any, may_change: bool = True) -> None:
+        self.original, self._manager, self._pickle = figure, figure.canvas.manager, b""
+        self._figure = figure
+        if may_change:
+            with suppress(Exception):  # it may hold a lambda
+                self._pickle = import_module("pickle").dumps(figure)
+            figure.stale = False  # matplotlib sets this at any change
+
+    @property
+    def figure(self) -> Any:
+        if self._pickle and self.original.stale:
+            opened = dict(_managers())
+            with suppress(Exception):
+                self._figure = import_module("pickle").loads(self._pickle)
+                self._manager = self._figure.canvas.manager
+            _managers().clear()  # loading has opened it
+            _managers().update(opened)
+            self._pickle = b""
+        return self._figure
+
+    @property
+    def manager(self) -> Any:
+        """By this pyplot knows a figure while it is open."""
+        return self.figure and self._manager
+
+    def repeats(self, figure: Any) -> bool:
+        """Whether showing a figure now shows this again. If it has changed, this keeps its old state."""
+        return self.figure is figure
+
+
+def add(shown: list[Shown], figure: Any, may_change: bool = True) -> None:
+    """Of an animation's many frames the first and the last are kept, so that the plots around it are too."""
+    if not any(each.repeats(figure) for each in shown if each.original is figure):
+        shown.append(Shown(figure, may_change))
+        del shown[MAX_SHOWN // 2 : -MAX_SHOWN // 2]
+
+
+_shown: list[Shown] = []
 _cells_running = 0
 _is_inline = False
 """Jupyter turns interactive mode on once: at `%matplotlib`, or else when the first figure is made."""
@@ -68,13 +109,13 @@ def _open() -> list[Any]:
 
 def note_shown(thing: Any) -> None:
     kind = getattr(sys.modules.get("matplotlib.figure"), "Figure", ())
-    if issubclass(type(thing), kind) and (thing.axes or thing.lines) and len(_shown) < MAX_SHOWN:
-        _shown.setdefault(thing, thing.canvas.manager)
+    if issubclass(type(thing), kind) and (thing.axes or thing.lines):
+        add(_shown, thing, may_change=_cells_running > 0)
 
 
 def shown() -> tuple[Any, ...]:
     """The figures that have been shown, then those that are still open."""
-    return tuple(dict.fromkeys([*_shown, *_open()]))
+    return tuple(dict.fromkeys([*(each.figure for each in _shown), *_open()]))
 
 
 def pictures() -> tuple[bytes, ...]:
@@ -118,11 +159,11 @@ def end_cell() -> None:
 
 
 @contextmanager
-def set_aside(shown: dict[Any, Any]) -> Iterator[None]:
+def set_aside(shown: list[Shown]) -> Iterator[None]:
     """For a check in a real kernel, which has shown these figures. What the check draws is dropped."""
     pyplot, kept = sys.modules.get(_PYPLOT), dict(_managers())
     show = getattr(pyplot, "show", None)
-    _shown.update(shown)
+    _shown.extend(shown)
     if pyplot is not None:
         vars(pyplot)["show"] = _show
     try:
@@ -149,7 +190,10 @@ class Reopening:
     def before_call(self, function: Any) -> None:
         module = str(getattr(function, "__module__", ""))
         if module == _PYPLOT and not self._has_opened:
-            self._opened, self._has_opened = [] if _managers() else list(filter(None, _shown.values())), True
+            self._opened, self._has_opened = (
+                [] if _managers() else [s.manager for s in _shown if s.manager],
+                True,
+            )
             for number, manager in enumerate(self._opened, 1):
                 manager.num, _managers()[number] = number, manager
         elif not module.startswith("matplotlib") and self._close():
@@ -160,8 +204,10 @@ class Reopening:
         self._has_opened = False
 
     def _close(self) -> bool:
-        still_open = [manager for manager in self._opened if _managers().get(manager.num) is manager]
-        for manager in still_open:
+        """A kernel would have closed those too that the student's code showed for a check."""
+        was_shown = {each.original for each in _shown}
+        closing = [m for m in _managers().values() if m in self._opened or m.canvas.figure in was_shown]
+        for manager in closing:
             del _managers()[manager.num]
         self._opened = []
-        return bool(still_open)
+        return bool(closing)

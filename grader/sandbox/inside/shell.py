@@ -1,10 +1,13 @@
 """IPython's own shell, set up as a Jupyter kernel that has no screen, no network and no other programs."""
 
 import ast
+import asyncio
 import os
 import re
 import sys
 from collections.abc import Callable
+from contextvars import copy_context
+from functools import cached_property
 from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
@@ -74,6 +77,8 @@ class _Compiler(CachingCompiler):
             error.filename, error.lineno = self.path, min((error.lineno or 1) + offset, last)
             raise
         self.on_parse(tree)
+        if "colab" in self.cell:
+            stand_ins.note_cell(tree)
         return tree
 
     def __call__(self, source: Any, filename: str, symbol: str, **options: Any) -> CodeType:
@@ -97,6 +102,7 @@ class _Hook(DisplayHook):
 class Shell(InteractiveShell):
     error: BaseException | None = None
     """The first that the present cell has raised."""
+    kernel = stand_ins.Nothing()
     _may_run: Callable[[], bool] = staticmethod(lambda: True)
 
     @classmethod
@@ -120,6 +126,11 @@ class Shell(InteractiveShell):
         shell.register_magic_function(
             lambda line, *cell: timeit(_one_round(line), *cell), "line_cell", "timeit"
         )
+        # As a cell of its own, each statement of a %%time cell keeps what it did if a later one is stopped.
+        shell.register_magic_function(lambda _, cell: _do_nothing(shell.run_cell(cell)), "cell", "time")
+        shell.loop_runner = shell._run_in_loop
+        if "pandas" in sys.modules:  # which chose its width for a terminal, before there was a shell
+            sys.modules["pandas"].set_option("display.max_columns", 20)
         shell.register_magics(StoreMagics)  # which a kernel loads as an extension
         shell.events.register("post_execute", figures.end_cell)
         stand_ins.install()
@@ -128,6 +139,7 @@ class Shell(InteractiveShell):
     def run_one(self, source: str, line: int, may_run: Callable[[], bool]) -> BaseException | None:
         """Run a cell, and return what it raised. `may_run` is asked before each of its statements."""
         self.compile.cell, self.compile.line, self._may_run, self.error = source, line, may_run, None
+        stand_ins.note_cell(ast.Module([], []))
         with figures.in_a_cell():
             result = self.run_cell(source, store_history=True)
         error = self.error or result.error_before_exec or result.error_in_exec
@@ -144,7 +156,20 @@ class Shell(InteractiveShell):
 
     def should_run_async(self, raw_cell: str, **details: Any) -> bool:
         """In a kernel an event loop is always running, so a cell can make tasks without an `await`."""
-        return "asyncio." in raw_cell or bool(super().should_run_async(raw_cell, **details))
+        return not self._loop.is_running() or bool(super().should_run_async(raw_cell, **details))
+
+    def _run_in_loop(self, cell: Any) -> Any:
+        context = copy_context()
+        try:
+            return self._loop.run_until_complete(self._loop.create_task(cell, context=context))
+        finally:
+            for variable, value in context.items():  # such as the settings of `decimal` and NumPy
+                variable.set(value)
+
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        return loop
 
     def init_user_ns(self) -> None:
         super().init_user_ns()
