@@ -55,8 +55,10 @@ def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> 
         failed = failures.get(cell)
         if failed and failed.raised and "SyntaxError" in failed.raised.bases and sets.search(cell.source):
             return failed
-        if ends:
-            return failed if failed and max(ends) >= _stop(attempt, failed) else None
+        if ends and failed and max(ends) >= _stop(attempt, failed):
+            return failed
+        if ends and name != attempt.seen.unknown_name:  # else that cell comes after the check, and has not run
+            return None
     return None
 
 

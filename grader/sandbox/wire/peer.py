@@ -59,7 +59,7 @@ class Peer:
 
     def _converse(self, operation: str, args: tuple[Any, ...]) -> Any:
         # A file loads and runs as it would on its own, whatever the check is in the middle of.
-        is_hosting = _is_in_a_loop() and operation not in ("load", "run")
+        is_hosting = _is_in_a_loop() and operation not in ("load", "run", "cell")
         self.send("ask", operation, self._tasks.host() if is_hosting else None, *args)
         while True:
             kind, body = self.receive()
