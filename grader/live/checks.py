@@ -77,7 +77,7 @@ class _Loader(Loader):
 
     def __init__(self, bridge: Bridge, session: LiveSession) -> None:
         super().__init__(bridge)
-        self._session = session
+        self._session, self._doctest = session, None  # the student's own `doctest` stays as it is
         self._origins: dict[int, tuple[Any, Call]] = {}
 
     def builtins(self) -> dict[str, Any]:

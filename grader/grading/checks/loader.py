@@ -29,6 +29,7 @@ class Loader:
         texts = [path.read_text(errors="replace") for path in Path(bridge.folder).glob("*.py")]
         texts.append((bridge.setup.derived or b"").decode())
         self.words = frozenset(word for text in texts for word in re.findall(r"\w+", text))
+        self._doctest = import_module("doctest") if "doctest" in self.words else None
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -51,8 +52,8 @@ class Loader:
         namespace = names["__builtins__"] = Namespace(self._bridge, names, self.words)
         namespace.update(self.builtins())
         self.namespaces.append(namespace)
-        if "doctest" in self.words:
-            vars(import_module("doctest")).update(self.builtins())
+        if self._doctest is not None:
+            vars(self._doctest).update(self._evaluator.builtins)
         exec(self.compile(str(module.__file__)), names)
 
     def compile(self, path: str) -> CodeType:
