@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from grader import cells
-from grader.analysis import magics
 
 MAX_BYTES = 250_000
 """About 7,000 lines. A tree can take several hundred times the memory of its source."""
@@ -28,15 +27,16 @@ def parse(source: str | bytes) -> ast.Module | None:
     """The tree, or None where Python would refuse the source too. Of a notebook, the readable cells."""
     if len(source) > MAX_BYTES:
         raise TooComplex
+    is_exported = "get_ipython" in source if isinstance(source, str) else b"get_ipython" in source
+    if not ((notebook := cells.split(source)) or is_exported):
+        return _parse(source)
+    from grader.analysis import magics
+
     try:
-        if notebook := cells.split(source):
-            trees = ((magics.tree(cell.source, _parse), cell.line - 1) for cell in notebook)
-            return ast.Module(
-                [s for tree, by in trees if tree for s in ast.increment_lineno(tree, by).body], []
-            )
-        is_exported = "get_ipython" in source if isinstance(source, str) else b"get_ipython" in source
-        tree = _parse(source)
-        return magics.unwrapped(tree, _parse) if tree and is_exported else tree
+        if not notebook:
+            return magics.unwrapped(tree, _parse) if (tree := _parse(source)) else None
+        trees = ((magics.tree(cell.source, _parse), cell.line - 1) for cell in notebook)
+        return ast.Module([s for each, by in trees if each for s in ast.increment_lineno(each, by).body], [])
     except RecursionError as error:
         raise TooComplex from error
 
@@ -70,6 +70,8 @@ def faults(source: str) -> int:
 
 @lru_cache(maxsize=512)
 def _cell_compiles(source: str) -> bool:
+    from grader.analysis import magics
+
     with suppress(TooComplex, RecursionError):
         return (tree := magics.tree(source, _parse)) is not None and compiles(
             tree, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT

@@ -57,7 +57,9 @@ def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> 
             return failed
         if ends and failed and max(ends) >= _stop(attempt, failed):
             return failed
-        if ends and name != attempt.seen.unknown_name:  # else that cell comes after the check, and has not run
+        if (
+            ends and name != attempt.seen.unknown_name
+        ):  # else that cell comes after the check, and has not run
             return None
     return None
 

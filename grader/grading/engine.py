@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.course.model import Case, Exercise, Files
 from grader.course.problems import quoted
 from grader.errors import GradeError
-from grader.grading import cases, observations, plans, unearned
+from grader.grading import cases, observations, plans
 from grader.grading.observations import Report, Row
 from grader.grading.verdict import Observation, Verdict
 from grader.grading.warm import Warm, key_for
@@ -79,8 +79,11 @@ class Engine:
                 # A notebook draws the same again, and drawing takes longer than the checks do.
                 draws = not (plan.cells and visible.figures)
                 hidden = secret.run(exercise, plan, visible.load_failure, stop_early, draws)
-            if note := unearned.reason(exercise, plan.cells, visible.then(hidden)):
-                raise Trouble("broken", note)
+            if (report := visible.then(hidden)).has_failure:
+                from grader.grading import unearned
+
+                if note := unearned.reason(exercise, plan.cells, report):
+                    raise Trouble("broken", note)
         except Trouble as trouble:
             row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))
             visible, hidden = Report([row], [], None), Report([], [], None)

@@ -21,9 +21,9 @@ _IMPORT = re.compile(
 )
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
 # What an export leaves of a magic, and Colab's tools. Merely asking for `get_ipython()` is neither.
-_EXPORTED = re.compile(rb"^(?:[\w, ]+= )?get_ipython\(\)\.|^(?:from|import) google\.colab", re.MULTILINE)
+_EXPORTED = rb"(?m)^(?:[\w, ]+= )?get_ipython\(\)\.|^(?:from|import) google\.colab"
 _WRITES = re.compile(r"\s*%%(?:write)?file +(?:-a +)?(?:\./)?([\w/]+\.py)\s")
-_DRAWS = re.compile(rb"plot|seaborn|pylab|\.hist\(")  # pandas, too, draws through pyplot
+_DRAWS = rb"plot|seaborn|pylab|\.hist\("  # pandas, too, draws through pyplot
 
 
 def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
@@ -72,7 +72,7 @@ def libraries(*groups: Files) -> tuple[str, ...]:
     found = dict.fromkeys(name for source in sources if b"import" in source for name in _imports(source))
     names = [n for n in found if n.partition(".")[0] not in own and not _NOT_AHEAD.match(n)][:MAX_IMPORTS]
     notebooks = [text for text in sources if cells.split(text) or _is_exported(text)]
-    draws = any(map(_DRAWS.search, notebooks))
+    draws = any(re.search(_DRAWS, text) for text in notebooks)
     plotting = ["matplotlib.pyplot", *["pandas.plotting._matplotlib"] * ("pandas" in names)]
     return (*names, *plotting * draws, *[SHELL] * bool(notebooks))
 
@@ -91,7 +91,7 @@ def not_installed(exercise: Exercise) -> list[str]:
 
 
 def _is_exported(source: bytes) -> bool:
-    return (b"get_ipython()." in source or b"google.colab" in source) and bool(_EXPORTED.search(source))
+    return (b"get_ipython()." in source or b"google.colab" in source) and bool(re.search(_EXPORTED, source))
 
 
 @lru_cache(maxsize=64)

@@ -23,9 +23,7 @@ _SHELL = re.compile(
 
 
 def reason(exercise: Exercise, notebook: Sequence[Cell], report: Report) -> str:
-    """Why the work can have no grade. Empty if it has passed, or if its failures are its own."""
-    if not report.has_failure:
-        return ""
+    """Why work that has failed can have no grade. Empty if its failures are its own."""
     failures = [seen for seen in (*report.cells, *(row.seen for row in report.rows)) if seen]
     lacking = {_lacking(seen.raised) for seen in failures if seen.raised} - {""}
     if lacking and lacking & set(names := plans.not_installed(exercise)):
