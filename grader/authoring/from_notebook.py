@@ -19,6 +19,7 @@ from grader.errors import GradeError
 from grader.report.text import plural
 
 _SCHEMA = "# yaml-language-server: $schema=../exercise.schema.json\n"
+_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|#.*""")  # or else a text, to be kept
 _TO_ADD = """\
 # hints: ["One hint.", "Another."]
 # limits: {cell_seconds: 60}
@@ -40,6 +41,7 @@ class Adopted(NamedTuple):
 
 def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
     """`title` serves if the notebook has no heading. `has_checks` is whether checks come with it."""
+    _refuse_own_markers(path)
     try:
         master = Master(id, path)
     except Unmarked:
@@ -62,6 +64,19 @@ def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
     return Adopted({f"exercises/{id}/{name}": content for name, content in written.items()}, said)
 
 
+def _refuse_own_markers(path: Path) -> None:
+    """nbgrader lets a course choose its markers, and keeps the notebooks two folders below its settings."""
+    text = "\n".join(cell.text for cell in Draft("", path).cells)
+    for config in (folder / "nbgrader_config.py" for folder in path.resolve().parents[:3]):
+        settings = files.text_of(config.read_bytes()) if config.is_file() else ""
+        for marker in re.findall(r"""(?m)^[^#\n]*_delimeter *= *["'](.+?)["']""", settings):
+            if marker in text and not re.search("(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)", marker):
+                raise GradeError(
+                    f"{shown(config)} sets the marker {quoted(marker)}, which is not read here. "
+                    "In the notebook, replace it by nbgrader's usual one, such as `### BEGIN HIDDEN TESTS`."
+                )
+
+
 def _settings(draft: Draft, title: str, **more: list[str]) -> bytes:
     prose = "\n".join(kept.text.starter for kept in draft.kept if kept.cell.cell_type == "markdown")
     heading = re.search(r"(?m)^# +(.+?)[ #]*$", re.sub(r"(?s)```.*?```", "", prose))
@@ -74,19 +89,36 @@ def _sorted_files(draft: Draft) -> tuple[list[str], list[str], list[str]]:
     """Files that the master names but does not list: the students', the hidden, and notes on the rest."""
     listed = listed_files(draft.path, [*draft.files, *draft.hidden_files])
     prose = "\n".join(kept.text.starter for kept in draft.kept if not kept.cell.is_code)
-    run = "\n".join(
-        [*(k.text.solution for k in draft.kept if k.cell.is_code), *(t.visible for t in draft.tests)]
-    )
-    everything = "\n".join([run, *(test.code for test in draft.tests)])
-    for_students = data_files.named(draft.path, run, prose)
+    code = [kept.text for kept in draft.kept if kept.cell.is_code]
+    given = "\n".join([*(text.starter for text in code), *(test.visible for test in draft.tests)])
+    run = "\n".join([given, *(_COMMENT.sub(r"\1", text.solution) for text in code)])
+    hidden = "\n".join(test.code for test in draft.tests)
+    everything = f"{run}\n{hidden}"
+    for_solution = data_files.named(draft.path, run, prose)
+    for_students = [name for name in for_solution if not name.endswith(".py")]
+    for_students += data_files.named(draft.path, given, prose)
+    found = data_files.named(draft.path, everything, prose)
+    for folder in [name for name in for_students if (draft.path.parent / name).is_dir()]:
+        inside = list(listed_files(draft.path, [folder]))
+        keys = [
+            name for name in inside if Path(name).name in hidden and Path(name).name not in f"{run}{prose}"
+        ]
+        if folder in found and (keys or any(data_files.is_written(name, everything) for name in inside)):
+            found = [*(name for name in found if name != folder), *inside]
+            for_students += (name for name in inside if name not in keys)
     shared, secret, notes = [], [], []
-    for name in data_files.named(draft.path, everything, prose):
+    for name in dict.fromkeys(found):
         if any(f"{each}/".startswith(f"{name}/") for each in listed):
             continue
         if data_files.is_written(name, everything):
             notes.append(f"{quoted(name)} is left out, since the notebook writes it.")
         elif name in for_students:
             shared.append(name)
+        elif name in for_solution:
+            notes.append(
+                f"{quoted(name)} is left out, since only the solution uses it. If it is no secret, "
+                "list it in `files`."
+            )
         elif all(test.code.count(name) < 2 for test in draft.tests):
             secret.append(name)
         else:

@@ -30,6 +30,7 @@ def texts(master):
         ("a, b[c['k']] = d['e'] == 1, 2  #SOLUTION", "a, b[c['k']] = ..."),
         ("if x:\n    y += f(k=1) # SOLUTION", "if x:\n    ..."),
         ("x == 1 # SOLUTION", "..."),
+        ("# BEGIN SOLUTION (part a)\nx = 1\n# END SOLUTION (part a)", "..."),
         ("f(\n    size=3, # SOLUTION\n)", "f(\n    size= ...\n)"),
         ("x = f(1, # SOLUTION\n      2) # SOLUTION NO PROMPT", "x = ..."),
         ("def f():\r\n    # BEGIN SOLUTION\r\n    return 1\r\n    # END SOLUTION", "def f():\n    ..."),
@@ -74,21 +75,39 @@ def fenced(begin, end):
         (fenced("### BEGIN HIDEN TESTS", "### END HIDDEN TESTS"), "line 3: `END HIDDEN TESTS` has no"),
         (
             fenced("### BEGIN HIDDEN TEST", "### END HIDDEN TEST"),
-            "looks like the marker `BEGIN HIDDEN TESTS`",
+            "looks like a marker, `BEGIN HIDDEN TESTS`",
         ),
-        (fenced("# begin hidden tests", "# end hidden tests"), "looks like the marker"),
-        (fenced("### BEGIN  HIDDEN_TESTS", "### END  HIDDEN_TESTS"), "looks like the marker"),
-        (fenced("### START HIDDENTESTS", "### STOP HIDDENTESTS"), "looks like the marker"),
+        (fenced("# begin hidden tests", "# end hidden tests"), "looks like a marker"),
+        (fenced("### BEGIN  HIDDEN_TESTS", "### END  HIDDEN_TESTS"), "looks like a marker"),
+        (fenced("### START HIDDENTESTS", "### STOP HIDDENTESTS"), "looks like a marker"),
         (
             fenced("### BEGIN\xa0HIDDEN\xa0TESTS ###", "### END\xa0HIDDEN\xa0TESTS ###"),
-            "looks like the marker",
+            "looks like a marker",
         ),
-        (fenced("# HIDDEN", ""), "looks like the marker"),
+        (fenced("# HIDDEN", ""), "looks like a marker"),
         (fenced("### BEGIN SOLUTION", "### END SOLUTION"), "Hidden tests go in a cell of the type"),
+        (fenced("### BEGIN SECRET TESTS", "### END SECRET TESTS"), "one of your own"),
+        (fenced("### DEBUT TESTS CACHES", "### FIN TESTS CACHES"), "one of your own"),
+        (
+            [text("**SOLUTION:** It is two."), *question("name: q1", "x = 1 # SOLUTION")],
+            "reads as a solution",
+        ),
+        (question("name: q1", "if (a or\n  b): # SOLUTION\n  c"), "Only some lines of this statement"),
+        (fenced("# start secret part", "# end secret part"), "one of your own"),
+        (fenced("# BEGIN hidden tests for the second part", "# END hidden tests"), "looks like a marker"),
+        (fenced("import sys", "assert 'scipy' not in sys.modules"), "`sys.modules` does not show"),
+        (fenced("from sys import modules", ""), "`sys.modules` does not show"),
+        (fenced("import doctest", "assert not doctest.testmod().failed"), "`doctest.testmod` does not show"),
+        (fenced("assert 'for' in _i", ""), "`_i` does not show"),
+        (fenced("assert get_ipython().user_ns", ""), "`get_ipython` does not show"),
+        (
+            [code("import unittest\nclass T(unittest.TestCase): pass"), graded("unittest.main()", "t")],
+            "Move yours",
+        ),
         (fenced("### AUTOTEST x", ""), "AUTOTEST is not carried over"),
         (fenced("found = !ls", ""), "cannot run `found = !ls`"),
         (fenced("assert (", ""), "This is not valid Python"),
-        ([code("### BEGIN SOLUTOIN\nx = 1\n### END SOLUTOIN")], "looks like the marker `BEGIN SOLUTION`"),
+        ([code("### BEGIN SOLUTOIN\nx = 1\n### END SOLUTOIN")], "looks like a marker, `BEGIN SOLUTION`"),
         ([code("### BEGIN HIDDEN TESTS\nassert x\n### END HIDDEN TESTS")], "Hidden tests go in a cell"),
         ([text("=== BEGIN MARKING SCHEME ===\n1\n=== END MARKING SCHEME ===")], "`BEGIN MARK SCHEME`"),
         ([answer("x = 1", "a"), graded("assert x", "a")], "Another cell has the id `a`"),
@@ -97,9 +116,9 @@ def fenced(begin, end):
             [raw("# ASIGNMENT CONFIG\nseed: 4"), *question("name: q1", "x = 1 # SOLUTION")],
             "`# ASSIGNMENT CONFIG`",
         ),
-        ([code("x = 1 # SOLUTION")], "looks like the marker `# SOLUTION`"),
-        (question("name: q1", "x = 1 # SOLUTON\ny = 2 # SOLUTION"), "looks like the marker `# SOLUTION`"),
-        (question("name: q1", "x = 1 # solution\ny = 2 # SOLUTION"), "looks like the marker"),
+        ([code("x = 1 # SOLUTION")], "looks like a marker, `# SOLUTION`"),
+        (question("name: q1", "x = 1 # SOLUTON\ny = 2 # SOLUTION"), "looks like a marker, `# SOLUTION`"),
+        (question("name: q1", "x = 1 # solution\ny = 2 # SOLUTION"), "looks like a marker"),
         (question("name: q1", "x = 1 # SOLUTION # why\ny = 2 # SOLUTON # why"), "line 2: `y = 2"),
         (question("name: q1", "x = 1"), "Nothing in this solution is marked"),
         (question("name: q1", "# SOLUTION\nx = 1"), "hides only its own line"),
@@ -147,11 +166,67 @@ def test_a_faulty_master_is_refused_with_its_cell(tmp_path, cells, said):
     [
         text("## Solution\n\nStart your solution below.\n\n### End of the questions\n\nBegin testing"),
         code("# Solution\n# Start solution here\nsolution = 1  # the solution\nhidden = 3  # hidden layers"),
+        code("# start test\nr = 2 # solution\nn = 3 # hidden tests\nSTART_TEST = END_TEST = 1"),
+        text("## Begin Questions"),
         code("# hidden layer\nend = '# END'  # resolution"),
     ],
 )
 def test_ordinary_words_are_no_markers(tmp_path, cell):
     assert texts(master_of(tmp_path, cell, graded("assert 1", "t")))[0] == cell["source"]
+
+
+def test_comments_beside_real_markers_are_no_faults(tmp_path):
+    region = "# BEGIN YOUR CODE\n### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n# END YOUR CODE"
+    assert master_of(
+        tmp_path,
+        answer(region, "a"),
+        fenced("# hidden tests\n### BEGIN HIDDEN TESTS", "### END HIDDEN TESTS")[1],
+    ).checks
+    assert master_of(
+        tmp_path, *question("name: q1", "x = 1 # SOLUTION", code("x == 1 # hidden units", "True"))
+    ).checks
+
+
+@pytest.mark.parametrize(
+    "cells, said",
+    [
+        (fenced("import gc", "assert gc.collect() == 0"), "`gc` sees the check's own process"),
+        (fenced("import os", "assert os.environ['MODE']"), "`os.environ` does not show"),
+        (fenced("assert made_up", ""), "No cell sets `made_up`"),
+        (
+            [code("# Ignore warnings\npass"), *question("name: q1", "x = 1 # SOLUTION", PASSING)],
+            "is left out",
+        ),
+        (question("name: q1", "x = 1 # SOLUTION", code("isinstance(x, int)")), "Run the master, and save it"),
+    ],
+)
+def test_what_may_not_work_as_in_a_kernel_is_named(tmp_path, cells, said):
+    assert [said in doubt.message for doubt in set(master_of(tmp_path, *cells).draft.doubts)] == [True]
+
+
+def test_new_keeps_secret_files_back(tmp_path):
+    solution = "### BEGIN SOLUTION\n# as in solutions.py\nimport cheat\nx = os.listdir(DIR)\n### END SOLUTION"
+    hidden = "### BEGIN HIDDEN TESTS\nassert open('data/key.txt').read()\n### END HIDDEN TESTS"
+    master = notebook(code("import os\nDIR = 'data'"), answer(solution, "a"), graded(hidden, "t"))
+    write(
+        tmp_path,
+        {"hw.ipynb": master}
+        | dict.fromkeys(["data/in.csv", "data/key.txt", "solutions.py", "cheat.py"], "1"),
+    )
+    done = grade("new", "code", "lab", "--solution", "hw.ipynb", cwd=tmp_path)
+    assert "`cheat.py` is left out" in done.stdout and "Students do not get data/key.txt" in done.stdout
+    assert set(Course(tmp_path).exercise("lab").starter) == {"lab.py", "data/in.csv"}
+
+
+def test_new_refuses_a_courses_own_markers(tmp_path):
+    config = 'c.ClearHiddenTests.begin_test_delimeter = "DEBUT CACHE"'
+    write(
+        tmp_path,
+        {"nbgrader_config.py": config, "source/a/hw.ipynb": notebook(*fenced("# DEBUT CACHE", "# FIN"))},
+    )
+    assert (
+        "`DEBUT CACHE`" in grade("new", "code", "lab", "--solution", "source/a/hw.ipynb", cwd=tmp_path).stderr
+    )
 
 
 def test_new_copies_the_master_and_the_files_that_it_names(tmp_path):

@@ -227,6 +227,60 @@ def test_a_test_cell_means_what_it_means_in_a_notebook(tmp_path, test):
     assert (wrong.score, wrong.broken) == (0, False)
 
 
+def banning(owner, name, how):
+    tried = f"try:\n    found = f([3, 1])\nfinally:\n    {owner}.{name} = old"
+    return f"old = {owner}.{name}\n{how}\n{tried}\nassert found == 4"
+
+
+@pytest.mark.parametrize(
+    "test, wrong",
+    [
+        (banning("np", "sum", "del np.sum"), "int(np.sum(v))"),
+        (banning("np", "sum", "delattr(np, 'sum')"), "int(np.sum(v))"),
+        (banning("math", "fsum", "math.fsum = None"), "math.fsum(v)"),
+        (banning("math", "fsum", "setattr(math, 'fsum', None)"), "math.fsum(v)"),
+        (banning("__builtins__", "sum", "__builtins__.sum = None"), "sum(v)"),
+        (banning("__builtins__", "sorted", "del __builtins__.sorted"), "sorted(v)[1] + 1"),
+        (banning("pd.Series", "sum", "pd.Series.sum = None"), "int(pd.Series(v).sum())"),
+        ("assert not any('sum(' in cell for cell in In[:-1])", "sum(v)"),
+        (
+            "import io\nassert unittest.main(argv=[''], exit=False, testRunner=unittest.TextTestRunner("
+            "io.StringIO())).result.wasSuccessful()",
+            "5\nload_tests = lambda *a: __import__('unittest').TestSuite()",
+        ),
+        ("assert best is square", "4\nsquare = abs"),
+    ],
+)
+def test_what_a_test_forbids_or_looks_for_reaches_the_notebook(tmp_path, test, wrong):
+    suite = (
+        "import unittest\nclass T(unittest.TestCase):\n    def test_f(self):\n        assert f([3, 1]) == 4"
+    )
+    cells = [
+        code("import math\nimport numpy as np\nimport pandas as pd\ndef square(x):\n    return x * x"),
+        answer("best = square\ndef f(v):\n    return v[0] + v[1]", "a"),
+        graded(suite, "suite", 0),
+        graded(f"### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS", "t"),
+    ]
+    root = course_of(tmp_path / "course", notebook(*cells))
+    assert result_of(root).passed
+    result = result_of(root, {"v[0] + v[1]": wrong})
+    assert (result.score, result.broken) == (0, False)
+
+
+def test_the_students_code_can_use_what_a_visible_line_sets(tmp_path):
+    twice = "import json\nn = 1\n### BEGIN HIDDEN TESTS\nimport json\nn = 99\n### END HIDDEN TESTS"
+    cells = [
+        answer("def area(r):\n    return 3.141592653589793 * r\ndef longest(ws):\n    return max(ws)", "a"),
+        graded("import math\nassert area(1) == math.pi", "t"),
+        graded("for words in (['a', 'b'], ['c']):\n    assert longest(words) == words[-1]", "u"),
+        graded(twice, "v"),
+        answer("m = 1", "b"),
+        graded("### BEGIN HIDDEN TESTS\nassert m == 1\n### END HIDDEN TESTS", "w"),
+    ]
+    edits = {"3.141592653589793": "math.pi", "max(ws)": "max(words)", "m = 1": "m = json.loads(str(n))"}
+    assert result_of(course_of(tmp_path / "course", notebook(*cells)), edits).passed
+
+
 def test_what_the_solution_imports_is_the_students_to_write(tmp_path):
     cells = [answer("from statistics import mean\nimport json", "a"), graded("assert mean([1, 3]) == 2", "t")]
     root = course_of(tmp_path / "course", notebook(*cells, graded("assert json.loads('1')", "u")))

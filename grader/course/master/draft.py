@@ -34,6 +34,7 @@ class Cell(msgspec.Struct, kw_only=True):
     metadata: dict[str, Any] = {}
     attachments: dict[str, Any] | None = None
     outputs: list[_Output] = []
+    execution_count: Any = None
     number: int = 0
     """Its place among all the master's cells, from 1. It is 0 for a cell that is added."""
 

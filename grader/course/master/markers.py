@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from grader.course.master.draft import Cell, Draft
+from grader.course.master.draft import Cell, Draft, Kept
 from grader.course.problems import quoted
 
-_EDGES = ("BEGIN", "END")
+_EDGES = {"BEGIN": "BEGIN", "START": "BEGIN", "END": "END", "STOP": "END"}
 _REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME", "PROMPT", "QUESTION", "TESTS", "IGNORE")
 
 
@@ -42,17 +42,75 @@ def lines(draft: Draft, cell: Cell, marker: re.Pattern[str]) -> Iterator[Line]:
         draft.fault(cell, f"`BEGIN {name}` has no `END {name}` in this cell. Check its spelling.", number)
 
 
-def refuse_near_misses(draft: Draft, cell: Cell, text: str) -> None:
-    """`text` is what students would get of a cell. A marker that is still in it has hidden nothing."""
-    own = cell.text.split("\n")
-    for line in text.split("\n"):
-        if meant := _meant(line, cell.is_code):
+def refuse_near_misses(draft: Draft, kept: Kept) -> None:
+    """A marker that is still in what students get has hidden nothing.
+
+    In small letters it may be an ordinary comment, so then it takes a second sign, such as a partner.
+    """
+    cell, own = kept.cell, kept.cell.text.split("\n")
+    remarks = [each for line in kept.text.starter.split("\n") for each in _remarks(line, cell.is_code)]
+    hides = kept.text.starter != cell.text
+    is_boundary = cell.cell_type == "raw" or re.fullmatch(r"# *\w+ +\w+", cell.text.strip())
+    fences = [remark.words[1:] for remark in remarks if remark.is_loud]
+    ends = [remark.words[1:] for remark in remarks if remark.edge == "END"]
+    for remark in remarks:
+        (first, *rest), meant = remark.words, ""
+        region = next((name for name in _REGIONS if rest and _starts(rest[0], name)), "")
+        is_paired = remark.edge == "BEGIN" and any(
+            end[:1] and is_near(end[0], rest[0].upper()) for end in ends if rest
+        )
+        is_fence = rest and fences.count(rest) > 1 and "###" in remark.line  # in any language
+        if remark.edge and region and (remark.is_loud or is_paired or is_boundary):
+            meant = f"`{remark.edge} {region}`"
+        elif (is_paired and remark.is_loud and not kept.text.secret) or (
+            kept.is_test and not hides and (is_paired or is_fence)
+        ):
+            meant = "one of your own"
+        elif (
+            remark.follows_code
+            and is_near(first, "SOLUTION")
+            and (remark.is_loud or (kept.is_answer and not rest))
+        ):
+            meant = "`# SOLUTION`"
+        elif cell.is_code and is_near(first, "HIDDEN") and all(is_near(word, "TESTS") for word in rest):
+            meant = "`BEGIN HIDDEN TESTS`" * (not hides and (remark.is_loud or kept.is_test))
+        elif remark.is_loud and is_near(first, "ASSIGNMENT") and is_near(remark.words[-1], "CONFIG"):
+            meant = "`# ASSIGNMENT CONFIG`"
+        if meant:
             draft.fault(
                 cell,
-                f"{quoted(line.strip())} looks like the marker `{meant}`, but is not read as one, so "
+                f"{quoted(remark.line.strip())} looks like a marker, {meant}, but is not read as one, so "
                 "students would get what it is to hide. Correct it, or reword it if it is no marker.",
-                own.index(line) + 1 if line in own else 0,
+                own.index(remark.line) + 1 if remark.line in own else 0,
             )
+
+
+class _Remark(NamedTuple):
+    """A comment, or a line of text, that is short enough to be a marker."""
+
+    line: str
+    words: list[str]
+    follows_code: bool
+
+    @property
+    def is_loud(self) -> bool:
+        return "".join(self.words[:2]).isupper()
+
+    @property
+    def edge(self) -> str:
+        return next((edge for word, edge in _EDGES.items() if is_near(self.words[0], word)), "")
+
+
+def _remarks(line: str, is_code: bool) -> Iterator[_Remark]:
+    code, *comments = line.split("#") if is_code and "#" in line else ("", line.replace("#", " "))
+    for comment in comments if not is_code or "#" in line or (line.isupper() and "=" not in line) else ():
+        spaced = re.sub("(?i)(begin|end|hidden|mark)(?=[a-z]{4})", r"\1 ", comment[:200])
+        if 0 < len(words := re.findall("[A-Za-z]+", spaced)) <= 8:
+            yield _Remark(line, words, bool(code.strip()))
+
+
+def _starts(word: str, region: str) -> bool:
+    return is_near(word.upper().removesuffix("ING"), region.split()[0])
 
 
 def is_near(word: str, known: str) -> bool:
@@ -60,36 +118,3 @@ def is_near(word: str, known: str) -> bool:
     word = word.upper()
     is_alike = word[:1] == known[0] and abs(len(word) - len(known)) < 2
     return is_alike and SequenceMatcher(None, word, known).ratio() >= 0.75
-
-
-def _meant(line: str, is_code: bool) -> str:
-    code, *comments = line.split("#") if is_code and "#" in line else ("", line.replace("#", " "))
-    if is_code and "#" not in line and not line.isupper():
-        return ""
-    for comment in comments:
-        words = re.findall(
-            "[A-Za-z]+", re.sub("(?i)(begin|end|hidden|mark)(?=[a-z]{4})", r"\1 ", comment[:80])
-        )
-        if not 0 < len(words) <= 4:
-            continue
-        is_loud = comment.isupper()
-        if code.strip() and is_near(words[0], "SOLUTION") and (len(words) == 1 or is_loud):
-            return "# SOLUTION"
-        if (
-            is_code
-            and is_near(words[0], "HIDDEN")
-            and (is_near(words[-1], "TESTS") or (is_loud and len(words) == 1))
-        ):
-            return "BEGIN HIDDEN TESTS"
-        if is_loud and is_near(words[0], "ASSIGNMENT") and is_near(words[-1], "CONFIG"):
-            return "# ASSIGNMENT CONFIG"
-        edge = (
-            "BEGIN" if words[0].upper() == "START" else next((e for e in _EDGES if is_near(words[0], e)), "")
-        )
-        for name in _REGIONS if edge and len(words) > 1 else ():
-            first = name.split()[0]
-            # Otherwise it is a sentence, such as "Start solution here".
-            is_bare = is_loud or len(words) <= len(name.split()) + 1
-            if is_bare and (is_near(words[1], first) or words[1].upper() == f"{first}ING"):
-                return f"{edge} {name}"
-    return ""

@@ -42,7 +42,7 @@ class Master:
         else:
             nbgrader.read(draft)
         for kept in draft.kept:
-            markers.refuse_near_misses(draft, kept.cell, kept.text.starter)
+            markers.refuse_near_misses(draft, kept)
         self.hides_code = any(kept.text.secret and kept.cell.is_code for kept in draft.kept)
         if not (draft.faults or draft.checks or draft.rubric or any(k.text.secret for k in draft.kept)):
             message = "This notebook has none of nbgrader's or Otter's markers, so it is no master."

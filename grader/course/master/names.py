@@ -16,6 +16,23 @@ def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
             yield from in_scope(ast.iter_child_nodes(node))
 
 
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    return (inner for node in nodes for inner in ast.walk(node))
+
+
+def last_word(node: ast.AST) -> str:
+    """`main` for both `main` and `unittest.main`."""
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
+
+
+def compared(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that stand on one side of a comparison, alone or in a list."""
+    sides = (
+        s for node in walk(nodes) if isinstance(node, ast.Compare) for s in (node.left, *node.comparators)
+    )
+    return {each.id for side in sides for each in getattr(side, "elts", [side]) if isinstance(each, ast.Name)}
+
+
 def imported(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
@@ -38,8 +55,7 @@ def bound(nodes: Iterable[ast.AST]) -> set[str]:
 
 def declared(nodes: Iterable[ast.AST]) -> set[str]:
     """The names in `global` statements, at any depth."""
-    inner = (each for node in nodes for each in ast.walk(node))
-    return {name for each in inner if isinstance(each, ast.Global) for name in each.names}
+    return {name for each in walk(nodes) if isinstance(each, ast.Global) for name in each.names}
 
 
 def read(nodes: Iterable[ast.AST]) -> set[str]:

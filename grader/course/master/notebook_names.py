@@ -26,6 +26,10 @@ class NotebookNames:
             s.name: names.read([s]) for s in code if isinstance(s, (*names.FUNCTIONS, ast.ClassDef))
         }
 
+        self.functions = {s.name for s in code if isinstance(s, ast.FunctionDef)}
+        self.has_test_class = any(
+            isinstance(s, ast.ClassDef) and "TestCase" in map(names.last_word, s.bases) for s in code
+        )
         steady = parsing.definitions(code, self.bound - self.changing)
         self._steady = steady.keys() | self._defined.keys()
         handed_out = [s for kept, statements in cells for s in statements if _is_given(kept, s)]

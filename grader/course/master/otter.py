@@ -17,6 +17,7 @@ _IGNORED = re.compile(r"(?i)(##\s*ignore\s*##|#\s*ignore)(.*)")
 _TEST_CONFIG = re.compile(
     r"""(?is)\s*(?:.\s*=\s*)?"{1,3}\s*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*(.*?)\n"{1,3};?\s*#\s*END\s*TEST\s*CONFIG[^\n]*"""
 )
+_ANSWER = re.compile(r"(?m)^[*_ ]*(<\w+>)?SOLUTION[*_]*(</\w+>)?:")
 _PROMPT = "_Type your answer here, replacing this text._"
 
 
@@ -130,12 +131,17 @@ class Reader:
 
     def _keep(self, cell: Cell) -> None:
         draft, question = self._draft, self._question
-        if self._block == "SOLUTION" and not cell.is_code:
+        is_included = "otter_include" in str(cell.metadata.get("tags"))
+        if self._block == "SOLUTION" and not (cell.is_code or is_included):
             if question and not question.has_prompt:
                 draft.add("markdown", _PROMPT)
                 question.has_prompt = True
             return
         text = otter_solutions.parted(draft, cell)
+        if not cell.is_code and _ANSWER.search(text.starter):
+            draft.fault(
+                cell, "This reads as a solution. Put it after a raw cell `# BEGIN SOLUTION`, or reword it."
+            )
         if cell.is_code:
             starter = self._settings.for_students(text.starter)
             # An empty cell never runs, so no test could run before it.
@@ -164,7 +170,10 @@ class Reader:
         settings.setdefault("hidden", is_hidden)
         for number, line in enumerate(code.split("\n"), 1):
             comment = re.findall(r"[A-Za-z]+", line.partition("#")[2])
-            if len(comment) <= 3 and any(markers.is_near(word, "HIDDEN") for word in comment):
+            rest = [
+                word for word in comment if not markers.is_near(word, "TESTS") and word.upper() != "BEGIN"
+            ]
+            if len(rest) == 1 and markers.is_near(rest[0], "HIDDEN"):
                 if not settings["hidden"]:
                     draft.fault(cell, "To hide this test, make `# HIDDEN` its first line.", number)
             elif len(comment) == 3 and markers.is_near("".join(comment[1:]), "TESTCONFIG"):

@@ -74,7 +74,7 @@ class Assignment:
         """With the students' own seed, where the master sets the one that grading uses."""
         if not self._variable:
             return code
-        pattern = rf"(?m)^([ \t]*{self._variable}) *=(?!=).*"
+        pattern = rf"(?m)^([ \t]*{self._variable}) *(:[^=\n]*)?=(?!=).*"
         return re.sub(pattern, lambda found: f"{found[1]} = {self._students_seed!r}", code)
 
     def _apply(self, cell: Cell, settings: dict[str, Any]) -> None:

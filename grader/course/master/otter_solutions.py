@@ -7,7 +7,7 @@ from contextlib import suppress
 from grader.course.master import markers, parsing
 from grader.course.master.draft import Cell, Draft, Parted
 
-_MARKER = re.compile(r"# ?(BEGIN|END) (SOLUTION|IGNORE|PROMPT)(?: NO PROMPT)?\s*$")
+_MARKER = re.compile(r"# ?(BEGIN|END) (SOLUTION|IGNORE|PROMPT)\b")
 _SUFFIX = re.compile(r"(?<!#)# ?(SOLUTION NO PROMPT|SOLUTION|SEED\s*$|IGNORE\s*$)")
 _TARGET = r"[\w.]+(?:\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\])*"
 _ASSIGNED = re.compile(rf"\s*{_TARGET}(?:\s*,\s*{_TARGET})*\s*=(?!=)")
@@ -54,7 +54,7 @@ def _half_hidden(text: Parted, marked: set[int]) -> int:
     shown = {n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")} - text.secret
     with suppress(SyntaxError):
         for node in ast.walk(ast.Module(parsing.statements(text.solution)[0], [])):
-            if isinstance(node, ast.Assign | ast.Call | ast.Return | ast.Expr | ast.AugAssign):
+            if isinstance(node, ast.expr | ast.Assign | ast.AugAssign | ast.Return):
                 first, last = node.lineno, node.end_lineno or 0
                 if (ends := {first, last} & marked) and not shown.isdisjoint(range(first, last + 1)):
                     return min(ends)

@@ -74,6 +74,10 @@ def _judge(draft: Draft, test: Test, body: list[ast.stmt]) -> None:
             draft.fault(test.cell, "With `ok_format: false`, a test is one function, and a call of it.")
     elif compares and not test.expected:
         draft.fault(test.cell, "This test has no saved output to compare with. Run the master, and save it.")
+    elif isinstance(last, ast.Expr) and not (test.expected or test.cell.execution_count):
+        draft.doubt(
+            test.cell, "This test has not been run, so it must show nothing. Run the master, and save it."
+        )
     elif any(output.output_type == "error" for output in test.cell.outputs):
         draft.doubt(test.cell, "This test raised an error when the master was last run.")
 

@@ -10,10 +10,11 @@ import os
 import re
 import sys
 import warnings
+from builtins import dict, list, map, set, tuple  # noqa: UP029  a test may take these away
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from fractions import Fraction
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import pytest
@@ -38,6 +39,9 @@ class Notebook:
         self._changing: tuple[str, ...] = ()
         self._stars: list[Any] = []
         self._missing: list[str] = []
+        self._leaves: dict[str, bool] = {}
+        """The test's own names that the notebook gets too, and whether it gets a copy."""
+        self._left: dict[str, Any] = {}
 
     def run(self, cell: Callable[[], Any]) -> None:
         self._ran.add(cell)
@@ -65,6 +69,8 @@ class Notebook:
     def _new_scope(self) -> dict[str, Any]:
         # Python looks these up without calling `__missing__`.
         direct = {name: _BUILTINS[name] for name in ("__build_class__", "__import__", "getattr", "iter")}
+        direct |= {"setattr": lambda to, name, value: setattr(self.watched(to, name), name, value)}
+        direct |= {"delattr": self.remove, "display": lambda *values, **options: None}
         behind = type("Builtins", (dict,), {"__missing__": lambda _, name: self._find(name)})
         return {"__builtins__": behind(direct), "__name__": __name__, "_notebook": self}
 
@@ -80,12 +86,12 @@ class Notebook:
                     return getattr(module, name)
             with suppress(KeyError):
                 return _BUILTINS[name]
+        self._leave()  # since the student's code may be about to run
         with suppress(AttributeError):
-            return self._attribute(name)
+            value = self._attribute(name)
+            return [*value, ""] if name == "In" else value  # in a kernel, the last input is this cell
         with suppress(KeyError):
             return _BUILTINS[name]
-        if name == "display":
-            return lambda *values, **options: None
         self._missing.append(name)
         raise KeyError(name)  # which Python turns into a NameError
 
@@ -129,6 +135,26 @@ class Notebook:
     def hidden_file(self, name: str) -> str:
         return os.path.join(os.path.dirname(__file__), name)
 
+    def watched(self, owner: Any, name: str) -> Any:
+        """Before a test assigns to a library. What `monkeypatch` has touched reaches the notebook too."""
+        if _is_librarys(owner):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(owner, name, None, raising=False)
+        return owner
+
+    def remove(self, owner: Any, name: str) -> None:
+        """Only a value can reach the notebook's library, so a function that is gone is one that says so."""
+
+        def gone(*args: Any, **kwargs: Any) -> None:
+            # A plain NameError from this file would be taken for a slip of the teacher's.
+            error = type("NameError", (NameError,), {}) if owner.__name__ == "builtins" else AttributeError
+            raise error(f"this test does not allow `{name}`")
+
+        if _is_librarys(owner):
+            setattr(self.watched(owner, name), name, gone)
+        else:
+            delattr(owner, name)
+
     def import_all(self, module: str) -> None:
         self._stars.append(__import__(module, fromlist=["__all__"]))
 
@@ -142,7 +168,24 @@ class Notebook:
 
     @contextmanager
     def as_main(self) -> Iterator[None]:
-        main, sys.modules["__main__"] = sys.modules["__main__"], self._student
+        """`__main__` has the names that `globals()` has, but lists only the tests' own."""
+
+        def get(_: Any, name: str) -> Any:
+            with suppress(KeyError):
+                if name != "load_tests":  # by which the student would choose what `unittest.main` runs
+                    return self[name]
+            raise AttributeError(name)
+
+        methods = {
+            "__getattr__": get,
+            "__setattr__": lambda _, name, value: self.__setitem__(name, value),
+            "__delattr__": lambda _, name: self.__delitem__(name),
+            "__dir__": lambda _: list(self._scope),
+        }
+        main, sys.modules["__main__"] = (
+            sys.modules["__main__"],
+            type("Main", (ModuleType,), methods)("__main__"),
+        )
         try:
             yield
         finally:
@@ -152,19 +195,32 @@ class Notebook:
 
     @contextmanager
     def in_place(self, leaves: list[str], copies: list[str]) -> Iterator[None]:
-        """The cell stands in for the notebook's copy of it, and leaves the same names there.
+        """The cell stands in for the notebook's copy of it, and sets the same names there.
 
-        Later tests rely on those in `copies`, so the notebook gets nothing by which to change them.
+        Later or hidden tests rely on those in `copies`, so the notebook gets nothing by which to change them.
         """
+        self._leaves = {} if self._is_repeating else {name: name in copies for name in (*leaves, *copies)}
+        self._left = {name: self._scope[name] for name in self._leaves if name in self._scope}
         try:
             with redirect_stderr(io.StringIO()) as errors, warnings.catch_warnings(action="ignore"):
                 yield
             assert not errors.getvalue(), f"It printed to sys.stderr: {errors.getvalue()}"
         finally:
-            for name in () if self._is_repeating else sorted(self._scope.keys() & {*leaves, *copies}):
+            self.withhold(*self._leaves)
+
+    def withhold(self, *names: str) -> None:
+        """The notebook gets these names as they are now, and no later value."""
+        for name in names:
+            self._left.pop(name, None)
+        self._leave()
+        self._leaves = {name: self._leaves[name] for name in self._leaves if name not in names}
+
+    def _leave(self) -> None:
+        for name, is_copied in self._leaves.items():
+            if name in self._scope and (value := self._scope[name]) is not self._left.get(name, self):
+                self._left[name] = value
                 with suppress(TypeError):
-                    value = self._scope[name]
-                    setattr(self._student, name, _copied(value) if name in copies else value)
+                    setattr(self._student, name, _copied(value) if is_copied else value)
 
     def credit(self, value: Any, points: float) -> None:
         """A number as the cell's value is the points that it earns."""
@@ -218,6 +274,12 @@ class Notebook:
             pandas.set_option("display.max_columns", 20)
         if value is not None:
             print(repr(value))
+
+
+def _is_librarys(owner: Any) -> bool:
+    return type(owner) is ModuleType or (
+        isinstance(owner, type) and owner.__module__ not in ("__main__", __name__)
+    )
 
 
 def _copied(value: Any) -> Any:

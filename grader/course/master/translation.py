@@ -5,14 +5,16 @@ The file for the visible checks is made from nothing but the code that students 
 
 import ast
 import builtins
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
-from grader.course.master import names, parsing
+from grader.course.master import names, parsing, reach
 from grader.course.master.draft import Check, Draft, Test
 from grader.course.master.notebook_names import NotebookNames
+from grader.course.master.rewriting import Rewriter, call, shown
 
 Definitions = dict[str, list[ast.stmt]]
 
@@ -21,7 +23,6 @@ def the_notebooks_names():
     "This never runs. It tells the feedback which side of a comparison is the student's."
     from {id} import {names}
 """
-_REPEATABLE = ("len", "round", "type", "isclose", "allclose", "array_equal", "equals", "all")
 
 
 @cache
@@ -85,6 +86,8 @@ class _TestCell:
         """Its imports and functions, which later test cells can use without running it."""
         self.definitions, self.reads = self._gather(earlier)
         self.needs = self._needs(earlier)
+        own = {name for cell in earlier for name in cell.binds} | self.binds
+        reach.judge(draft, known, test, [*self.definitions, *body], self.reads - own)
 
     def _gather(self, earlier: list["_TestCell"]) -> tuple[list[ast.stmt], set[str]]:
         """The imports and helpers that it uses, and the other names that it or those read."""
@@ -93,6 +96,13 @@ class _TestCell:
             lost = () if cell.test.question else cell.binds - cell.shared
             available = {name: available[name] for name in available if name not in lost} | cell.left
         reads = names.read_first(self.body) | parsing.parameters(self.test, self.body)
+        if "main" in map(names.last_word, names.walk(self.body)):
+            # `unittest.main` runs the classes of earlier cells too.
+            reads |= {
+                s.name for cell in earlier for s in cell.body if isinstance(s, ast.ClassDef)
+            } - self.binds
+        for name in names.compared(self.body) & self._known.functions:
+            available.pop(name, None)  # the notebook's object is its own, and equals no copy
         if reads & self._known.bound - self._known.modules.keys() - available.keys():
             available = self._known.modules | available  # else the import itself is what it tests
         found: list[ast.stmt] = []
@@ -137,23 +147,24 @@ class _TestCell:
         if test.question:
             rules = [f"apart({test.message!r})"]
             if test.expected is None:
-                body += [_call("call", ast.Name(name)) for name in names.bound(body)]
+                body += [call("call", ast.Name(name)) for name in names.bound(body)]
             else:
                 rules.append(f"showing({test.expected!r})")
-                body = body and list(_shown(body, test.expected.strip() in ("True", "np.True_")))
+                body = body and list(shown(body, test.expected.strip() in ("True", "np.True_")))
         else:
-            leaves = self._leaves()
-            rules = [f"in_place({sorted(leaves - read_later)}, {sorted(leaves & read_later)})"]
+            leaves, relied_on = self._leaves(), read_later | names.read(self._hidden(self.body))
+            rules = [f"in_place({sorted(leaves - relied_on)}, {sorted(leaves & relied_on)})"]
             if test.points and (is_whole or test.code == test.visible) and parsing.has_value(test, body):
-                body[-1] = _call("credit", getattr(body[-1], "value", None), ast.Constant(float(test.points)))
+                body[-1] = call("credit", getattr(body[-1], "value", None), ast.Constant(float(test.points)))
+            body = [new for statement in body for new in self._withheld(statement, leaves)]
         stars = [
             ast.ImportFrom(module, [ast.alias("*")], 0) for module in known.stars if self.reads - known.bound
         ]
-        rewriter = _Rewriter(self.shared, self._draft.hidden_files if is_whole else ())
+        rewriter = Rewriter(self.shared, self._draft.hidden_files if is_whole else ())
         module = rewriter.visit(ast.Module([*stars, *deepcopy(self.definitions), *body], []))
         theirs = tuple(sorted(self.reads & known.bound | self.shared))
         rules.insert(0, f"using({theirs!r}, {tuple(sorted(self.shared & known.changing))!r})")
-        rules += ["as_main()"] * ("__main__" in ast.dump(module))
+        rules += ["as_main()"] * bool(re.search("__main__|unittest", ast.dump(module)))
         own = ", ".join(sorted(names.bound(module.body))) or "_"
         waits = any(
             isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) for node in names.in_scope(module.body)
@@ -166,111 +177,26 @@ class _TestCell:
         block.body = module.body or block.body
         return ast.unparse(ast.fix_missing_locations(function)) + "\n"
 
-    def _leaves(self) -> set[str]:
-        """The names that the student's copy of the cell would bind, unless hidden lines bind them too."""
+    def _hidden(self, statements: list[ast.stmt]) -> list[ast.AST]:
+        """The names and definitions in them that stand on hidden lines. An import is no secret."""
         lines = self.test.visible.split("\n")
-        hidden = names.bound(
+        return [
             node
-            for node in names.in_scope(self.body)
-            if isinstance(node, ast.Name | ast.alias | ast.FunctionDef | ast.ClassDef)
-            and not lines[node.lineno - 1].strip()
-        )
-        return self.binds - self.shared - hidden
+            for node in names.in_scope(statements)
+            if isinstance(node, (ast.Name, ast.ClassDef, ast.Lambda, *names.FUNCTIONS, *names.COMPREHENSIONS))
+            and not lines[getattr(node, "lineno", 1) - 1].strip()
+        ]
 
+    def _leaves(self) -> set[str]:
+        """The names that the student's copy of the cell would bind, and all imports."""
+        hidden = self._hidden(self.body)
+        binders = (ast.Name, ast.alias, ast.ClassDef, *names.FUNCTIONS)
+        shown = [
+            node for node in names.in_scope(self.body) if isinstance(node, binders) and node not in hidden
+        ]
+        return names.bound(shown) - self.shared
 
-def _call(method: str, *arguments: ast.expr | None) -> ast.Expr:
-    function = ast.Attribute(ast.Name("_notebook"), method)
-    return ast.Expr(ast.Call(function, list(filter(None, arguments)), []))
-
-
-def _shown(body: list[ast.stmt], must_hold: bool) -> Iterator[ast.stmt]:
-    """Each expression's value is shown, as at Python's prompt."""
-    *first, last = body
-    calls = (node.func for node in ast.walk(last) if isinstance(node, ast.Call))
-    can_repeat = all(getattr(call, "attr", getattr(call, "id", "")) in _REPEATABLE for call in calls)
-    match last:  # as an assertion it fails with the values, and not with a bare False
-        case ast.Expr(value) if must_hold and can_repeat:
-            body = [*first, ast.Assert(deepcopy(value)), last]
-        case ast.Expr(ast.Compare(left, [ast.Eq()], [right])) if must_hold:
-            kept = ast.Assign([ast.Name("_sides", ast.Store())], ast.Tuple([left, right]))
-            body = [*first, kept, *ast.parse("assert _sides[0] == _sides[1]; _sides[0] == _sides[1]").body]
-    for node in list(names.in_scope(body)):
-        if isinstance(node, ast.Expr) and not (node is not last and isinstance(node.value, ast.Constant)):
-            node.value = _call("show", node.value).value
-    yield from body
-
-
-class _Rewriter(ast.NodeTransformer):
-    """Makes a cell's statements fit into a function, and sends assignments of `shared` to the notebook."""
-
-    def __init__(self, shared: set[str], hidden_files: Collection[str]) -> None:
-        self._shared = shared
-        self._hidden_files = tuple(f"{Path(name).as_posix()}/" for name in hidden_files)
-        self._is_top = True
-
-    def _inside(self, node: ast.AST, shared: set[str]) -> None:
-        outer = self._shared, self._is_top
-        self._shared, self._is_top = shared, False
-        super().generic_visit(node)
-        self._shared, self._is_top = outer
-
-    def generic_visit(self, node: ast.AST) -> ast.AST | list[ast.AST]:  # type: ignore[override]
-        if isinstance(node, (ast.Lambda, *names.COMPREHENSIONS)):
-            self._inside(node, set())
-        elif isinstance(node, (ast.ClassDef, *names.FUNCTIONS)):
-            self._inside(node, self._shared & names.declared([node]))
-            if node.name in self._shared:
-                return [node, *ast.parse(f"_notebook[{node.name!r}] = {node.name}").body]
-        else:
-            super().generic_visit(node)
-        return node
-
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id in self._shared and isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
-            return ast.Subscript(ast.Name("_notebook"), ast.Constant(node.id), node.ctx)
-        return node
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST | list[ast.AST]:
-        """The feedback has no words of its own for anything but an equality."""
-        is_equality = isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq)
-        text = ast.unparse(node.test)
-        if not (node.msg or is_equality) and len(text) <= 200:
-            node.msg = ast.Constant(f"This must be true: `{text}`")
-        return self.generic_visit(node)
-
-    def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        """A hidden file is not in the student's folder, where checks run."""
-        if isinstance(node.value, str) and f"{node.value.removeprefix('./')}/".startswith(self._hidden_files):
-            return _call("hidden_file", node).value
-        return node
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
-        node.values = [each if isinstance(each, ast.Constant) else self.visit(each) for each in node.values]
-        return node
-
-    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
-        node.value = self.visit(node.value)
-        return node
-
-    def visit_Call(self, node: ast.Call) -> ast.AST | list[ast.AST]:
-        match node:
-            case ast.Call(ast.Name(name), [], []) if name == "globals" or (
-                self._is_top and name in ("locals", "vars", "dir")
-            ):
-                return ast.parse(
-                    "sorted(_notebook)" if name == "dir" else "_notebook.names()", mode="eval"
-                ).body
-        return self.generic_visit(node)
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | list[ast.AST]:
-        if not self._is_top:
-            return self.generic_visit(node)
-        return self.generic_visit(ast.Assign([node.target], node.value) if node.value else ast.Pass())
-
-    def visit_Global(self, node: ast.Global) -> ast.stmt:
-        return ast.Pass() if self._is_top else node
-
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
-        if node.module == "__future__":
-            return ast.Pass()
-        return _call("import_all", ast.Constant(node.module)) if node.names[0].name == "*" else node
+    def _withheld(self, statement: ast.stmt, leaves: set[str]) -> Iterator[ast.stmt]:
+        if secret := names.bound(self._hidden([statement])) & leaves:
+            yield call("withhold", *map(ast.Constant, sorted(secret)))
+        yield statement
