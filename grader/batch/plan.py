@@ -20,6 +20,7 @@ from grader.submissions.names import (
     MOST_CANDIDATES,
     Ambiguous,
     is_code,
+    is_named_for,
     is_starter,
     outside_courses,
     students_own,
@@ -35,6 +36,8 @@ class Planned(Struct, frozen=True):
     """Doubts about which work is meant, for the teacher."""
     arrival: Arrival
     """That of the latest attempt from which something was graded."""
+    other_work: bool
+    """It holds work for an exercise that is not being graded."""
 
 
 class Planner:
@@ -48,6 +51,7 @@ class Planner:
         self._ids = ids
         self._at_once = at_once
         self._mixups = Mixups(course)
+        self._others = [e.id for e in course.contents() if e.kind != "lesson" and e.id not in ids]
         self.personal = {id for id in ids if course.needs_student(id)}
 
     def plan(self, handed: Handin) -> Planned:
@@ -77,14 +81,16 @@ class Planner:
         done = next(
             (n for n, (task, _) in enumerate(tasks) if not all(p.absent for p in task.submissions)), None
         )
-        if done is not None and (unused := work.unused()):
+        unused = work.unused()
+        if done is not None and unused:
             task, intake = tasks[done]
             tasks[done] = task, replace(intake, notes=(*intake.notes, _fit(f"Not used: {_some(unused, 10)}")))
             lacking = [exercise for exercise, picked in work.picks if not picked.files]
             if lacking and (unplaced := handin.unplaced(lacking[0], unused)):
                 work.flags.append(f"Not graded, as its name fits no exercise: {_some(unplaced, 4)}")
         arrival = handed.attempts[min(work.graded, default=0)].arrival if handed.attempts else Arrival()
-        return Planned(claimed if self.personal else "", tasks, list(map(_fit, work.flags)), arrival)
+        other = work.misplaced or any(is_named_for(basename(name), self._others) for name in unused)
+        return Planned(claimed if self.personal else "", tasks, list(map(_fit, work.flags)), arrival, other)
 
 
 class _Work:
@@ -103,6 +109,7 @@ class _Work:
         self.answered = 0
         """The attempt that holds the answers."""
         self.doubts: set[str] = set()
+        self.misplaced = False
         self.answers: answers.Answers | Refused
         try:
             self.attempts = handed.open()
@@ -166,12 +173,15 @@ class _Work:
         if unreadable := [name for name, content in picked.files.items() if not is_text(content)]:
             self.flags.append(f"This cannot be read as text: {_some(unreadable, 4)}")
         elif other := self._mixups.defined_instead(exercise, code):
+            self.misplaced = True
             raise Ambiguous(f"{picked.source} seems to be work on {other}, and has nothing of {exercise.id}.")
         elif other := self._mixups.printed_instead(exercise, code):
             self.flags.append(f"{picked.source} was graded as {exercise.id}, but may be work on {other}.")
 
     def unused(self) -> list[str]:
         """What was handed in for nothing, programs first. The course's own files, unchanged, are no work."""
+        if self._refusal or not self.attempts:
+            return []
         given = {
             (basename(name), content)
             for exercise, _ in self.picks
@@ -179,13 +189,15 @@ class _Work:
         }
         names = {name for name, _ in given}
         files = self.attempts[0]
-        unused = [
-            name
-            for name in outside_courses(files)
-            if name not in self._used
-            and not (basename(name) in names and (basename(name), _content(files, name)) in given)
-        ]
-        return sorted(unused, key=lambda name: not is_code(name))
+        with suppress(Refused):
+            unused = [
+                name
+                for name in outside_courses(files)
+                if name not in self._used
+                and not (basename(name) in names and (basename(name), _content(files, name)) in given)
+            ]
+            return sorted(unused, key=lambda name: not is_code(name))
+        return []
 
 
 def _content(files: Files, name: str) -> bytes:

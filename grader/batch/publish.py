@@ -140,7 +140,7 @@ class Publisher:
             total=replace(total, steps=(), marks=tuple(replace(mark, steps=()) for mark in total.marks)),
             cells=tuple(score.cell for score in total.scores),
             shaded=class_report.cells(total.scores),
-            results=b"".join(outputs.result_line(student, work, mark) for work, mark in done),
+            results=b"".join(outputs.result_line(student, work, mark, total) for work, mark in done),
             parts=outputs.parts_rows(student, total),
             report=report,
             outcomes=tuple(outcomes),

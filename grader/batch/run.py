@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from grader.api import Task, lost
-from grader.batch import fingerprint, out, pool, upload
+from grader.batch import aim, fingerprint, mismatch, out, pool, upload
+from grader.batch.entering import Entering
 from grader.batch.plan import Planner
 from grader.batch.summary import Summary, class_troubles
 from grader.batch.term import Term
@@ -18,7 +19,7 @@ from grader.course import needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.gradebook import exported, groups, marks, outputs, records, scheme, work
+from grader.gradebook import exported, groups, marks, outputs, records, scheme
 from grader.gradebook.class_report import confinement
 from grader.gradebook.decisions import Decisions
 from grader.gradebook.record import Record
@@ -27,7 +28,6 @@ from grader.gradebook.scheme import Topic
 from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import plural
-from grader.submissions.download import Arrival
 from grader.submissions.names import is_starter
 
 
@@ -50,6 +50,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     column: str | None = None
     overrides: Path | None = None
     forget: tuple[str, ...] = ()
+    join: tuple[tuple[str, str], ...] = ()
     regrade: bool = False
     diagnose: bool = False
     reveal: bool = False
@@ -96,16 +97,16 @@ class Batch:
         self._request, self._runner = request, runner
         self.topics, self._unloadable = topics(term.course, request)
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
-        asked = scheme.Scheme(term.course, self.topics or term.records.notes.topics).units
-        titles = {id: unit.title for id, unit in asked.items()}
-        apart = len(titles) > 1 and not titles.keys().isdisjoint(term.course.assignments)
-        book = exported.read(request.gradebook, titles, request.column, apart) if request.gradebook else None
-        listed = request.out / groups.NAME
+        book = exported.read(request.gradebook, column=request.column) if request.gradebook else None
+        term.joiner.join(request.join, book)
+        known, listed, ids = term.roster.students, request.out / groups.NAME, list(self.topics)
+        others = [entry.id for entry in term.course.contents() if entry.kind == "exercise"]
         self.register = (
-            Register.read(request.handins, list(self.topics), self._private, book, term.students, listed)
+            Register.read(request.handins, ids, self._private, book, known, listed, others)
             if request.handins
-            else Register([], book, term.students)
+            else Register([], book, known)
         )
+        aim.aim(term, self.register, self.topics)
         self._exercises = {id: fingerprint.of_exercise(term.course, id) for id in self.topics}
         self._found: dict[tuple[str, str], _Found] = {}
         self._queued: dict[tuple[str, str], str] = {}
@@ -122,6 +123,7 @@ class Batch:
             planned = planner.plan(handed)
             entry.claimed, entry.arrival = planned.claimed, planned.arrival
             entry.flags += planned.flags
+            entry.other_work = planned.other_work
             for turn, (task, intake) in enumerate(planned.tasks):
                 entry.intakes[task.id], which = intake, (task.student, task.id)
                 untouched = _is_untouched(self._course, task)
@@ -139,6 +141,9 @@ class Batch:
                     self._journal.queue(turn, encoded)
         if self.topics and not request.ids:
             self._leave_out_what_nobody_has()
+        elif self.topics:
+            real = {which for which, found in self._found.items() if found.is_real}
+            mismatch.refuse(self._course, self.topics, register.entries, real)
         register.handins.clear()  # and with them the open zip
         register.flag_doubts(bool(planner.personal))
         for name in request.forget:
@@ -146,7 +151,9 @@ class Batch:
         for entry in register.entries.values():
             term.roster.enrol(entry.student)
         units = scheme.Scheme(self._course, self.topics).units
-        self._deadlines = len({unit.due for unit in units.values() if unit.due})
+        self._entering = Entering(term, units.values(), bool(request.ids))
+        for id in (id for id, unit in units.items() if unit.due and id not in self._entering.past):
+            register.note_groups(term.records.notes.groups.setdefault(id, {}))
         term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
         return len(self._queued)
 
@@ -202,12 +209,11 @@ class Batch:
 
     def _work(self, record: Record) -> Work:
         entry, found = self.register.entries[record.student], self._found[record.student, record.id]
-        # A download is for one deadline, so it cannot vouch for work on several assignments.
-        vouches = entry.arrival.time or entry.arrival.late or self._deadlines < 2
         return Work(
             record=record,
             intake=entry.intakes[record.id],
-            arrival=entry.arrival if vouches else Arrival(),
+            arrival=entry.arrival,
+            participant=entry.participant,
             seen=self._term.now,
             digest=found.digest,
             exercise=self._exercises[record.id],
@@ -221,16 +227,18 @@ class Batch:
         """Put this run's work in the records, and write the out folder from them."""
         term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
         self._enter(summary)
+        troubles = [*self.register.remarks, *self._entering.troubles, *aim.take_times(term, self.register)]
         publisher = term.work_out()
         self._standings = publisher.standings
         summary.add_students(term, self._standings, self.register.entries, self.topics)
         exercises = {id: self._exercises[id] for id in self.topics}
-        troubles = [*self.register.remarks, *class_troubles(term, self._standings.values(), exercises)]
+        troubles += class_troubles(term, self._standings.values(), exercises)
         units = term.scheme.owners(self.topics) or list(term.scheme.units)
         if self.register.book and self._unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
         elif book := self.register.book:
-            filled, path = upload.fill(term, publisher, self.register, units), term.folder / upload.SHEET
+            filled = upload.fill(term, publisher, self.register, self._entering.given)
+            path = term.folder / upload.SHEET
             if path.resolve() == book.path.resolve():
                 path = path.with_suffix(".new.csv")
             troubles += filled.troubles
@@ -246,19 +254,18 @@ class Batch:
         return summary
 
     def _enter(self, summary: Summary) -> None:
-        store, stayed, guards = self._term.records, 0, set()
-        for student in self.register.entries:
+        guards = set()
+        for student, entry in self.register.entries.items():
             for id in self.topics:
                 new = self._work(self._journal.record(student, id, self._keys[student, id]))
-                kept = work.kept(old := store.work(student, id), new)
-                store.keep(kept)
-                stayed += kept is old
+                if not self._entering.enter(entry.student, new):
+                    continue
                 guards.add(new.record.guards)
                 problem = new.record.shown(True).first_problem if new.fault else None
                 if problem and not self._is_settled(student, id):
                     summary.faults.append(f"{id}: {problem.message}")
         summary.remarks += [confinement(each) for each in guards if each and not each.complete]
-        if stayed:
+        if stayed := self._entering.stayed:
             stays = plural(stayed, "earlier mark")
             summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
 

@@ -57,6 +57,7 @@ def class_troubles(
 ) -> Iterator[str]:
     """What is about no one student. `exercises` has the digest of each that this run graded."""
     yield from term.inputs.remarks
+    yield from term.joiner.doubts()
     for id in term.scheme.stale:
         yield f"The course has no {id} that loads. Its marks still count, until `--forget {id}`."
     for id, digest in exercises.items():

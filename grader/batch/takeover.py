@@ -4,7 +4,8 @@ results.jsonl has the last run. The journal also has the code, and the earlier r
 """
 
 import shutil
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,18 +13,22 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from grader.batch import out as files
 from grader.batch.fingerprint import digest
 from grader.batch.journal import Journal
 from grader.errors import GradeError
+from grader.gradebook import sheet, table
 from grader.gradebook.decisions import Amount, Override
 from grader.gradebook.history import History
+from grader.gradebook.inputs import COLUMNS, OVERRIDES, TAKEN_OVER
 from grader.gradebook.record import Guards, Intake, Record
 from grader.gradebook.records import Records
 from grader.gradebook.roster import Roster
 from grader.gradebook.scheme import Topic
 from grader.gradebook.score import Score
-from grader.gradebook.work import Work
+from grader.gradebook.work import Replaced, Work
 from grader.report.result import Result
+from grader.report.text import plural
 from grader.submissions.download import Arrival, Student
 
 _MANIFEST = ".manifest.json"
@@ -33,6 +38,15 @@ class _Line(Struct):
     """What a line of results.jsonl has beside the result."""
 
     name: str = ""
+    lms: str = ""
+    email: str = ""
+    also: tuple[str, ...] = ()
+    participant: str = ""
+    upload: int = 0
+    time_wanted: bool = False
+    assignment_score: dict[str, str] = {}
+    comment: str = ""
+    excused: bool = False
     late: bool | None = None
     time: str = ""
     notes: tuple[str, ...] = ()
@@ -53,30 +67,47 @@ class Taken(Struct):
     ids: list[str] | None = None
     """Those of the last run, which its overrides of a total were about. Empty if that is not known."""
     remarks: list[str] = []
+    scores: dict[tuple[str, str], tuple[str, str]] = {}
+    """By student and id, each score that the teacher had given, with its comment."""
 
 
 def take_over(out: Path, journal: Journal, records: Records, history: History) -> Taken:
     manifest, roster, taken = _manifest(out, journal), Roster(records.notes), Taken()
     stored = {(record.student, record.id): record for record in _records(journal)}
-    found: dict[tuple[str, str], tuple[Work, str, float]] = {}
+    found: dict[tuple[str, str], tuple[Work, Student, float]] = {}
     for student, id, score in manifest.scores:
         if record := stored.get((student, id)):
             trouble = "" if record.code or record.result.score else "Missing: no work was found."
-            found[student, id] = Work(record=record, intake=Intake(trouble=trouble)), "", score
+            found[student, id] = (
+                Work(record=record, intake=Intake(trouble=trouble)),
+                Student(id=student),
+                score,
+            )
+            if abs(score - record.result.score) > 1e-6:
+                taken.scores[student, id] = sheet.points(score), ""
     last_run: dict[str, None] = {}
     for result, line in _lines(out / "results.jsonl"):
         key = result.student, result.exercise
-        found[key] = _work(result, line, stored.get(key)), line.name, result.score
+        who = Student(id=result.student, name=line.name, lms=line.lms, email=line.email, also=line.also)
+        found[key] = _work(result, line, stored.get(key)), who, result.score
+        taken.scores.pop(key, None)
+        if line.excused or (line.graded_score is not None and any("The teacher" in n for n in line.notes)):
+            taken.scores[key] = "EX" if line.excused else sheet.points(result.score), line.comment
+        taken.scores |= {(who.id, id): (cell, "") for id, cell in line.assignment_score.items()}
         last_run[result.exercise] = None
     if found:  # where there is a history, the results are those of many runs
         taken.ids = [] if (out / "history.csv").exists() else list(last_run)
+    if taken.ids and taken.ids[1:]:
+        taken.scores |= dict(
+            _totals(out / "grades.csv", taken.ids, {key: each[2] for key, each in found.items()})
+        )
 
     handed_in = {
         id for (id, exercise), (work, *_) in found.items() if not work.missing and exercise in last_run
     }
-    for (id, exercise), (work, name, score) in found.items():
-        if name or id not in records.notes.people:
-            roster.enrol(Student(id=id, name=name))
+    for (id, exercise), (work, who, score) in found.items():
+        if who.name or id not in records.notes.people:
+            roster.enrol(who)
         result = work.record.result
         topic = Topic(id=exercise, title=result.title, points=result.max_score, quiz=result.kind == "quiz")
         records.notes.topics.setdefault(exercise, topic)
@@ -88,10 +119,46 @@ def take_over(out: Path, journal: Journal, records: Records, history: History) -
 
     records.notes.sheets |= manifest.sheets
     if found:
-        taken.remarks.append(f"The {len(found)} results that were in {out} are now in its records.")
+        taken.remarks.append(f"Taken over from what was in {out}: {plural(len(found), 'result')}.")
     if found and not manifest.sheets:
         taken.remarks += _set_aside(out, records)
     return taken
+
+
+def keep_scores(out: Path, taken: Taken, decided: Callable[[str, Sequence[str]], bool]) -> bool:
+    """Write down the teacher's scores that their files no longer give. Says whether there are any."""
+    rows = [
+        [sheet.text(student), id, score, "", sheet.text(comment)]
+        for (student, id), (score, comment) in taken.scores.items()
+        if not decided(student, id.split())
+    ]
+    if rows:
+        path, columns = out / TAKEN_OVER, COLUMNS[OVERRIDES]
+        earlier = [cells for _, cells in table.read(path, columns, columns[2:], []).rows]
+        files.write(path, sheet.encode([columns, *earlier, *rows]))
+        taken.remarks.append(
+            f"Your files no longer give {plural(len(rows), 'score')} that you had set, so {path} does. "
+            "Remove a row there to go back to the checks' score."
+        )
+    return bool(rows)
+
+
+def _totals(
+    path: Path, ids: list[str], scores: dict[tuple[str, str], float]
+) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
+    """Only grades.csv has a score that the teacher gave for a whole run: it is not the sum of its row."""
+    with suppress(GradeError):
+        found = sheet.read(path, lambda rows: {"student", "total", *ids} <= set(rows[0]))
+        for cells in found.rows[1:] if found else ():
+            row = defaultdict(str, zip(found.rows[0] if found else (), cells, strict=False))
+            own = [scores.get((row["student"], id), -1) for id in ids]
+            is_current = [row[id] for id in ids] == list(map(sheet.points, own))
+            if (
+                is_current
+                and (total := sheet.number(row["total"])) is not None
+                and abs(total - sum(own)) > 1e-3
+            ):
+                yield (row["student"], " ".join(ids)), (row["total"], row["comment"])
 
 
 def clear_up(out: Path, journal: Journal) -> None:
@@ -125,7 +192,11 @@ def _work(result: Result, line: _Line, stored: Record | None) -> Work:
     return Work(
         record=stored if stored and agrees else record,
         intake=Intake(trouble=trouble, notes=tuple(notes), refused=refused),
-        arrival=msgspec.convert({"late": line.late, "time": line.time or None}, Arrival),
+        arrival=msgspec.convert(
+            {"late": line.late, "time": line.time or None, "upload": line.upload}, Arrival
+        ),
+        replaced=(Replaced(arrival=Arrival(late=False)),) * line.time_wanted,
+        participant=line.participant,
         flags=line.flags,
         reveal=bool(stored and stored.revealed and stored.revealed.checks == result.checks),
     )

@@ -10,11 +10,12 @@ from pathlib import Path
 from grader.batch import out
 from grader.batch.journal import Journal
 from grader.batch.publish import Publisher
-from grader.batch.takeover import Taken, clear_up, take_over
+from grader.batch.takeover import Taken, clear_up, keep_scores, take_over
 from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.history import History
 from grader.gradebook.inputs import OVERRIDES, Inputs
+from grader.gradebook.joining import Joiner
 from grader.gradebook.records import Records, unwritable
 from grader.gradebook.roster import Roster
 from grader.gradebook.scheme import Scheme, Topic
@@ -30,16 +31,13 @@ class Term:
     def __init__(self, course: Course, folder: Path, journal: Journal, records: Records) -> None:
         self.course, self.folder, self.journal, self.records = course, folder, journal, records
         dues = (assignment.due for assignment in course.assignments.values() if assignment.due)
-        self.now = datetime.now(UTC).replace(microsecond=0)
+        self.now = datetime.now(UTC)
         self.history = History(records, self.now.astimezone(next((due.tzinfo for due in dues), None)))
         self._taken = take_over(folder, journal, records, self.history) if records.is_new else Taken()
         if records.is_new and not records.notes.people:
             records.commit()  # or the lines of a run that is cut short would be taken over by the next
         self.roster = Roster(records.notes)
-
-    @property
-    def students(self) -> list[Student]:
-        return [person.student for person in self.records.notes.people.values()]
+        self.joiner = Joiner(folder, records, self.roster, self.history)
 
     def forget(self, name: str, lookup: Lookup) -> None:
         """Remove a student's work, or everybody's work on an id. The history keeps what the marks were."""
@@ -51,7 +49,7 @@ class Term:
             raise GradeError(f"--forget: {name} {why} student or work in {self.folder}.")
         ids = scheme.unit(name).columns if is_work else scheme.columns
         for id in ids:
-            for student in students or self.students:
+            for student in students or self.roster.students:
                 self.records.drop(student.id, id)
                 self.history.remove(student, id, "--forget")
             if is_work:
@@ -70,7 +68,7 @@ class Term:
         self.scheme = Scheme(self.course, notes.topics)
         notes.topics = dict(self.scheme.graded)
         for id in (id for id in notes.assignments if id not in self.scheme.units):
-            for student in self.students:
+            for student in self.roster.students:
                 self.history.remove(student, id, "changed course")
             notes.revision = ""  # what was cached of it must not come back without its history
         notes.assignments = [id for id, unit in self.scheme.units.items() if unit.is_assignment]
@@ -81,16 +79,20 @@ class Term:
         find = partial(self.roster.find, lookup)
         self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
         if self._taken.remarks:
+            if keep_scores(self.folder, self._taken, self.inputs.decided):
+                self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
             self.records.commit()  # before any grading replaces what the journal had
             clear_up(self.folder, self.journal)
 
     @property
     def remarks(self) -> list[str]:
-        return self._taken.remarks
+        return [*self._taken.remarks, *filter(None, [" ".join(self.joiner.said)])]
 
     def work_out(self) -> Publisher:
         publisher = Publisher(self.folder, self.records, self.journal, self.scheme, self.inputs, self.history)
         publisher.work_out()
+        for page in self.joiner.pages:
+            page.unlink(missing_ok=True)
         return publisher
 
 

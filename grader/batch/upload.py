@@ -1,11 +1,14 @@
 """What goes back to the LMS: its own sheet with the marks filled in, and the feedback."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from grader.batch import out
 from grader.batch.publish import Publisher
 from grader.batch.term import Term
 from grader.gradebook import feedback_zip, filling
+from grader.gradebook.marks import Total, add_up
 from grader.gradebook.register import Register
 from grader.gradebook.score import Score
 from grader.gradebook.standing import Standing
@@ -13,46 +16,78 @@ from grader.gradebook.standing import Standing
 SHEET = "gradebook.csv"
 
 
-def fill(term: Term, publisher: Publisher, register: Register, units: Collection[str]) -> filling.Filled:
-    """`units` are those of this run."""
-    counted, earlier = term.scheme.counted(units), term.history.earlier()
-    marks = {
-        standing.person.student: dict(_marks(standing, units, counted, id in register.entries, earlier))
-        for id, standing in publisher.standings.items()
-    }
-    titles = {id: unit.title for id, unit in term.scheme.units.items()}
-    policy_off = bool(term.course.assignments and term.course.settings.lms_late_policy)
-    return filling.fill(register, marks, titles, policy_off=policy_off)
+_NO_SHARE = (
+    "Lateness or your own score changes the whole assignment, so it has no share for one exercise's column. "
+    "Give the assignment a column of its own, or type the mark in the LMS. Left as it was"
+)
+
+
+def fill(
+    term: Term, publisher: Publisher, register: Register, given: Collection[tuple[str, str]]
+) -> filling.Filled:
+    """`given` has each student and id whose work this run has taken."""
+    assert register.book
+    ids, units = list(register.book.titles), term.scheme.units
+    counted, earlier = term.scheme.counted(ids), term.history.earlier()
+    fresh = {*given, *term.history.decided()}
+    fresh |= {(student, term.scheme.owner(id)) for student, id in fresh}
+    marks = {}
+    for student, standing in publisher.standings.items():
+        found = dict(_marks(standing, ids, counted))
+        for id, mark in found.items():
+            is_given = any((student, each) in fresh for each in ([id] if id else ["", *ids]))
+            found[id] = replace(mark, given=is_given, earlier=tuple(earlier.get((student, id), ())))
+        marks[standing.person.student] = found
+    parts = {topic.id: topic.title for unit in units.values() if unit.is_assignment for topic in unit.topics}
+    return filling.fill(
+        register,
+        marks,
+        parts | {id: unit.title for id, unit in units.items()},
+        parts=parts,
+        policy_off=bool(term.course.assignments and term.course.settings.lms_late_policy),
+        comments=term.records.notes.comments,
+    )
 
 
 def _marks(
-    standing: Standing,
-    units: Collection[str],
-    counted: Collection[str],
-    handed_in: bool,
-    earlier: dict[tuple[str, str], list[float]],
+    standing: Standing, ids: Sequence[str], counted: Collection[str]
 ) -> Iterator[tuple[str, filling.Mark]]:
-    """Each unit's total, and under the empty id the sum of this run's."""
-    scores: dict[str, tuple[Score, Collection[str]]] = {id: (t, [id]) for id, t in standing.totals.items()}
-    scores[""] = standing.sum_of(units, counted), units
-    for id, (score, ids) in scores.items():
-        totals = [standing.totals[each] for each in ids]
-        decided = bool(not id and score.steps) or any(total.changed for total in totals)
-        if decided or not all(total.absent for total in totals):
-            comments = [score.comment * (not id), *(total.comments for total in totals)]
-            yield (
-                id,
-                filling.Mark(
-                    score=score.points,
-                    most=score.most,
-                    excused=score.excused,
-                    missing=not decided and all(total.missing or total.absent for total in totals),
-                    penalised=any(total.penalty for total in totals),
-                    comment=" ".join(filter(None, comments)),
-                    given=(not id or id in units) and (handed_in or decided),
-                    earlier=tuple(earlier.get((standing.person.student.id, " ".join(ids)), ())),
-                ),
-            )
+    """Those of the units and their exercises, and under the empty id the sum of `ids`."""
+    scores: dict[str, tuple[Score, Total]] = {}
+    for total in standing.totals.values():
+        is_whole = total.excused or len(total.marks) == 1
+        scores |= {mark.id: (total if is_whole else mark, total) for mark in total.marks}
+        scores[total.id] = total, total
+    for id, (score, _) in scores.items():
+        yield from _mark(id, score, {id: scores[id]})
+    run = {id: scores[id] for id in ids if id in scores}
+    if run.keys() <= standing.totals.keys():
+        yield from _mark("", standing.sum_of(ids, counted), run)
+    else:
+        yield from _mark("", add_up("", [score for score, _ in run.values()]), run)
+
+
+def _mark(
+    id: str, score: Score, sources: Mapping[str, tuple[Score, Total]]
+) -> Iterator[tuple[str, filling.Mark]]:
+    """`sources` has what the score is the sum of, each with the total of its unit."""
+    pairs = sources.values()
+    decided = bool(not id and score.steps) or any(total.changed for _, total in pairs)
+    if all(each.absent for each, _ in pairs) and not (not id and score.steps):
+        return
+    comments = [total.comments if each is total else each.comment for each, total in pairs]
+    wholes = [total for each, total in pairs if each is not total and not each.excused]
+    unshared = any(t.penalty or t.own.counts or (t.pending and t.lateness.days is None) for t in wholes)
+    mark = filling.Mark(
+        score=score.points,
+        most=score.most,
+        excused=score.excused,
+        missing=not decided and all(total.missing or total.absent for _, total in pairs),
+        penalised=any(total.penalty for _, total in pairs),
+        comment=" ".join(filter(None, [score.comment * (not id), *comments])),
+        withheld=_NO_SHARE * unshared,
+    )
+    yield id, mark
 
 
 def write_feedback(term: Term, publisher: Publisher, register: Register, units: Collection[str]) -> list[str]:

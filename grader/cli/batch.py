@@ -48,6 +48,9 @@ _INTERRUPTED = 130
     "--regrade", is_flag=True, help="Grade these hand-ins from scratch, even where nothing changed."
 )
 @click.option("--forget", multiple=True, metavar="NAME", help="Remove a student's marks, or those of an ID.")
+@click.option(
+    "--join", multiple=True, nargs=2, metavar="NAME NAME", help="Two rows are one student: the second."
+)
 @click.option("--diagnose", is_flag=True, help="Also look for the one line to change. It is slower.")
 @click.option("--unconfined", is_flag=True, help="Grade even where students' code cannot be confined.")
 @click.option("--cluster", metavar="ADDRESS", help="Grade on the Dask cluster whose scheduler is there.")

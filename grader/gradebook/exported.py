@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.errors import GradeError
 from grader.gradebook import sheet
 from grader.submissions import dates
@@ -17,20 +19,18 @@ _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 
 
-def read(path: Path, titles: Mapping[str, str], column: str | None, apart: bool = False) -> "Gradebook":
-    """`titles` are those of what is being graded, by id. `column` is the teacher's choice for their total.
-
-    `apart` says that they are separate assignments, whose total belongs nowhere unless the teacher says so.
-    """
+def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None = None) -> "Gradebook":
+    """With `titles`, it is aimed at them as well."""
     found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
     if found is None:
         raise GradeError(
             f"{path} is neither a Canvas gradebook (Grades, Export) nor a Moodle grading worksheet "
             "(the assignment's Download grading worksheet). Give it as exported, with its columns in order."
         )
-    return (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(
-        path, found, titles, column, apart
-    )
+    book = (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(path, found, column)
+    if titles:
+        book.aim(titles)
+    return book
 
 
 class Gradebook(ABC):
@@ -38,26 +38,37 @@ class Gradebook(ABC):
 
     lms: str
 
-    def __init__(
-        self, path: Path, found: sheet.Sheet, titles: Mapping[str, str], wanted: str | None, apart: bool
-    ) -> None:
+    def __init__(self, path: Path, found: sheet.Sheet, wanted: str | None) -> None:
+        self.wanted = wanted
+        """The teacher's choice of a column for the total."""
         self.path = path
         self.sheet = found
         self.header = [_plain(cell) for cell in found.rows[0]]
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in found.rows]
-        self.titles = titles
-        self._apart = apart
+        self.titles: Mapping[str, str] = {}
         self.people: dict[int, Student] = {}
         self._by_id: dict[str, set[int]] = defaultdict(set)
         self._by_alias: dict[str, set[int]] = defaultdict(set)
         self._by_name: dict[tuple[str, ...], set[int]] = defaultdict(set)
-        self._total = next(iter(titles)) if len(titles) == 1 else ""
-        self.columns = self._read(wanted)
+        self.columns: dict[str, int] = {}
         """The column of each id that is being graded, or under the empty id that of their total."""
+        self._read()
+
+    def aim(self, titles: Mapping[str, str], apart: bool = False) -> None:
+        """Find the columns for what is being graded. `titles` are by id.
+
+        `apart` says that their total belongs nowhere unless the teacher says so.
+        """
+        self.titles = titles
+        self.columns = self._columns(next(iter(titles)) if len(titles) == 1 else "", apart)
 
     @abstractmethod
-    def _read(self, wanted: str | None) -> dict[str, int]:
-        """Enrol the people, and find the columns."""
+    def _read(self) -> None:
+        """Enrol the people."""
+
+    @abstractmethod
+    def _columns(self, total: str, apart: bool) -> dict[str, int]:
+        """`total` is the id under which their total goes."""
 
     @abstractmethod
     def maximum(self, person: int, column: int) -> str:
@@ -69,7 +80,9 @@ class Gradebook(ABC):
     def _enrol(self, n: int, id: str, name: str, aliases: Sequence[str]) -> None:
         if any(alias.strip() for alias in (id, *aliases)):
             email = next((alias.strip() for alias in aliases if "@" in alias), "")
-            self.people[n] = Student(id=id or name, name=name.strip(), lms=self.lms, email=email)
+            student = Student(id=id or name, name=name.strip(), lms=self.lms, email=email)
+            also = (student.lms_id, *filter(None, map(str.strip, aliases))) if self.lms == "Canvas" else ()
+            self.people[n] = replace(student, also=also)
             self._by_id[sheet.key(id)].add(n)
             self._by_name[words(name)].add(n)
             for alias in (*aliases, name, *(alias.partition("@")[0] for alias in aliases)):
@@ -106,7 +119,7 @@ class Gradebook(ABC):
 class CanvasGradebook(Gradebook):
     lms = "Canvas"
 
-    def _read(self, wanted: str | None) -> dict[str, int]:
+    def _read(self) -> None:
         self._possible = next((row for row in self.rows[1:4] if "points possible" in _plain(row[0])), None)
         ids = [n for n, title in enumerate(self.header) if title in _CANVAS_IDS]
         for n, row in self._body():
@@ -121,7 +134,9 @@ class CanvasGradebook(Gradebook):
         }
         self.guessed = False
         """The column was taken because there is no other."""
-        columns = self._columns(wanted)
+
+    def _columns(self, total: str, apart: bool) -> dict[str, int]:
+        columns = self._choose(total, apart)
         for column in columns.values():
             if most := self.maximum(0, column):
                 self._check(most, column)
@@ -142,21 +157,21 @@ class CanvasGradebook(Gradebook):
         claimed = [column for columns in found.values() for column in columns]
         return {id: c[0] for id, c in found.items() if len(c) == 1 and claimed.count(c[0]) == 1}
 
-    def _columns(self, wanted: str | None) -> dict[str, int]:
-        own = self.own_columns(self.titles)
-        if not wanted and (len(own) == len(self.titles) or (own and self._apart)):
+    def _choose(self, total: str, apart: bool) -> dict[str, int]:
+        own, wanted = self.own_columns(self.titles), self.wanted
+        if not wanted and (len(own) == len(self.titles) or (own and apart)):
             return own
         numbered = [n for n, title in self._assignments.items() if title != self.header[n]]
         candidates = self.named(wanted) if wanted else numbered or list(self._assignments)
         if not candidates and not wanted:
             return {id: self._add_column(title) for id, title in self.titles.items()}
         if len(candidates) == 1 and wanted:
-            return {self._total: candidates[0]}
-        if len(candidates) == 1 and not own and not self._apart:
+            return {total: candidates[0]}
+        if len(candidates) == 1 and not own and not apart:
             has_scores = any(self.rows[n][candidates[0]].strip() for n in self.people)
             if not has_scores or len(self._assignments) == 1:
                 self.guessed = True
-                return {self._total: candidates[0]}
+                return {total: candidates[0]}
         listed = ", ".join(f'"{self.rows[0][n]}"' for n in self._assignments)
         lacking = [id for id in self.titles if own and not wanted and id not in own]
         why = f" None is named for {', '.join(lacking)}." if lacking else ""
@@ -183,16 +198,11 @@ class MoodleWorksheet(Gradebook):
 
     lms = "Moodle"
 
-    def _read(self, wanted: str | None) -> dict[str, int]:
-        if self._apart:
-            raise GradeError(
-                f"{self.path} is for one assignment, and this run is for {', '.join(self.titles)}. "
-                "Give that assignment's hand-ins and its id: grade batch HANDINS ID."
-            )
+    def _read(self) -> None:
         body = {n: found for n, row in self._body() if (found := _PARTICIPANT.fullmatch(row[0].strip()))}
         columns = list(zip(*(self.rows[n] for n in body), strict=False))
         self._most = self._maximum_column(columns)
-        self._grade = self._grade_column(wanted)
+        self._grade = self._grade_column(self.wanted)
         self.blind = self._is_blind(columns)
         self._groups: dict[str, list[int]] = defaultdict(list)
         for n, identifier in body.items():
@@ -209,7 +219,14 @@ class MoodleWorksheet(Gradebook):
                 self._check(self.maximum(n, self._grade), self._grade)
         times = (n for n, cells in enumerate(columns) if n > self._grade + 1 and all(map(_is_time, cells)))
         self._time = next(times, None)
-        return {self._total: self._grade}
+
+    def _columns(self, total: str, apart: bool) -> dict[str, int]:
+        if apart:
+            raise GradeError(
+                f"{self.path} is for one assignment, and this run is for {', '.join(self.titles)}. "
+                "Give that assignment's hand-ins and its id: grade batch HANDINS ID."
+            )
+        return {total: self._grade}
 
     def _maximum_column(self, columns: Sequence[Sequence[str]]) -> int | None:
         """The maximum is the same in every row, and comes just after the grade."""
@@ -262,7 +279,8 @@ class MoodleWorksheet(Gradebook):
         # "Submitted for grading - 2 hours late". Only the English words are known.
         english = status.startswith(("submitted for grading", "draft (not submitted)"))
         time = dates.read(row[self._time]) if self._time else None
-        return Arrival(late=bool(re.search(r"\blate\b", status)) if english else None, time=time)
+        late = bool(re.search(r"\blate\b", status)) if english else None
+        return Arrival(late=late, time=time, listed=bool(time), draft=status.startswith("draft"))
 
     def maximum(self, person: int, column: int) -> str:
         return "" if self._most is None else self.rows[person][self._most].strip()

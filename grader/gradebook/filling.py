@@ -2,7 +2,8 @@
 
 import html
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from hashlib import blake2b
 from statistics import mode
 
 from msgspec import Struct
@@ -31,9 +32,11 @@ class Mark(Struct, frozen=True):
     penalised: bool = False
     comment: str = ""
     given: bool = True
-    """This run was given the work, or the teacher's score for it."""
-    earlier: tuple[float, ...] = ()
-    """The scores that it has had."""
+    """This run was given the work, or a new score of the teacher's for it."""
+    earlier: tuple[tuple[float, float], ...] = ()
+    """The scores that it has had, each with what it was out of."""
+    withheld: str = ""
+    """Why it cannot go to a column of its own."""
 
 
 class Filled(Struct, frozen=True):
@@ -47,22 +50,25 @@ def fill(
     marks: Mapping[Student, Mapping[str, Mark]],
     titles: Mapping[str, str],
     *,
+    parts: Collection[str] = (),
     policy_off: bool = False,
+    comments: set[str] | None = None,
 ) -> Filled:
     """Each student's marks are by id, and under the empty id is the total of what this run graded.
 
-    `titles` are those of the whole term. `policy_off` is the teacher's word that the LMS deducts nothing.
+    `titles` are those of the whole term. `parts` are the exercises within its assignments, which give way
+    where a column has the name of both. `policy_off` is the teacher's word that the LMS deducts nothing.
+    `comments` has a digest of each comment that was ever filled in, and gets those of this run.
     """
     book = register.book
     assert book
     people = register.rows(marks)
     by_row = {row: marks[student] for student, row in people.items()}
-    copy = _Copy(book, policy_off)
-    columns = copy.columns(titles, by_row)
+    copy = _Copy(book, policy_off, set() if comments is None else comments)
+    columns = copy.columns(titles, parts, by_row)
     for id, column in columns.items():
         for student, row in people.items():
-            if mark := marks[student].get(id):
-                copy.put(student, row, column, mark)
+            copy.put(student, row, column, marks[student].get(id))
     graded = {id for by_id in marks.values() for id in by_id if id in book.titles}
     if "" not in book.columns and (lacking := sorted(graded - book.columns.keys())):
         copy.troubles.append(f"No column of {book.path} is named for {', '.join(lacking)}.")
@@ -75,7 +81,8 @@ def fill(
 
 
 class _Copy:
-    def __init__(self, book: Gradebook, policy_off: bool) -> None:
+    def __init__(self, book: Gradebook, policy_off: bool, comments: set[str]) -> None:
+        self._comments = comments
         self._book = book
         self._canvas = isinstance(book, CanvasGradebook)
         self._policy_off = policy_off
@@ -86,13 +93,15 @@ class _Copy:
         self._lists: dict[str, list[str]] = defaultdict(list)
         """Sentences that hold for several cells, with those cells."""
 
-    def columns(self, titles: Mapping[str, str], marks: Mapping[int, Mapping[str, Mark]]) -> dict[str, int]:
+    def columns(
+        self, titles: Mapping[str, str], parts: Collection[str], marks: Mapping[int, Mapping[str, Mark]]
+    ) -> dict[str, int]:
         """A Moodle worksheet is for one assignment. A Canvas gradebook takes all that have a column there."""
         book = self._book
         if not isinstance(book, CanvasGradebook):
             return book.columns
         others = {id: title for id, title in titles.items() if id not in book.titles}
-        own = book.own_columns(others)
+        own = book.own_columns(others) | book.own_columns({id: others[id] for id in others.keys() - parts})
         columns = dict(book.columns)
         if book.guessed:
             ((id, column),) = columns.items()
@@ -106,9 +115,9 @@ class _Copy:
                 columns = {}
         return {id: column for id, column in own.items() if column not in columns.values()} | columns
 
-    def _scaled(self, row: int, column: int, mark: Mark, score: float) -> float:
+    def _scaled(self, row: int, column: int, score: float, most: float) -> float:
         theirs = sheet.number(self._book.maximum(row, column))
-        return score * theirs / mark.most if theirs and mark.most else score
+        return score * theirs / most if theirs and most else score
 
     def _is_foreign(self, row: int, column: int, mark: Mark | None) -> bool:
         """Whether the cell holds a mark that did not come from here."""
@@ -117,24 +126,28 @@ class _Copy:
             return bool(cell)
         # Moodle may show fewer decimals than it was given.
         decimals = 2 if self._canvas else min(2, len(cell.replace(",", ".").partition(".")[2]))
-        ours = (self._scaled(row, column, mark, s) for s in (mark.score, *mark.earlier) if s is not None)
+        had = ((mark.score, mark.most), *mark.earlier)
+        ours = (self._scaled(row, column, score, most) for score, most in had if score is not None)
         return all(abs(value - score) > 0.51 * 10**-decimals for score in ours)
 
-    def put(self, student: Student, row: int, column: int, mark: Mark) -> None:
+    def put(self, student: Student, row: int, column: int, mark: Mark | None) -> None:
         held, title = self._rows[row][column].strip(), self._rows[0][column]
         most = self._book.maximum(row, column)
         where = f'{student.who} in "{title}"'
+        if held.upper() == "EX" and not (mark and mark.excused):
+            why = "Excused in Canvas, and left so. It counts in grades.csv until you give EX in overrides.csv"
+            self._lists[why].append(where)
+        if not mark or held.upper() == "EX":
+            return
         new = "EX"
         if mark.score is not None and not mark.excused:
-            new = sheet.points(self._scaled(row, column, mark, mark.score), 2)
+            new = sheet.points(self._scaled(row, column, mark.score, mark.most), 2)
             if not self._canvas and float(new) > (sheet.number(most) or float(new)):
                 self._lists["Moodle takes no more than the maximum, which was filled in for"].append(where)
                 new = sheet.points(sheet.number(most) or 0, 2)
             new = new.replace(".", ",") if "," in most else new
         same = new != "EX" and sheet.number(held) == sheet.number(new)
         foreign = not same and self._is_foreign(row, column, mark)
-        if held.upper() == "EX" and mark.excused:
-            return
         if why := self._reason_to_keep(held, mark, foreign):
             self._lists[why].append(f"{where} ({held} there)" if held else where)
             return
@@ -150,18 +163,26 @@ class _Copy:
             why = 'If the assignment has "Grade penalties" on, Moodle takes a second late penalty from'
             self._lists[why].append(student.who)
         if mark.comment and "feedback comments" in self._book.header and not self._canvas:
-            place = self._book.header.index("feedback comments")
-            if mark.given or not self._rows[row][place].strip():
-                self._rows[row][place] = html.escape(sheet.text(mark.comment), quote=False)  # read as HTML
+            self._comment(student, row, html.escape(sheet.text(mark.comment), quote=False))  # read as HTML
+
+    def _comment(self, student: Student, row: int, comment: str) -> None:
+        place = self._book.header.index("feedback comments")
+        held = self._rows[row][place].strip()
+        self._comments.add(_digest(student, comment))
+        if not held or _digest(student, held) in self._comments:
+            self._rows[row][place] = comment
+        else:
+            why = "The comment that was typed in Moodle was kept. Yours is on the feedback page, for"
+            self._lists[why].append(student.who)
 
     def _reason_to_keep(self, held: str, mark: Mark, foreign: bool) -> str:
         lms = self._book.lms
-        if held.upper() == "EX":
-            return "Excused in Canvas, and left so"
         if held.upper() == "N/A":
             return "Canvas takes no mark where the work is not assigned to the student, or is still anonymous"
         if mark.excused and not self._canvas:
             return "A worksheet cannot excuse. In Moodle's gradebook, tick Excluded for"
+        if mark.withheld:
+            return mark.withheld
         if mark.score is None and not mark.excused:
             return "Left as it was, since there is no mark yet"
         if mark.missing and not mark.excused and held and sheet.number(held) != 0:
@@ -189,3 +210,8 @@ class _Copy:
         delimiter = ";" if self._canvas and self._book.sheet.delimiter == ";" else ","
         content = sheet.encode(self._rows, delimiter=delimiter, bom=self._book.sheet.bom)
         return Filled(content, said, lists + self.troubles)
+
+
+def _digest(student: Student, comment: str) -> str:
+    text = " ".join([student.id, *html.unescape(comment).split()])
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

@@ -46,6 +46,8 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     override: Override = Override()
     marking: str = ""
     lateness: str = ""
+    time: datetime | None = None
+    """From times.csv."""
     marked: str | None = None
     """The work as it was when its markers last wrote about it."""
 
@@ -71,6 +73,7 @@ class History:
                 checks=work.record.result.score if work and not work.fault else None,
                 override=_of(decisions, mark.id),
                 marking=repr(sorted(map(repr, given))) if given else "",
+                time=decisions.time,
             )
             same_marks = new.marking == old.marking and old.marked
             new = replace(new, marked=old.marked if same_marks else new.work if given else None)
@@ -95,6 +98,23 @@ class History:
     def take_over(self, student: Student, mark: Score, work: Work, override: Override) -> None:
         new = Basis(most=mark.most, work=work.digest, checks=work.record.result.score, override=override)
         self._log(student, mark, new, new, ["taken over"], "From the results that were in this folder.")
+        self._changes.pop()  # it is where this run starts from
+
+    def typed_time(self, student: Student, id: str) -> datetime | None:
+        """What times.csv said when the mark was last worked out."""
+        return self._basis(student, id).time
+
+    def decided(self) -> set[tuple[str, str]]:
+        """By student and id, the marks that the teacher's own scores have changed in this run."""
+        own = {"override", "marking"}
+        return {(who.id, c.exercise) for who, c in self._changes if own & set(c.cause.split(", "))}
+
+    def join(self, student: Student, into: Student, ids: list[str]) -> None:
+        """`ids` are the columns. Where only `student` has a mark, it goes on from there."""
+        for id in ids:
+            if (basis := self._basis(student, id)).cell and not self._basis(into, id).cell:
+                self._records.keep_basis(into.id, id, basis)
+        self._records.join(student.id, into.id)
 
     def of(self, student: Student, ids: list[str]) -> list[Change]:
         lines = self._records.history(student.id, ids)
@@ -108,11 +128,11 @@ class History:
             net[student.who, change.exercise] = change._replace(before=first.before)
         return [(who, c) for (who, _), c in net.items() if c.before not in ("", _PENDING, c.after)]
 
-    def earlier(self) -> dict[tuple[str, str], list[float]]:
-        """By student and id, the marks that have since changed."""
+    def earlier(self) -> dict[tuple[str, str], list[tuple[float, float]]]:
+        """By student and id, the marks that have since changed, each with what it was out of."""
         found = defaultdict(list)
-        for student, id, before in self._records.replaced():
-            found[student, id].append(before)
+        for student, id, before, most in self._records.replaced():
+            found[student, id].append((before, most))
         return found
 
     def sheet(self) -> bytes:
@@ -137,7 +157,9 @@ class History:
         change = Change(
             self._time, who, name, id, old.cell, new.cell, most, ", ".join(causes), sheet.text(detail)
         )
-        self._records.log(student.id, score.id, sheet.number(old.cell), sheet.encode([change], bom=False))
+        self._records.log(
+            student.id, score.id, sheet.number(old.cell), old.most, sheet.encode([change], bom=False)
+        )
         self._changes.append((student, change))
         return causes
 

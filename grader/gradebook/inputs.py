@@ -1,10 +1,12 @@
-"""Reads the teacher's files of the out folder. The grader never writes over them."""
+"""Reads the teacher's files of the out folder. The grader never writes over a row of them."""
 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from grader.course import dates
 from grader.course.problems import did_you_mean, quoted, shown
@@ -16,8 +18,11 @@ from grader.gradebook.roster import NotApplied
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.scopes import Scopes
 from grader.gradebook.table import Table
+from grader.submissions.lms import letters
 
 OVERRIDES = "overrides.csv"
+TAKEN_OVER = "taken-over.csv"
+"""The teacher's scores that an older out folder had, and that no file of theirs still gave."""
 COLUMNS = {
     OVERRIDES: ("student", "exercise", "score", "adjust", "comment"),
     "extensions.csv": ("student", "assignment", "due"),
@@ -67,10 +72,12 @@ class Inputs:
         self._apply_overrides(
             OVERRIDES, self._overrides(out / OVERRIDES), run if last_run is None else last_run
         )
+        self._apply(self._overrides(out / TAKEN_OVER), self._taken_over)
         for name, field in (("extensions.csv", "due"), ("times.csv", "time")):
             found = table.read(out / name, COLUMNS[name], [field], self._problems)
             day_first = dates.day_comes_first(cells[2] for _, cells in found.rows)
             self._apply(found, partial(self._moment, field, day_first))
+        self._share_times()
         for path in sorted((out / "marks").glob("*.[cC][sS][vV]")):
             if not path.name.startswith((".", "~$")):  # an open spreadsheet leaves these beside a file
                 found = table.read(path, _MARKS, _MARKS[3:], self._problems)
@@ -82,6 +89,38 @@ class Inputs:
                 "\n".join(self._problems[:_MOST_PROBLEMS] + [f"... and {more} more."] * (more > 0))
             )
         self.decisions = dict(self.decisions)
+
+    def decided(self, typed: str, ids: Sequence[str]) -> bool:
+        """Whether the teacher's files change a student's score for one id, or for the sum of several."""
+        student, ids = self._find(typed), self._scheme.owners(ids) if ids[1:] else ids
+        if ids[1:]:
+            return student in self.totals and self.totals[student][1].counts
+        found = self.decisions.get((student, self._scheme.owner(ids[0])), Decisions())
+        return found.overrides.get(ids[0], Override()).counts
+
+    def _taken_over(self, typed: str, named: str, score: str, adjust: str, comment: str) -> None:
+        """It gives way to any score in the teacher's own files. Several ids stand for their sum."""
+        ids, student = named.split() or [self._id(named)], self._find(typed)
+        if self.decided(typed, ids):
+            return
+        if not set(ids) <= set(self._scheme.columns) or not (ids := self._scheme.summed(ids)):
+            raise NotApplied(f"grades.csv has no column or total for {named}.")
+        found = decisions.override(score, adjust, comment, named, None)
+        if ids[1:]:
+            self.totals[student] = frozenset(ids), found
+        else:
+            overrides = self.decisions[student, self._scheme.owner(ids[0])].overrides
+            overrides[ids[0]] = replace(found, comment=overrides.get(ids[0], found).comment)
+
+    def _share_times(self) -> None:
+        """A group hands in once, so one member's time is that of the others who have none."""
+        for id, groups in self._notes.groups.items():
+            rows = ((group, self.decisions.get((student, id))) for student, group in groups.items())
+            timed = sorted((each.time, group) for group, each in rows if each and each.time)
+            times = {group: time for time, group in timed}
+            for student, group in groups.items():
+                if group in times and not self.decisions[student, id].time:
+                    self.decisions[student, id].time = times[group]
 
     def _overrides(self, path: Path) -> Table:
         return table.read(path, COLUMNS[OVERRIDES], COLUMNS[OVERRIDES][2:], self._problems)
@@ -157,9 +196,11 @@ class Inputs:
         if not assignment.due or not assignment.due.tzinfo:
             raise NotApplied(f"{id} has no `due` in course.yaml.")
         moment = dates.parse(text, assignment.due.tzinfo, deadline=field == "due", day_first=day_first)
-        student = self._find(typed)
-        if self._is_first(moment, field, student, id):
-            setattr(self.decisions[student, id], field, moment)
+        groups = {} if typed in self._notes.people else self._notes.groups.get(id, {})
+        members = [student for student, group in groups.items() if group == letters(typed)]
+        for student in members or [self._find(typed)]:
+            if self._is_first(moment, field, student, id):
+                setattr(self.decisions[student, id], field, moment)
 
     def _rubric_mark(
         self, marker: str, typed: str, exercise: str, named: str, cell: str, comment: str

@@ -15,7 +15,9 @@ from grader.report.text import plural
 class Lateness(Struct, frozen=True, kw_only=True):
     late: bool = False
     days: int | None = 0
-    """None where the work is known to be late, but not by how much."""
+    """None where the work is or may be late, and it is not known by how much."""
+    wanted: str = ""
+    """Why the days are not known, with the remedy."""
     said: str = ""
     """The times, in words for the student."""
     doubt: str = ""
@@ -35,22 +37,44 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
     doubt = ""
     if due < unit.due:
         doubt = f"The deadline in extensions.csv, {spoken(due)}, is before everybody else's."
-    told = (work.arrival.time for work in works)
+    # A time is for the work that it was given for, and not for what has replaced that since.
+    typed = [w for w in works if decisions.time and all(decisions.time != r.typed for r in w.replaced)]
+    others = [work for work in works if work not in typed]
+    told = [decisions.time if typed else None, *(work.arrival.time for work in others)]
     times = [time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone) for time in told if time]
-    time = decisions.time or max(times, key=datetime.timestamp, default=None)
-    if not decisions.time:
-        # Work that was graded before an extension ran out came in before that, too.
-        unknown = [w for w in flagged if not w.arrival.time and not (w.seen and unit.due < w.seen <= due)]
-        if unknown:
-            return Lateness(late=True, days=None, said=f"Handed in late. {deadline}", doubt=doubt)
+    time = max(times, key=datetime.timestamp, default=None)
+    remedy = "Give the time in times.csv."
+    if decisions.time:
+        remedy = "The time in times.csv is that of the earlier work. Change it to that of the new work."
+    # Work that was graded before an extension ran out came in before that, too.
+    if any(
+        w.arrival.late and not w.arrival.time and not (w.seen and unit.due < w.seen <= due) for w in others
+    ):
+        wanted = f"It is late, but the LMS does not say by how much. {remedy}"
+        return Lateness(late=True, days=None, wanted=wanted, said=f"Handed in late. {deadline}", doubt=doubt)
+    untimed = [work for work in others if not work.arrival.is_told and unit.late.costs]
+    if any(work.arrival.for_later for work in untimed):
+        wanted = f"This work was handed in to a later assignment, and may be late. {remedy}"
+        return Lateness(days=None, wanted=wanted, said=deadline, doubt=doubt)
+    if replaced := [each for w in untimed if not (w.seen and w.seen <= due) for each in w.replaced]:
+        why = "New work has replaced earlier work after the deadline, and nothing says when it came."
+        if any(each.arrival.is_told or each.typed for each in replaced):
+            sheet = " A new worksheet from Moodle gives it too." * any(work.participant for work in untimed)
+            return Lateness(days=None, wanted=f"{why} {remedy}{sheet}", said=deadline, doubt=doubt)
+        doubt = f"{why} Like the earlier work, it counts as on time. {remedy}"
+    vouched = (each for w in others if w.arrival.upload and w.arrival.late is False for each in w.replaced)
+    if unit.late.costs and any(each.seen and each.seen > due for each in vouched):
+        doubt = (
+            "Canvas says on time, so nothing was taken off, but this work has replaced what was graded after "
+            "the deadline. If it is late, give the time in times.csv."
+        )
     if not time:
-        untimed = any(work.arrival.late is None for work in works) and unit.late.costs
-        return Lateness(said=deadline if decisions.due else "", doubt=doubt, untimed=untimed)
+        return Lateness(said=deadline if decisions.due else "", doubt=doubt, untimed=bool(untimed))
     days = unit.late.days_late(time, due)
     if unit.late.costs and not decisions.due:
-        doubt = _disagreement(works, time, due, days, bool(decisions.time))
+        doubt = _disagreement(works, time, due, days, bool(typed)) or doubt
     said = f"Handed in {spoken(time)}, {plural(days, 'day') + ' late' if days else 'on time'}. {deadline}"
-    return Lateness(late=bool(days), days=days, said=said, doubt=doubt)
+    return Lateness(late=bool(days), days=days, said=said, doubt=doubt, untimed=bool(untimed))
 
 
 def _disagreement(works: Sequence[Work], time: datetime, due: datetime, days: int, typed: bool) -> str:

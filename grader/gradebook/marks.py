@@ -42,6 +42,8 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
     passed: bool = False
     changed: bool = False
     """The teacher has set, excused or adjusted it, or one of its marks."""
+    own: Override = _NO_OVERRIDE
+    """The teacher's override of the assignment as a whole."""
     missing: bool = False
     """There was a hand-in, and it held none of this work."""
     lateness: Lateness = Lateness()
@@ -112,6 +114,7 @@ def total(unit: Unit, works: Mapping[str, Work], decisions: Decisions, several: 
         comments=" ".join(filter(None, [safe(override.comment), *(each.comment for each in marks)])),
         changed=override.counts or any(each.changed for each in marks),
         missing=bool(works) and not any(work.is_real for work in works.values()) and not summed.points,
+        own=override,
         lateness=came,
     )
     if unit.is_assignment and not absent:
@@ -172,7 +175,7 @@ def _penalised(found: Total, unit: Unit) -> Total:
     if days == 0 or not rule.costs or not found.points:
         return found
     if days is None:
-        return replace(found, points=None, pending="Late; the time is not known yet")
+        return replace(found, points=None, pending="The time of the hand-in is not known yet")
     label = f"{plural(days, 'day')} late, at {rule.percent:g}% of {plural(found.most, 'point')} a day"
     penalty = exact_sum([days * rule.percent * found.most / 100])
     if penalty > found.points:
@@ -206,7 +209,11 @@ def _remarks(
         if each.changed:
             notes.append(named + each.explained)
     if found.lateness.days is None and found.pending and unit.late.costs:
-        troubles.append(f"{own}It is late, but the LMS does not say by how much. Give the time in times.csv.")
+        troubles.append(own + found.lateness.wanted)
+    if not settled and any(work.arrival.draft and work.counts for work in works.values()):
+        troubles.append(
+            f"{own}Moodle has it only as a draft. If that earns nothing, give 0 in overrides.csv."
+        )
     if found.lateness.doubt and not settled:
         troubles.append(own + found.lateness.doubt)
     if unit.is_assignment and (steps := found.steps[len(unit.counted) :]):

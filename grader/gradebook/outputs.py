@@ -29,11 +29,18 @@ def notes(work: Work, mark: Mark) -> list[str]:
     return said + [mark.explained] * mark.changed
 
 
-def result_line(student: Student, work: Work, mark: Mark) -> bytes:
+def result_line(student: Student, work: Work, mark: Mark, total: Total | None = None) -> bytes:
     """The result as `grade ID --json` prints it, and then what only a class has."""
     guards, checks = work.record.guards, work.record.result
     more: dict[str, object] = {
         "name": student.name,
+        "lms": student.lms,
+        "email": student.email,
+        "also": student.also,
+        "participant": work.participant,
+        "upload": work.arrival.upload,
+        "time_wanted": total and total.lateness.days is None and not work.arrival.is_told,
+        "assignment_score": total and total.own.counts and total.cell and {total.id: total.cell},
         "late": work.arrival.late,
         "time": work.arrival.time and work.arrival.time.isoformat(),
         "notes": notes(work, mark),

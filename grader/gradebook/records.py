@@ -28,7 +28,7 @@ _TABLES = (
     "notes (id INTEGER PRIMARY KEY, seal, value)",
     "works (student, id, exercise, seal, value, PRIMARY KEY (student, id))",
     "bases (student, id, seal, value, PRIMARY KEY (student, id))",
-    "history (student, id, before, line)",
+    "history (student, id, before, most, line)",
 )
 _INDEXES = ("seals ON works (id, student, seal, exercise)", "changes ON history (student, id)")
 
@@ -64,6 +64,12 @@ class Notes(Struct, kw_only=True):
     """The files that `--overrides` has named, by their paths from the out folder."""
     sheets: set[tuple[str, str]] = set()
     """Each spreadsheet that was written, with the digest of each content that it was given."""
+    groups: dict[str, dict[str, str]] = {}
+    """By unit and student, the group whose work it is."""
+    columns: dict[str, list[str]] = {}
+    """By its title, the ids whose total a column of Canvas's has taken."""
+    comments: set[str] = set()
+    """A digest of each comment that was put in a worksheet."""
     revision: str = ""
     """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
 
@@ -116,6 +122,11 @@ class Records:
         self._run("DELETE FROM works WHERE student = ? AND id = ?", student, id)
         self.seals[id].pop(student, None)
 
+    def join(self, student: str, into: str) -> None:
+        """Give one student's history to another, who keeps the bases of the marks that they have."""
+        self._run("UPDATE history SET student = ? WHERE student = ?", into, student)
+        self._run("DELETE FROM bases WHERE student = ?", student)
+
     def graded_otherwise(self, id: str, exercise: str) -> list[str]:
         """The students whose work was graded when the exercise had another digest."""
         query = "SELECT student FROM works WHERE id = ? AND exercise NOT IN (?, '')"
@@ -127,12 +138,12 @@ class Records:
     def keep_basis(self, student: str, id: str, basis: Struct) -> None:
         self._run("REPLACE INTO bases VALUES (?, ?, ?, ?)", student, id, *_sealed(basis))
 
-    def log(self, student: str, id: str, before: float | None, line: bytes) -> None:
-        self._run("INSERT INTO history VALUES (?, ?, ?, ?)", student, id, before, line)
+    def log(self, student: str, id: str, before: float | None, most: float, line: bytes) -> None:
+        self._run("INSERT INTO history VALUES (?, ?, ?, ?, ?)", student, id, before, most, line)
 
-    def replaced(self) -> list[tuple[str, str, float]]:
-        """Each mark that another has taken the place of."""
-        return self._run("SELECT student, id, before FROM history WHERE before IS NOT NULL")
+    def replaced(self) -> list[tuple[str, str, float, float]]:
+        """Each mark that another has taken the place of, and what it was out of."""
+        return self._run("SELECT student, id, before, most FROM history WHERE before IS NOT NULL")
 
     def history(self, student: str, ids: list[str]) -> list[bytes]:
         query = f"SELECT line FROM history WHERE student = ? AND id IN ({','.join('?' * len(ids))})"

@@ -14,7 +14,7 @@ from grader.errors import GradeError
 from grader.gradebook import groups as groups_file
 from grader.gradebook import sheet
 from grader.gradebook.exported import Gradebook, words
-from grader.gradebook.known import Known, sole_holders
+from grader.gradebook.known import Known, is_blind, sole_holders
 from grader.gradebook.record import Intake
 from grader.submissions import download
 from grader.submissions.download import Arrival, Handin, Student, natural
@@ -28,10 +28,14 @@ class Entry(Struct, kw_only=True):
     person: int | None = None
     """Their row in the gradebook."""
     group: str = ""
+    participant: str = ""
+    """Their number in this Moodle assignment."""
     labels: tuple[Label, ...] = ()
     """What the LMS called the files or folders of the hand-in."""
     claimed: str = ""
     arrival: Arrival = Arrival()
+    other_work: bool = False
+    """The hand-in holds work that this run is not for."""
     intakes: dict[str, Intake] = {}
     flags: list[str] = []
     """Doubts about who this is, or which work is theirs. They are for the teacher alone."""
@@ -56,6 +60,8 @@ class Register:
         self._groups = groups or {}
         self._unlisted: list[str] = []
         """Canvas's groups whose members are not known."""
+        self._from_lms = any(student.lms for student in self._known.by_id.values())
+        self._strangers: list[str] = []
         self._check_worksheet(handins)
         found = [pair for handed in handins for pair in self._owners(handed)]
         self._namesakes = Counter(words(entry.student.name) for entry, _ in found)
@@ -73,6 +79,11 @@ class Register:
                 f"These seem to be groups: {', '.join(self._unlisted)}. At the upload, Canvas gives the "
                 f"mark to every member. To have them all in grades.csv, add {groups_file.NAME} beside it."
             )
+        if self._strangers:
+            self.remarks.append(
+                f"Not known from your LMS, so each has a new row: {', '.join(self._strangers)}. "
+                f"If one has a row already, join the two: --join {self._strangers[0]} ID."
+            )
         self._present = Known(entry.student for entry in self.entries.values())
         self.by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
         """Who handed in, for each row of the gradebook that some hand-in matches."""
@@ -86,11 +97,12 @@ class Register:
         book: Gradebook | None,
         known: Iterable[Student] = (),
         groups: Path | None = None,
+        other_ids: Sequence[str] = (),
     ) -> Self:
-        """The register of a download. `ids` and `skip` are as for `download.read`."""
+        """The register of a download. `ids`, `skip` and `other_ids` are as for `download.read`."""
         known = list(known)
         listed = (*known, *(book.people.values() if book else ()))
-        found = download.read(path, ids, skip, {s.id: s.name for s in listed if s.lms == "Canvas"})
+        found = download.read(path, ids, skip, {s.id: s.name for s in listed if s.lms == "Canvas"}, other_ids)
         register = cls(found.handins, book, known, groups_file.read(groups) if groups else None)
         register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
         return register
@@ -116,13 +128,17 @@ class Register:
         for student in members or [handed.student]:
             entry = Entry(student=student, group=group if members else "", labels=handed.labels)
             attempts = handed.attempts
+            entry.participant = student.id if student.lms == "Moodle" else ""
             if self.book and (row := self.book.find(student)):
                 listed = self.book.people[row]
                 if student.lms == "Canvas" and student.name and not is_called(student.name, listed.name):
                     self._unlisted.append(student.name)
                 entry.person = row
-                entry.student = replace(student, name=listed.name or student.name, email=listed.email)
+                entry.student = replace(
+                    student, name=listed.name or student.name, email=listed.email, also=listed.also
+                )
                 if student.lms in ("", "Moodle") and (arrival := self.book.arrival(row)):
+                    entry.participant = listed.id
                     attempts = tuple(replace(attempt, arrival=arrival) for attempt in attempts)
             found.append((entry, replace(handed, attempts=attempts)))
         return found
@@ -163,26 +179,44 @@ class Register:
             known = None
             entry.flags.append(
                 "This could be any of several students, so it has a new row in grades.csv. "
-                "Pass the LMS's sheet with --gradebook every time, which tells them apart."
+                "Pass the LMS's sheet with --gradebook every time, which tells them apart. "
+                "To say whose it is, use --join."
             )
         if entry.group and (other := self.entries.get((known or student).id)):
             other.flags.append(f"They also have a part in the work of {entry.group}, which was not counted.")
             return
+        if known and known.id in self.entries and not entry.person:
+            entry.flags.append(f"This seems to be a second hand-in of {known.who}, and has a new row.")
         if known and known.id not in self.entries:
-            if known.id != student.id and sheet.key(known.id) == sheet.key(student.id):
-                entry.flags.append(f"The hand-in {student.id} was taken for {known.id}'s.")
+            is_alike = sheet.key(known.id) == sheet.key(student.id)
+            is_theirs = student.id in (known.email, *known.also)
+            if known.id != student.id and (is_alike or not (student.lms or entry.person or is_theirs)):
+                entry.flags.append(f"The hand-in {student.id} was taken for that of {known.who}.")
             # A name from a sheet is better than one from a file's name.
-            name = (student.name if entry.person else "") or known.name or student.name
+            name = (student.name if entry.person or is_blind(known) else "") or known.name or student.name
             student = Student(
-                id=known.id, name=name, lms=known.lms or student.lms, email=student.email or known.email
+                id=known.id,
+                name=name,
+                lms=known.lms or student.lms,
+                email=student.email or known.email,
+                also=tuple(dict.fromkeys((*known.also, *student.also))),
             )
         elif student.id in self._known.by_id or student.id in self.entries:
             free = (id for n in count(2) if (id := f"{student.id}~{n}") not in self._known.by_id)
             student = replace(student, id=next(id for id in free if id not in self._taken))
             self._taken.add(student.id)
+        elif not known and not student.lms and not entry.person and self._from_lms:
+            self._strangers.append(student.id)
         entry.student = student
         self.entries[student.id] = entry
         self.handins.append(replace(handed, student=student))
+
+    def note_groups(self, groups: dict[str, str]) -> None:
+        """Bring an assignment's groups, which are by student, up to date."""
+        for id, entry in self.entries.items():
+            groups.pop(id, None)
+            if entry.group:
+                groups[id] = letters(entry.group)
 
     def lookup(self, typed: str) -> list[Student]:
         """Who an id, a name or an email address that the teacher typed can mean."""

@@ -19,6 +19,10 @@ class Roster:
         self._notes = notes
         self._pages = {person.page.casefold() for person in notes.people.values()}
 
+    @property
+    def students(self) -> list[Student]:
+        return [person.student for person in self._notes.people.values()]
+
     def enrol(self, student: Student) -> None:
         known = self._notes.people.get(student.id)
         self._notes.people[student.id] = Person(student, known.page if known else self._new_page(student.id))

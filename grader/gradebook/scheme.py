@@ -111,6 +111,12 @@ class Scheme:
     def owners(self, ids: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(map(self.owner, ids)))
 
+    def summed(self, ids: list[str]) -> list[str]:
+        """One id as it is, or the units that several make up. Nothing, if they leave out part of one."""
+        covered = {topic.id for id in ids for topic in self.unit(id).topics}
+        whole = all(topic.id in covered for id in self.owners(ids) for topic in self.unit(id).topics)
+        return ids if len(ids) == 1 else self.owners(ids) * whole
+
     def counted(self, ids: Collection[str]) -> frozenset[str]:
         """Those of the units that count toward their sum. A lone exercise that a quiz asks does not."""
         units = [self.units[id] for id in ids if id in self.units]

@@ -31,10 +31,6 @@ class Scopes:
         if not ids:
             raise ValueError(f"The row does not say which work it is about. {_REMEDY}")
         self.now[student] = Scope(cells, ids)
-        if len(ids) == 1:
-            return ids
-        units = scheme.owners(ids)
-        covered = {topic.id for id in ids for topic in scheme.unit(id).topics}
-        if any(topic.id not in covered for id in units for topic in scheme.unit(id).topics):
+        if not (units := scheme.summed(ids)):
             raise ValueError(f"The row is about {', '.join(ids)}, which have no total together. {_REMEDY}")
         return units

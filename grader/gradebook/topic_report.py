@@ -66,7 +66,7 @@ class _Tally:
         if has_score:
             share = (mark.points or 0) / mark.most if mark.most else mark.passed
             self._bands[min(10, int(10 * share + 1e-9))] += 1
-        if not work or not found or work.fault:
+        if not work or not found or work.fault or mark.excused:
             return
         self._checked += 1
         result = work.record.shown(True)

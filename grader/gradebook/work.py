@@ -1,6 +1,6 @@
 """One student's graded work on one id, and which of two gradings the records keep."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,12 +9,26 @@ from grader.gradebook.record import Intake, Record
 from grader.submissions.download import Arrival
 
 
+class Replaced(Struct, frozen=True):
+    """Work that later work has taken the place of."""
+
+    digest: str = ""
+    arrival: Arrival = Arrival()
+    seen: datetime | None = None
+    typed: datetime | None = None
+    """The time that times.csv gave for it."""
+
+
 class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     record: Record
     intake: Intake = Intake()
     arrival: Arrival = Arrival()
+    """Always its own, and never that of other work."""
     seen: datetime | None = None
     """When this work was first graded. It came in no later than that."""
+    replaced: tuple[Replaced, ...] = ()
+    participant: str = ""
+    """The student's number in the Moodle assignment that it came from."""
     digest: str = ""
     """Of the files and answers. It is empty in work that was taken over from an earlier release."""
     exercise: str = ""
@@ -51,9 +65,42 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return f"{result.diagnosis.message} Read it, and give a score in overrides.csv."
         return self.intake.fault or "the exercise or the grader is at fault."
 
+    def is_same(self, new: "Work") -> bool:
+        """Of work that was taken over, only the code is known, if that."""
+        if self.digest:
+            return self.digest == new.digest
+        old, now = ([file.text for file in work.record.code] for work in (self, new))
+        return self.counts == new.counts and (not old or old == now)
 
-def kept(old: Work | None, new: Work) -> Work:
-    """Only the student's own work, graded, replaces a mark. New work that has no grade makes it pending."""
+    def is_later_than(self, new: "Work") -> bool:
+        """By the LMS's order where it gives one, and else by whether this has replaced that before."""
+        if self.is_same(new) or not self.counts or not new.counts:
+            return False
+        mine, theirs = self.arrival, new.arrival
+        if mine.upload and theirs.upload:
+            return mine.upload > theirs.upload
+        if mine.time and theirs.time and mine.time != theirs.time:
+            return mine.time > theirs.time
+        return any(new.digest == each.digest for each in self.replaced)
+
+    def told(self, arrival: Arrival) -> "Work":
+        """With what the LMS now says about it. The same work, handed in twice, counts from the first time."""
+        old = self.arrival
+        # A worksheet that was downloaded before this work came still has the time of the work before it.
+        if not arrival.is_told or (
+            arrival.listed and any(arrival.time == r.arrival.time for r in self.replaced)
+        ):
+            return self
+        if old.is_told and not old.draft and not _is_correction(old, arrival):
+            arrival = replace(_first(old, arrival), upload=max(old.upload, arrival.upload))
+        return replace(self, arrival=arrival)
+
+
+def kept(old: Work | None, new: Work, typed: datetime | None = None) -> Work:
+    """Only the student's own work, graded, replaces a mark. New work that has no grade makes it pending.
+
+    `typed` is the time that times.csv has given for the old work.
+    """
     if old is None:
         return new
     id = new.record.id
@@ -62,12 +109,19 @@ def kept(old: Work | None, new: Work) -> Work:
         if not new.intake.refused:
             return old
         return _flagged(old, f"{id} keeps its mark, as a later hand-in was refused: {new.intake.trouble}")
-    if old.digest in (new.digest, "") and new.fault and old.counts and not old.fault:
+    if old.is_later_than(new):
+        return old
+    if old.is_same(new) and new.fault and old.counts and not old.fault:
         return _flagged(old, f"{id} keeps its mark, as it could not be graded again: {new.fault}")
-    told = [work.arrival for work in (new, old) if work.arrival != Arrival()] or [Arrival()]
-    if old.digest == new.digest:  # the same work, handed in twice, counts from the first time
-        return replace(new, arrival=min(told, key=_earliness), seen=old.seen)
-    return replace(new, arrival=told[0]) if old.counts else new
+    arrival = new.arrival
+    # The names in a download tell its hand-in, also after the teacher has mended a file in it.
+    if old.is_same(new) or (
+        arrival == old.arrival and (arrival.upload or arrival.time) and not arrival.listed
+    ):
+        new = replace(new, participant=new.participant or old.participant)
+        return replace(new, arrival=old.arrival, seen=old.seen, replaced=old.replaced).told(arrival)
+    replaced = (*old.replaced, Replaced(old.digest, old.arrival, old.seen, typed))
+    return replace(new, arrival=Arrival() if arrival.is_told else arrival, replaced=replaced).told(arrival)
 
 
 def _flagged(work: Work, flag: str) -> Work:
@@ -75,5 +129,15 @@ def _flagged(work: Work, flag: str) -> Work:
     return replace(work, flags=(*others, flag))
 
 
-def _earliness(arrival: Arrival) -> tuple[bool, bool, str]:
-    return bool(arrival.late), not arrival.time, arrival.time.isoformat() if arrival.time else ""
+def _is_correction(old: Arrival, new: Arrival) -> bool:
+    """Whether two worksheets give one moment in two time zones, which differ by quarters of an hour."""
+    if not (old.listed and new.listed and old.time and new.time) or (old.late is False and new.late):
+        return False
+    shift = abs(new.time - old.time)
+    return shift < timedelta(days=1) and not shift % timedelta(minutes=15)
+
+
+def _first(old: Arrival, new: Arrival) -> Arrival:
+    if old.time and new.time:
+        return new if new.time < old.time else old
+    return min(old, new, key=lambda arrival: (bool(arrival.late), not arrival.time))

@@ -24,6 +24,13 @@ class Student(Struct, frozen=True, kw_only=True):
     name: str = ""
     lms: str = ""
     email: str = ""
+    also: tuple[str, ...] = ()
+    """Other ids and names that are known to be theirs."""
+
+    @property
+    def lms_id(self) -> str:
+        """Its form in `also`. Canvas's 42 is not whoever has 42 as a student number."""
+        return f"{self.lms}:{self.id}"
 
     @property
     def who(self) -> str:
@@ -39,6 +46,17 @@ class Arrival(Struct, frozen=True, kw_only=True):
     """By the LMS's own deadline for this student."""
     time: datetime | None = None
     """Without `tzinfo`, it is the time on the LMS's clock, whose zone the LMS does not give."""
+    upload: int = 0
+    """Canvas's number for the last of its files. It grows with time."""
+    listed: bool = False
+    """The time is from a worksheet, which may be older or newer than the download."""
+    draft: bool = False
+    for_later: bool = False
+    """It was handed in to an assignment with a later deadline."""
+
+    @property
+    def is_told(self) -> bool:
+        return self.late is not None or self.time is not None
 
 
 class Attempt(Struct, frozen=True):
@@ -68,14 +86,19 @@ class Download(Struct, frozen=True):
 
 
 def read(
-    path: Path, ids: Sequence[str], skip: Iterable[Path] = (), names: Mapping[str, str] | None = None
+    path: Path,
+    ids: Sequence[str],
+    skip: Iterable[Path] = (),
+    names: Mapping[str, str] | None = None,
+    other_ids: Sequence[str] = (),
 ) -> Download:
-    """`ids` are what is to be graded. `skip` names what may lie among the hand-ins and is not one.
+    """`ids` are what is to be graded, and `other_ids` the rest of the course.
 
-    `names` are those of the class, by id, as far as they are known.
+    `skip` names what may lie among the hand-ins and is not one. `names` are those of the class, by id, as
+    far as they are known.
     """
     root = open_tree(path, frozenset(str(place.resolve()) for place in skip))
-    nodes, passed_over = _class_level(root, ids)
+    nodes, passed_over = _class_level(root, [*ids, *other_ids])
     if _is_one_students(nodes):
         raise GradeError(
             f"{path} looks like one student's folder, not a class. Name the folder that holds a folder for "
@@ -131,7 +154,7 @@ def _handin(student: Student, nodes: list[Node], labels: dict[Node, lms.Label], 
     for _, entries in sorted(attempts.items(), key=lambda item: item[0], reverse=True):
         files = tuple(node.renamed(label.file) for node, label in entries if label.file is not None)
         last = max((label for _, label in entries), key=lambda label: label.upload)
-        newest_first.append(Attempt(files, Arrival(late=last.late, time=last.time)))
+        newest_first.append(Attempt(files, Arrival(late=last.late, time=last.time, upload=last.upload)))
     return Handin(
         student, tuple(newest_first), problem, tuple(labels[node] for node in nodes if node in labels)
     )

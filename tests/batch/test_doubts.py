@@ -104,4 +104,4 @@ def test_a_students_own_names_and_dates_say_nothing_about_time(plan, room):
     own = room.zip({"HW_ada_attempt_2020-01-01-00-00-00_hw.py": "a = 1"})
     names = {"HW_ada_attempt_2020-01-01-00-00-00_work.zip": own}
     planned = plan(names, "hw", prefix="ada_LATE_1815_52_")
-    assert (planned.tasks[0][0].student, planned.arrival) == ("1815", download.Arrival(late=True))
+    assert (planned.tasks[0][0].student, planned.arrival) == ("1815", download.Arrival(late=True, upload=52))

@@ -130,7 +130,7 @@ def test_the_worksheet_gives_the_time_of_the_hand_in_and_not_of_the_grade(regist
     (handed,) = register(
         [("Al Ek", 7)], sheet.replace(",-\n", ',"Friday, 22 January 2027, 9:00 AM"\n')
     ).handins
-    assert handed.attempts[0].arrival == Arrival(late=late, time=datetime(2027, 1, 18, 23, 58))
+    assert handed.attempts[0].arrival == Arrival(late=late, time=datetime(2027, 1, 18, 23, 58), listed=True)
 
 
 @pytest.mark.parametrize(

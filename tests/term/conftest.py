@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shutil
+from datetime import datetime
 
 import pytest
 from support import grade, write
@@ -51,6 +52,32 @@ class Term:
 
     def week1(self, *names, work=RIGHT):
         return {f"{name}/{id}.py": work for name in names for id in ("one", "two")}
+
+    def canvas(self, *rows, columns="Loops (1),Lists (2)", most="10,10"):
+        """Writes an export, and gives the options for it. A row is `Ada,101,ada,,7,`."""
+        head = f"Student,ID,SIS Login ID,Section,{columns}\nPoints Possible,,,,{most}\n"
+        write(self.root, {"sheet.csv": head + "".join(f"{row}\n" for row in rows)})
+        return "--gradebook", "sheet.csv"
+
+    def moodle(self, *rows):
+        """The same for a worksheet. A row is what `line` takes."""
+
+        def line(number, name, time="25 10:00", status="Submitted for grading", comment=""):
+            when = datetime.strptime(f"2021-01-{time}", "%Y-%m-%d %H:%M")
+            email = f"{name.split()[0].lower()}@example.org"
+            came = f'"{when:%A, %d %B %Y, %H:%M}"'
+            return f"Participant {number},{name},{email},{status},,10.00,Yes,{came},-,{comment}\n"
+
+        head = "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Changeable,Submitted,Graded"
+        write(self.root, {"sheet.csv": f"{head},Feedback comments\n" + "".join(line(*row) for row in rows)})
+        return "--gradebook", "sheet.csv"
+
+    def from_moodle(self, number, name, code=RIGHT, ids=("three",)):
+        return {f"{name}_{number}_assignsubmission_file/{id}.py": code for id in ids}
+
+    def sent(self, column="Grade"):
+        """A column of the file for the LMS."""
+        return [row[column] for row in self.table("gradebook.csv") if row.get("ID") != ""]
 
     def edit(self, name, old, new):
         path = self.course / name

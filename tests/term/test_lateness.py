@@ -65,7 +65,7 @@ def test_the_same_work_counts_from_its_first_time_and_new_work_from_its_own(term
     term.batch(blackboard("ada", "25-10-00", term.HALF) | blackboard("bob", "25-10-00", term.HALF), "week2")
     term.batch(blackboard("ada", "26-10-00", term.HALF) | blackboard("bob", "26-10-00", term.RIGHT), "week2")
     assert term.grades("week2") == {"ada": "5", "bob": "7.5"}
-    term.batch({"bob/three.py": term.RIGHT + "# mended by the teacher\n"}, "week2")
+    term.batch(blackboard("bob", "26-10-00", term.RIGHT + "# mended by the teacher\n"), "week2")
     assert term.grades("week2")["bob"] == "7.5"
 
 

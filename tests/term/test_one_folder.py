@@ -65,7 +65,7 @@ def test_a_broken_exercise_keeps_old_marks_and_leaves_new_work_pending(term):
     assert term.grades("one", "week1", "total") == {"ada": "6 10 10", "bob": "- - -"}
     assert "ada: week1: one keeps its mark" in said
     (term.course / "exercises/one/checks.py").unlink()
-    assert "attention" not in term.batch({**term.week1("ada", "bob"), "bob/one.py": term.HALF}, "week1")
+    assert "keeps its mark" not in term.batch({**term.week1("ada", "bob"), "bob/one.py": term.HALF}, "week1")
     assert [after for after, _ in term.history("bob", "one")] == ["6", "pending", "3"]
 
 

@@ -41,6 +41,7 @@ def test_scores_set_adjustments_follow_and_excused_work_is_left_out(term):
     term.say(overrides=HEADER + rows, times="student,assignment,time\n" + late)
     term.batch(term.week1(*"abcdefg", work=term.HALF), "week1")
     assert term.grades("two", "week1")["g"] == "0 3"
+    term.say(times="student,assignment,time\n" + late.replace("12:00", "13:00"))
     term.batch(term.week1(*"abcdef"), "week1")
     assert list(term.grades("one", "week1", "total", "out_of").values())[:6] == [
         "3 6 6 10",

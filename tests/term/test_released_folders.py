@@ -44,6 +44,26 @@ def test_the_folder_opens_without_its_cache_and_grades_csv_is_not_left_stale(old
     assert [path.read_bytes() for path in old.out.glob("grades.*.csv")] == [before[1]]
 
 
+def test_scores_that_no_file_gives_any_more_are_kept_until_the_teacher_says_otherwise(old):
+    before = old.grades("extra", "bonus")
+    old.say(overrides="student,exercise,score,comment\n101,extra,,Seen.\n")
+    said = old.batch(None)
+    assert "no longer give 2 scores" in said and "moved" not in said
+    assert old.grades("extra", "bonus") == before
+    assert old.grades("total") == {"101": "13.5", "102": "6", "103": "0"}
+    old.say(overrides="student,exercise,score\n101,extra,2\n")
+    assert "extra 1.5 -> 2 (override)" in old.batch(None)
+    (old.out / "taken-over.csv").unlink()
+    old.batch(None)
+    assert old.grades("total") == {"101": "14", "102": "7", "103": "0"}
+
+
+def test_a_row_that_was_there_at_the_takeover_can_be_taken_back(old):
+    old.batch(None)
+    old.say(overrides="")
+    assert "extra 1.5 -> 1 (override)" in old.batch(None)
+
+
 def test_edits_by_hand_are_still_kept(old):
     old.say(grades="mine\n")
     assert "edited by hand" in old.batch(None)
@@ -65,4 +85,4 @@ def test_records_that_are_lost_later_are_not_mixed_up_with_the_old_release(old):
     assert "overrides.csv:3: The row does not say which work" in old.batch(None, code=2)
     old.say(overrides="")
     assert "edited" not in old.batch(None)
-    assert old.grades("total") == {"101": "3", "102": "2", "103": "0"}
+    assert old.grades("total") == {"101": "3.5", "102": "2", "103": "0"}

@@ -1,0 +1,137 @@
+"""Which work the LMS's sheet is for: an assignment, or only some of its exercises."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from grader.batch.term import Term
+from grader.errors import GradeError
+from grader.gradebook.exported import CanvasGradebook, Gradebook, MoodleWorksheet
+from grader.gradebook.register import Register
+from grader.gradebook.scheme import Scheme, Topic
+
+_SAMPLE = 20
+"""So many students' participant numbers tell one Moodle assignment from another."""
+
+
+def aim(term: Term, register: Register, topics: Mapping[str, Topic]) -> None:
+    """`topics` are those of this run. With none, the sheet is for what the out folder holds."""
+    book, notes = register.book, term.records.notes
+    if not book:
+        return
+    scheme = Scheme(term.course, {**notes.topics, **topics})
+    if isinstance(book, CanvasGradebook):
+        _aim_canvas(book, scheme, list(topics), notes.columns)
+    else:
+        is_download = any(entry.labels for entry in register.entries.values())
+        _aim_moodle(book, scheme, list(topics), _fits(term, register, list(scheme.graded)), is_download)
+
+
+def _aim_canvas(book: CanvasGradebook, scheme: Scheme, run: list[str], taken: dict[str, list[str]]) -> None:
+    """`taken` has the ids whose total each column has had. It is brought up to date."""
+    ids = run or list(scheme.graded)
+    named, wholes, parts = (
+        _titles(scheme, each) for each in (_gathered(scheme, ids), scheme.owners(ids), ids)
+    )
+    titles = named
+    if not book.wanted:
+        titles = next(
+            (each for each in (named, wholes, parts) if book.own_columns(each).keys() == each.keys()), wholes
+        )
+    book.aim(titles, _is_apart(scheme, list(titles)))
+    if run and (book.wanted or book.guessed):
+        (column,) = book.columns.values()
+        title = book.rows[0][column]
+        if taken.get(title) == list(wholes) or list(book.own_columns(wholes).values()) == [column]:
+            book.aim(wholes)
+        elif book.guessed and named != wholes:
+            raise _whole_or_part(book, scheme, ids)
+        taken[title] = list(book.titles)
+
+
+def _aim_moodle(
+    book: Gradebook, scheme: Scheme, run: list[str], fits: Mapping[str, bool], is_download: bool
+) -> None:
+    ids = run or [id for id in scheme.graded if fits.get(id) or not fits]
+    if not ids or (not is_download and {fits.get(id) for id in ids} == {False}):
+        raise GradeError(
+            f"{book.path} is the worksheet of another assignment: the work came under other participant "
+            "numbers. Download the worksheet of its own assignment, or name this one's hand-ins and id."
+        )
+    rest = [topic.id for id in scheme.owners(ids) for topic in scheme.unit(id).topics if topic.id not in ids]
+    verdicts = {fits.get(id) for id in rest}
+    in_doubt = None in verdicts and False not in verdicts and not book.wanted
+    apart = _is_apart(scheme, ids) or (not run and not fits and len(scheme.units) > 1)
+    book.aim(_titles(scheme, _gathered(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart)
+    if in_doubt and run:
+        raise _whole_or_part(book, scheme, ids)
+
+
+def take_times(term: Term, register: Register) -> Iterator[str]:
+    """Give the work that the out folder holds its times from a worksheet. Yields what is in doubt."""
+    book, later = register.book, []
+    if not isinstance(book, MoodleWorksheet):
+        return
+    units = list(map(term.scheme.unit, book.titles))
+    zone = next((each.due.tzinfo for each in term.course.assignments.values() if each.due), None)
+    for student, row in register.rows(term.roster.students).items():
+        arrival, number = book.arrival(row), book.people[row].id
+        came = arrival.time.replace(tzinfo=zone) if arrival.time and zone else None
+        found = (term.records.work(student.id, topic.id) for unit in units for topic in unit.topics)
+        works = [w for w in found if w and (w.participant == number or not (w.participant or w.replaced))]
+        # What had been graded by then did not come in at that time.
+        works = [w if came and w.seen and w.seen < came <= term.now else w.told(arrival) for w in works]
+        for work in works:
+            term.records.keep(work)
+        is_other = came and works and all(work.arrival.time != arrival.time for work in works)
+        if is_other and student.id not in register.entries:
+            later.append(student.who)
+    if later:
+        yield (
+            f"The worksheet's time is not that of the work that was graded, for: {'; '.join(later)}. "
+            "If they have handed in again, download their work and grade it."
+        )
+
+
+def _fits(term: Term, register: Register, ids: Sequence[str]) -> dict[str, bool]:
+    """For each id that came from Moodle, whether it came under this worksheet's participant numbers."""
+    book = register.book
+    found: dict[str, bool] = {}
+    assert book
+    numbers = {
+        student.id: book.people[row].id for student, row in register.rows(term.roster.students).items()
+    }
+    own = {each.id: {each.id, *each.also} for each in term.roster.students}
+    for id in ids:
+        for student in [each for each in numbers if each in term.records.seals[id]][:_SAMPLE]:
+            work = term.records.work(student, id)
+            if work and work.participant:
+                found[id] = found.get(id, False) or work.participant == numbers[student]
+            elif work and not work.digest and numbers[student] in own[student]:  # it was taken over
+                found[id] = True
+    return found
+
+
+def _gathered(scheme: Scheme, ids: Sequence[str]) -> list[str]:
+    """With each assignment in place of its exercises, if they are all there."""
+    whole = {id for id in scheme.owners(ids) if all(topic.id in ids for topic in scheme.unit(id).topics)}
+    return list(dict.fromkeys(scheme.owner(id) if scheme.owner(id) in whole else id for id in ids))
+
+
+def _titles(scheme: Scheme, ids: Sequence[str]) -> dict[str, str]:
+    return {id: scheme.unit(id).title for id in ids}
+
+
+def _is_apart(scheme: Scheme, ids: Sequence[str]) -> bool:
+    owners = scheme.owners(ids)
+    return len(owners) > 1 and not scheme.course.assignments.keys().isdisjoint(owners)
+
+
+def _whole_or_part(book: Gradebook, scheme: Scheme, ids: Sequence[str]) -> GradeError:
+    part, whole, column = (
+        ", ".join(ids),
+        ", ".join(scheme.owners(ids)),
+        book.rows[0][max(book.columns.values())],
+    )
+    return GradeError(
+        f"Is {book.path} for all of {whole}, or for {part} alone? For all of it, name {whole} in place of "
+        f'{part}. For {part} alone, add --column "{column}".'
+    )

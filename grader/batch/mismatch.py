@@ -1,0 +1,39 @@
+"""Refuses a download that is for other work than the ids name. It would give a class zeros."""
+
+from collections.abc import Collection, Mapping
+
+from grader.course.course import Course
+from grader.errors import GradeError
+from grader.gradebook.register import Entry
+
+_CLASS = 3
+"""When so many hand-ins all lack the work, the fault is not theirs."""
+_AHEAD = 10
+"""One student in so many may have worked ahead."""
+
+
+def refuse(
+    course: Course, ids: Collection[str], entries: Mapping[str, Entry], real: Collection[tuple[str, str]]
+) -> None:
+    """`real` has each student and id for which work of their own was found."""
+    weeks = {id: set(week.work).intersection(ids) for id, week in course.assignments.items()}
+    weeks = {id: own for id, own in weeks.items() if own}
+    for name, own in (weeks or {", ".join(ids): set(ids)}).items():
+        lacking, zeros, other = set(), set(), set()
+        for student, entry in entries.items():
+            found = [entry.intakes[id] for id in own if (student, id) in real or entry.intakes[id].refused]
+            if not found or (entry.other_work and all(intake.fault for intake in found)):
+                lacking.add(student)
+                if entry.other_work or any((student, id) in real for id in ids):
+                    other.add(student)
+                if not found:
+                    zeros.add(student)
+        have = len(entries) - len(lacking)
+        is_for_other = other & zeros and len(other) >= max(_AHEAD * have, 1 if weeks else 2)
+        if is_for_other or (not have and len(lacking) >= _CLASS):
+            few = f"Only {have} of {len(entries)} hand-ins had" if have else "No hand-in has"
+            holds = " They hold work for other exercises." * bool(other)
+            raise GradeError(
+                f"{few} work for {name}, so nothing was graded.{holds} Check the download and the id. "
+                "Where a 0 is right, give it in overrides.csv."
+            )
