@@ -81,8 +81,7 @@ def take_times(term: Term, register: Register) -> Iterator[str]:
         works = [w if came and w.seen and w.seen < came <= term.now else w.told(arrival) for w in works]
         for work in works:
             term.records.keep(work)
-        is_other = came and works and all(work.arrival.time != arrival.time for work in works)
-        if is_other and student.id not in register.entries:
+        if came and works and all(work.arrival.time != arrival.time for work in works):
             later.append(student.who)
     if later:
         yield (
@@ -99,13 +98,12 @@ def _fits(term: Term, register: Register, ids: Sequence[str]) -> dict[str, bool]
     numbers = {
         student.id: book.people[row].id for student, row in register.rows(term.roster.students).items()
     }
-    own = {each.id: {each.id, *each.also} for each in term.roster.students}
     for id in ids:
         for student in [each for each in numbers if each in term.records.seals[id]][:_SAMPLE]:
             work = term.records.work(student, id)
             if work and work.participant:
                 found[id] = found.get(id, False) or work.participant == numbers[student]
-            elif work and not work.digest and numbers[student] in own[student]:  # it was taken over
+            elif work and not work.digest and numbers[student] == student:  # it was taken over
                 found[id] = True
     return found
 

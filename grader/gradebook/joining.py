@@ -37,7 +37,7 @@ class Joiner:
                 if self._are_rivals(first, other):
                     self._doubtful.append((other, first))
                 else:
-                    self._join(other, self._named(first.id))
+                    self._join(other, self._records.notes.people[first.id].student)
 
     def doubts(self) -> Iterator[str]:
         """Rows that may be one student's."""
@@ -74,8 +74,14 @@ class Joiner:
 
     def _join(self, student: Student, into: Student) -> None:
         records, notes = self._records, self._records.notes
-        for id in (id for id in notes.topics if student.id in records.seals[id]):
+        for id in notes.topics:
             works = [(found, each) for each in (student, into) if (found := records.work(each.id, id))]
+            if not works:
+                continue
+            if (student.id + into.id).isdecimal():  # only its row told the Moodle number of work taken over
+                works = [
+                    (w if w.digest or w.participant else replace(w, participant=s.id), s) for w, s in works
+                ]
             (kept, whose), *later = sorted(works, key=lambda pair: pair[0].seen or _LONG_AGO)
             for new, _ in later:
                 kept = work.kept(kept, new, self._history.typed_time(whose, id))

@@ -70,11 +70,13 @@ def test_blind_work_takes_all_that_was_decided_to_the_students_own_row(term, mor
 
 
 def test_an_old_weeks_numbers_are_raised_and_its_worksheet_joins_them(term):
-    term.batch(term.week1("7"), "week1")
+    term.batch({"7/extra.py": term.RIGHT}, "extra")
+    term.batch({"27/bonus.py": term.HALF}, "bonus")
     (term.out / "records.sqlite").unlink()
-    assert "only a number" in term.batch(term.from_moodle(27, "Ada Byron"), "week2")
-    assert "only a number" not in term.batch(None, *term.moodle((7, "Ada Byron", "18 10:00")))
-    assert (term.grades("total"), term.sent()) == ({"27": "20"}, ["10"])
+    said = term.batch(term.from_moodle(27, "Ada Byron"), "week2")
+    assert "only a number, and Moodle numbers each assignment anew: 7." in said
+    assert "only a number" not in term.batch(None, *term.moodle((7, "Ada Byron")))
+    assert (term.grades("total"), term.sent()) == ({"27": "13"}, ["10"])
 
 
 def test_lost_records_lose_no_score_and_no_student(term):
