@@ -12,7 +12,7 @@ import msgspec
 from grader import cells
 
 MOST_CELLS = 5000
-_CHECK_CALL = re.compile(r"grader\.check\(([^()]{0,500})")
+_CHECK_CALL = re.compile(r"(?m)^[^#\n]{0,200}?grader\.check\(([^()]{0,500})")
 _PART = re.compile(r"""(?:^|,|\bpart\s*=)\s*["']([^"'\n]+)["']""")
 
 

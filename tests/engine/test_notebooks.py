@@ -152,7 +152,8 @@ def test_a_check_can_type_to_a_notebook_that_it_imports(tmp_path):
     "first",
     [
         ["answer = 42", "grader.check('work', 'q1', student='s1')"],
-        ["answer = 42", "# grader.check(\n  'work',\n  part='q1',\n)"],
+        ["answer = 42", "grader.check(\n  'work',\n  part='q1',\n)"],
+        ["# grader.check('work', 'q1')", "answer = 42"],
         ["answer = 42\ngrader.check('work', 'q1')"],
         ["answer = 1", "grader.check('work', 'q1')", "answer = 42", "grader.check('work', 'q1')"],
         ["answer = 42"],
