@@ -176,7 +176,7 @@ def test_a_bom_and_windows_line_ends_change_nothing(tmp_path):
         (CASE + "prints: 3\n", "under an item of `cases`"),
         (CASE + "seconds: 3\n", "under `limits`"),
         (CASE + "timeout: 3\n", "limits: {seconds: ...}"),
-        (CASE + "colour: red\n", "tolerance, why, title."),
+        (CASE + "colour: red\n", "why, title, files, hidden_files."),
     ],
 )
 def test_an_unknown_key_is_traced_to_what_was_meant(tmp_path, spec, said):

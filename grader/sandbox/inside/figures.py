@@ -11,6 +11,7 @@ from typing import Any
 MAX_FIGURES = 4
 """How many become pictures for the feedback."""
 MAX_SHOWN = 200
+_DPI = 80
 _PYPLOT = "matplotlib.pyplot"
 
 
@@ -69,7 +70,10 @@ def prepare() -> None:
         with suppress(Exception):
             # The first figure loads the backend and the fonts.
             pyplot.plot([0, 1])
-            pyplot.savefig(io.BytesIO(), format="png", dpi=10)
+            pyplot.bar(["a"], [1])
+            pyplot.xlabel("x")
+            import_module("pickle").dumps(pyplot.gcf())
+            pyplot.savefig(io.BytesIO(), format="png", dpi=_DPI)
             pyplot.close("all")
             manage = partial(_new_manager, pyplot.new_figure_manager)
             vars(pyplot).update(show=_show, switch_backend=_keep_backend, new_figure_manager=manage)
@@ -124,7 +128,7 @@ def pictures() -> tuple[bytes, ...]:
     for figure in shown()[:MAX_FIGURES]:
         with suppress(Exception):
             file = io.BytesIO()
-            figure.savefig(file, format="png", dpi=80)
+            figure.savefig(file, format="png", dpi=_DPI)
             found.append(file.getvalue())
     return tuple(found)
 
