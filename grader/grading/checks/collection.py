@@ -40,7 +40,7 @@ class Collection:
         with suppress(Exception):  # a fault of the checks is reported when a submission meets it
             seen: set[str] = set()
             are_inert = [self._warm_up(name, seen) for name in self._modules]
-            if all(are_inert):
+            if all(are_inert) or bridge.setup.derived:  # a master's test cells are all inside functions
                 self._collect()
                 self.is_personal = False
 
