@@ -1,10 +1,10 @@
 """Which work the LMS's sheet is for: an assignment, or only some of its exercises."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from grader.batch.term import Term
 from grader.errors import GradeError
-from grader.gradebook.exported import CanvasGradebook, Gradebook, MoodleWorksheet
+from grader.gradebook.exported import CanvasGradebook, Gradebook
 from grader.gradebook.register import Register
 from grader.gradebook.scheme import Scheme, Topic
 
@@ -63,31 +63,6 @@ def _aim_moodle(
     book.aim(_titles(scheme, _gathered(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart)
     if in_doubt and run:
         raise _whole_or_part(book, scheme, ids)
-
-
-def take_times(term: Term, register: Register) -> Iterator[str]:
-    """Give the work that the out folder holds its times from a worksheet. Yields what is in doubt."""
-    book, later = register.book, []
-    if not isinstance(book, MoodleWorksheet):
-        return
-    units = list(map(term.scheme.unit, book.titles))
-    zone = next((each.due.tzinfo for each in term.course.assignments.values() if each.due), None)
-    for student, row in register.rows(term.roster.students).items():
-        arrival, number = book.arrival(row), book.people[row].id
-        came = arrival.time.replace(tzinfo=zone) if arrival.time and zone else None
-        found = (term.records.work(student.id, topic.id) for unit in units for topic in unit.topics)
-        works = [w for w in found if w and (w.participant == number or not (w.participant or w.replaced))]
-        # What had been graded by then did not come in at that time.
-        works = [w if came and w.seen and w.seen < came <= term.now else w.told(arrival) for w in works]
-        for work in works:
-            term.records.keep(work)
-        if came and works and all(work.arrival.time != arrival.time for work in works):
-            later.append(student.who)
-    if later:
-        yield (
-            f"The worksheet's time is not that of the work that was graded, for: {'; '.join(later)}. "
-            "If they have handed in again, download their work and grade it."
-        )
 
 
 def _fits(term: Term, register: Register, ids: Sequence[str]) -> dict[str, bool]:

@@ -5,11 +5,14 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from grader.batch import times
 from grader.batch.term import Term
 from grader.gradebook import work
+from grader.gradebook.decisions import Decisions
+from grader.gradebook.register import Entry
 from grader.gradebook.scheme import Scheme, Unit
 from grader.gradebook.work import Work
-from grader.submissions.download import Arrival, Student
+from grader.submissions.download import Arrival
 
 _CAME_ALONG = (
     "New work for {0} came along with later work, after its deadline, and was not counted. "
@@ -18,6 +21,10 @@ _CAME_ALONG = (
 _OLDER = (
     "These hand-ins for {0} are older than the work that has the mark, which stays and was not graded again. "
     "To regrade it, give the later hand-ins of"
+)
+_OVERRIDDEN = (
+    "Your earlier score for {0} still counts, although new work has come. "
+    "To count that work, remove the score from your overrides. It is from"
 )
 
 
@@ -41,9 +48,9 @@ class Entering:
         self.stayed = 0
         self._left: dict[str, dict[str, None]] = defaultdict(dict)
 
-    def enter(self, student: Student, new: Work) -> bool:
-        """Says whether the work has a say in the mark."""
-        term, id = self._term, new.record.id
+    def enter(self, entry: Entry, new: Work, rezoned: bool) -> bool:
+        """Says whether the work has a say in the mark. `rezoned` is as for `Work.told`."""
+        term, student, id = self._term, entry.student, new.record.id
         old, unit = term.records.work(student.id, id), term.scheme.units[term.scheme.owner(id)]
         is_same = bool(old and old.is_same(new))
         if unit.id in self.past and old and is_same:
@@ -56,14 +63,24 @@ class Entering:
             for_later = not (old and is_same and old.arrival.is_told) and self._is_for_later(new, unit)
             if for_later or self._several:
                 new = replace(new, arrival=Arrival(upload=new.arrival.upload, for_later=for_later))
+        if old and (times.is_after(term, new.arrival, old) if is_same else _settles(old, new)):
+            new = replace(new, arrival=old.arrival)
+        elif old and not is_same and new.arrival.listed and not entry.labels and not old.arrival.time:
+            # This came by another way, and the worksheet's time may be that of the work before it.
+            old = old if old.replaced or times.is_after(term, new.arrival, old) else old.told(new.arrival)
         if old and old.is_later_than(new):
             self._left[_OLDER.format(unit.id)][student.who] = None
             return False
-        kept = work.kept(old, new, term.history.typed_time(student, id))
+        kept = work.kept(old, new, term.history.typed_time(student, id), rezoned)
         term.records.keep(kept)
         self.stayed += kept is old
         if kept is not old and unit.id not in self.past:
             self.given.add((student.id, id))
+        if new.is_real and not is_same:
+            overrides = term.inputs.decisions.get((student.id, unit.id), Decisions()).overrides
+            for each in {id, unit.id} & overrides.keys():
+                if overrides[each].score and term.history.was_set(student, each):
+                    self._left[_OVERRIDDEN.format(each)][student.who] = None
         return True
 
     def _is_for_later(self, new: Work, unit: Unit) -> bool:
@@ -77,3 +94,10 @@ class Entering:
     @property
     def troubles(self) -> list[str]:
         return [f"{sentence}: {'; '.join(names)}." for sentence, names in self._left.items()]
+
+
+def _settles(old: Work, new: Work) -> bool:
+    """Whether it is a Canvas hand-in that was in doubt, less the files that the teacher has taken out."""
+    mine, theirs = old.arrival, new.arrival
+    is_less = 0 < theirs.upload < mine.upload and theirs.late == mine.late
+    return bool(old.intake.fault) and is_less and not old.has_replaced(new)

@@ -11,6 +11,7 @@ from importlib.machinery import all_suffixes
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from grader.api import Task
 from grader.course import needed
@@ -44,6 +45,15 @@ def of_work(task: Task) -> str:
     return digest(
         msgspec.msgpack.encode([(p.exercise, p.files, p.answer) for p in task.submissions if not p.absent])
     )
+
+
+def of_questions(task: Task) -> dict[str, str]:
+    """The same for each question, if it is a quiz."""
+    return {
+        each.exercise: "" if each.absent else of_work(replace(task, submissions=(each,)))[:12]
+        for each in task.submissions
+        if each.exercise != task.id
+    }
 
 
 def of_libraries() -> str:

@@ -1,6 +1,7 @@
 """Refuses a download that is for other work than the ids name. It would give a class zeros."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from grader.course.course import Course
 from grader.errors import GradeError
@@ -10,6 +11,17 @@ _CLASS = 3
 """When so many hand-ins all lack the work, the fault is not theirs."""
 _AHEAD = 10
 """One student in so many may have worked ahead."""
+
+
+def worked_ahead(course: Course, real: Collection[tuple[str, str]], now: datetime) -> list[str]:
+    """The assignments that are not due yet, and that at most half as many have begun as an earlier one."""
+    dues = {id: week.due for id, week in course.assignments.items() if week.due}
+    begun = {id: len({who for who, each in real if each in course.assignments[id].work}) for id in dues}
+    return [
+        id
+        for id, due in dues.items()
+        if due > now and any(dues[other] < due and 0 < 2 * begun[id] <= begun[other] for other in dues)
+    ]
 
 
 def refuse(

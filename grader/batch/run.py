@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from grader.api import Task, lost
-from grader.batch import aim, fingerprint, mismatch, out, pool, upload
+from grader.batch import aim, fingerprint, mismatch, out, pool, times, upload
 from grader.batch.entering import Entering
 from grader.batch.plan import Planner
 from grader.batch.summary import Summary, class_troubles
@@ -61,6 +61,7 @@ class _Found(NamedTuple):
     """What a hand-in holds for one id."""
 
     digest: str
+    questions: dict[str, str]
     untouched: bool
     is_real: bool
 
@@ -128,7 +129,9 @@ class Batch:
                 entry.intakes[task.id], which = intake, (task.student, task.id)
                 untouched = _is_untouched(self._course, task)
                 is_real = not intake.trouble and not untouched
-                self._found[which] = _Found(fingerprint.of_work(task), untouched, is_real)
+                self._found[which] = _Found(
+                    fingerprint.of_work(task), fingerprint.of_questions(task), untouched, is_real
+                )
                 encoded = msgspec.msgpack.encode(task)
                 key = fingerprint.digest(
                     (fingerprint.of_grader() + self._exercises[task.id]).encode(), encoded
@@ -139,10 +142,10 @@ class Batch:
                 else:
                     self._queued[which] = key
                     self._journal.queue(turn, encoded)
+        real = {which for which, found in self._found.items() if found.is_real}
         if self.topics and not request.ids:
-            self._leave_out_what_nobody_has()
+            self._leave_out_other_weeks(real)
         elif self.topics:
-            real = {which for which, found in self._found.items() if found.is_real}
             mismatch.refuse(self._course, self.topics, register.entries, real)
         register.handins.clear()  # and with them the open zip
         register.flag_doubts(bool(planner.personal))
@@ -157,10 +160,16 @@ class Batch:
         term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
         return len(self._queued)
 
-    def _leave_out_what_nobody_has(self) -> None:
+    def _leave_out_other_weeks(self, real: set[tuple[str, str]]) -> None:
         """A run of the whole course gives no zeros for the weeks to come, or for the wrong course."""
-        begun = {id for (_, id), found in self._found.items() if found.is_real}
-        later = {id for a in self._course.assignments.values() if begun.isdisjoint(a.work) for id in a.work}
+        begun = {id for _, id in real}
+        ahead = mismatch.worked_ahead(self._course, real, self._term.now)
+        self.register.remarks += [
+            f"{id} was left out, since it is not due yet and few have begun it. To grade it, give its id."
+            for id in ahead
+        ]
+        weeks = self._course.assignments.values()
+        later = {id for week in weeks if week.id in ahead or begun.isdisjoint(week.work) for id in week.work}
         if later >= self.topics.keys() or (self._course.bundled and not begun):
             elsewhere = f"\n{ELSEWHERE}" if self._course.bundled else ""
             raise GradeError(
@@ -216,6 +225,7 @@ class Batch:
             participant=entry.participant,
             seen=self._term.now,
             digest=found.digest,
+            questions=found.questions,
             exercise=self._exercises[record.id],
             flags=tuple(entry.flags),
             untouched=found.untouched,
@@ -226,8 +236,13 @@ class Batch:
     def finish(self) -> Summary:
         """Put this run's work in the records, and write the out folder from them."""
         term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
-        self._enter(summary)
-        troubles = [*self.register.remarks, *self._entering.troubles, *aim.take_times(term, self.register)]
+        rezoned = times.may_be_rezoned(term, self.register)
+        self._enter(summary, rezoned)
+        troubles = [
+            *self.register.remarks,
+            *self._entering.troubles,
+            *times.take(term, self.register, rezoned),
+        ]
         publisher = term.work_out()
         self._standings = publisher.standings
         summary.add_students(term, self._standings, self.register.entries, self.topics)
@@ -253,12 +268,12 @@ class Batch:
         summary.remarks += publisher.remarks
         return summary
 
-    def _enter(self, summary: Summary) -> None:
+    def _enter(self, summary: Summary, rezoned: bool) -> None:
         guards = set()
         for student, entry in self.register.entries.items():
             for id in self.topics:
                 new = self._work(self._journal.record(student, id, self._keys[student, id]))
-                if not self._entering.enter(entry.student, new):
+                if not self._entering.enter(entry, new, rezoned):
                     continue
                 guards.add(new.record.guards)
                 problem = new.record.shown(True).first_problem if new.fault else None

@@ -1,6 +1,6 @@
 """What a run has to tell the teacher."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
@@ -11,6 +11,9 @@ from grader.gradebook.history import Change
 from grader.gradebook.score import Score
 from grader.gradebook.standing import Standing
 from grader.report.text import plural
+
+_MOST_APART = 3
+"""When more students than this have one trouble, it takes one line."""
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -30,12 +33,13 @@ class Summary(msgspec.Struct, kw_only=True):
         """`given` are the students of this run, and `ids` its exercises and quizzes."""
         units, untimed = term.scheme.owners(ids), 0
         counted = term.scheme.counted(units)
+        troubled = defaultdict(list)
         for id, standing in standings.items():
             who = standing.person.student.who
             # Of other students and other weeks, only what keeps a mark from being given.
             totals = (t for t in standing.totals.values() if t.pending or (id in given and t.id in units))
-            troubles = dict.fromkeys(trouble for total in totals for trouble in total.troubles)
-            self.troubles += [f"{who}: {trouble}" for trouble in troubles]
+            for trouble in dict.fromkeys(trouble for total in totals for trouble in total.troubles):
+                troubled[trouble].append(who)
             if id in given:
                 own = [standing.mark(each) for each in ids]
                 self.passed.update(mark.id for mark in own if mark.passed)
@@ -44,6 +48,11 @@ class Summary(msgspec.Struct, kw_only=True):
                     total = marks.add_up("", [_so_far(term, id, mark) for mark in own])
                 self.totals.append((who, total, all(mark.passed or mark.excused for mark in own)))
                 untimed += any(standing.totals[unit].lateness.untimed for unit in units)
+        for trouble, names in troubled.items():
+            if names[_MOST_APART:]:
+                self.troubles.append(f"{trouble} This is so for {len(names)} students: {'; '.join(names)}.")
+            else:
+                self.troubles += [f"{who}: {trouble}" for who in names]
         self.moved = term.history.moved()
         if untimed:
             self.remarks.append(

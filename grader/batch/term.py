@@ -32,7 +32,8 @@ class Term:
         self.course, self.folder, self.journal, self.records = course, folder, journal, records
         dues = (assignment.due for assignment in course.assignments.values() if assignment.due)
         self.now = datetime.now(UTC)
-        self.history = History(records, self.now.astimezone(next((due.tzinfo for due in dues), None)))
+        self.zone = next((due.tzinfo for due in dues), None)
+        self.history = History(records, self.now.astimezone(self.zone))
         self._taken = take_over(folder, journal, records, self.history) if records.is_new else Taken()
         if records.is_new and not records.notes.people:
             records.commit()  # or the lines of a run that is cut short would be taken over by the next

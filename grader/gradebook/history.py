@@ -66,6 +66,8 @@ class History:
         causes, outdated = [], []
         for mark in total.marks:
             old, work = self._basis(student, mark.id), works.get(mark.id)
+            if old.work == "" and work and work.digest and work.replaced:
+                old = replace(old, work=None)  # this is no regrade of what was taken over
             given = [each for each in decisions.marks if each.exercise == mark.id]
             new = Basis(
                 work=work.digest if work else None,
@@ -103,6 +105,10 @@ class History:
     def typed_time(self, student: Student, id: str) -> datetime | None:
         """What times.csv said when the mark was last worked out."""
         return self._basis(student, id).time
+
+    def was_set(self, student: Student, id: str) -> bool:
+        """Whether the teacher had set the score when the mark was last worked out."""
+        return self._basis(student, id).override.score is not None
 
     def decided(self) -> set[tuple[str, str]]:
         """By student and id, the marks that the teacher's own scores have changed in this run."""

@@ -61,7 +61,8 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
         if any(each.arrival.is_told or each.typed for each in replaced):
             sheet = " A new worksheet from Moodle gives it too." * any(work.participant for work in untimed)
             return Lateness(days=None, wanted=f"{why} {remedy}{sheet}", said=deadline, doubt=doubt)
-        doubt = f"{why} Like the earlier work, it counts as on time. {remedy}"
+        if not all(each.seen and each.seen <= due for each in replaced):  # or that was only a trial run
+            doubt = f"{why} Like the earlier work, it counts as on time. {remedy}"
     vouched = (each for w in others if w.arrival.upload and w.arrival.late is False for each in w.replaced)
     if unit.late.costs and any(each.seen and each.seen > due for each in vouched):
         doubt = (

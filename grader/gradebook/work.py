@@ -17,6 +17,9 @@ class Replaced(Struct, frozen=True):
     seen: datetime | None = None
     typed: datetime | None = None
     """The time that times.csv gave for it."""
+    questions: dict[str, str] = {}
+    code: tuple[str, ...] = ()
+    """Only of work that was taken over, which has no digest."""
 
 
 class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -31,6 +34,8 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The student's number in the Moodle assignment that it came from."""
     digest: str = ""
     """Of the files and answers. It is empty in work that was taken over from an earlier release."""
+    questions: dict[str, str] = {}
+    """In a quiz, a digest of the work on each question. It is empty for one without an answer."""
     exercise: str = ""
     """The digest of the exercise's files, as they were when it was graded."""
     flags: tuple[str, ...] = ()
@@ -65,46 +70,66 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return f"{result.diagnosis.message} Read it, and give a score in overrides.csv."
         return self.intake.fault or "the exercise or the grader is at fault."
 
+    @property
+    def code(self) -> tuple[str, ...]:
+        return tuple(file.text for file in self.record.code)
+
+    def as_replaced(self) -> Replaced:
+        return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)
+
     def is_same(self, new: "Work") -> bool:
-        """Of work that was taken over, only the code is known, if that."""
+        """Of work that was taken over, the code may be known. Its answers never are."""
         if self.digest:
-            return self.digest == new.digest
-        old, now = ([file.text for file in work.record.code] for work in (self, new))
-        return self.counts == new.counts and (not old or old == now)
+            return self.missing == new.missing and _holds(self, new)
+        if self.code and (self.code != new.code or self.record.result.kind != "quiz"):
+            return self.counts == new.counts and self.code == new.code
+        mine, theirs = self.arrival, new.arrival
+        came_alike = mine.is_told and (mine.late, mine.time) == (theirs.late, mine.time and theirs.time)
+        scores_alike = self.record.result.score == new.record.result.score
+        return self.counts == new.counts and (came_alike or scores_alike)
+
+    def has_replaced(self, other: "Work") -> bool:
+        return any(_holds(each, other) for each in self.replaced)
 
     def is_later_than(self, new: "Work") -> bool:
         """By the LMS's order where it gives one, and else by whether this has replaced that before."""
         if self.is_same(new) or not self.counts or not new.counts:
             return False
         mine, theirs = self.arrival, new.arrival
-        if mine.upload and theirs.upload:
+        if mine.upload and theirs.upload and mine.upload != theirs.upload:
             return mine.upload > theirs.upload
         if mine.time and theirs.time and mine.time != theirs.time:
-            return mine.time > theirs.time
-        return any(new.digest == each.digest for each in self.replaced)
+            return mine.time > theirs.time or (theirs.listed and self.has_replaced(new))
+        return self.has_replaced(new)
 
-    def told(self, arrival: Arrival) -> "Work":
-        """With what the LMS now says about it. The same work, handed in twice, counts from the first time."""
+    def told(self, arrival: Arrival, rezoned: bool = False) -> "Work":
+        """With what the LMS now says about it. The same work, handed in twice, counts from the first time.
+
+        `rezoned` says that the worksheet may be in another time zone than the one before.
+        """
         old = self.arrival
         # A worksheet that was downloaded before this work came still has the time of the work before it.
         if not arrival.is_told or (
             arrival.listed and any(arrival.time == r.arrival.time for r in self.replaced)
         ):
             return self
-        if old.is_told and not old.draft and not _is_correction(old, arrival):
+        if old.is_told and not old.draft and not (rezoned and _is_correction(old, arrival)):
             arrival = replace(_first(old, arrival), upload=max(old.upload, arrival.upload))
         return replace(self, arrival=arrival)
 
 
-def kept(old: Work | None, new: Work, typed: datetime | None = None) -> Work:
+def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bool = False) -> Work:
     """Only the student's own work, graded, replaces a mark. New work that has no grade makes it pending.
 
-    `typed` is the time that times.csv has given for the old work.
+    `typed` is the time that times.csv has given for the old work. `rezoned` is as for `Work.told`.
     """
     if old is None:
         return new
     id = new.record.id
-    is_worse = new.digest != old.digest and new.record.result.score <= old.record.result.score
+    if old.digest and old.is_same(new):
+        new = replace(new, digest=old.digest, questions=old.questions | new.questions)
+    is_other = new.digest != old.digest or new.missing
+    is_worse = is_other and new.record.result.score <= old.record.result.score
     if old.counts and not new.is_real and is_worse:
         if not new.intake.refused:
             return old
@@ -119,9 +144,21 @@ def kept(old: Work | None, new: Work, typed: datetime | None = None) -> Work:
         arrival == old.arrival and (arrival.upload or arrival.time) and not arrival.listed
     ):
         new = replace(new, participant=new.participant or old.participant)
-        return replace(new, arrival=old.arrival, seen=old.seen, replaced=old.replaced).told(arrival)
-    replaced = (*old.replaced, Replaced(old.digest, old.arrival, old.seen, typed))
+        mended = () if old.is_same(new) else (old.as_replaced(),)
+        new = replace(new, arrival=old.arrival, seen=old.seen, replaced=old.replaced + mended)
+        return new.told(arrival, rezoned)
+    replaced = (*old.replaced, replace(old.as_replaced(), arrival=old.arrival, seen=old.seen, typed=typed))
     return replace(new, arrival=Arrival() if arrival.is_told else arrival, replaced=replaced).told(arrival)
+
+
+def _holds(old: Work | Replaced, new: Work) -> bool:
+    """Answers stay the same work when the teacher takes a question out of the quiz, or moves one."""
+    if not old.digest:
+        return bool(old.code) and old.code == new.code and not new.questions
+    return old.digest == new.digest or (
+        bool(old.questions and any(new.questions.values()))
+        and all(old.questions.get(id, "") == digest for id, digest in new.questions.items())
+    )
 
 
 def _flagged(work: Work, flag: str) -> Work:

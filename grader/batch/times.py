@@ -1,0 +1,54 @@
+"""The times in a Moodle worksheet, which may be older or newer than the work in the out folder."""
+
+from collections.abc import Iterator
+
+from grader.batch.term import Term
+from grader.gradebook.exported import MoodleWorksheet
+from grader.gradebook.register import Register
+from grader.gradebook.work import Work
+from grader.submissions.download import Arrival, Student
+
+
+def may_be_rezoned(term: Term, register: Register) -> bool:
+    """Another time zone moves everybody's time. Ask before this run's work is in the records."""
+    return not any(
+        arrival.time and work.arrival.time == arrival.time
+        for _, arrival, works in _rows(term, register)
+        for work in works
+    )
+
+
+def is_after(term: Term, arrival: Arrival, work: Work) -> bool:
+    """Whether the work had been graded by then, and so did not come in at that time."""
+    if not (arrival.listed and arrival.time and work.seen and term.zone):
+        return False
+    return work.seen < arrival.time.replace(tzinfo=term.zone) <= term.now
+
+
+def take(term: Term, register: Register, rezoned: bool) -> Iterator[str]:
+    """Give the work that the out folder holds its times. Yields what is in doubt."""
+    later = []
+    for student, arrival, found in _rows(term, register):
+        works = [work if is_after(term, arrival, work) else work.told(arrival, rezoned) for work in found]
+        for work in works:
+            term.records.keep(work)
+        known = {each.time for work in works for each in (work.arrival, *(r.arrival for r in work.replaced))}
+        if term.zone and arrival.time and works and arrival.time not in known:
+            later.append(student.who)
+    if later:
+        yield (
+            f"The worksheet's time is not that of the work that was graded, for: {'; '.join(later)}. "
+            "If they have handed in again, download their work and grade it."
+        )
+
+
+def _rows(term: Term, register: Register) -> Iterator[tuple[Student, Arrival, list[Work]]]:
+    """Each student in the worksheet, with what it says, and the work that this can be about."""
+    book = register.book
+    if not isinstance(book, MoodleWorksheet):
+        return
+    ids = [topic.id for id in book.titles for topic in term.scheme.unit(id).topics]
+    for student, row in register.rows(term.roster.students).items():
+        found, number = (term.records.work(student.id, id) for id in ids), book.people[row].id
+        works = [w for w in found if w and (w.participant == number or not (w.participant or w.replaced))]
+        yield student, book.arrival(row), works
