@@ -132,7 +132,8 @@ def _cost(attempt: Attempt, steps: int) -> float:
     values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
     # A list or a text that came back shortened was too long to quote.
     bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)
-    cells = bool(attempt.verdict.notebook) * (1 + 19 * bool(libraries))
+    count = len(attempt.verdict.notebook)
+    cells = count and max(4 + count / 5, 20 * bool(libraries))
     cells_cost = cells * (attempt.exercise.limits.cell_seconds / Limits().cell_seconds) ** 2
     costs = (size / 20_000, _LIMIT_COST * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
     return max(1, cells_cost, *costs)
