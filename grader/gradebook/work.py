@@ -78,10 +78,10 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)
 
     def is_same(self, new: "Work") -> bool:
-        """Of work that was taken over, the code may be known. Its answers never are."""
+        """Of work that was taken over, only the code is known, if that."""
         if self.digest:
             return self.missing == new.missing and _holds(self, new)
-        if self.code and (self.code != new.code or self.record.result.kind != "quiz"):
+        if self.code:
             return self.counts == new.counts and self.code == new.code
         mine, theirs = self.arrival, new.arrival
         came_alike = mine.is_told and (mine.late, mine.time) == (theirs.late, mine.time and theirs.time)
@@ -154,7 +154,7 @@ def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bo
 def _holds(old: Work | Replaced, new: Work) -> bool:
     """Answers stay the same work when the teacher takes a question out of the quiz, or moves one."""
     if not old.digest:
-        return bool(old.code) and old.code == new.code and not new.questions
+        return bool(old.code) and old.code == new.code
     return old.digest == new.digest or (
         bool(old.questions and any(new.questions.values()))
         and all(old.questions.get(id, "") == digest for id, digest in new.questions.items())

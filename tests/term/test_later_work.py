@@ -162,13 +162,12 @@ def test_answers_keep_their_time_when_the_quiz_is_changed(term):
     assert term.history("7", "quiz")[1] == ("1", "changed exercise")
 
 
-def test_new_answers_do_not_take_the_time_of_those_that_were_taken_over(term):
-    term.edit("course.yaml", "[three]", "[quiz]")
-    ask(term, "a", "b")
-    term.batch({"a_1_1_answers.yaml": "answers:\n  quiz.a: 2\n"}, "week2")
-    (term.out / "records.sqlite").unlink()
-    term.batch({"a_LATE_1_2_answers.yaml": "answers:\n  quiz.a: 2\n  quiz.b: 2\n"}, "week2")
-    assert term.grades("quiz", "week2") == {"1": "2 -"}
+def test_new_work_does_not_take_the_time_of_work_whose_code_is_lost(term):
+    term.batch(term.from_moodle(*ADA, term.HALF), "week2", *term.moodle(ADA))
+    for name in ("records.sqlite", ".journal.sqlite"):
+        (term.out / name).unlink()
+    term.batch(term.from_moodle(*ADA), "week2", *term.moodle((*ADA, "27 10:00", LATE)))
+    assert term.sent() == ["5"]
 
 
 def test_the_download_that_was_taken_over_leaves_later_work(term):
