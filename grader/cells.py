@@ -77,6 +77,11 @@ def at(cells: Iterable[Cell], line: int) -> Cell | None:
     return next((cell for cell in cells if cell.holds(line)), None)
 
 
+def position(cells: Sequence[Cell], label: str | None) -> int | None:
+    """Of the last cell that has this label itself."""
+    return max((n for n, cell in enumerate(cells) if label in cell.labels), default=None)
+
+
 def labelled(cells: Sequence[Cell], label: str | None) -> int:
     """How many cells come before the last place with this label. All of them, if there is none."""
     steps = {label: 0, f"{BEFORE}{label}": 0, f"{AFTER}{label}": 1}
@@ -85,13 +90,21 @@ def labelled(cells: Sequence[Cell], label: str | None) -> int:
 
 
 def with_places_of(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
-    """The place of a starter's cell that was deleted is before the next one that was kept."""
-    found = list(cells)
-    kept = {label.removeprefix(AFTER): n for n, cell in enumerate(cells) for label in cell.labels}
+    """Keeps the starter's places through a student's edits.
+
+    A `grader.check` of the student's own moves no place that a cell marks. A label that was wiped still marks
+    its cell, and the place of a cell that was deleted is before the next one that was kept.
+    """
+    given, present = ({label for cell in each for label in cell.labels} for each in (starter, cells))
+    added = {AFTER + label for label in given & present} - given
+    found = [cell._replace(labels=tuple(each for each in cell.labels if each not in added)) for cell in cells]
+    kept = {label.removeprefix(AFTER): n for n, cell in enumerate(found) for label in cell.labels}
     lost: list[str] = []
     for cell in starter:
         own = [label for label in cell.labels if label != TEST and not label.startswith(TEXT)]
+        lost += (BEFORE + label for label in own if label not in kept and not label.startswith(AFTER))
         if lost and (n := next((kept[label] for label in own if label in kept), None)) is not None:
             found[n], lost = found[n]._replace(labels=(*found[n].labels, *lost)), []
-        lost += (BEFORE + name for label in own if (name := label.removeprefix(AFTER)) not in kept)
+        checked = (label.removeprefix(AFTER) for label in own if label.startswith(AFTER))
+        lost += (BEFORE + name for name in checked if name not in kept)
     return found

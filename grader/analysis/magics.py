@@ -14,9 +14,13 @@ _OPTIONS = re.compile(r"(?:-[nrplsTD] ?[\w.]+\s+|--?[a-z][a-z-]*\s+)*")
 _HARMLESS = frozenset(
     {"matplotlib", "pip", "conda", "pwd", "cd", "ls", "who", "whos", "autoreload", "precision", "pinfo"}
     | {"pinfo2", "html", "HTML", "markdown", "latex", "javascript", "js", "svg", "bash", "sh", "autosave"}
+    | {"cat", "lsmagic"}
 )
+# IPython evaluates what is in braces. A mere name, as in `!{sys.executable} -m pip`, calls nothing.
+_EXPANSION = re.compile(r"\{(?![\w.]+\})")
 _HARMLESS_LINES = re.compile(
     r"""(?:re)?load_ext (?:autoreload|grader)|config InlineBackend\.figure_formats? ?= ?[\w'"\[\], ]+"""
+    r"|config (?:IP)?Completer\.\w+ ?= ?(?:True|False)"
 )
 
 
@@ -72,7 +76,7 @@ class _Unwrapper(ast.NodeTransformer):
         if len(texts) < len(arguments) or not texts or not all(type(text) is str for text in texts):
             return statement
         name, line, body = [*map(str, texts), "", ""][:3]
-        has_expansion = "{" in (line or name) and name not in _WRAPPING  # IPython evaluates what is in braces
+        has_expansion = name not in _WRAPPING and _EXPANSION.search(line or name)
         is_idle = (
             how in ("system", "getoutput") or name in _HARMLESS or _HARMLESS_LINES.fullmatch(f"{name} {line}")
         )

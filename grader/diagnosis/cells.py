@@ -45,9 +45,8 @@ def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> 
     binders = [program.statement(binder) for binder in program.bindings[program.tree].get(name, [])]
     failures = {seen.cell: seen for seen in attempt.verdict.failed_cells}
     escaped = re.escape(name)
-    sets = re.compile(
-        rf"^\s*(?:(?:def|class|import|from .* import.*|import .* as) +{escaped}\b|{escaped} *=)", re.M
-    )
+    defines = rf"(?:def|class|import|from .* import.*|import .* as) +{escaped}\b"
+    sets = re.compile(rf"^[ \t]*(?:{defines}|(?:\w+, *)*{escaped}(?:, *\w+)* *=)", re.M)
     for cell in reversed(attempt.verdict.notebook):
         if before and before.cell and cell.line >= before.cell.line:
             continue
@@ -57,9 +56,8 @@ def _lost_in(attempt: Attempt, name: str, before: Observation | None = None) -> 
             return failed
         if ends and failed and max(ends) >= _stop(attempt, failed):
             return failed
-        if (
-            ends and name != attempt.seen.unknown_name
-        ):  # else that cell comes after the check, and has not run
+        # A cell that sets the very name that is missing comes after the check, and has not run.
+        if ends and name != attempt.seen.unknown_name:
             return None
     return None
 

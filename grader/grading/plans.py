@@ -49,7 +49,7 @@ def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
     """A read-only cell runs as the starter has it. Of several copies, the last one is that cell."""
     found = list(cells.split(code))
     for label, source in notebook.locked(exercise.notebook).items() if exercise.notebook else ():
-        if (at := cells.labelled(found, label)) < len(found):
+        if (at := cells.position(found, label)) is not None:
             found[at] = found[at]._replace(source=source)
     return tuple(cells.with_places_of(cells.split(exercise.starter.get(exercise.main, b"")), found))
 

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from grader.sandbox.inside.tables import kind_of
@@ -45,7 +45,8 @@ def _note(value: Any, names: dict[str, Any], later: Callable[[Undo], None]) -> I
     if kind_of(value) == "ndarray":
         later(partial(value.__setitem__, ..., value.copy()))
     elif kind_of(value) in ("DataFrame", "Series"):
-        later(partial(_refill, vars(value), dict(vars(value.copy()))))
+        # A copy lacks the student's own attributes, and its flags point back to the copy.
+        later(partial(_refill, vars(value), vars(value) | vars(value.copy()) | {"_flags": value.flags}))
     elif isinstance(value, random.Random):
         later(partial(value.setstate, value.getstate()))
     elif kind.__module__.startswith("numpy.random"):
@@ -63,6 +64,8 @@ def _note(value: Any, names: dict[str, Any], later: Callable[[Undo], None]) -> I
                 later(partial(setattr, value, name, vars(value)[name]))
             return [*vars(value).values(), *value.__bases__]
     elif isinstance(value, dict | list | set | deque | bytearray):
+        if isinstance(value, dict):
+            later(partial(_reorder, value, list(value)))
         later(partial(_refill, value, contents := dict(value) if isinstance(value, dict) else list(value)))
         held += contents.values() if isinstance(contents, dict) else contents
     elif isinstance(value, tuple | frozenset):
@@ -74,6 +77,11 @@ def _note(value: Any, names: dict[str, Any], later: Callable[[Undo], None]) -> I
         or "__wrapped__" in getattr(value, "__dict__", ())
     ):
         held += [kind, getattr(value, "__dict__", None)]
+        for slot in (each for base in kind.__mro__ for each in vars(base).values()):
+            if isinstance(slot, MemberDescriptorType):
+                with suppress(AttributeError):  # it has no value yet
+                    held.append(slot.__get__(value))
+                    later(partial(slot.__set__, value, held[-1]))
     return held
 
 
@@ -89,6 +97,11 @@ def _reach_of(function: FunctionType, names: dict[str, Any], later: Callable[[Un
         codes += (constant for constant in code.co_consts if isinstance(constant, CodeType))
         held += map(names.get, code.co_names)
     return held
+
+
+def _reorder(mapping: dict[Any, Any], keys: list[Any]) -> None:
+    for key in keys if list(mapping) != keys else ():
+        mapping[key] = mapping.pop(key)
 
 
 def _refill(container: Any, contents: Any) -> None:

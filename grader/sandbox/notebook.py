@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from grader.cells import TEST, Cell, label, labelled
+from grader.cells import TEST, Cell, label, labelled, position
 from grader.sandbox import scratch
 from grader.sandbox.context import Record
 from grader.sandbox.fork_server import Sandbox
@@ -110,9 +110,10 @@ class NotebookSession(Session):
         """Each cell has its own limits, and its own record, so that its trouble fails no check."""
         cells, record = run.cells, self.record
         stop = self._stop if run.stdin is None else None
-        until = labelled(cells, stop)
-        if self._instead and any(stop in cell.labels for cell in cells[until : until + 1]):
+        if self._instead and (until := position(cells, stop)) is not None:
             run.replaced.add(until)
+        else:
+            until = labelled(cells, stop)
         if run.position > until:
             raise _Restart
         if run.position == until:

@@ -53,6 +53,17 @@ def test_students_get_the_scores_of_the_tool_that_the_master_was_written_for(tmp
     assert {key: scores[key] for key in wanted} == pytest.approx(wanted)
 
 
+def test_a_part_may_be_checked_under_the_id_of_its_test_cell(tmp_path):
+    master = notebook(
+        answer("runs = []", "cell-0123456789"),
+        graded("runs.append(1)", "q1"),
+        "import grader\ngrader.check('lab', 'q1')",
+        answer("b = 2", "second"),
+        graded("assert (b, runs) == (2, [1])", "q2"),
+    )
+    assert result_of(course_of(tmp_path / "course", master)).score == 2
+
+
 @pytest.mark.parametrize("name", ["NBGRADER", "OTTER"])
 def test_a_release_has_no_secret_and_runs_the_visible_tests(tmp_path, name):
     root = course_of(tmp_path / "course", getattr(masters, name), masters.DATA | {"key.csv": "SECRET"})

@@ -97,6 +97,18 @@ def test_a_cell_that_the_sandbox_refuses_gives_no_grade_where_something_fails(tm
         ("import os; os.chdir('/content/drive/MyDrive')", True),
         ("!mkdir out\nopen('out/plot.png', 'w')", True),
         ("!pip list\nopen('out/plot.png', 'w')", False),
+        ("!cat a.csv | wc -l\n!python --version\nopen('b.csv')", False),
+        ("!{sys.executable} -m pip install 'x>=1' > /dev/null\nopen('b.csv')", False),
+        ("!head a.csv > b.csv\nopen('b.csv')", True),
+        ("!ls && unzip a.zip\nopen('b.csv')", True),
+        ("said = !unzip a.zip\nopen('b.csv')", True),
+        ("import os; os.system('unzip a.zip'); open('b.csv')", True),
+        ("%cd /content/drive/MyDrive\nopen('b.csv')", True),
+        ("raise ConnectionError('staged')", False),
+        ("!pip install pandaz\nimport pandaz", True),
+        ("import np", False),
+        ("import CSV", False),
+        ("import statistcs", False),
         ("import pandaz", False),
         ("import os.paths", False),
     ],
@@ -119,6 +131,30 @@ def test_a_library_or_a_download_that_is_not_here_earns_no_zero(tmp_path, line, 
 )
 def test_a_library_that_nothing_missed_leaves_the_grade(tmp_path, cell, is_broken):
     assert run(tmp_path, work(cell, DOUBLE), cases=CASES).broken == is_broken
+
+
+def test_a_shell_line_cannot_have_made_a_file_for_an_earlier_cell(tmp_path):
+    verdict = run(
+        tmp_path, work(DOUBLE, f"open('b.csv')\n{HALF}", "!jupyter nbconvert work.ipynb"), cases=CASES
+    )
+    assert causes(verdict) == ["", "missing"]
+
+
+@pytest.mark.parametrize(
+    "key, others, is_broken",
+    [
+        ("next(iter(got))", ["README.md"], True),
+        ("next(iter(got))", [], False),
+        ("'b.csv'", ["README.md"], False),
+    ],
+)
+def test_which_of_several_files_was_uploaded_is_not_guessed(tmp_path, key, others, is_broken):
+    code = work(f"from google.colab import files\ngot = files.upload()\ndata = got[{key}]")
+    starter = dict.fromkeys(["b.csv", *others], b"1") | work("")
+    cases = [Case(call="data", returns="b'2'")]
+    verdict = run(tmp_path, code, cases=cases, starter=starter)
+    assert (verdict.broken, verdict.passed) == (is_broken, False)
+    assert not run(tmp_path, code, cases=cases, starter=starter, solution=code).broken
 
 
 def test_a_notebook_for_colab_and_elsewhere_finds_its_data(tmp_path):
@@ -164,6 +200,14 @@ def test_a_check_keeps_its_place_through_ordinary_edits(tmp_path, first):
     checks = "import pytest\n@pytest.mark.before_cell('q1')\ndef test_it(student):\n    assert student.answer == 42\n"
     starter = work("answer = ...", {"id": "check", "source": "grader.check('work', 'q1')"}, second)
     assert run(tmp_path, work(*first, second), checks, starter=starter).passed
+
+
+@pytest.mark.parametrize("tags, last", [(["q1"], "grader.check('work', 'q1')"), ([], "pass")])
+def test_a_tags_place_outlasts_an_added_check_and_wiped_metadata(tmp_path, tags, last):
+    checks = "import pytest\n@pytest.mark.before_cell('q1')\ndef test_it(student):\n    assert student.answer == 42\n"
+    starter = work("answer = ...", {"source": "answer = ...", "metadata": {"tags": ["q1"]}})
+    code = work("answer = 42", {"source": "answer = 7", "metadata": {"tags": tags}}, last)
+    assert run(tmp_path, code, checks, starter=starter).passed
 
 
 def test_a_figure_is_checked_as_it_was_shown(tmp_path):

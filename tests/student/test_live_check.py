@@ -136,7 +136,8 @@ def test_what_a_check_changes_is_put_back(course):
             assert student.find() is student.MISSING
             student.model.fit([[1], [2]], [100, 200])
             student.rng.random()
-            student.table.loc[0, "a"] = student.array[0] = 9
+            student.table.loc[0, "a"] = student.array[0] = student.point.x = 9
+            student.stock.pop("a")
     """
     write(course, {"exercises/hw/exercise.yaml": "title: T\n", "exercises/hw/visible_checks.py": checks})
     work = """
@@ -149,6 +150,10 @@ class Counter:
         return Counter.count
 seen, MISSING, rng, array = [], Counter(), np.random.default_rng(1), np.zeros(1)
 table = pd.DataFrame({"a": [0]})
+class Point:
+    __slots__ = ("x", "y")
+point, stock = Point(), {"a": 1, "b": 2}
+point.x, table.name = 1, "mine"
 @functools.lru_cache(0)
 def cached(x):
     seen.append(x)
@@ -158,6 +163,7 @@ def find(default=MISSING):
 model = LinearRegression().fit([[1], [2]], [1, 2])
 """
     state = "print(Counter.count, seen, round(model.coef_[0]), array, table.a[0], rng.random())"
+    state += "; table.flags.allows_duplicate_labels = True; print(table.name, point.x, stock)"
     *_, first, second, after = outputs(course, work, "grader.check('hw')", "grader.check('hw')", state)
     assert "Passed so far" in first and first == second
     assert after == outputs(course, work, state)[-1]

@@ -123,8 +123,14 @@ def test_forbid_doubts_what_it_cannot_see_through(course, cell):
 
 def test_forbid_has_no_doubt_about_everyday_lines(course):
     lines = "!pip install x\n%load_ext autoreload\n%load_ext grader\n"
+    lines += "!{sys.executable} -m pip install x\n%cat a.csv\n%config Completer.use_jedi = False\n"
     lines += "import grader\ndisplay(1)\ngrader.check('hw')"
     assert graded(course, "Task 1: prices", lines, *SOLUTION)["passed"]
+
+
+def test_a_name_is_traced_to_an_unreadable_cell_that_sets_several(course):
+    found = graded(course, SOLUTION[0], "count, total = 3, sum(prices", SOLUTION[2])["diagnosis"]
+    assert "Cell 2 did not get as far as setting `total`" in found["message"]
 
 
 def test_verify_points_at_the_cell_of_the_solution(course):
