@@ -22,6 +22,9 @@ MODULES = {
     "contextlib": "contextmanager|suppress",
     "dataclasses": "dataclass|field|fields|asdict|astuple|replace",
     "functools": "cache|cached_property|cmp_to_key|lru_cache|partial|reduce|total_ordering",
+    "google.colab": "drive|files",
+    "google.colab.drive": "mount",
+    "google.colab.files": "download|upload",
     "grader": "check",
     "io": "StringIO",
     "IPython.display": "display|clear_output|HTML|Image|Latex|Markdown|Math",
@@ -57,6 +60,8 @@ def is_member(module: str, name: str) -> bool:
         )
     if module not in MODULES:
         return False
+    if module.startswith("google."):  # the sandbox has a stand-in for it
+        return re.fullmatch(MODULES[module], name) is not None
     real = import_module(module)
     if not hasattr(real, name):
         return True

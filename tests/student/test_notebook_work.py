@@ -125,7 +125,8 @@ def test_forbid_has_no_doubt_about_everyday_lines(course):
     lines = "!pip install x\n%load_ext autoreload\n%load_ext grader\n"
     lines += "!{sys.executable} -m pip install x\n%cat a.csv\n%config Completer.use_jedi = False\n"
     lines += "import grader\ndisplay(1)\ngrader.check('hw')"
-    assert graded(course, "Task 1: prices", lines, *SOLUTION)["passed"]
+    colab = "from google.colab import drive, files\ndrive.mount('/content/drive')\nfiles.upload()"
+    assert graded(course, "Task 1: prices", colab, lines, *SOLUTION)["passed"]
 
 
 def test_a_name_is_traced_to_an_unreadable_cell_that_sets_several(course):
