@@ -177,7 +177,7 @@ class Source(Struct, frozen=True, kw_only=True):
 
         return structs.replace(
             self,
-            title=fill(self.title, ("title",)),
+            title=self.title and fill(self.title, ("title",)),  # None if it could not be read
             task=rewrite(self.task, fill),
             starter=rewrite_code(self.starter, lambda code, file: fill(code, ("starter",), file)),
             notebook=self.notebook

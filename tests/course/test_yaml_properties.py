@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import REPOSITORY, write
@@ -35,3 +36,9 @@ def test_a_damaged_spec_loads_or_gets_a_message(tmp_path_factory, spec, random):
     with suppress(GradeError):
         loaded = course.quiz("x", "ada") if name.startswith("quiz") else course.exercise("x", "ada")
         assert loaded.title
+
+
+def test_a_spec_with_variables_and_no_title_gets_a_message(tmp_path):
+    spec = "kind: number\nvariables: {n: [1, 2]}\nanswer: 1\n"
+    with pytest.raises(GradeError, match="title"):
+        Course(write(tmp_path, {"exercises/x/exercise.yaml": spec})).exercise("x", "ada")
