@@ -219,7 +219,7 @@ def test_a_figure_is_checked_as_it_was_shown(tmp_path):
     code = work(
         "import matplotlib.pyplot as plt\nfig, ax = plt.subplots()\nax.plot([1])",
         "ax.set_xlabel('never shown')",
-        "plt.plot([1]); plt.plot([2]); display(plt.gcf()); plt.clf()",
+        "plt.plot(['a'], [1]); plt.plot([2]); display(plt.gcf()); plt.clf()",
         "fig, ax = plt.subplots()\nax.plot([1])\nfig",
         "ax.set_xlabel('again')\nfig",
     )

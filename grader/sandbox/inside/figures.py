@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 MAX_FIGURES = 4
@@ -22,8 +23,7 @@ class Shown:
         self.original, self._manager, self._pickle = figure, figure.canvas.manager, b""
         self._figure = figure
         if may_change:
-            with suppress(Exception):  # it may hold a lambda
-                self._pickle = import_module("pickle").dumps(figure)
+            self._pickle = _pickled(figure)
             figure.stale = False  # matplotlib sets this at any change
 
     @property
@@ -46,6 +46,18 @@ class Shown:
     def repeats(self, figure: Any) -> bool:
         """Whether showing a figure now shows this again. If it has changed, this keeps its old state."""
         return self.figure is figure
+
+
+def _pickled(figure: Any) -> bytes:
+    """Empty if it holds what cannot be pickled, such as a lambda."""
+    pickler = import_module("pickle").Pickler(file := io.BytesIO())
+    # An axis of categories holds a counter, which Python 3.14 does not pickle by itself.
+    counters = {count: lambda counter: (count, (int(repr(counter)[len("count(") : -1]),))}
+    pickler.dispatch_table = import_module("copyreg").dispatch_table | counters
+    with suppress(Exception):
+        pickler.dump(figure)
+        return file.getvalue()
+    return b""
 
 
 def add(shown: list[Shown], figure: Any, may_change: bool = True) -> None:
@@ -72,7 +84,7 @@ def prepare() -> None:
             pyplot.plot([0, 1])
             pyplot.bar(["a"], [1])
             pyplot.xlabel("x")
-            import_module("pickle").dumps(pyplot.gcf())
+            _pickled(pyplot.gcf())
             pyplot.savefig(io.BytesIO(), format="png", dpi=_DPI)
             pyplot.close("all")
             manage = partial(_new_manager, pyplot.new_figure_manager)
