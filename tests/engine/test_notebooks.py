@@ -332,6 +332,19 @@ def test_checks_get_each_figure_and_a_call_starts_a_new_one(tmp_path):
     assert (causes(verdict), len(verdict.figures)) == (["", "", ""], 3)
 
 
+def test_what_a_python_file_has_shown_stays_open_for_every_check(tmp_path):
+    code = "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()\n"
+    checks = """
+        import matplotlib.pyplot as plt
+        import pytest
+        @pytest.mark.parametrize("turn", [1, 2])
+        def test_it(student, turn):
+            student.plt
+            assert len(plt.gca().lines) == 1
+    """
+    assert causes(run(tmp_path, code, checks, starter=code)) == ["", ""]
+
+
 def test_a_notebook_and_a_file_are_graded_side_by_side(tmp_path):
     exercise = exercise_in(tmp_path, CHECKS, cases=[*CASES, Case(call="display", raises="NameError")])
     with Engine([tmp_path / "course"]) as engine:

@@ -42,7 +42,7 @@ class Child(Peer):
         self._streams = Streams(self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
         self._shell: Any = None
-        self._reopening = figures.Reopening()
+        self._reopening: figures.Reopening | None = None
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
             "getattr": _getattr,
@@ -153,7 +153,8 @@ class Child(Peer):
         self._streams.room = output_bytes
         self.codec.release(unused)
         self._watchdog.begin()
-        self._reopening.new_check()
+        if self._reopening is not None:  # a Python file's figures stay open, as under plain pytest
+            self._reopening.new_check()
         if self._launch.steps is not None:
             self._tracer.count_steps(self._launch.steps, lambda stuck: self._stop("steps", stuck=stuck))
 
@@ -222,12 +223,9 @@ class Child(Peer):
         sys.argv[1:] = arguments
         module = types.ModuleType("__main__")
         self._start_shell(module, os.path.join(self._launch.folder, self._launch.main + ".ipynb"))
-        self.operations["call"] = partial(self._call_in_notebook, self.operations["call"])
+        self._reopening = figures.Reopening()
+        self.operations["call"] = partial(_call_in_notebook, self._reopening, self.operations["call"])
         return module
-
-    def _call_in_notebook(self, call: Any, function: Any, *rest: Any) -> Any:
-        self._reopening.before_call(function)
-        return call(function, *rest)
 
     def _cell(self, source: str, line: int, most: int, prelude: str) -> str | None:
         """Run a cell, or its first `most` statements. Returns what it raised."""
@@ -305,6 +303,11 @@ class Child(Peer):
             self._streams.feed(stdin)
         value = module_names.evaluate(module, statements, expression, self._launch.redefined)
         return _runner().run(value) if type(value) is types.CoroutineType else value
+
+
+def _call_in_notebook(reopening: figures.Reopening, call: Any, function: Any, *rest: Any) -> Any:
+    reopening.before_call(function)
+    return call(function, *rest)
 
 
 def _report(facts: object) -> str:
