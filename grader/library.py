@@ -1,6 +1,5 @@
 """What `grader.grade` does: the same as `grade ID PATH --json`, but it asks nothing and writes nothing."""
 
-import os
 from pathlib import Path
 
 from grader import api
@@ -8,15 +7,14 @@ from grader.cli import ci
 from grader.cli.common import open_course
 from grader.cli.work import warn_if_unconfined
 from grader.course.kind import Unreadable
+from grader.course.locate import from_environment
 from grader.errors import GradeError
 from grader.report.result import Result
 from grader.workspace.workspace import Workspace
 
 
 def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | None) -> Result:
-    if named is None and (chosen := os.environ.get("GRADE_COURSE")):
-        named = Path(chosen)
-    course = open_course(named, around=[path] if ci.active() else [])
+    course = open_course(named or from_environment(), around=[path] if ci.active() else [])
     handed_back = ci.active() if reveal is None else not reveal
     audience = api.Audience.STUDENT if handed_back else api.Audience.TEACHER
     workspace = Workspace(course, path, nested=ci.active() or path.is_dir(), keep=False, audience=audience)

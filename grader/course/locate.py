@@ -1,5 +1,6 @@
 """Finding the course. Its checks are trusted code, so a submission must never supply it."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,11 @@ def find_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Itera
         passed_over.append(folder)
     root = bundled_root()
     return Found(root, tuple(folder for folder in passed_over if folder != root), bundled=True)
+
+
+def from_environment() -> Path | None:
+    """The course that `GRADE_COURSE` names, for callers that have no `--course`."""
+    return Path(named) if (named := os.environ.get("GRADE_COURSE")) else None
 
 
 def is_course(folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """What `grader.check` does."""
 
-import os
 from pathlib import Path
 
 from IPython.core.getipython import get_ipython
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from grader import api
 from grader.course import kinds
 from grader.course.course import Course
-from grader.course.locate import find_course
+from grader.course.locate import find_course, from_environment
 from grader.course.model import Exercise
 from grader.errors import GradeError
 from grader.grading import cases, engine, plans
@@ -35,7 +34,7 @@ def check(id: str, part: str, named: Path | None, student: str) -> None:
             f"grader.check works in a notebook. For a file, run `grade {id}`, or call grader.grade."
         )
     try:
-        found = find_course(named or (Path(chosen) if (chosen := os.environ.get("GRADE_COURSE")) else None))
+        found = find_course(named or from_environment())
         course = Course(found.root, bundled=found.bundled)
         shown = _shown(course, _exercise(course, id, part, student), history.of(shell))
     except GradeError as error:

@@ -32,7 +32,7 @@ def run(exercise: Exercise, session: LiveSession) -> Report:
     assert exercise.visible_checks is not None
     bridge = _Bridge(setup_of(exercise, exercise.visible_checks, None))  # type: ignore[arg-type]
     host = _Host(bridge, session, Run(Job(session.plan, None, {}, part=exercise.only_part)))
-    arguments = [*pytest_internals.OPTIONS, "-c", os.devnull, "--rootdir", bridge.folder, "--noconftest"]
+    arguments = pytest_internals.options(bridge.folder)
     with _imports_undone(bridge):
         pytest.main(arguments, plugins=[host, host.plugin, capturing])
     if host.error is not None:
@@ -125,7 +125,7 @@ class _Host:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
-        session.config.option.trace = session.config.option.usepdb = False  # for the absent debugger
+        pytest_internals.without_debugger(session)
         try:
             self._bridge.install()
             checks = Collection(session, self._bridge, _Loader(self._bridge, self._session))

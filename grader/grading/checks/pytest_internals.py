@@ -4,6 +4,7 @@ The runner calls pytest's hooks itself, since pytest's reports format the source
 and must never be shown. What pytest would do as it made those reports is done here.
 """
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,17 @@ _NEEDED = {
     *("mark", "main", "runner", "fixtures", "helpconfig", "python", "skipping", "unittest"),
     *("legacypath", "tmpdir", "monkeypatch", "recwarn", "subtests"),
 }
-OPTIONS = [f"-pno:{name}" for name in config.default_plugins if name not in _NEEDED]
+
+
+def options(folder: str) -> list[str]:
+    """pytest's command line for the checks in a folder: no settings, and only the plugins that they need."""
+    unneeded = (f"-pno:{name}" for name in config.default_plugins if name not in _NEEDED)
+    return [*unneeded, "-c", os.devnull, "--rootdir", folder, "--noconftest"]
+
+
+def without_debugger(session: pytest.Session) -> None:
+    """The other plugins read these options of the debugger's, which is left out."""
+    session.config.option.trace = session.config.option.usepdb = False
 
 
 class _Imported(pytest.Module):

@@ -69,7 +69,7 @@ def _serve_exercise(pipes: Pipes, setup: Setup) -> bool:
     sys.path[:] = [folder, *settings.path]
     os.chdir(folder)
     server = _Server(pipes, setup)
-    arguments = [*pytest_internals.OPTIONS, "-c", os.devnull, "--rootdir", folder, "--noconftest"]
+    arguments = pytest_internals.options(folder)
     warnings.simplefilter("ignore")  # as pytest keeps them off the captured streams
     pytest.main(arguments, plugins=[server, server.plugin, capturing])
     if not server.is_done:
@@ -94,7 +94,7 @@ class _Server:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
-        session.config.option.trace = session.config.option.usepdb = False  # for the absent debugger
+        pytest_internals.without_debugger(session)
         bridge, loader = self._bridge, Loader(self._bridge)
         bridge.install()
         process_state.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.loading else 0)
