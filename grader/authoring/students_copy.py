@@ -9,7 +9,7 @@ from grader import cells
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code
-from grader.course.model import Case, Exercise, Files, Limits, handed_out, main_file
+from grader.course.model import Case, Exercise, Files, Limits, handed_out
 from grader.course.problems import SpecError
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
@@ -34,7 +34,7 @@ def quiz_file(quiz: QuizSpec, sources: tuple[Source, ...], grader: Grader) -> by
     for source in sources:
         if source.place:
             spec, starter = _visible(source, grader)
-            code = {"starter": starter[main_file(source.id)].decode()} if starter else {}
+            code = {"starter": starter[source.main].decode()} if starter else {}
             questions.append({"id": source.id.partition(".")[2], **spec, **code})
         else:
             questions.append(source.id)
@@ -47,7 +47,7 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     task, first = source.task, source.version(0)
     table = _Table(source)
     kind, starter = kinds.of(first), source.starter
-    main = main_file(source.id)
+    main = source.main
     if source.master:
         is_solved = first.is_checked and not source.master.hides_code
     else:
@@ -71,7 +71,7 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
         "hints": [table.hide(hint) for hint in task.hints],
         "mistakes": _mistakes(source, grader, table) if cases or source.visible_checks else (),
     }
-    files = rewrite_code(starter, lambda code, _: table.hide(code))
+    files = rewrite_code(starter, main, lambda code, _: table.hide(code))
     handout = source.notebook and (
         notebook.rewritten(source.notebook, table.hide) if task.variables else source.notebook
     )

@@ -77,15 +77,15 @@ def command(
         here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
         exercise = None if is_quiz else workspace.exercise(id)
-        is_code = exercise is not None and not kinds.of(exercise).typed
-        _refuse_misfits(id, is_code, is_quiz, typed=bool(typed), part=part, watch=watch, restart=restart)
+        file = exercise.file if exercise and not kinds.of(exercise).typed else ""
+        _refuse_misfits(id, file, is_quiz, typed=bool(typed), part=part, watch=watch, restart=restart)
         again = console.command(id, *[path] if path else [])
         graded_file = None
         if exercise is None:
             from grader.cli.quiz import take
 
             result = take(here, grader, workspace.quiz(id), typed, restart=restart, again=again)
-        elif is_code:
+        elif file:
             from grader.cli import code
 
             result = (
@@ -132,16 +132,17 @@ def _lookup(course: "Course", id: str) -> str:
 
 
 def _refuse_misfits(
-    id: str, is_code: bool, is_quiz: bool, *, typed: bool, part: str, watch: bool, restart: bool
+    id: str, file: str, is_quiz: bool, *, typed: bool, part: str, watch: bool, restart: bool
 ) -> None:
-    if typed and is_code:
-        raise GradeError(f"{id} is answered with code, so --answer does not apply. Edit {id}.py instead.")
-    if part and not is_code:
+    """`file` is what the student works in. It is empty where they type an answer."""
+    if typed and file:
+        raise GradeError(f"{id} is answered in a file, so --answer does not apply. Edit {file} instead.")
+    if part and not file:
         raise GradeError(f"{id} is answered by typing, so it has no parts. Leave out --part.")
-    if watch and not is_code:
+    if watch and not file:
         raise GradeError(f"{id} is answered by typing, so there is no file to watch. Leave out --watch.")
     if restart and not is_quiz:
-        way = f" To start over, move {id}.py away." if is_code else ""
+        way = f" To start over, move {file} away." if file else ""
         raise GradeError(f"--restart is for quizzes, and {id} is an exercise.{way}")
 
 

@@ -61,9 +61,14 @@ def text_of(content: bytes) -> str:
     return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def rewrite_code(files: Files, change: Callable[[str, str], str]) -> Files:
-    """The files, with the text of each Python file changed. `change` is given its text and its name."""
-    code = [name for name in files if name.endswith(".py")]
+def templates(files: Files, main: str) -> list[str]:
+    """The files that an exercise's variables are set into: the graded one, and all Python."""
+    return [name for name in files if name == main or name.endswith(".py")]
+
+
+def rewrite_code(files: Files, main: str, change: Callable[[str, str], str]) -> Files:
+    """The files, with the text of their `templates` changed. `change` is given each text and its name."""
+    code = templates(files, main)
     return {**files, **{name: change(files[name].decode(), name).encode() for name in code}}
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec import Struct
 
 from grader.course.files import text_of
-from grader.course.model import Exercise, Files
+from grader.course.model import PYTHON_FILE, Exercise, Files
 from grader.course.problems import Place, quoted
 from grader.course.spec import CommonSpec
 from grader.errors import GradeError
@@ -85,6 +85,8 @@ class Kind:
     """Those of the YAML keys that it takes, although not every kind does."""
     typed: ClassVar[bool] = True
     """The student types or picks an answer. Otherwise they hand in files."""
+    work_file: ClassVar[str] = PYTHON_FILE
+    """The name of the file that is graded, and of the starter and the solution. `{}` stands for the id."""
     runs_work: ClassVar[bool] = False
     """Marking runs code that the student wrote or put together."""
     needs_module: ClassVar[bool] = True

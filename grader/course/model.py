@@ -12,6 +12,8 @@ KINDS = tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glo
 MASTER = "master.ipynb"
 """In an exercise's folder, the notebook that its starter, solution and checks are made from."""
 
+PYTHON_FILE = "{}.py"
+
 Files = Mapping[str, bytes]
 """File contents by relative path, written with forward slashes."""
 
@@ -78,6 +80,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     title: str
     folder: Path
     kind: str = "code"
+    work_file: str = PYTHON_FILE
+    """That of its kind."""
     prompt: str = ""
     points: float = 1
     cases: tuple[Case, ...] = ()
@@ -118,7 +122,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     @property
     def main(self) -> str:
         """The name of the file that is graded."""
-        return main_file(self.id)
+        return main_file(self.id, self.work_file)
 
     @property
     def file(self) -> str:
@@ -153,9 +157,9 @@ class Entry(Struct, frozen=True):
     id: str
 
 
-def main_file(id: str) -> str:
+def main_file(id: str, pattern: str = PYTHON_FILE) -> str:
     # A question written inside a quiz has the id QUIZ.KEY, and a module's name cannot hold a dot.
-    return id.replace(".", "_") + ".py"
+    return pattern.format(id.replace(".", "_"))
 
 
 def notebook_file(id: str) -> str:

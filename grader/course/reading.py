@@ -15,9 +15,11 @@ from grader.course.yaml_read import Document
 
 
 def read_exercise(root: Path, id: str) -> Source:
-    folder, main = root / "exercises" / id, main_file(id)
+    folder = root / "exercises" / id
     document = Document.open(folder / "exercise.yaml")
     spec = document.read_partly(ExerciseSpec)
+    kind = kinds.named(spec.kind)
+    main = main_file(id, kind.work_file)
     if fault := rules.id_fault(id):
         document.problems.append(document.problem((), f"{fault} Rename the folder."))
     solutions = root / "solutions"
@@ -28,15 +30,15 @@ def read_exercise(root: Path, id: str) -> Source:
         solution = {name: files.read_file(solutions / name) for name in islice(names, 1)}
     starter, handout = _with_notebook(id, files.read_folder(folder / "starter"), folder / "starter")
     solution, _ = _with_notebook(id, solution, solutions)
-    if handout and kinds.named(spec.kind).typed:
+    if handout and (kind.typed or main != main_file(id)):
         document.problems.append(document.problem(("kind",), "A notebook is for the kind `code`."))
     for part, found, text in (("starter", starter, spec.starter), ("solution", solution, spec.solution)):
         if main in found and text is not None:
             document.problems.append(
                 document.problem((part,), f"The {part} is a file too. Keep one of the two.")
             )
-    starter, solution = kinds.named(spec.kind).files(
-        id, spec, {**starter, **_inline(id, spec.starter)}, {**solution, **_inline(id, spec.solution)}
+    starter, solution = kind.files(
+        id, spec, {**starter, **_inline(main, spec.starter)}, {**solution, **_inline(main, spec.solution)}
     )
     source = Source(
         id=id,
@@ -96,7 +98,8 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
         message = f"{quoted(spec.id)} cannot be a question's id. Use letters, digits and `_`."
         raise SpecError([document.problem((*place, "id"), message)])
     id = f"{quiz.stem}.{spec.id or n + 1}"
-    starter, solution = kind.files(id, spec, _inline(id, spec.starter), _inline(id, spec.solution))
+    main = main_file(id)
+    starter, solution = kind.files(id, spec, _inline(main, spec.starter), _inline(main, spec.solution))
     return Source(
         id=id,
         title=spec.title or f"Question {n + 1}",
@@ -109,5 +112,5 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
     )
 
 
-def _inline(id: str, code: str | None) -> Files:
-    return {} if code is None else {main_file(id): code.encode()}
+def _inline(name: str, code: str | None) -> Files:
+    return {} if code is None else {name: code.encode()}

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from grader import cells
 from grader.course import kinds, notebook, randomness, rules
-from grader.course.files import rewrite_code
+from grader.course.files import rewrite_code, templates
 from grader.course.model import Exercise, Files, Mistake, main_file, notebook_file
 from grader.course.problems import MOST_SHOWN, Place, Problem, SpecError, shown
 from grader.course.spec import CommonSpec, rewrite
@@ -46,6 +46,11 @@ class Source(Struct, frozen=True, kw_only=True):
     master: "Master | None" = None
 
     @property
+    def main(self) -> str:
+        """The name of the file that is graded."""
+        return main_file(self.id, kinds.named(self.task.kind).work_file)
+
+    @property
     def versions(self) -> int:
         return len(self.task.table) or (self.task.versions if self.task.variables else 1)
 
@@ -56,12 +61,12 @@ class Source(Struct, frozen=True, kw_only=True):
     def problem(self, place: Place, message: str, line: int = 0, warning: bool = False) -> Problem:
         """A problem at a key of the task. With `line`, it is on that line of the code that the key names."""
         if line:
-            return self.code_problem(str(place[0]), main_file(self.id), line, message, warning)
+            return self.code_problem(str(place[0]), self.main, line, message, warning)
         return Problem(self.document.file, self.document.find((*self.place, *place))[0], message, warning)
 
     def code_problem(self, part: str, name: str, line: int, message: str, warning: bool = False) -> Problem:
         """A problem on a line of the `starter` or the `solution`, in a file or in the spec."""
-        if self.master and name == main_file(self.id):
+        if self.master and name == self.main:
             return self.master.in_solution(line if part == "solution" else 0, message, warning)
         folder = self.folder / "starter" if part == "starter" else self.solution_folder
         if folder and (folder / name).is_file():
@@ -109,7 +114,7 @@ class Source(Struct, frozen=True, kw_only=True):
                 pieces = (piece for text in texts for piece in variables.pieces(text))
                 return [variables.render(p, values).strip() for p in pieces if variables.is_template(p)]
 
-            code = (self.starter[name].decode() for name in sorted(self.starter) if name.endswith(".py"))
+            code = (self.starter[name].decode() for name in sorted(templates(self.starter, self.main)))
             seen = filled(self.title, self.task.prompt, *code)
             seen += sorted(text for choice in self.task.choice_specs for text in filled(choice.text))
             if not seen and kinds.named(self.task.kind).shows_cases:
@@ -127,6 +132,7 @@ class Source(Struct, frozen=True, kw_only=True):
             title=filled.title,
             folder=self.folder,
             kind=task.kind,
+            work_file=kinds.named(task.kind).work_file,
             prompt=task.prompt,
             points=task.points,
             cases=tuple(
@@ -179,10 +185,12 @@ class Source(Struct, frozen=True, kw_only=True):
             self,
             title=self.title and fill(self.title, ("title",)),  # None if it could not be read
             task=rewrite(self.task, fill),
-            starter=rewrite_code(self.starter, lambda code, file: fill(code, ("starter",), file)),
+            starter=rewrite_code(self.starter, self.main, lambda code, file: fill(code, ("starter",), file)),
             notebook=self.notebook
             and notebook.rewritten(self.notebook, lambda code: fill(code, ("starter",))),
-            solution=rewrite_code(self.solution, lambda code, file: fill(code, ("solution",), file)),
+            solution=rewrite_code(
+                self.solution, self.main, lambda code, file: fill(code, ("solution",), file)
+            ),
         )
 
     def values(self, number: int) -> dict[str, Any]:

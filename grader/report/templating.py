@@ -8,7 +8,9 @@ from typing import Any
 
 import jinja2
 
+from grader.course import kinds
 from grader.course.course import Course
+from grader.course.model import KINDS
 from grader.errors import GradeError
 from grader.report import text
 
@@ -42,6 +44,7 @@ def environment(root: Path) -> jinja2.Environment:
     )
     jinja.filters.update(number=text.number, plural=text.plural, score=text.score)
     jinja.filters.update(safe_text=text.safe, excerpt=text.excerpt)
+    jinja.tests.update(done_in_a_file=lambda kind: kind in KINDS and not kinds.named(kind).typed)
     return jinja
 
 
