@@ -59,6 +59,8 @@ class Submission(Struct, frozen=True, kw_only=True):
     """Why the course cannot mark this student's version, which is no fault of theirs."""
     detail: str = ""
     """What is wrong with the spec, where the version cannot be made. It may quote a key."""
+    notebook: bytes = b""
+    """The notebook's own file, where a person marks it. Its text and outputs are shown, and never graded."""
 
     @property
     def absent(self) -> bool:

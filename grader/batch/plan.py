@@ -21,6 +21,7 @@ from grader.submissions.names import (
     Ambiguous,
     is_code,
     is_named_for,
+    is_notebook,
     is_starter,
     outside_courses,
     students_own,
@@ -70,7 +71,9 @@ class Planner:
                 work.graded.add(work.answered)
             doubts = set() if self._at_once else work.doubts
             submissions = (
-                replace(p, problem="", fault=_fit(p.problem)) if p.problem in doubts else p
+                replace(p, problem="", fault=_fit(p.problem))
+                if p.problem in doubts
+                else replace(p, notebook=work.notebooks.pop(p.exercise, b""))
                 for p in task.submissions
             )
             task = replace(task, submissions=tuple(submissions))
@@ -103,6 +106,8 @@ class _Work:
         self._used: set[str] = set()
         self.attempts: list[Contents] = []
         self.picks: list[tuple[Exercise, handin.Picked]] = []
+        self.notebooks: dict[str, bytes] = {}
+        """By exercise, those that are marked by hand."""
         self.flags: list[str] = []
         self.graded: set[int] = set()
         """The attempts that work was taken from."""
@@ -155,6 +160,8 @@ class _Work:
             if picked.files:
                 self.graded.add(n)
                 self._question(exercise, picked)
+                if exercise.rubric and picked.source and is_notebook(picked.source):
+                    self.notebooks[exercise.id] = files[picked.source]
                 latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
                 return replace(picked, notes=(*picked.notes, *latest))
         return handin.Picked()
