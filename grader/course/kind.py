@@ -170,6 +170,10 @@ class Kind:
         """The same, for a kind that is not typed."""
         return Program(self.exercise, files)
 
+    def meaning(self, answer: Answer) -> object:
+        """What wrong answers share if they are one mistake. Those to different versions are all one."""
+        return None if self.exercise.values else answer
+
     def reasons(self, answer: Answer) -> list[str]:
         """What the teacher says about this very answer."""
         return []

@@ -73,6 +73,8 @@ class Choice(Struct, frozen=True, kw_only=True):
     text: str
     why: str = ""
     right: bool = False
+    position: int = 0
+    """In the teacher's order, which is the same in every version."""
 
 
 class Exercise(Struct, frozen=True, kw_only=True):

@@ -50,6 +50,11 @@ class _Cell(msgspec.Struct):
         return bool(role and role.grade and not role.solution)
 
     @property
+    def is_run(self) -> bool:
+        """An empty test cell counts, since its hidden tests need its place."""
+        return self.cell_type == "code" and bool("".join(self.source).strip() or self.is_test)
+
+    @property
     def labels(self) -> list[str]:
         data = self.metadata or _Metadata()
         tags = data.tags[:20] if isinstance(data.tags, list) else []
@@ -90,11 +95,18 @@ def _labelled(found: list[_Cell]) -> Iterator[tuple[str, list[str]]]:
     following: list[str] = []
     for cell in found:
         source = "".join(cell.source)
-        if cell.cell_type == "code" and (source.strip() or cell.is_test):  # its hidden tests need its place
+        if cell.is_run:
             yield source if source.strip() else "pass", [*cell.labels, *following[:20]]
             following = []
         tests = cell.metadata and cell.metadata.otter and cell.metadata.otter.tests
         following += [name for name in tests if isinstance(name, str)] if isinstance(tests, list) else []
+
+
+def as_saved(content: bytes) -> Iterator[tuple[dict[str, Any], str, bool]]:
+    """Each cell of a notebook that `script` can read: its keys, its text, and whether the script has it."""
+    for saved in json.loads(content)["cells"]:
+        cell = msgspec.convert(saved, _Cell)
+        yield saved, "".join(cell.source), cell.is_run
 
 
 @lru_cache(maxsize=16)

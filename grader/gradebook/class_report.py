@@ -1,5 +1,6 @@
 """`report.html`: the class's marks for the whole term, gathered one student at a time."""
 
+import re
 import statistics
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from grader.course.course import Course
 from grader.course.dates import spoken
 from grader.gradebook import gap, outputs
 from grader.gradebook.history import Change
-from grader.gradebook.marks import Total
+from grader.gradebook.marks import Mark, Total
 from grader.gradebook.record import Guards
 from grader.gradebook.scheme import Scheme, Unit
 from grader.gradebook.score import Score
@@ -22,35 +23,60 @@ from grader.gradebook.work import Work
 from grader.report import html, text
 from grader.report.templating import render
 from grader.report.text import number, safe
+from grader.report.work import questions, view
+
+_SOURCE = re.compile(r'src="(data:image/[^"]+)"')  # a student's own quotation marks are escaped
 
 
 def section(
     course: Course, unit: Unit, total: Total, works: Mapping[str, Work], changes: Sequence[Change]
 ) -> tuple[bytes, dict[str, bytes]]:
-    """What report.js shows of one student's unit, and by their keys the outcomes that this refers to."""
-    outcomes, shown = {}, []
+    """What report.js shows of one student's unit, and by their keys the shared things that this refers to."""
+    shared: dict[str, bytes] = {}
+    shown = []
     for topic, mark in zip(unit.topics, total.marks, strict=True):
         parts = ", ".join(f"{part.id or 'other'}: {part.shown}" for part in mark.parts)
         notes = [f"Parts: {parts}."] * bool(parts)
         for item in mark.items:
             score = "no mark" if item.points is None else text.score(item.points, item.most)
             notes.append(" ".join([f"{item.text}: {score}.", item.dispute, *item.comments]))
-        facts = {"title": safe(topic.title), "score": mark.shown, "passed": mark.passed, "code": ()}
+        facts = {"id": mark.id, "title": safe(topic.title), "score": mark.shown, "passed": mark.passed}
         if work := works.get(mark.id):
-            outcome = _json(str(html.outcome(course, work.record.shown(True))))
-            outcomes[key := blake2b(outcome, digest_size=8).hexdigest()] = outcome
-            facts |= {"outcome": key, "code": work.record.listings(True)}
+            facts |= _work(course, work, mark, shared)
         said = outputs.notes(work, mark) if work else [mark.explained] * mark.changed
         shown.append(facts | {"notes": [*said, *notes, *filter(None, [mark.comment])]})
     heading = {"title": safe(unit.title), "score": total.shown, "passed": total.is_full}
     notes = [total.lateness.said, total.explained if total.steps else "", total.comment]
     data = {
+        "id": unit.id,
         "heading": heading if unit.is_assignment else None,
         "notes": list(filter(None, notes)),
         "works": [] if total.absent and unit.is_assignment else shown,
         "history": [(c.time[:10], c.exercise, c.before, c.after, c.cause) for c in changes],
     }
-    return _json(data), outcomes
+    return _json(data), shared
+
+
+def _work(course: Course, work: Work, mark: Mark, shared: dict[str, bytes]) -> dict[str, object]:
+    """Verdicts and pictures go into `shared`, since much of a class has the same ones."""
+
+    def keep(value: str) -> str:
+        content = _json(value)
+        shared[key := blake2b(content, digest_size=8).hexdigest()] = content
+        return key
+
+    def lean(page: str) -> str:
+        return _SOURCE.sub(lambda found: f'data-picture="{keep(found[1])}"', str(page))
+
+    result, pieces = work.record.shown(True), work.record.listings(True)
+    comments = getattr(mark, "line_comments", ())
+    if asked := questions(course, result, pieces, "Their", comments):
+        return {"verdicts": [keep(lean(each)) for each in asked]}
+    verdicts = [html.outcome(course, result), html.figures(course, result)]
+    return {
+        "verdicts": [keep(lean(each)) for each in verdicts if each],
+        "view": lean(view(course, pieces, comments, colour=False)),
+    }
 
 
 class ClassReport:
@@ -64,7 +90,10 @@ class ClassReport:
         """`shaded` has the student's `cells`, and `gist` the first thing that went wrong in their work."""
         person, total = standing.person, standing.total
         notes = [*standing.troubles, total.explained if total.steps else "", total.comment]
-        head = _json({"who": person.student.who, "page": person.page, "notes": list(filter(None, notes))})
+        student = person.student
+        names = [student.id, student.name, student.email, *student.also]
+        about = {"who": student.who, "names": list(map(safe, filter(None, names))), "page": person.page}
+        head = _json(about | {"notes": list(filter(None, notes))})
         start = b'%s"%d":%s,"sections":[' % (b"," * bool(self._standings), standing.number, head[:-1])
         self._students += [start, b",".join(sections), b"]}"]
         self._standings.append(standing)
@@ -99,7 +128,7 @@ class ClassReport:
             gap=Markup(gap.MARK),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-            style=html.assets(course, "result.css", "page.css", "report.css"),
+            style=html.assets(course, "result.css", "page.css", "work.css", "report.css"),
         )
         drawn = msgspec.json.encode({key: msgspec.Raw(value) for key, value in outcomes.items()})
         return gap.filled(page, topics, [b'{"students":{', *self._students, b'},"outcomes":', drawn, b"}"])
@@ -174,5 +203,5 @@ def _percent(share: float) -> str:
 
 
 def _json(value: object) -> bytes:
-    """Only `<` can end a script element early, and JSON has it in strings alone."""
-    return msgspec.json.encode(value).replace(b"<", rb"\u003c")
+    """Only `</` and `<!` can change where a script element ends, and JSON has them in strings alone."""
+    return msgspec.json.encode(value).replace(b"</", rb"<\/").replace(b"<!", rb"<\u0021")

@@ -14,6 +14,7 @@ from grader.gradebook.score import Score
 from grader.gradebook.work import Work
 from grader.report import html
 from grader.report.templating import render
+from grader.report.work import questions, view
 from grader.submissions.download import Student
 
 Shown = dict[str, object]
@@ -50,12 +51,16 @@ def _shown(course: Course, work: Work | None, mark: Mark) -> Shown:
     shown: Shown = {"mark": mark, "score": mark.shown, "comment": mark.comment, "result": {}}
     if work:
         result, intake = outputs.result(work, mark, work.reveal), work.intake
+        pieces, comments = work.record.listings(work.reveal), getattr(mark, "line_comments", ())
+        asked = questions(course, work.record.shown(work.reveal), pieces, "Your", comments)
         shown |= {
             "result": result,
             "outcome": html.outcome(course, work.record.shown(work.reveal)),
             "notes": [intake.trouble] * work.missing + list(intake.notes),
             "pictures": html.pictures(result.figures),
-            "code": work.record.listings(work.reveal),
+            "code": [piece for piece in pieces if piece.form != "question"],
+            "questions": asked,
+            "view": "" if asked else view(course, pieces, comments, colour=False),
         }
     return shown
 
@@ -82,6 +87,6 @@ def page(
         rows=[(unit.id, unit.title, each.shown) for unit, each in rows],
         sections=Markup(gap.MARK),
         works=_WhenRead(works),
-        style=html.assets(course, "result.css", "page.css"),
+        style=html.assets(course, "result.css", "page.css", "work.css"),
     )
     return b"".join(gap.filled(text, sections))

@@ -3,8 +3,8 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.report.html import Code
 from grader.report.result import Check, Result
+from grader.report.work import Code
 
 
 class Intake(Struct, frozen=True, kw_only=True):

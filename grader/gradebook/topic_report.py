@@ -1,8 +1,11 @@
 """One exercise's or quiz's share of report.html: its scores, and what the class got wrong."""
 
-from collections import Counter
-from collections.abc import Iterable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.gradebook.marks import Mark
@@ -10,10 +13,11 @@ from grader.gradebook.record import WrongWork
 from grader.gradebook.rubric import UNMARKED
 from grader.gradebook.scheme import Topic
 from grader.gradebook.work import Work
-from grader.report import html
 from grader.report.templating import render
+from grader.report.work import Code, view
 
 _MOST_GROUPS = 20
+_LABEL = re.compile(r"(?m)^(?:[a-z]|\d+)\) ")  # of an option, which differs where they are shuffled
 _BANDS = [*(f"{10 * n}" for n in range(10)), "100"]
 
 
@@ -31,29 +35,42 @@ class Rate(NamedTuple):
 class _Group:
     """Its sample is the shortest program, which shows the mistake with the least around it."""
 
-    def __init__(self) -> None:
+    def __init__(self, course: Course) -> None:
+        self._course = course
         self.members: list[Member] = []
+        self.answers: Counter[str] = Counter()
         self._best: tuple[bool, int] | None = None
 
-    def add(self, member: Member, wrong_work: WrongWork, code: html.Code | None) -> None:
+    def add(self, member: Member, wrong_work: WrongWork, pieces: Sequence[Code]) -> None:
         self.members.append(member)
+        place = wrong_work.code
+        code = None if place is None else pieces[place]
         merit = (not wrong_work.diagnosis, len(code.text) if code else 0)
+        if code and code.form == "answer":  # of answers, it is the commonest
+            answer = _LABEL.sub("", code.text)
+            self.answers[answer] += 1
+            merit = (False, -self.answers[answer])
         if self._best is None or merit < self._best:
             self._best, self.author, self.code = merit, member, code
             self.gist, self.diagnosis = wrong_work.gist, wrong_work.diagnosis
             self.failing = wrong_work.failing
+            self._asked = pieces[place - 1 : place] if place else ()
+
+    @property
+    def question(self) -> Markup:
+        return view(self._course, self._asked)
 
 
 class _Tally:
     """The scores are the gradebook's. What went wrong is as the checks saw it."""
 
-    def __init__(self, topic: Topic) -> None:
+    def __init__(self, course: Course, topic: Topic) -> None:
         self.id, self.title, self.quiz = topic.id, topic.title, topic.quiz
         self.graded = self.passed = self.absent = self._checked = 0
         self._bands: Counter[int] = Counter()
         self._ran: Counter[str] = Counter()
         self._failed: Counter[str] = Counter()
-        self._groups: dict[str, _Group] = {}
+        self._groups: dict[str, _Group] = defaultdict(lambda: _Group(course))
 
     def add(self, member: Member, mark: Mark, work: Work | None) -> None:
         found = work is not None and not work.intake.trouble
@@ -77,8 +94,7 @@ class _Tally:
                 self._ran[name] += 1
                 self._failed[name] += check.status != "passed"
         for wrong_work in work.record.wrong_works:
-            code = None if wrong_work.code is None else work.record.listings(True)[wrong_work.code]
-            self._groups.setdefault(wrong_work.behaviour, _Group()).add(member, wrong_work, code)
+            self._groups[wrong_work.behaviour].add(member, wrong_work, work.record.listings(True))
 
     @property
     def spread(self) -> list[tuple[str, int]]:
@@ -107,7 +123,7 @@ class _Tally:
 
 
 def draw(course: Course, topic: Topic, works: Iterable[tuple[Member, Mark, Work | None]]) -> str:
-    tally = _Tally(topic)
+    tally = _Tally(course, topic)
     for member, mark, work in works:
         tally.add(member, mark, work)
     return render(course, "html/report_topic.html", topic=tally)

@@ -72,7 +72,7 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def code(self) -> tuple[str, ...]:
-        return tuple(file.text for file in self.record.code)
+        return tuple(file.text for file in self.record.code if file.form in ("code", "answer"))
 
     def as_replaced(self) -> Replaced:
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)

@@ -4,7 +4,7 @@ import re
 from html.parser import HTMLParser
 
 _PARAGRAPHS = frozenset({"section", "h1", "h2", "h3", "ul", "ol", "table", "details"})
-_LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd"})
+_LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd", "h4", "h5", "h6"})
 _UNSHOWN = frozenset({"style", "script", "title"})
 _UNCLOSED = frozenset({"img", "br", "meta", "hr", "link", "input", "tr", "td", "th", "tbody", "thead"})
 _OPENINGS = ("", "✓", "✗", "\N{EN DASH}", "!")
@@ -19,7 +19,8 @@ class PageText(HTMLParser):
         self._lines = [""]
         self._open: list[tuple[str, list[str]]] = []
         """Each element around this place, with its classes."""
-        self._number = 0
+        self._numbers: list[int] = []
+        """How far each open list has counted."""
         self.feed(page)
         self.text = "\n".join(line.rstrip() for line in self._lines).strip()
 
@@ -27,8 +28,10 @@ class PageText(HTMLParser):
         return any(name == tag or name in classes for tag, classes in self._open for name in names)
 
     def _part(self, tag: str) -> None:
-        # What follows a check's sign stays on its line.
-        if (tag in _LINES or tag in _PARAGRAPHS) and self._lines[-1].strip() not in _OPENINGS:
+        # What follows a check's sign, or the mark of an item in a student's list, stays on its line.
+        line = self._lines[-1].strip()
+        is_item = tag == "p" and self._within("prose") and (line == "-" or line.isdecimal())
+        if (tag in _LINES or tag in _PARAGRAPHS) and line not in _OPENINGS and not is_item:
             self._lines.append("")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -37,14 +40,20 @@ class PageText(HTMLParser):
         self._part(tag)
         if tag in _PARAGRAPHS and any(self._lines[-2:]) and not self._within("li"):
             self._lines.append("")
+        if tag == "p" and self._open[-1:] == [("div", ["prose"])] and any(self._lines[-2:]):
+            self._lines.append("")
         if tag == "ol":
-            self._number = 0
-        elif tag == "li" and self._open[-1:] and self._open[-1][0] == "ol":
-            self._number += 1
-            self._lines[-1] = f"{'>' if 'marked' in classes else ' '}{self._number:3}  "
-        elif tag == "img" and given.get("src", "").startswith(_PNG):
+            self._numbers.append(int(given["start"]) - 1 if given.get("start", "").isdecimal() else 0)
+        elif "comment" in classes:
+            self._lines[-1] = "      ^ "
+        elif tag == "li" and "comments" not in classes and self._open[-1:] and self._open[-1][0] == "ol":
+            self._numbers[-1] += 1
+            self._lines[-1] = f"{'>' if 'marked' in classes else ' '}{self._numbers[-1]:3}  "
+        elif tag == "li" and self._within("prose"):
+            self._lines[-1] = "  - "
+        elif tag == "img" and given.get("src", "").startswith(_PNG) and not self._within("outputs"):
             self.pictures.append(given["src"].removeprefix(_PNG))
-        elif tag == "code" and self._within("message"):
+        elif tag == "code" and self._within("message", "prose") and not self._within("pre"):
             self._lines[-1] += "`"
         elif "tag" in classes:
             self._lines[-1] += "("
@@ -55,7 +64,9 @@ class PageText(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         classes = self._open.pop()[1] if self._open and self._open[-1][0] == tag else []
-        if tag == "code" and self._within("message"):
+        if tag == "ol":
+            del self._numbers[-1:]
+        if tag == "code" and self._within("message", "prose") and not self._within("pre"):
             self._lines[-1] += "`"
         elif "tag" in classes:
             self._lines[-1] += ")"
@@ -73,4 +84,4 @@ class PageText(HTMLParser):
             data = data if self._lines[-1][-1:].strip() else data.lstrip()
         first, *rest = data.split("\n")
         self._lines[-1] += first
-        self._lines += rest
+        self._lines += [" " * 8 + line for line in rest] if self._within("comment") else rest

@@ -12,7 +12,7 @@ from grader.course.kind import Answer, Question
 from grader.course.model import Case, Exercise, Quiz
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.report import html
+from grader.report import html, work
 from grader.report.result import Result
 from grader.web.job_queue import JobQueue
 from grader.workspace import progress
@@ -42,7 +42,7 @@ class Card(Struct, frozen=True, kw_only=True):
     """None for code, which is written in the student's editor."""
     answer: Answer = ()
     result: Result | None = None
-    listings: tuple[html.Code, ...] = ()
+    listings: tuple[work.Code, ...] = ()
     """The code that was graded, with the diagnosed line."""
     pictures: Sequence[str] = ()
     path: Path | None = None
@@ -125,7 +125,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         standing=blank.standing if graded.result.broken else progress.standing(graded.result),
         answer=graded.answer,
         result=graded.result,
-        listings=html.listings(graded.files, exercise.main, graded.result.diagnosis),
+        listings=work.listings(graded.files, exercise.main, graded.result.diagnosis),
         pictures=html.pictures(graded.result.figures),
     )
 

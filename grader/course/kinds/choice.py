@@ -34,7 +34,9 @@ class Choice(Kind):
         texts = _texts(task)
         right = {_position(answer, texts) for answer in task.answers}
         written = enumerate(task.choice_specs)
-        choices = tuple(model.Choice(text=texts[n], why=each.why, right=n in right) for n, each in written)
+        choices = tuple(
+            model.Choice(text=texts[n], why=each.why, right=n in right, position=n) for n, each in written
+        )
         return replace(self.exercise, choices=choices, several=task.several or len(right) > 1)
 
     @property
@@ -59,6 +61,9 @@ class Choice(Kind):
         credit = Fraction(hits, len(right) or 1) - Fraction(misses, wrong or 1)
         note = "" if not hits else "mixed" if misses else "some"
         return Mark(set(answer) == right, note, max(credit, Fraction(0)))
+
+    def meaning(self, answer: Answer) -> object:
+        return sorted(self._by_label[label].position for label in answer)
 
     def reasons(self, answer: Answer) -> list[str]:
         whys = ((label, self._by_label[label].why) for label in answer)

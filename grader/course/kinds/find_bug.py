@@ -39,6 +39,9 @@ class FindBug(Kind):
             raise NoKey(fault.message)
         return Mark([int(answer[0])] == self._faulty_lines())
 
+    def meaning(self, answer: Answer) -> object:
+        return answer
+
     def lint(self) -> Iterable[Fault]:
         if len(lines := self._faulty_lines()) != 1:
             where = f"lines {', '.join(map(str, lines))}" if lines else "none"

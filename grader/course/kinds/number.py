@@ -44,6 +44,9 @@ class Number(Kind):
         close = off <= abs(key) / 100 and key.denominator != 1
         return Mark(off <= allowed, "close" if close else "")
 
+    def meaning(self, answer: Answer) -> object:
+        return super().meaning((str(parse(answer[0])),))
+
     def lint(self) -> Iterable[Fault]:
         written, tolerance = self.exercise.answer or "", self.exercise.tolerance or 0
         try:

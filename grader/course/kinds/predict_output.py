@@ -30,6 +30,9 @@ class PredictOutput(Kind):
         expected, typed = _plain(printed), _plain(answer[0])
         return Mark(typed == expected, _near_miss(expected, typed))
 
+    def meaning(self, answer: Answer) -> object:
+        return super().meaning((_plain(answer[0]),))
+
 
 def _plain(text: str) -> str:
     """Without what nobody can be asked to count: empty lines, runs of spaces, spaces around punctuation."""
