@@ -45,7 +45,7 @@ class Reader:
         return _EMBEDDED.sub("below", source), self._fitted(Output(picture=each) for each in pictures)
 
     def _fitted(self, outputs: Iterator[Output]) -> tuple[Output, ...]:
-        kept = []
+        kept: list[Output] = []
         for output in outputs:
             self._room -= max(len(output.text) + len(output.picture), _ROOM // _MOST_OUTPUTS // 4)
             if self._room < 0:
