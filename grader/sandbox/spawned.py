@@ -9,7 +9,10 @@ from threading import Thread
 from typing import IO
 
 from grader.sandbox.inside.watchdog import WHERE
-from grader.sandbox.process import TICK, Process
+from grader.sandbox.process import TICK, Process, Usage
+
+if sys.platform == "win32":
+    from grader.sandbox import windows
 
 
 class Spawned(Process):
@@ -27,9 +30,7 @@ class Spawned(Process):
         )
         self.pid = self._child.pid
         if sys.platform == "win32":
-            from grader.sandbox.windows import Job
-
-            self._job = Job(self._child.pid)
+            self._job = windows.Job(self._child.pid)
         self._closed = False
         self._incoming: Queue[bytes] = Queue(maxsize=16)
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()
@@ -71,6 +72,17 @@ class Spawned(Process):
     def _ask_where(self) -> None:
         with suppress(OSError):
             os.mkdir(os.path.join(self.folder, WHERE))
+
+    if sys.platform == "win32":
+
+        def cpu(self) -> float:
+            with suppress(OSError):
+                return windows.activity(self.pid).cpu
+            return self._cpu_at_start
+
+        def _usage(self) -> Usage:
+            guessed, asleep = super()._usage(), windows.activity(self.pid).asleep
+            return guessed if asleep is None else guessed._replace(asleep=asleep)
 
     def limit_memory(self, megabytes: int) -> None:
         super().limit_memory(megabytes)
