@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from itertools import chain, count
 from pathlib import Path
 
 from grader.course.model import Files
@@ -27,7 +28,7 @@ def check(folder: Path, course: Path) -> None:
 
 
 def write(folder: Path, files: Files, *, by_id: bool = False) -> None:
-    """Other files in an earlier release, such as a .git folder or a README, stay as they are."""
+    """Other files in an earlier release, such as a .git folder or a student's work, stay as they are."""
     before = _written_before(folder)
     now = {_digest(name, content) for name, content in files.items()}
     stale, in_the_way = [], []
@@ -37,6 +38,7 @@ def write(folder: Path, files: Files, *, by_id: bool = False) -> None:
             in_the_way.append(name)
         elif name not in files:
             stale.append(path)
+    stale += [path for path in folder.glob("*") if path.name not in files and _is_ours(path, before)]
     if in_the_way:
         names = ", ".join(sorted(in_the_way)[:5]) + (" and more" if len(in_the_way) > 5 else "")
         raise GradeError(
@@ -47,13 +49,27 @@ def write(folder: Path, files: Files, *, by_id: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _record(folder, before | now, by_id)  # so that the same command can finish a release that was cut short
     for path in stale:
-        path.unlink()
+        path.unlink(missing_ok=True)
     for name in _COURSE_FOLDERS:
         _tidy(folder / name)
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         _replace(folder / name, content)
     _record(folder, now, by_id)
+
+
+def free_name(folder: Path, name: str) -> str:
+    """The name for a file beside the course: its own, unless somebody else has written or changed that."""
+    stem, suffix = os.path.splitext(name)
+    before = _written_before(folder)
+    names = chain([name, f"{stem}-grader{suffix}"], (f"{stem}-grader{n}{suffix}" for n in count(2)))
+    return next(n for n in names if not os.path.lexists(folder / n) or _is_ours(folder / n, before))
+
+
+def _is_ours(path: Path, written: set[str]) -> bool:
+    """Whether it is a file beside the course that a release wrote, and nobody has changed."""
+    is_candidate = path.suffix in (".md", ".txt", ".whl") and path.is_file() and not path.is_symlink()
+    return is_candidate and _digest(path.name, path.read_bytes()) in written
 
 
 def edited(folder: Path, name: str) -> bool:

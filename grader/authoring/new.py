@@ -2,6 +2,7 @@
 
 import keyword
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +31,9 @@ def home(named: Path | None) -> Path:
     if named:
         root = named.resolve()
     else:
-        found = locate.find_course(None)
-        root = Path.cwd().resolve() if found.bundled else found.root
+        root = Path.cwd().resolve()
+        with suppress(locate.NoCourse):
+            root = root if (found := locate.find_course(None)).bundled else found.root
     if root.is_relative_to(locate.PACKAGE):
         raise GradeError("That is the bundled course, which an upgrade replaces. Use a folder of your own.")
     if Course(root).released:

@@ -1,5 +1,6 @@
 """The students' copy of an exercise or quiz. It is built from what may be shown, never by taking away."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -8,9 +9,9 @@ import msgspec
 from grader import cells
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
-from grader.course.files import rewrite_code
+from grader.course.files import rewrite_code, templates, text_of
 from grader.course.model import Case, Exercise, Files, Limits, handed_out
-from grader.course.problems import SpecError
+from grader.course.problems import Problem, SpecError
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
 from grader.course.yaml_write import Python, dump
@@ -18,6 +19,26 @@ from grader.diagnosis import mistakes
 from grader.errors import GradeError
 
 Spec = dict[str, Any]
+
+
+def refusals(source: Source, grader: Grader) -> list[Problem]:
+    """All that keeps an exercise whose versions load from being released. `verify` asks here too."""
+    exercise = source.version(0)
+    if "solution" not in kinds.of(exercise).keys:
+        return []
+    if source.master:
+        is_solved = exercise.is_checked and not source.master.hides_code
+    else:
+        starter, solution = exercise.starter, exercise.solution
+        same = {
+            name: _same_code(solution[name], starter.get(name)) for name in templates(solution, source.main)
+        }
+        # A main file that is given whole is no answer, if the work is in the modules around it.
+        is_solved = bool(same) and all(same.values())
+        if not is_solved and same.get(source.main) and exercise.is_checked:
+            is_solved = grader.marking.engine.run(exercise, {}, stop_early=True).passed
+    message = "The starter is the solution, so a release would give it away. Take the answer out of it."
+    return [source.problem(("starter",), message, line=1)] * is_solved
 
 
 def exercise_files(source: Source, grader: Grader) -> Files:
@@ -48,13 +69,8 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     table = _Table(source)
     kind, starter = kinds.of(first), source.starter
     main = source.main
-    if source.master:
-        is_solved = first.is_checked and not source.master.hides_code
-    else:
-        is_solved = main in starter and _same_code(first.starter[main], first.solution.get(main))
-    if "solution" in kind.keys and is_solved:
-        message = "The starter is the solution, so a release would give it away. Take the answer out of it."
-        raise SpecError([source.problem(("starter",), message, line=1)])
+    if problems := refusals(source, grader):
+        raise SpecError(problems)
 
     cases = task.cases if kind.shows_cases else ()
     spec = {
@@ -66,6 +82,7 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
         "rubric": [
             msgspec.to_builtins(rewrite(item, lambda text, _: table.hide(text))) for item in task.rubric
         ],
+        "new_modules": _new_modules(first),
         "forbid": first.forbid,
         "limits": _changed(task.limits, Limits()),
         "hints": [table.hide(hint) for hint in task.hints],
@@ -83,8 +100,24 @@ def _visible(source: Source, grader: Grader) -> tuple[Spec, Files]:
     return spec, files
 
 
-def _same_code(starter: bytes, solution: bytes | None) -> bool:
-    return solution is not None and cells.without_markers(starter) == cells.without_markers(solution)
+def _same_code(solution: bytes, starter: bytes | None) -> bool:
+    return starter is not None and cells.without_markers(starter) == cells.without_markers(solution)
+
+
+def _new_modules(exercise: Exercise) -> list[str]:
+    """The student's file need not import these, yet they are part of the work. Other names stay secret."""
+    beside = (text_of(path.read_bytes()) for path in exercise.folder.glob("*.py"))
+    checks = map(exercise.code_of, (exercise.checks, exercise.visible_checks))
+    words = set(
+        re.findall(r"\w+", " ".join([*beside, *checks, *(case.call or "" for case in exercise.cases)]))
+    )
+    return [
+        name
+        for name in exercise.solution
+        if name.endswith(".py")
+        and name not in (*exercise.starter, exercise.main)
+        and words.issuperset(name.removesuffix(".py").removesuffix("/__init__").split("/"))
+    ]
 
 
 def _case(case: Case, tolerance: float | None) -> Spec:
@@ -105,7 +138,7 @@ def _mistakes(source: Source, grader: Grader, table: "_Table") -> list[Spec]:
     by_values: dict[str, list[str]] = {}
     for number, values in enumerate(table.values):
         if repr(values) not in by_values:
-            by_values[repr(values)] = _behaviours(source, source.version(number), grader)
+            by_values[repr(values)] = _behaviours(source.version(number), grader)
     shipped = []
     for n, mistake in enumerate(source.task.mistakes):
         column = [by_values[repr(values)][n] for values in table.values]
@@ -114,15 +147,16 @@ def _mistakes(source: Source, grader: Grader, table: "_Table") -> list[Spec]:
     return shipped
 
 
-def _behaviours(source: Source, exercise: Exercise, grader: Grader) -> list[str]:
+def _behaviours(exercise: Exercise, grader: Grader) -> list[str]:
     """What each mistake does in the visible cases. Nothing, where those cannot tell it from other code."""
     visible = msgspec.structs.replace(exercise, checks=None)
     behaviours = []
-    for n, mistake in enumerate(exercise.mistakes):
+    for mistake in exercise.mistakes:
         try:
             verdict = grader.marking.engine.run(visible, mistakes.apply(exercise, mistake))
-        except GradeError as error:
-            raise SpecError([source.problem(("mistakes", n, "replace"), str(error))]) from None
+        except GradeError:  # it does not fit this version's solution, which costs only its message
+            behaviours.append("")
+            continue
         digests = [seen.behaviour or "-" for seen in verdict.observations]
         behaviours.append("" if verdict.passed else " ".join(digests))
     says = Counter(

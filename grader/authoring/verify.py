@@ -9,7 +9,7 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from grader.api import Grader
-from grader.authoring import layout, lint, mutation
+from grader.authoring import layout, lint, mutation, students_copy
 from grader.authoring.outcome import Outcome
 from grader.authoring.soundness import Proof
 from grader.course.course import Course
@@ -123,6 +123,8 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
             break  # the other versions would fail slowly, and most likely in the same way
 
     outcome = Outcome(source.id)
+    if all(problem.warning for problem in found):
+        found += students_copy.refusals(source, grader)
     if all(problem.warning for problem in found):
         outcome = mutation.measure(grader.marking.engine, source, next(iter(proofs.values())).exercise)
         # Last, because other random numbers need other processes.

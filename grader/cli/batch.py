@@ -119,7 +119,7 @@ def _grade(course: Course, request: Request, runner: Runner, junit: Path | None)
 
 def _on_cluster(address: str) -> Runner:
     if not find_spec("distributed"):
-        raise GradeError("--cluster needs Dask. Install the grader with its extra: pip install '.[cluster]'.")
+        raise GradeError('--cluster needs Dask. Install it: pip install "dask[distributed]".')
     from grader.batch.cluster import Cluster
 
     return Cluster(address, warn)

@@ -99,8 +99,11 @@ def _graded(
 def _warn_of_edited_starter(course: Path, exercise: Exercise, work: Picked) -> None:
     from grader.authoring import destination
 
-    name = f"exercises/{exercise.id}/starter/{exercise.file}"
-    if work.files.get(exercise.main) != exercise.starter.get(exercise.main) and destination.edited(
-        course, name
-    ):
-        warn(f"You have changed {name}, but the file that is graded is {work.source}. Do your work there.")
+    for own in (exercise.file, *(name for name in work.files if name != exercise.main)):
+        name, graded = (
+            f"exercises/{exercise.id}/starter/{own}",
+            exercise.main if own == exercise.file else own,
+        )
+        if work.files.get(graded) != exercise.starter.get(graded) and destination.edited(course, name):
+            shown = work.source if own == exercise.file else own
+            warn(f"You have changed {name}, but the file that is graded is {shown}. Do your work there.")

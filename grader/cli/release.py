@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from grader.authoring import destination, release, selection
+from grader.authoring import day_one, destination, release, selection
 from grader.authoring.gradescope import build
 from grader.cli.common import course_option, open_course, say, warn
 from grader.course.course import ELSEWHERE, Course
@@ -20,7 +20,8 @@ from grader.report.text import plural, safe, shorten
 def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool, named: Path | None) -> None:
     """Write the students' copy of the course to DIR: tasks, starters, visible cases and hints.
 
-    It holds no solution, hidden check, key or explanation. DIR must be new, empty or an earlier release.
+    It holds no solution, hidden check, key or explanation. A README and the grader's own wheel come with it.
+    DIR must be new, empty or an earlier release.
     With IDs, such as an assignment's, only those are added to what DIR already holds.
     """
     if practice and gradescope:
@@ -31,14 +32,17 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     destination.check(folder, course.root)
     if gradescope:
         release.check(course, selection.named(course, ids) if ids else None)
-        destination.write(folder, {destination.AUTOGRADER: build(course, course.expand(ids))})
+        autograder, libraries = build(course, course.expand(ids))
+        destination.write(folder, {destination.AUTOGRADER: autograder})
         say(f"Wrote {safe(str(folder / destination.AUTOGRADER))}. Upload it as the assignment's autograder.")
         say("It holds the solutions and the hidden checks, so keep it from students.")
+        _warn_of(libraries.left_out)
         return
     by_id = bool(ids) or destination.is_by_id(folder)
     chosen = selection.added(course, ids, Course(folder), practice) if by_id else None
     files = release.for_practice(course, chosen) if practice else release.for_students(course, chosen)
-    destination.write(folder, files, by_id=by_id)
+    start = day_one.prepare(course, chosen or course.contents(), folder, practice=practice)
+    destination.write(folder, {**files, **start.files}, by_id=by_id)
     entries = Course(folder).contents()
     kinds = [entry.kind for entry in entries]
     counts = [plural(kinds.count(kind), kind) for kind in ("lesson", "exercise", "quiz") if kind in kinds]
@@ -48,6 +52,19 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     if practice:
         say("This copy is for practice: it holds every solution, hidden check and key.")
     else:
-        say("It holds no solution, hidden check, key or explanation. Students run `grade` in that folder.")
+        say("It holds no solution, hidden check, key or explanation.")
         if short := ", ".join(release.fewer_mistakes(course, Course(folder))):
             say(f"Known mistakes that no visible case tells apart are left out of: {shorten(short, 200)}")
+    say(f"Students start with {start.readme}, which says how to install the grader from that folder.")
+    for usual, name in start.renamed.items():
+        say(f"{usual} there is not as a release wrote it, so it stays. The new one is {name}.")
+    _warn_of(start.left_out)
+
+
+def _warn_of(left_out: list[str]) -> None:
+    if left_out:
+        warn(
+            f"The course needs {', '.join(left_out)}, which the release does not install. It is missing "
+            "here, or did not come from the public index. Install it, or add `NAME @ https://ADDRESS` to the "
+            "course's requirements.txt, and release again."
+        )

@@ -10,6 +10,10 @@ from grader.errors import GradeError
 PACKAGE = Path(__file__).resolve().parent.parent
 
 
+class NoCourse(GradeError):
+    """None was named or found, and this grader came with a release, which leaves the bundled one out."""
+
+
 class Found(NamedTuple):
     root: Path
     passed_over: tuple[Path, ...] = ()
@@ -38,6 +42,11 @@ def find_course(named: Path | None, *, avoid: Iterable[Path] = (), around: Itera
             return Found(folder, tuple(passed_over))
         passed_over.append(folder)
     root = bundled_root()
+    if not is_course(root):
+        unnamed = f" The one in {passed_over[0]} may be a student's own." if passed_over else ""
+        raise NoCourse(
+            f"There is no course here.{unnamed} Go to your course's folder, or name it with --course."
+        )
     return Found(root, tuple(folder for folder in passed_over if folder != root), bundled=True)
 
 

@@ -96,6 +96,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     notebook: bytes | None = None
     """The starter's notebook as students get it. `starter[main]` is then its script of cells."""
     solution: Files = {}
+    new_modules: tuple[str, ...] = ()
+    """In a released copy: the Python files that the checks ask for, and that the starter lacks."""
     checks: Path | None = None
     visible_checks: Path | None = None
     derived: Files = {}

@@ -146,6 +146,7 @@ class Source(Struct, frozen=True, kw_only=True):
             starter=filled.starter,
             notebook=filled.notebook,
             solution=filled.solution,
+            new_modules=task.new_modules,
             checks=self.checks,
             visible_checks=self.visible_checks,
             derived=self.master.checks if self.master else {},

@@ -18,7 +18,7 @@ else:
 Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
 Verbatim = Annotated[str, Meta(extra=VERBATIM)]
 Released = Annotated[bool, Meta(description="Written by `grade release`: this is the students' copy.")]
-WRITTEN_BY_RELEASE = ("released", "table", "behaviour")
+WRITTEN_BY_RELEASE = ("released", "table", "behaviour", "new_modules")
 
 
 class ChoiceSpec(Struct, frozen=True, kw_only=True):
@@ -70,6 +70,7 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
     why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
     released: Released = False
     table: Annotated[tuple[tuple[str, ...], ...], Meta(description="Written by `grade release`.")] = ()
+    new_modules: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()
 
     @property
     def shuffles(self) -> bool:

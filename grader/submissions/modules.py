@@ -56,6 +56,7 @@ def gather(
     """
     chosen = {exercise.main: code_of(source, content)}
     given = {name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")}
+    given.update(exercise.new_modules)
     folder = dirname(source)
     copies = cache(partial(_by_meaning, files))
     used = {source}
@@ -83,6 +84,8 @@ def gather(
         if module in seen:
             continue
         seen.add(module)
+        if module in given and (package := f"{module.removesuffix('.py')}/__init__.py") not in given:
+            waiting += [package] * (join(folder, package) in files)  # the student has made it a package
         name = join(folder, module)
         namesakes = {other for other in given if basename(other) == basename(module)}
         ranks = None

@@ -91,7 +91,8 @@ def students_own(files: Files) -> list[str]:
 def outside_courses(files: Files) -> list[str]:
     """The names, less what belongs to a copy of the course that lies among them."""
     roots = [dirname(name) for name in files if basename(name) == "course.yaml"]
-    parts = ("course.yaml", "exercises/", "quizzes/", "lessons/", "templates/", "README.md")
+    parts: tuple[str, ...] = ("course.yaml", "exercises/", "quizzes/", "lessons/", "templates/")
+    parts += ("README.md", "README-grader", "requirements.txt", "requirements-grader", "grader-")
     prefixes = tuple(join(root, part) for root in roots for part in parts)
     return [name for name in students_own(files) if not name.startswith(prefixes)]
 

@@ -255,7 +255,7 @@ def setup_of(exercise: Exercise, checks: Path, sandbox: Sandbox) -> Setup:
         derived=exercise.derived.get(checks.name),
         is_visible=checks == exercise.visible_checks,
         main=exercise.main.removesuffix(".py"),
-        files=sorted({exercise.main, *exercise.starter, *exercise.solution, *written}),
+        files=sorted({exercise.main, *exercise.starter, *exercise.solution, *exercise.new_modules, *written}),
         never_teachers=[exercise.main, *exercise.students_files, *written],
         draws=any(
             name.startswith("matplotlib") for name in plans.libraries(exercise.starter, exercise.solution)

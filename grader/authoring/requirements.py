@@ -1,0 +1,111 @@
+"""A release's requirements.txt: the grader's wheel by its path, and the course's libraries by their names.
+
+A name makes pip ask the public index, where `grader` is a stranger's package, as the name of a teacher's own
+library may be. So nothing is named here that was installed from a folder, a file or an address.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from importlib import metadata
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from grader.authoring import wheel
+from grader.course import needed
+from grader.course.course import Course
+from grader.course.files import text_of
+from grader.course.model import Files
+from grader.grading import plans
+
+NAME = "requirements.txt"
+_HEAD = (
+    "# In this folder, run: python -m pip install -r {}\n"
+    "# The first line below must stay a path. On the public index, the name is a stranger's package.\n"
+)
+
+
+class Libraries(NamedTuple):
+    named: list[Requirement]
+    left_out: list[str]
+    """Those that the course needs, and for which no name is known to be safe."""
+
+    def file(self, name: str = NAME) -> bytes:
+        lines = [f"./{wheel.build().name}", *map(str, self.named)]
+        return (_HEAD.format(name) + "".join(f"{line}\n" for line in lines)).encode()
+
+
+def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool = False) -> Libraries:
+    """What the work on `ids` imports, and what the course's own requirements.txt lists.
+
+    `hidden` counts the hidden checks too. `pinned` gives the versions that are installed here, also for the
+    grader's own libraries. Students get no versions, as theirs must fit their own Python.
+    """
+    wanted: dict[str, Requirement] = {}
+    left_out = set()
+    providers = metadata.packages_distributions()
+    for id in {*ids, *needed.within_quizzes(course, ids)}:
+        if course.lookup(id) == "exercise":
+            exercise = course.exercise(id)
+            checks = (exercise.visible_checks, exercise.checks if hidden else None)
+            code = {path.name: exercise.code_of(path).encode() for path in checks if path}
+            beside = {
+                path.name: path.read_bytes() if hidden else b"" for path in exercise.folder.glob("*.py")
+            }
+            for module in _modules(exercise.starter, exercise.solution, beside | code):
+                wanted |= {canonicalize_name(name): Requirement(name) for name in providers.get(module, ())}
+            left_out.update(plans.not_installed(exercise))
+    own = (each for each in map(Requirement, wheel.build().requires) if not each.marker)
+    for each in own:
+        wanted.pop(canonicalize_name(each.name), None)
+        if pinned:
+            wanted[canonicalize_name(each.name)] = each
+    wanted |= {canonicalize_name(each.name): each for each in _listed(course)}
+    wanted.pop(wheel.NAME, None)
+    named = []
+    for name, each in sorted(wanted.items()):
+        if not _is_public(each):
+            left_out.add(name)
+            continue
+        with suppress(metadata.PackageNotFoundError):
+            if pinned and not each.url:
+                each.specifier = Requirement(f"{name}=={metadata.version(name).partition('+')[0]}").specifier
+        named.append(each)
+    return Libraries(
+        named, sorted(name for name in left_out if canonicalize_name(name) not in map(_name, named))
+    )
+
+
+def _name(requirement: Requirement) -> str:
+    return canonicalize_name(requirement.name)
+
+
+def _modules(*groups: Files) -> Iterable[str]:
+    found = {name.partition(".")[0] for name in plans.libraries(*groups)}
+    return found - {*sys.stdlib_module_names, "google", "otter"}  # the grader stands in for the last two
+
+
+def _listed(course: Course) -> Iterator[Requirement]:
+    """Options and paths are left behind: they may hold a password, and mean nothing on another machine."""
+    path = course.root / NAME
+    for line in text_of(path.read_bytes()).split("\n") if path.is_file() else ():
+        with suppress(InvalidRequirement):
+            found = Requirement(re.split(r"(?:^|\s)(?:#|--|\\$)", line)[0].strip())
+            if not found.name.endswith((".whl", ".zip", ".tar.gz")):
+                yield found
+
+
+def _is_public(requirement: Requirement) -> bool:
+    if requirement.url:
+        address = urlsplit(requirement.url)
+        return address.scheme.endswith("https") and "@" not in address.netloc and not address.query
+    try:
+        installed = metadata.distribution(requirement.name)
+    except metadata.PackageNotFoundError:
+        return True  # the teacher wrote this name
+    # Conda's packages record the folder in which they were built.
+    return not installed.read_text("direct_url.json") or "conda" in (installed.read_text("INSTALLER") or "")

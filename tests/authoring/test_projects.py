@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from support import grade, write
+
+from grader.authoring import release
+from grader.authoring.outcome import Outcome
+from grader.authoring.verify import verify
+from grader.course.course import Course
+from grader.course.problems import SpecError
+
+MAIN = "from shop.money.tax import gross\ndef total(net):\n    return gross(net)\n"
+TAX = "def gross(net):\n    return net + int(open('rate.txt').read())\n"
+PROJECT = {
+    "exercises/till/exercise.yaml": "title: Till\ncases: [{call: total(10), returns: 12}]\n",
+    "exercises/till/visible_checks.py": "from labels import tag\ndef test_tag():\n    assert tag() == 1\n",
+    "exercises/till/starter/till.py": MAIN,
+    "exercises/till/starter/rate.txt": "2",
+    "exercises/till/starter/shop/__init__.py": "",
+    "exercises/till/starter/shop/money/tax.py": "def gross(net):\n    pass\n",
+    "solutions/till/shop/money/tax.py": TAX,
+    "solutions/till/labels.py": "from own_trick import tag\n",
+    "solutions/till/own_trick.py": "def tag():\n    return 1\n",
+}
+SOLVED = {
+    "exercises/till/starter/shop/money/tax.py": TAX,
+    "exercises/till/starter/labels.py": "tag = lambda: 1",
+}
+BY_HAND = {
+    "exercises/lab/exercise.yaml": "title: Lab\npoints: 0\nrubric: [{id: a, text: b}]\n",
+    "exercises/lab/starter/lab.ipynb": (EMPTY := '{"cells": [], "nbformat": 4, "metadata": {}}'),
+    "solutions/lab.ipynb": EMPTY,
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "sound"),
+    [
+        (PROJECT, True),
+        (PROJECT | {"solutions/till/till.py": MAIN}, True),
+        (PROJECT | {"solutions/till/till.py": MAIN} | SOLVED, False),
+        (BY_HAND, False),
+    ],
+)
+def test_verify_and_release_agree(tmp_path, monkeypatch, files, sound):
+    monkeypatch.setattr("grader.authoring.mutation.measure", lambda *_: Outcome("x"))  # it is slow
+    course = Course(write(tmp_path, files))
+    assert all(problem.warning for outcome in verify(course, []) for problem in outcome.problems) == sound
+    if sound:
+        assert b"own_trick" not in b"".join(release.for_students(course).values())
+    else:
+        with pytest.raises(SpecError, match="give it away"):
+            release.for_students(course)
+
+
+@pytest.mark.parametrize("labels", ["labels.py", "labels/__init__.py"])
+def test_a_module_that_only_the_checks_import_is_part_of_the_work(tmp_path, labels):
+    assert grade("release", "../out", cwd=write(tmp_path / "course", PROJECT)).returncode == 0
+    out = write(tmp_path / "out", {"till.py": MAIN, "shop/money/tax.py": TAX, labels: "tag = lambda: 1"})
+    assert json.loads(grade("till", "--json", cwd=out).stdout)["passed"]
