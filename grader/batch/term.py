@@ -90,6 +90,8 @@ class Term:
         return [*self._taken.remarks, *filter(None, [" ".join(self.joiner.said)])]
 
     def work_out(self) -> Publisher:
+        for (student, _), decisions in self.inputs.decisions.items():
+            self.history.presume(student, decisions)
         publisher = Publisher(self.folder, self.records, self.journal, self.scheme, self.inputs, self.history)
         publisher.work_out()
         for page in self.joiner.pages:

@@ -1,5 +1,6 @@
 """What the teacher has decided about one student's work, and how its numbers are written."""
 
+import re
 import unicodedata
 from datetime import datetime
 from functools import lru_cache
@@ -47,6 +48,17 @@ class RubricMark(Struct, frozen=True):
     """Empty for a comment on the whole exercise."""
     points: Amount | None
     comment: str
+    line: str = ""
+    """Which line the comment is about, as in `Cell 3 line 2`."""
+    work: str = ""
+    """The `work.stamp` of the work that was marked, if the row has it."""
+    presumed: str = ""
+    """For a row without one, that of the work which the records held when the row first came."""
+
+    @property
+    def settles(self) -> bool:
+        """A shared drive's copy of the settler's file does too, so that a clash of the two is raised."""
+        return bool(re.match(rf"(?i){SETTLER}(?![^\W_])", self.marker))
 
 
 class Decisions(Struct, kw_only=True, omit_defaults=True):

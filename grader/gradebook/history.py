@@ -1,8 +1,9 @@
 """Every change of a mark, with its cause. The cause is whichever of the mark's grounds has changed."""
 
 import csv
+from ast import literal_eval
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.gradebook import sheet
-from grader.gradebook.decisions import Decisions, Override
+from grader.gradebook.decisions import Decisions, Override, RubricMark
 from grader.gradebook.marks import Total
 from grader.gradebook.records import Records
 from grader.gradebook.scheme import Unit
 from grader.gradebook.score import Score
-from grader.gradebook.work import Work
+from grader.gradebook.work import Work, stamp
 from grader.submissions.download import Student
 
 _PENDING = "pending"
@@ -49,7 +50,17 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     time: datetime | None = None
     """From times.csv."""
     marked: str | None = None
-    """The work as it was when its markers last wrote about it."""
+    """The work as it was when its markers last wrote about it by hand."""
+
+    def marked_by(self, given: Sequence[RubricMark]) -> str | None:
+        """The work that the rows without a stamp are about. A new row was written before this run's work."""
+        rows = {_row(each) for each in given if not each.work}
+        is_old = self.marked and rows <= set(literal_eval(self.marking or "[]"))
+        return None if not rows else self.marked if is_old else self.work
+
+    def presumed(self, given: Sequence[RubricMark]) -> list[RubricMark]:
+        digest = self.marked_by(given)
+        return [each if each.work or not digest else replace(each, presumed=stamp(digest)) for each in given]
 
 
 class History:
@@ -61,9 +72,9 @@ class History:
 
     def note(
         self, student: Student, unit: Unit, total: Total, works: Mapping[str, Work], decisions: Decisions
-    ) -> list[str]:
-        """Log what has changed. Returns the ids of work that has changed since it was marked by hand."""
-        causes, outdated = [], []
+    ) -> None:
+        """Log what has changed."""
+        causes = []
         for mark in total.marks:
             old, work = self._basis(student, mark.id), works.get(mark.id)
             if old.work == "" and work and work.digest and work.replaced:
@@ -74,18 +85,22 @@ class History:
                 exercise=work.exercise if work else "",
                 checks=work.record.result.score if work and not work.fault else None,
                 override=_of(decisions, mark.id),
-                marking=repr(sorted(map(repr, given))) if given else "",
+                marking=repr(sorted(map(_row, given))) if given else "",
                 time=decisions.time,
             )
-            same_marks = new.marking == old.marking and old.marked
-            new = replace(new, marked=old.marked if same_marks else new.work if given else None)
-            outdated += [mark.id] * (bool(given) and new.marked != new.work and not mark.overridden)
+            new = replace(new, marked=(old.marked_by(given) or new.work) if given else None)
             causes += self._log(student, mark, old, new, [], _why(work))
         if unit.is_assignment:
             late = f"{total.lateness.days} {unit.late}" if total.lateness.late else ""
             new = Basis(override=_of(decisions, unit.id), lateness=late)
             self._log(student, total, self._basis(student, unit.id), new, causes, total.lateness.said)
-        return outdated
+
+    def presume(self, student: str, decisions: Decisions) -> None:
+        """Settle which work each of the markers' rows is about, where it does not say."""
+        for id in dict.fromkeys(each.exercise for each in decisions.marks if not each.work):
+            given = [each for each in decisions.marks if each.exercise == id]
+            others = [each for each in decisions.marks if each.exercise != id]
+            decisions.marks = others + (self._records.basis(student, id, Basis) or Basis()).presumed(given)
 
     def note_total(self, student: Student, total: Score, override: Override) -> None:
         """The running total is logged only while the teacher overrides it."""
@@ -178,6 +193,13 @@ def _causes(old: Basis, new: Basis) -> Iterator[str]:
     for cause in ("marking", "override", "lateness"):
         if getattr(new, cause) != getattr(old, cause):
             yield cause
+
+
+def _row(mark: RubricMark) -> str:
+    """As the records hold it. A row of five columns reads as it has in every release."""
+    fields = ["marker", "exercise", "item", "points", "comment"]
+    fields += [field for field in ("line", "work") if getattr(mark, field)]
+    return f"RubricMark({', '.join(f'{field}={getattr(mark, field)!r}' for field in fields)})"
 
 
 def _of(decisions: Decisions, id: str) -> Override:

@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.course import dates
-from grader.course.problems import did_you_mean, quoted, shown
+from grader.course.problems import did_you_mean, shown
 from grader.errors import GradeError
-from grader.gradebook import decisions, sheet, table
-from grader.gradebook.decisions import Decisions, Override, RubricMark
+from grader.gradebook import decisions, marker_files, sheet, table
+from grader.gradebook.decisions import Decisions, Override
 from grader.gradebook.records import Notes
 from grader.gradebook.roster import NotApplied
 from grader.gradebook.scheme import Scheme
@@ -28,7 +28,6 @@ COLUMNS = {
     "extensions.csv": ("student", "assignment", "due"),
     "times.csv": ("student", "assignment", "time"),
 }
-_MARKS = ("student", "exercise", "item", "points", "comment")
 _SHEETS = (".csv", ".txt", ".xls", ".xlsx", ".ods", ".numbers")
 _MOST_PROBLEMS = 20
 
@@ -78,10 +77,10 @@ class Inputs:
             day_first = dates.day_comes_first(cells[2] for _, cells in found.rows)
             self._apply(found, partial(self._moment, field, day_first))
         self._share_times()
-        for path in sorted((out / "marks").glob("*.[cC][sS][vV]")):
-            if not path.name.startswith((".", "~$")):  # an open spreadsheet leaves these beside a file
-                found = table.read(path, _MARKS, _MARKS[3:], self._problems)
-                self._apply(found, partial(self._rubric_mark, path.stem))
+        for path in (files := marker_files.paths(out)):
+            if layout := marker_files.layout(path):
+                self._apply(layout.table(self._problems), partial(self._rubric_mark, path.stem))
+        self.remarks += marker_files.copies(files)
         self.remarks += [f"{shown(path)} is not read. {remedy}" for path, remedy in _misnamed(out)]
         if self._problems:
             more = len(self._problems) - _MOST_PROBLEMS
@@ -202,30 +201,17 @@ class Inputs:
             if self._is_first(moment, field, student, id):
                 setattr(self.decisions[student, id], field, moment)
 
-    def _rubric_mark(
-        self, marker: str, typed: str, exercise: str, named: str, cell: str, comment: str
-    ) -> None:
+    def _rubric_mark(self, marker: str, typed: str, exercise: str, *cells: str) -> None:
         id = self._id(exercise)
-        rubric = self._scheme.topic(id).rubric
-        item = next((item for item in rubric if item.id == named), None)
-        item = item or next((item for item in rubric if sheet.key(item.id) == sheet.key(named)), None)
-        if not rubric:
-            raise ValueError(f"{id} has no rubric. Give it one, or put the score in {OVERRIDES}.")
-        if not item and (named or cell):
-            items = ", ".join(item.id for item in rubric)
-            raise ValueError(f"The rubric of {id} has no item {quoted(named)}. Its items are {items}.")
-        points = decisions.within(cell, item.id, item.points) if item and cell else None
-        student, name = self._find(typed), item.id if item else ""
-        if points:
-            self._is_first(points, "mark", self._place[0], student, id, name)
-        self.decisions[student, self._scheme.owner(id)].marks.append(
-            RubricMark(marker, id, name, points, comment)
-        )
+        mark, student = marker_files.mark(marker, self._scheme.topic(id), cells), self._find(typed)
+        if mark.points:
+            self._is_first(mark.points, "mark", self._place[0], student, id, mark.item)
+        self.decisions[student, self._scheme.owner(id)].marks.append(mark)
 
 
 def _misnamed(out: Path) -> Iterator[tuple[Path, str]]:
     """Files that were meant to be read, with the remedy. Otherwise an extension would be lost in silence."""
-    for path in sorted([*out.iterdir(), *(out / "marks").glob("*")]):
+    for path in sorted([*out.iterdir(), *(out / marker_files.FOLDER).glob("*")]):
         if path.suffix.lower() not in _SHEETS or path.name.startswith((".", "~$")):
             continue
         stem = path.name.partition(".")[0].casefold().removesuffix("s")

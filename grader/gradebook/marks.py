@@ -17,6 +17,7 @@ from grader.gradebook.scheme import Topic, Unit
 from grader.gradebook.score import Score, exact_sum
 from grader.gradebook.work import Work
 from grader.report.text import number, plural, safe
+from grader.report.work import LineComment
 
 S = TypeVar("S", bound=Score)
 
@@ -32,6 +33,7 @@ class Mark(Score, frozen=True, kw_only=True, omit_defaults=True):
     overridden: bool = False
     """The teacher has set or excused it, so the work no longer matters."""
     items: tuple[ItemMark, ...] = ()
+    line_comments: tuple[LineComment, ...] = ()
     parts: tuple[Score, ...] = ()
 
 
@@ -63,14 +65,17 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
 def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     override = decisions.overrides.get(topic.id, _NO_OVERRIDE)
     given = [each for each in decisions.marks if each.exercise == topic.id]
-    items = rubric.items(topic, given, needed=bool(work and not work.intake.trouble) and not override.sets)
-    comments = (override.comment, *(each.comment for each in given if not each.item))
-    found = Mark(id=topic.id, most=topic.points, items=items, comment=safe("\n".join(filter(None, comments))))
+    needed = bool(work and not work.intake.trouble) and not override.sets
+    items, lines, general = rubric.items(topic, given, work, needed=needed)
+    comment = safe("\n".join(filter(None, (override.comment, *general))))
+    found = Mark(id=topic.id, most=topic.points, items=items, comment=comment, line_comments=lines)
     if not work and not override.counts and not any(item.points for item in items):
         return replace(found, absent=True)
     result = work.record.result if work else None
     checks = None if result and result.broken else result.score if result else 0
-    steps = [("The checks gave", "no score" if checks is None else number(checks))] if result else []
+    by_hand = bool(items and result and not result.max_score and not result.broken)
+    steps = [("The checks gave", "no score" if checks is None else number(checks))]
+    steps = steps if result and not by_hand else []
     steps += [(item.text, f"+{number(item.points)}") for item in items if item.points is not None]
     most = result.max_score + sum(item.most for item in items) if result else topic.points
     pending = (
@@ -81,7 +86,7 @@ def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     if override.score:
         found = replace(found, most=topic.points)  # which the score was checked against
     found = overridden(found, override)
-    passed = found.is_full if override.score else bool(result and result.passed)
+    passed = found.is_full if override.score or by_hand else bool(result and result.passed)
     parts = rubric.parts(result, items) if result else ()
     return replace(found, passed=passed, changed=override.counts, overridden=override.sets, parts=parts)
 
@@ -197,6 +202,11 @@ def _remarks(
         work, named = works.get(each.id), f"{each.id}: " if several else ""
         troubles += [f"{each.id}: {i.dispute}" for i in each.items if i.dispute and not each.overridden]
         if work and not each.overridden and not settled:
+            if outdated := [item.id for item in each.items if item.outdated]:
+                troubles.append(
+                    f"{each.id}: The work has changed since it was marked ({', '.join(outdated)}). "
+                    "Look again with `grade mark`."
+                )
             if work.fault:
                 troubles.append(f"{each.id} was not graded: {work.fault}")
             elif work.intake.refused or work.empty:

@@ -39,6 +39,19 @@ class WrongWork(Struct, frozen=True, kw_only=True):
     """Its place in `Record.code`."""
 
 
+class ForMarkers(Struct, frozen=True, kw_only=True):
+    """What a marker needs beside the work. It is never handed back."""
+
+    task: str
+    """In this student's version, as Markdown."""
+    model: str
+    """The teacher's own written answer."""
+    same: str
+    """Work that shares this digest shows a marker the very same things."""
+    alike: str
+    """Work that shares this one differs only in its names, comments and layout."""
+
+
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     student: str
     id: str
@@ -53,6 +66,8 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     guards: Guards | None = None
     """None where no code of the student's ran."""
     diagnosed: bool = False
+    for_markers: ForMarkers | None = None
+    """None where there is no rubric."""
 
     def shown(self, reveal: bool) -> Result:
         return self.revealed if reveal and self.revealed else self.result

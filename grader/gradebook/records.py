@@ -33,6 +33,10 @@ _TABLES = (
 _INDEXES = ("seals ON works (id, student, seal, exercise)", "changes ON history (student, id)")
 
 
+class Busy(GradeError):
+    """Another program holds the records' lock."""
+
+
 class Person(Struct, frozen=True):
     student: Student
     page: str
@@ -74,25 +78,77 @@ class Notes(Struct, kw_only=True):
     """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
 
 
-class Records:
+class Reader:
+    """Reads the records while a run may be writing them. It holds a lock only during a call."""
+
+    def __init__(self, out: Path, *, patience: float = 5) -> None:
+        """`patience` is how many seconds to wait for another program's lock."""
+        self._path = out / NAME
+        try:
+            self._db = sqlite3.connect(self._path, isolation_level=None, timeout=patience)
+        except sqlite3.Error as error:
+            raise self._error(error) from error
+        try:
+            version = self._run("PRAGMA user_version")[0][0]
+            if version > _VERSION:
+                raise GradeError(f"{self._path} was written by a later release of the grader. Upgrade it.")
+        except GradeError:
+            self.close()
+            raise
+        self.is_new = not version
+
+    def close(self) -> None:
+        self._db.close()
+
+    def stored_notes(self) -> Notes:
+        return Notes() if self.is_new else self._get(Notes, "notes") or self._raise("a table is empty")
+
+    def work(self, student: str, id: str) -> Work | None:
+        return self._get(Work, "works", student, id)
+
+    def basis(self, student: str, id: str, type: type[T]) -> T | None:
+        return self._get(type, "bases", student, id)
+
+    def _get(self, type: type[T], table: str, *key: str) -> T | None:
+        where = " WHERE student = ? AND id = ?" if key else ""
+        for seal, value in self._run(f"SELECT seal, CAST(value AS BLOB) FROM {table}{where}", *key):
+            if seal != _seal(value or b""):
+                self._raise("a value has changed")
+            return msgspec.msgpack.decode(value, type=type)
+        return None
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(statement, values).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:  # the last two: a garbled file
+            raise self._error(error) from error
+
+    def _raise(self, reason: str) -> Any:
+        raise self._error(ValueError(reason))
+
+    def _error(self, error: Exception) -> GradeError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return Busy(f"Another program has {self._path} open. Close it, and run the command again.")
+        if code in UNWRITABLE:
+            return unwritable(self._path, str(error))
+        return GradeError(
+            f"{self._path} is damaged ({error}), so no mark was changed. Put back a copy of it. "
+            "If you have none, move it away: the next run takes the marks from results.jsonl."
+        )
+
+
+class Records(Reader):
     """The caller holds the out folder's lock, and closes this. What is not committed by then is dropped."""
 
     def __init__(self, out: Path) -> None:
-        self._path = out / NAME
-        try:
-            self._db = sqlite3.connect(self._path, isolation_level=None)
-        except sqlite3.Error as error:
-            raise self._error(error) from error
-        version = self._run("PRAGMA user_version")[0][0]
-        if version > _VERSION:
-            raise GradeError(f"{self._path} was written by a later release of the grader. Upgrade it.")
-        self.is_new = not version
+        super().__init__(out)
         self._run("BEGIN")
         if self.is_new:
             for statement in (*(f"TABLE {t}" for t in _TABLES), *(f"INDEX {i}" for i in _INDEXES)):
                 self._run(f"CREATE {statement}")
             self._run(f"PRAGMA user_version = {_VERSION}")
-        self.notes = Notes() if self.is_new else self._get(Notes, "notes") or self._raise("a table is empty")
+        self.notes = self.stored_notes()
         self.seals: dict[str, dict[str, bytes]] = defaultdict(dict)
         """By id and student. A seal changes whenever the work does."""
         for id, student, seal in self._run("SELECT id, student, seal FROM works"):
@@ -103,13 +159,10 @@ class Records:
         self._run("COMMIT")
         self._run("BEGIN")
 
-    def close(self) -> None:
-        self._db.close()
-
     def work(self, student: str, id: str) -> Work | None:
         if student not in self.seals[id]:
             return None
-        return self._get(Work, "works", student, id) or self._raise("a mark is missing")
+        return super().work(student, id) or self._raise("a mark is missing")
 
     def keep(self, work: Work) -> None:
         student, id = work.record.student, work.record.id
@@ -132,9 +185,6 @@ class Records:
         query = "SELECT student FROM works WHERE id = ? AND exercise NOT IN (?, '')"
         return [student for (student,) in self._run(query, id, exercise)]
 
-    def basis(self, student: str, id: str, type: type[T]) -> T | None:
-        return self._get(type, "bases", student, id)
-
     def keep_basis(self, student: str, id: str, basis: Struct) -> None:
         self._run("REPLACE INTO bases VALUES (?, ?, ?, ?)", student, id, *_sealed(basis))
 
@@ -152,34 +202,6 @@ class Records:
     def whole_history(self) -> bytes:
         query = "SELECT CAST(group_concat(line, '') AS BLOB) FROM (SELECT line FROM history ORDER BY rowid)"
         return self._run(query)[0][0] or b""
-
-    def _get(self, type: type[T], table: str, *key: str) -> T | None:
-        where = " WHERE student = ? AND id = ?" if key else ""
-        for seal, value in self._run(f"SELECT seal, CAST(value AS BLOB) FROM {table}{where}", *key):
-            if seal != _seal(value or b""):
-                self._raise("a value has changed")
-            return msgspec.msgpack.decode(value, type=type)
-        return None
-
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        try:
-            return self._db.execute(statement, values).fetchall()
-        except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:  # the last two: a garbled file
-            raise self._error(error) from error
-
-    def _raise(self, reason: str) -> Any:
-        raise self._error(ValueError(reason))
-
-    def _error(self, error: Exception) -> GradeError:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return GradeError(f"Another program has {self._path} open. Close it, and run the command again.")
-        if code in UNWRITABLE:
-            return unwritable(self._path, str(error))
-        return GradeError(
-            f"{self._path} is damaged ({error}), so no mark was changed. Put back a copy of it. "
-            "If you have none, move it away: the next run takes the marks from results.jsonl."
-        )
 
 
 UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)

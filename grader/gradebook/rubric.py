@@ -1,15 +1,20 @@
 """What the markers' files come to for one piece of work, and the score of each of its parts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from grader.course.model import RubricItem
 from grader.gradebook.decisions import SETTLER, RubricMark
 from grader.gradebook.scheme import Topic
 from grader.gradebook.score import Score, exact_sum
+from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import number, safe
+from grader.report.work import Code, LineComment
 
+_LINE = re.compile(r"(?i)(?:(.*[^\s,:])(?:,? line |: ?)|line )?(\d{1,9})")
 UNMARKED = "Not marked yet"
 
 
@@ -23,38 +28,106 @@ class ItemMark(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     comments: tuple[str, ...] = ()
     dispute: str = ""
     """Which markers disagree. It is for the teacher alone."""
+    outdated: bool = False
+    """The work has changed since it was marked."""
 
     @property
     def is_shown(self) -> bool:
         return self.pending or self.points is not None or bool(self.comments)
 
 
-def items(topic: Topic, given: Sequence[RubricMark], *, needed: bool) -> tuple[ItemMark, ...]:
-    """`needed` is false for work that waits for no marker, such as work that is missing."""
-    found = []
+class Given(Struct, frozen=True, gc=False):
+    """The marks that count for one item of one student's work."""
+
+    marks: tuple[tuple[str, float], ...] = ()
+    """Each with its marker."""
+    outdated: bool = False
+    overruled: frozenset[str] = frozenset()
+    """The markers whose marks gave way to another."""
+
+    @property
+    def disputed(self) -> bool:
+        return len({points for _, points in self.marks}) > 1
+
+    @property
+    def points(self) -> float | None:
+        return None if self.disputed or not self.marks else self.marks[0][1]
+
+
+def given(item: RubricItem, rows: Sequence[RubricMark], stamps: Collection[str] | None) -> Given:
+    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's come first."""
+    every = [(r, exact_sum([r.points.of(item.points)])) for r in rows if r.item == item.id and r.points]
+    fresh = [(row, points) for row, points in every if is_fresh(row, stamps)]
+    settled = {points for row, points in fresh or every if row.settles}
+    marks = {(row.marker, points): None for row, points in fresh or every if not settled or points in settled}
+    counted = {points for _, points in marks}
+    overruled = frozenset(row.marker for row, points in every if points not in counted)
+    return Given(tuple(marks), bool(every) and not fresh, overruled)
+
+
+def is_fresh(row: RubricMark, stamps: Collection[str] | None) -> bool:
+    return stamps is None or (row.work or row.presumed) in stamps
+
+
+def items(
+    topic: Topic, rows: Sequence[RubricMark], work: Work | None, *, needed: bool
+) -> tuple[tuple[ItemMark, ...], tuple[LineComment, ...], tuple[str, ...]]:
+    """With the comments on lines, and those on the whole exercise.
+
+    `needed` is false for work that waits for no marker, such as work that is missing.
+    """
+    found, lines = [], list[LineComment]()
+
+    def comments(rows: Sequence[RubricMark]) -> tuple[str, ...]:
+        said = [comment(row, work) for row in rows if row.comment]
+        lines.extend(each for each in said if isinstance(each, LineComment))
+        return tuple(dict.fromkeys(each for each in said if isinstance(each, str)))
+
     for item in topic.rubric:
-        rows = [each for each in given if each.item == item.id]
-        marks = {each.marker: exact_sum([each.points.of(item.points)]) for each in rows if each.points}
-        if settler := next((marker for marker in marks if marker.casefold() == SETTLER), None):
-            marks = {marker: points for marker, points in marks.items() if points == marks[settler]}
-            rows = [each for each in rows if each.marker in marks or not each.points]
-        agreed, dispute = set(marks.values()), ""
-        if len(agreed) > 1:
-            gave = ", ".join(f"{marker} gave {number(points)}" for marker, points in marks.items())
-            dispute = f"The markers disagree on {item.id}: {gave}. Settle it in marks/{SETTLER}.csv."
+        own = given(item, rows, work.stamps if work else None)
+        gave = ", ".join(f"{marker} gave {number(points)}" for marker, points in own.marks)
+        dispute = (
+            f"The markers disagree on {item.id}: {gave}. "
+            f"Settle it with `grade mark`, or in marks/{SETTLER}.csv."
+        )
+        # The reasons for a mark that does not count would mislead the student.
+        kept = [row for row in rows if row.item == item.id and row.marker not in own.overruled]
         found.append(
             ItemMark(
                 id=item.id,
                 text=safe(item.text),
                 most=item.points,
                 part=safe(item.part),
-                points=next(iter(agreed)) if len(agreed) == 1 else None,
-                pending=bool(dispute) or (needed and not agreed),
-                comments=() if dispute else tuple(dict.fromkeys(safe(r.comment) for r in rows if r.comment)),
-                dispute=dispute,
+                points=own.points,
+                pending=own.disputed or (needed and not own.marks),
+                comments=() if own.disputed else comments(kept),
+                dispute=dispute if own.disputed else "",
+                outdated=own.outdated,
             )
         )
-    return tuple(found)
+    general = comments([row for row in rows if not row.item])
+    return tuple(found), tuple(dict.fromkeys(lines)), general
+
+
+def comment(row: RubricMark, work: Work | None) -> LineComment | str:
+    """Beside its line, or else in words that say what it is about."""
+    text, line = safe(row.comment), safe(row.line)
+    if work and not is_fresh(row, work.stamps):
+        return f"About an earlier hand-in{f' ({line})' if line else ''}: {text}"
+    if work and (found := place(line, work.record.code)):
+        return LineComment(*found, text)
+    return f"{line}: {text}" if line else text
+
+
+def place(line: str, pieces: Sequence[Code]) -> tuple[str, int] | None:
+    """The file or cell, and the line in it. A number alone is a line of the graded file."""
+    if not (found := _LINE.fullmatch(line)):
+        return None
+    named = [each for each in pieces if each.name.casefold() == (found[1] or "").casefold()]
+    for piece in named if found[1] else [each for each in pieces[:1] if "." in each.name]:
+        if 0 < int(found[2]) <= piece.text.count("\n") + 1:
+            return piece.name, int(found[2])
+    return None
 
 
 def parts(result: Result, marked: Sequence[ItemMark]) -> tuple[Score, ...]:

@@ -58,10 +58,18 @@ def encode(rows: Iterable[Sequence[str]], *, delimiter: str = ",", bom: bool = T
 
 
 def text(value: str) -> str:
-    """A cell that a spreadsheet shows, and never runs as a formula."""
-    value = " ".join(safe(value).split())
+    """A cell of one line that a spreadsheet shows, and never runs as a formula."""
+    return inert(" ".join(safe(value).split()))
+
+
+def inert(value: str) -> str:
     # Where the list separator is `;`, Excel starts a new cell after one, even inside this one.
     return re.sub(r"""(^|;[ "]*)(?=[=+\-@])""", r"\1'", value)
+
+
+def as_typed(cell: str) -> str:
+    """The text that `inert` was given."""
+    return re.sub(r"""(^|;[ "]*)'(?=[=+\-@])""", r"\1", cell) if "'" in cell else cell
 
 
 def points(value: float, places: int = 4) -> str:

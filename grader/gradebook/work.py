@@ -74,6 +74,12 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def code(self) -> tuple[str, ...]:
         return tuple(file.text for file in self.record.code if file.form in ("code", "answer"))
 
+    @property
+    def stamps(self) -> tuple[str, ...]:
+        """What a mark of this work has for its stamp. Work that was taken over got its digest later."""
+        is_first = all(each.digest for each in self.replaced)
+        return (stamp(self.digest), "", *[stamp("")] * is_first)
+
     def as_replaced(self) -> Replaced:
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)
 
@@ -116,6 +122,11 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if old.is_told and not old.draft and not (rezoned and _is_correction(old, arrival)):
             arrival = replace(_first(old, arrival), upload=max(old.upload, arrival.upload))
         return replace(self, arrival=arrival)
+
+
+def stamp(digest: str) -> str:
+    """Names one version of a student's work. The letter keeps a spreadsheet from taking it for a number."""
+    return f"w{digest[:8]}"
 
 
 def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bool = False) -> Work:

@@ -1,0 +1,1 @@
+"""Marking by hand: the work that waits for a marker, and the marks that they give."""

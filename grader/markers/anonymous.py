@@ -1,0 +1,67 @@
+"""Takes a student's name out of their own work, where they have written it there."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from grader.report.work import Code
+from grader.submissions.download import Student
+
+T = TypeVar("T")
+
+_HIDDEN = "[name]"
+_PROSE = re.compile(r'''#.*|"""(?s:.*?)"""''')
+
+
+class Blind:
+    """An id or one word of a name can be a word of the code too, so in code only a whole name is hidden."""
+
+    def __init__(self, student: Student | None) -> None:
+        """With no student, it hides nothing."""
+        student = student or Student(id="")
+        words = re.findall(r"[^\W\d_]+", student.name) or re.findall(r"[^\W\d_]{2,}", student.id)
+        orders = [words, words[1:] + words[:1], words[-1:] + words[:-1], words[:1] + words[-1:]]
+        whole = [r"(?:[^\w\n]|_){0,3}".join(order) for order in orders if words[1:]]
+        whole += [re.escape(student.email)] * bool(student.email)
+        ids = [re.escape(id) for id in (student.id, *student.also) if id[2:]]
+        self._whole, self._ids = _hider(whole), _hider(whole + ids)
+        self._words = _hider(whole + ids + [word for word in words if word[2:]])
+
+    def value(self, value: T) -> T:
+        """Every text within a value, such as a result."""
+        return _each_text(value, self._whole)  # type: ignore[no-any-return]
+
+    def name(self, text: str) -> str:
+        """Of a file."""
+        return self._words(text)
+
+    def pieces(self, pieces: Sequence[Code]) -> list[Code]:
+        """No line moves."""
+        return [self._piece(piece, is_first=not n) for n, piece in enumerate(pieces)]
+
+    def _piece(self, piece: Code, is_first: bool) -> Code:
+        if piece.form == "code":
+            text = self._whole(_PROSE.sub(lambda found: self._ids(found[0]), piece.text))
+        else:
+            text = self._ids(piece.text)
+        outputs = tuple(replace(each, text=self._whole(each.text)) for each in piece.outputs)
+        is_theirs = "." in piece.name and not is_first  # the graded file has the exercise's name
+        return replace(piece, name=self.name(piece.name) if is_theirs else piece.name, text=text, outputs=outputs)
+
+
+def _hider(patterns: list[str]) -> Callable[[str], str]:
+    if not patterns:
+        return str
+    pattern = re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(sorted(patterns, key=len)[::-1])})(?![^\W_])")
+    return lambda text: pattern.sub(_HIDDEN, text)
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, Struct):
+        return replace(value, **{name: _each_text(each, change) for name, each in asdict(value).items()})
+    if isinstance(value, tuple):
+        return tuple(_each_text(each, change) for each in value)
+    return change(value) if isinstance(value, str) else value

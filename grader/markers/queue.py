@@ -1,0 +1,94 @@
+"""The order in which a marker meets the work on one item, and which work they mark at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.course.model import RubricItem
+from grader.gradebook.rubric import Given
+from grader.markers.classwork import Entry
+from grader.markers.marks import Marks, Status, status
+
+Grouping = Literal["same", "alike", "none"]
+Share = tuple[int, int]
+"""Which share of the class, from 1, and of how many."""
+
+
+class Stack(Struct, frozen=True):
+    """The members of a group whose marks are the same so far. One key marks them all."""
+
+    entries: list[Entry]
+    """The one that is shown comes first."""
+    given: Given
+
+
+class Groups:
+    """The work on one exercise that is in one marker's share."""
+
+    def __init__(self, entries: list[Entry], grouping: Grouping, share: Share) -> None:
+        found = defaultdict(list)
+        for entry in entries:
+            found[entry.handle if grouping == "none" else getattr(entry, grouping)].append(entry)
+        self.all = list(found.values())
+        self.place = {entry: n for n, group in enumerate(self.all) for entry in group}
+        self.by_handle = {entry.handle: entry for entry in entries}
+        # A group goes with its first student, so that a late hand-in moves nobody to another marker.
+        own = (group for group in self.all if min(each.number for each in group) % share[1] == share[0] - 1)
+        self.own = {entry for group in own for entry in group}
+
+    def of(self, entry: Entry) -> list[Entry]:
+        return self.all[self.place[entry]]
+
+
+class Queue:
+    def __init__(
+        self, marks: Marks, id: str, item: RubricItem, groups: Groups, wanted: tuple[Status, ...]
+    ) -> None:
+        """Work waits if its status is one of `wanted`."""
+        self.id, self.item, self.groups = id, item, groups
+        self._marks, self._wanted = marks, wanted
+
+    def given(self, entry: Entry) -> Given:
+        return self._marks.given(self.id, self.item.id, entry)
+
+    def count(self, *statuses: Status) -> int:
+        """How many students in this share have one of them. By default, how many wait."""
+        having = (self._marks.having(self.id, self.item.id, each) for each in statuses or self._wanted)
+        return sum(len(self.groups.own & entries) for entries in having)
+
+    def stack(self, entry: Entry) -> Stack:
+        given = self.given(entry)
+        others = [each for each in self.groups.of(entry) if each is not entry and self.given(each) == given]
+        return Stack([entry, *others], given)
+
+    def twin(self, entry: Entry) -> Entry | None:
+        """For work that has come to a group later: a member with the mark that all the marked ones have."""
+        marked = [each for each in self.groups.of(entry) if status(self.given(each)) == "marked"]
+        is_agreed = len({self.given(each).points for each in marked}) == 1
+        return marked[0] if is_agreed and status(self.given(entry)) in ("unmarked", "outdated") else None
+
+    def waiting(self, after: Entry | None = None) -> Entry | None:
+        """The next work to mark. At the end of the class it goes on from the start."""
+        if not self.count():
+            return None
+        found = (each for each in self._others(after, 1) if status(self.given(each)) in self._wanted)
+        return next(found, None)
+
+    def beside(self, entry: Entry | None, step: int) -> Entry | None:
+        """The next stack, or with a `step` of -1 the one before, marked or not."""
+        return next(self._others(entry, step), None)
+
+    def _others(self, entry: Entry | None, step: int) -> Iterator[Entry]:
+        """The first of each stack in this share, once round the class from an entry's."""
+        groups, own = self.groups.all, self.groups.own
+        start = self.groups.place[entry] if entry else min(step, 0)
+        for turn in range(len(groups) + bool(entry)):
+            group = groups[(start + turn * step) % len(groups)]
+            if group[0] in own:
+                firsts: dict[Given, Entry] = {}
+                for each in group:
+                    firsts.setdefault(self.given(each), each)
+                stacks = list(firsts.values())[::step]
+                yield from stacks[stacks.index(firsts[self.given(entry)]) + 1 :] if entry and not turn else stacks
