@@ -1,0 +1,44 @@
+"""`grade mark`."""
+
+import getpass
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from grader.cli.common import say
+from grader.cli.serve import browser_option, open_browser, port_option
+from grader.report.text import safe
+
+
+@click.command("mark")
+@click.argument("out", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--as", "marker", metavar="NAME", help="Your marks go in OUT/marks/NAME.csv. [your login name]")
+@port_option
+@browser_option
+def command(out: Path, marker: str | None, port: int | None, no_browser: bool) -> None:
+    """Mark by rubric, in the browser. OUT is the folder that `grade batch --out` has written."""
+    from grader.web import server
+    from grader.web.mark import app
+
+    marker, token = _name(marker), secrets.token_hex(16)
+    listening = server.listen(app.create(out, marker, token), port)
+    address = f"{server.address(listening)}{token}/"
+    with suppress(KeyboardInterrupt):
+        say(f"Mark at {address}")
+        say(safe(f"Your marks are saved in {out / 'marks' / marker}.csv as you give them. Ctrl+C stops the site."))
+        say(safe(f"Afterwards, `grade batch --out {out}` puts them in grades.csv and the feedback pages."))
+        if not no_browser:
+            open_browser(address)
+        listening.serve_forever()
+
+
+def _name(given: str | None) -> str:
+    if given is None:
+        with suppress(OSError, KeyError, ImportError):
+            given = getpass.getuser()
+    if not given or not re.fullmatch(r"\w[\w .'@-]{0,60}", given):
+        raise click.UsageError("Give your name in letters and digits, as in `--as ann`. It names your file.")
+    return given

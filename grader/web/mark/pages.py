@@ -1,0 +1,119 @@
+"""The marking site's pages. None of them changes anything."""
+
+from collections import Counter
+
+from flask import Blueprint, Response, abort, redirect
+from flask.typing import ResponseReturnValue
+from msgspec.structs import replace
+
+from grader.gradebook import rubric
+from grader.markers.anonymous import Blind
+from grader.markers.marks import status
+from grader.report import html
+from grader.report import work as shared
+from grader.report.work import Code, LineComment
+from grader.submissions.download import natural
+from grader.web.mark.site import MOST_SHARES, NO_COURSE, View, entry_of, render, site
+
+pages = Blueprint("pages", __name__)
+_MOST_REUSED = 200
+
+
+@pages.get("/shared.css")
+def style() -> Response:
+    return Response(html.assets(NO_COURSE, "result.css", "work.css"), mimetype="text/css")
+
+
+@pages.get("/")
+def overview() -> str:
+    own, view = site(), View.asked().but(group="same", settle=False)
+    count = view.share[1]
+    shares = [own.queues(view.but(share=(n, count))) for n in range(1, count + 1)] if count > 1 else []
+    given = Counter[str]()
+    for path, file in own.marks.files.items():
+        given[path.stem] += sum(any(mark.points for mark in file.marks(key)) for key in file.rows)
+    return render(
+        "overview",
+        view,
+        topics=own.marks.classwork.topics,
+        rows=list(zip(own.queues(view), own.queues(view.but(group="alike")), strict=True)),
+        shares=[sum(queue.count() for queue in queues) for queues in shares],
+        most_shares=MOST_SHARES,
+        given=(+given).most_common(),
+    )
+
+
+@pages.get("/list/<id>")
+def listing(id: str) -> str:
+    own, view = site(), View.asked().but(group="none", settle=False)
+    topic = own.marks.classwork.topics.get(id) or abort(404, "The out folder has no such exercise.")
+    entries = list(own.marks.classwork.entries[id].values())
+    if view.names:
+        entries.sort(key=lambda entry: natural(entry.student.who))
+    queues = [own.queue(id, item.id, view) for item in topic.rubric]
+    return render("list", view, topic=topic, entries=entries, queues=queues, status=status)
+
+
+@pages.get("/work/<id>/<item>/")
+def item(id: str, item: str) -> ResponseReturnValue:
+    own, view = site(), View.asked()
+    queue = own.queue(id, item, view)
+    if entry := queue.waiting():
+        return redirect(view.at(queue, entry))
+    onward = view.but(group="same")  # whether names matter is another question for each item
+    queues = own.queues(onward)
+    start = next(n for n, each in enumerate(queues) if (each.id, each.item.id) == (id, item))
+    return render(
+        "done",
+        view,
+        topic=own.marks.classwork.topics[id],
+        queue=queue,
+        onward=onward,
+        following=next((each for each in queues[start:] + queues[:start] if each.count()), None),
+    )
+
+
+@pages.get("/work/<id>/<item>/<handle>")
+def work(id: str, item: str, handle: str) -> str:
+    own, view = site(), View.asked()
+    queue = own.queue(id, item, view)
+    entry, marks = entry_of(queue, handle), own.marks
+    work, stack = marks.classwork.work(id, entry), queue.stack(entry)
+    blind = Blind(None if view.names else entry.student)
+    pieces, result = blind.pieces(work.record.listings(True)), blind.value(work.record.shown(True))
+    names = {old.name: new.name for old, new in zip(work.record.code, pieces, strict=True)}
+    on_lines, said = [], []
+    for row in (row for row in marks.rows(id, entry) if row.comment):
+        found = rubric.comment(row, work)
+        if isinstance(found, LineComment):
+            on_lines.append(replace(found, piece=names[found.piece], by=row.marker))
+            found = f"{names[found.piece]} line {found.line}: {found.text}"
+        if row.item in (item, ""):
+            is_own = bool(row.item) and row.marker == marks.file(own.writes_as(view)).path.stem
+            said.append((row, blind.value(found), is_own))
+    extra, topic = work.record.for_markers, marks.classwork.topics[id]
+    texts = {"The task": extra.task, "The model answer": extra.model} if extra else {}
+    return render(
+        "work",
+        view,
+        topic=topic,
+        queue=queue,
+        entry=entry,
+        stack=stack,
+        status=status(stack.given),
+        twin=queue.twin(entry),
+        alike=own.queue(id, item, view.but(group="alike")).stack(entry).entries,
+        others=[own.queue(id, each.id, view) for each in topic.rubric],
+        pieces=shared.view(NO_COURSE, pieces, on_lines),
+        is_partial=not extra or any(piece.cut for piece in pieces),
+        texts={
+            title: shared.view(NO_COURSE, [Code(title, blind.value(text), form="markdown")])
+            for title, text in texts.items()
+            if text.strip()
+        },
+        result=result,
+        outcome=html.outcome(NO_COURSE, result),
+        figures=html.figures(NO_COURSE, result),
+        said=said,
+        reusable=marks.comments(id, item)[:_MOST_REUSED],
+    )
