@@ -128,9 +128,7 @@ class Publisher:
             return _SECTION.decode(piece)
         works = self._works(student.id, unit)
         total = marks.total(unit, works, decisions, self._several)
-        outdated = self._history.note(student, unit, total, works, decisions)
-        again = "The work has changed since it was marked. Look again, and change a mark or add a comment."
-        total = replace(total, troubles=(*total.troubles, *(f"{id}: {again}" for id in outdated)))
+        self._history.note(student, unit, total, works, decisions)
         changes = self._history.of(student, unit.columns)
         report, outcomes = class_report.section(self._course, unit, total, works, changes)
         for digest in outcomes.keys() - self._outcomes:

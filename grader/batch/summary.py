@@ -80,8 +80,14 @@ def class_troubles(
         if unit.ungraded:
             yield f"{unit.id} has no total until {', '.join(unit.ungraded)} is graded too."
         for id in (topic.id for topic in unit.topics if topic.rubric):
-            if count := sum(any(item.pending for item in each.mark(id).items) for each in standings):
-                yield f"{id} is still to be marked by hand for {plural(count, 'student')}, in marks/NAME.csv."
+            marked = [each.mark(id) for each in standings]
+            if count := sum(any(item.pending for item in mark.items) for mark in marked):
+                yield f"{id} is still to be marked by hand for {plural(count, 'student')}. Use `grade mark`."
+            if count := sum(any(i.outdated for i in mark.items) and not mark.overridden for mark in marked):
+                yield (
+                    f"{id} has changed since it was marked for {plural(count, 'student')}. "
+                    "The earlier marks count until a marker has looked again."
+                )
 
 
 def _so_far(term: Term, student: str, mark: Score) -> Score:

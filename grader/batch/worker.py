@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from grader import api
 from grader.api import Audience, Grader, Task
-from grader.batch import showing
+from grader.batch import for_markers, showing
 from grader.course import kinds
 from grader.course.course import Course
 from grader.errors import GradeError
@@ -73,6 +73,9 @@ class Worker:
             wrong_works=tuple(wrong_works),
             guards=guards,
             diagnosed=self._job.diagnose,
+            for_markers=for_markers.describe(task.student, full[0], code)
+            if full[0].exercise.rubric
+            else None,
         )
 
     @cached_property

@@ -4,7 +4,9 @@ import codecs
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -26,7 +28,10 @@ COMMANDS = {
     "verify": ("teachers", "[ID...]", "Prove that the exercises are sound."),
     "release": ("teachers", "DIR", "Write the students' copy of the course."),
     "batch": ("teachers", "HANDINS", "Grade a class."),
+    "mark": ("teachers", "OUT", "Mark by rubric, in the browser."),
 }
+_LATER = ("mark",)
+"""Commands that came after the first release. A course may have an exercise or a quiz of such a name."""
 _FOR_AN_ID = [
     ("grade", "List the course, what is done and what is next."),
     ("grade ID [PATH]", "Start or grade an exercise, or take a quiz."),
@@ -49,6 +54,13 @@ class Grade(click.Group):
                 ctx.fail(f"{word} needs an id, as in: grade ID {word}. Run grade alone to see the ids.")
         return super().parse_args(ctx, args)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _LATER and _is_an_id(args):
+            return args[0], self.get_command(ctx, ""), args[1:]
+        return super().resolve_command(ctx, args)
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         module = import_module(f"grader.cli.{cmd_name if cmd_name in COMMANDS else 'work'}")
         return cast(click.Command, module.command)
@@ -70,6 +82,20 @@ class Grade(click.Group):
 
         names = [CompletionItem(n, help=row[2]) for n, row in COMMANDS.items() if n.startswith(incomplete)]
         return ids(ctx, None, incomplete) + names + click.Command.shell_complete(self, ctx, incomplete)
+
+
+def _is_an_id(args: list[str]) -> bool:
+    """Whether the course has work named like the command. With an out folder, only a command can be meant."""
+    from grader.course.locate import find_course, from_environment
+
+    if any(os.path.isfile(os.path.join(word, "records.sqlite")) for word in args[1:]):
+        return False
+    words = [part for word in args for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    named = [Path(word) for last, word in pairwise(words) if last == "--course"]
+    with suppress(GradeError):
+        root = find_course(named[-1] if named else from_environment()).root
+        return (root / "exercises" / args[0]).is_dir() or (root / "quizzes" / f"{args[0]}.yaml").is_file()
+    return False
 
 
 @click.group(

@@ -28,7 +28,7 @@ def command(out: Path, marker: str | None, port: int | None, no_browser: bool) -
     address = f"{server.address(listening)}{token}/"
     with suppress(KeyboardInterrupt):
         say(f"Mark at {address}")
-        say(safe(f"Your marks are saved in {out / 'marks' / marker}.csv as you give them. Ctrl+C stops the site."))
+        say(safe(f"Each mark is saved at once in {out / 'marks' / marker}.csv. Ctrl+C stops the site."))
         say(safe(f"Afterwards, `grade batch --out {out}` puts them in grades.csv and the feedback pages."))
         if not no_browser:
             open_browser(address)

@@ -4,24 +4,25 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import click
 
 from grader.cli.common import course_option, open_course, say, student_option
 
-
-@click.command()
-@click.option(
+port_option = click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the first free one from 8000 up."
 )
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+browser_option = click.option("--no-browser", is_flag=True, help="Only print the address.")
+
+
+@click.command()
+@port_option
+@browser_option
 @student_option
 @course_option
 def command(port: int | None, no_browser: bool, student: str | None, named: Path | None) -> None:
     """Open the lessons and exercises in the browser. Your work is kept in the current folder."""
-    import webbrowser
-    from threading import Thread
-
     from grader.api import Grader
     from grader.report.templating import render
     from grader.web import app, server
@@ -32,16 +33,19 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
     if student is not None:
         Workspace(course, folder).set_student(student)
     listening = server.listen(app.create(course.root, folder, queue), port)
-    address = f"http://{server.HOST}:{listening.socket.getsockname()[1]}/"
+    address = server.address(listening)
     with suppress(KeyboardInterrupt), Grader(course.root) as grader:
         Thread(target=listening.serve_forever, daemon=True).start()
         say(render(course, "web/serving.txt", title=course.title, address=address, folder=str(folder)))
-        if not no_browser and _at_a_desktop():
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        if not no_browser:
+            open_browser(address)
         queue.work(grader)
 
 
-def _at_a_desktop() -> bool:
-    """Elsewhere, opening a page would start a text browser over this terminal, or disturb a script."""
+def open_browser(address: str) -> None:
+    """Only at a desktop. Elsewhere it would start a text browser over this terminal, or disturb a script."""
+    import webbrowser
+
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    return sys.stdout.isatty() and (sys.platform in ("win32", "darwin") or bool(display))
+    if sys.stdout.isatty() and (sys.platform in ("win32", "darwin") or display):
+        Thread(target=webbrowser.open, args=(address,), daemon=True).start()

@@ -69,7 +69,7 @@ def _work(course: Course, work: Work, mark: Mark, shared: dict[str, bytes]) -> d
         return _SOURCE.sub(lambda found: f'data-picture="{keep(found[1])}"', str(page))
 
     result, pieces = work.record.shown(True), work.record.listings(True)
-    comments = getattr(mark, "line_comments", ())
+    comments = mark.line_comments
     if asked := questions(course, result, pieces, "Their", comments):
         return {"verdicts": [keep(lean(each)) for each in asked]}
     verdicts = [html.outcome(course, result), html.figures(course, result)]

@@ -51,7 +51,7 @@ def _shown(course: Course, work: Work | None, mark: Mark) -> Shown:
     shown: Shown = {"mark": mark, "score": mark.shown, "comment": mark.comment, "result": {}}
     if work:
         result, intake = outputs.result(work, mark, work.reveal), work.intake
-        pieces, comments = work.record.listings(work.reveal), getattr(mark, "line_comments", ())
+        pieces, comments = work.record.listings(work.reveal), mark.line_comments
         asked = questions(course, work.record.shown(work.reveal), pieces, "Your", comments)
         shown |= {
             "result": result,

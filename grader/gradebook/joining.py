@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from shlex import quote
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -88,7 +89,8 @@ class Joiner:
             records.keep(replace(kept, record=replace(kept.record, student=into.id)))
             records.drop(student.id, id)
         self._history.join(student, into, [*notes.topics, *notes.assignments])
-        for by_student in (*notes.scopes.values(), *notes.groups.values()):
+        tables: list[dict[str, Any]] = [*notes.scopes.values(), *notes.groups.values()]
+        for by_student in tables:
             if student.id in by_student:
                 by_student.setdefault(into.id, by_student.pop(student.id))
         self._roster.enrol(known.joined(into, student))

@@ -55,7 +55,7 @@ class Given(Struct, frozen=True, gc=False):
 
 
 def given(item: RubricItem, rows: Sequence[RubricMark], stamps: Collection[str] | None) -> Given:
-    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's come first."""
+    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's do."""
     every = [(r, exact_sum([r.points.of(item.points)])) for r in rows if r.item == item.id and r.points]
     fresh = [(row, points) for row, points in every if is_fresh(row, stamps)]
     settled = {points for row, points in fresh or every if row.settles}

@@ -49,7 +49,9 @@ class Blind:
             text = self._ids(piece.text)
         outputs = tuple(replace(each, text=self._whole(each.text)) for each in piece.outputs)
         is_theirs = "." in piece.name and not is_first  # the graded file has the exercise's name
-        return replace(piece, name=self.name(piece.name) if is_theirs else piece.name, text=text, outputs=outputs)
+        return replace(
+            piece, name=self.name(piece.name) if is_theirs else piece.name, text=text, outputs=outputs
+        )
 
 
 def _hider(patterns: list[str]) -> Callable[[str], str]:

@@ -28,6 +28,10 @@ def signature(path: Path) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def short_digest(*values: object) -> str:
+    return blake2b(ascii(values).encode(), digest_size=6).hexdigest()
+
+
 class Entry(Struct, frozen=True, kw_only=True, eq=False):
     """One student's work on one exercise, without the work itself."""
 
@@ -40,6 +44,10 @@ class Entry(Struct, frozen=True, kw_only=True, eq=False):
     same: str
     alike: str
     basis: Basis
+
+    @property
+    def label(self) -> str:
+        return f"Work {self.handle[:6]}"
 
 
 class Classwork:
@@ -85,7 +93,7 @@ def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[Entry]:
     for number, (student, person) in enumerate(notes.people.items()):
         work, basis = reader.work(student, id), reader.basis(student, id, Basis) or Basis()
         if work and not work.intake.trouble and not basis.override.sets:
-            handle = blake2b(f"{id}/{student}".encode(errors="replace"), digest_size=6).hexdigest()
+            handle = short_digest(id, student)
             shown = work.record.for_markers  # without it, nothing says that two pieces of work are the same
             yield Entry(
                 student=person.student,

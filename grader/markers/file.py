@@ -4,6 +4,7 @@ A row that is not changed here keeps its place and its very bytes.
 """
 
 import csv
+import errno
 import io
 import os
 import sqlite3
@@ -70,9 +71,14 @@ class MarkerFile:
         reader, rows, done = csv.reader(lines, delimiter=self._delimiter, strict=True), {}, 0
         try:
             for cells in reader:
-                rows[reader.line_num], done = Row("".join(lines[done : reader.line_num]), cells), reader.line_num
+                rows[reader.line_num], done = (
+                    Row("".join(lines[done : reader.line_num]), cells),
+                    reader.line_num,
+                )
         except csv.Error as error:
-            raise GradeError(f"{layout.file}:{done + 1}: A quote is not closed, or is out of place.") from error
+            raise GradeError(
+                f"{layout.file}:{done + 1}: A quote is not closed, or is out of place."
+            ) from error
         if signature(self.path) != self.signature:
             raise GradeError(f"{layout.file} was being changed. Try again.")
         self._lines, self._header = list(rows.values()), rows[layout.sheet.lines[0]]
@@ -177,10 +183,13 @@ def _refuse_if_open(path: Path) -> None:
 def _append(path: Path, content: bytes) -> None:
     with path.open("ab", buffering=0) as file:
         end = file.seek(0, os.SEEK_END)
-        if file.write(content) < len(content):
+        try:
+            if file.write(content) < len(content):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            os.fsync(file.fileno())
+        except OSError:
             file.truncate(end)
-            raise OSError(0, "the disk is full")
-        os.fsync(file.fileno())
+            raise
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ from grader.analysis import likeness
 from grader.errors import GradeError
 from grader.gradebook import rubric, sheet
 from grader.gradebook.decisions import RubricMark
-from grader.markers.classwork import Entry
+from grader.markers.classwork import Entry, short_digest
 from grader.markers.file import Cells, Key
 from grader.markers.marks import Marks
 from grader.markers.queue import Queue
@@ -47,7 +47,9 @@ class Edit:
             elif points is not None:
                 rows.append(mark)
             for n in places:  # a comment stays, with the stamp of the work that it is about
-                rows[n] = {name: cell for name, cell in rows[n].items() if name not in ("points", "item points")}
+                rows[n] = {
+                    name: cell for name, cell in rows[n].items() if name not in ("points", "item points")
+                }
 
     def comment(self, text: str, on: Entry, place: tuple[int, int] | None) -> None:
         """`place` is a piece and a line of the work of `on`. The others get it on the line that matches."""
@@ -69,12 +71,17 @@ class Edit:
                 found = rubric.place(row.line, self._pieces(twin))
                 self.comment(row.comment, twin, (names.index(found[0]), found[1]) if found else None)
 
-    def remove_comment(self, said: RubricMark, on: Entry) -> None:
+    def remove_comment(self, id: str, on: Entry) -> None:
         """From work whose lines are other than those of `on`, it goes wherever it stands."""
+        said = next((mark for mark in self._file.marks(self._keys[on]) if comment_id(mark) == id), None)
+        if not said:
+            raise Changed("That comment has just been changed elsewhere.")
         for entry, rows in self._rows.items():
             for n, mark in enumerate(self._file.marks(self._keys[entry])):
                 if mark.comment == said.comment and (mark.line == said.line or entry.same != on.same):
-                    rows[n] = {name: cell for name, cell in rows[n].items() if name not in ("comment", "line")}
+                    rows[n] = {
+                        name: cell for name, cell in rows[n].items() if name not in ("comment", "line")
+                    }
 
     def _about(self, entry: Entry) -> dict[str | int, str]:
         student, exercise, item = map(sheet.inert, self._keys[entry])
@@ -92,6 +99,10 @@ class Edit:
         before = {key: self._file.cells(key) for key in self._keys.values()}
         after = {self._keys[entry]: list(filter(_says_something, rows)) for entry, rows in self._rows.items()}
         return _write(self._marks, Change(self._marker, before, after))
+
+
+def comment_id(mark: RubricMark) -> str:
+    return short_digest(mark.comment, mark.line)
 
 
 def _says_something(row: Cells) -> bool:
@@ -116,8 +127,10 @@ class Undoing:
 
     def undo(self, marks: Marks, ticket: str) -> None:
         change = self._changes.get(ticket)
-        file = marks.file(change.marker) if change else None
-        if not change or not file or not all(_have(file.cells(k), rows) for k, rows in change.after.items()):
+        if not change:
+            raise Changed("Undo does not reach back past a new start of the site.")
+        file = marks.file(change.marker)
+        if not all(_have(file.cells(k), rows) for k, rows in change.after.items()):
             raise Changed("That cannot be undone, since the mark has been changed again.")
         _write(marks, Change(change.marker, change.after, change.before))
         del self._changes[ticket]

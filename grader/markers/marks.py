@@ -73,8 +73,12 @@ class Marks:
                     self._entries[id, item.id, status(now)].add(entry)
 
     def rows(self, id: str, entry: Entry) -> list[RubricMark]:
-        keys = [(entry.student.id, id, item) for item in ("", *(i.id for i in self.classwork.topics[id].rubric))]
-        return entry.basis.presumed([mark for file in self.files.values() for k in keys for mark in file.marks(k)])
+        keys = [
+            (entry.student.id, id, item) for item in ("", *(i.id for i in self.classwork.topics[id].rubric))
+        ]
+        return entry.basis.presumed(
+            [mark for file in self.files.values() for k in keys for mark in file.marks(k)]
+        )
 
     def given(self, id: str, item: str, entry: Entry) -> Given:
         return self._given.get((entry.student.id, id, item), _NOTHING)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from grader.course.model import RubricItem
 from grader.gradebook.rubric import Given
-from grader.markers.classwork import Entry
+from grader.markers.classwork import Entry, short_digest
 from grader.markers.marks import Marks, Status, status
 
 Grouping = Literal["same", "alike", "none"]
@@ -22,6 +22,11 @@ class Stack(Struct, frozen=True):
     entries: list[Entry]
     """The one that is shown comes first."""
     given: Given
+
+    @property
+    def digest(self) -> str:
+        """A page sends it back, so that a mark goes only to the work and the students that it showed."""
+        return short_digest([(each.handle, each.stamps[0]) for each in self.entries], self.given.marks)
 
 
 class Groups:
@@ -53,10 +58,24 @@ class Queue:
     def given(self, entry: Entry) -> Given:
         return self._marks.given(self.id, self.item.id, entry)
 
-    def count(self, *statuses: Status) -> int:
-        """How many students in this share have one of them. By default, how many wait."""
-        having = (self._marks.having(self.id, self.item.id, each) for each in statuses or self._wanted)
-        return sum(len(self.groups.own & entries) for entries in having)
+    def waits(self, given: Given) -> bool:
+        return status(given) in self._wanted
+
+    def count(self, status: Status) -> int:
+        """Of the students in this share."""
+        return len(self._having(status))
+
+    @property
+    def left(self) -> int:
+        return sum(map(self.count, self._wanted))
+
+    @property
+    def stacks_left(self) -> int:
+        waiting = (entry for each in self._wanted for entry in self._having(each))
+        return len({(self.groups.place[entry], self.given(entry)) for entry in waiting})
+
+    def _having(self, status: Status) -> set[Entry]:
+        return self.groups.own & self._marks.having(self.id, self.item.id, status)
 
     def stack(self, entry: Entry) -> Stack:
         given = self.given(entry)
@@ -71,9 +90,9 @@ class Queue:
 
     def waiting(self, after: Entry | None = None) -> Entry | None:
         """The next work to mark. At the end of the class it goes on from the start."""
-        if not self.count():
+        if not self.left:
             return None
-        found = (each for each in self._others(after, 1) if status(self.given(each)) in self._wanted)
+        found = (each for each in self._others(after, 1) if self.waits(self.given(each)))
         return next(found, None)
 
     def beside(self, entry: Entry | None, step: int) -> Entry | None:
@@ -91,4 +110,6 @@ class Queue:
                 for each in group:
                     firsts.setdefault(self.given(each), each)
                 stacks = list(firsts.values())[::step]
-                yield from stacks[stacks.index(firsts[self.given(entry)]) + 1 :] if entry and not turn else stacks
+                yield from (
+                    stacks[stacks.index(firsts[self.given(entry)]) + 1 :] if entry and not turn else stacks
+                )

@@ -1,6 +1,5 @@
 """The site: a course in the browser, for the student whose folder it is."""
 
-import mimetypes
 import os
 from pathlib import Path
 
@@ -16,18 +15,10 @@ from grader.web.job_queue import JobQueue
 from grader.web.pages import pages
 from grader.web.site import Site, render, workspace
 
-LARGEST_REQUEST = 2**21  # bytes; room for the longest answer, in any script
-
 
 def create(root: Path, folder: Path, queue: JobQueue) -> Flask:
-    # Windows takes these from its registry, where they can be wrong, and a browser then ignores the file.
-    mimetypes.add_type("text/javascript", ".js")
-    mimetypes.add_type("text/css", ".css")
-    app = Flask(__name__)
-    app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST, MAX_FORM_MEMORY_SIZE=LARGEST_REQUEST)
+    app = guard.guarded(Flask(__name__))
     app.extensions["site"] = Site(root, folder, queue)
-    app.before_request(guard.refuse_strangers)
-    app.after_request(guard.add_headers)
     app.register_blueprint(pages)
     app.register_blueprint(actions)
     app.add_url_rule("/result.css", view_func=_result_style, endpoint="result_style")

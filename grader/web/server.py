@@ -31,3 +31,7 @@ def listen(app: Flask, port: int | None) -> BaseWSGIServer:
         except OSError as error:
             reason = "another program is using it" if error.errno == errno.EADDRINUSE else str(error.strerror)
     raise GradeError(f"Cannot listen on port {port}: {reason}. Leave out --port to get a free one.")
+
+
+def address(server: BaseWSGIServer) -> str:
+    return f"http://{HOST}:{server.socket.getsockname()[1]}/"

@@ -38,7 +38,7 @@ def change(id: str, item: str, handle: str) -> dict[str, str]:
         elif does == "clear":
             edit.give(None)
         elif does == "remove":
-            edit.remove_comment(form["text"], form["line"], entry)
+            edit.remove_comment(form["id"], entry)
         elif does != "comment":
             abort(400)
         if does in ("mark", "keep", "comment") and (text := safe(form.get("comment", "")).strip()):
@@ -52,7 +52,9 @@ def change(id: str, item: str, handle: str) -> dict[str, str]:
         did = {"clear": "Took away your mark", "remove": "Removed the comment"}.get(does, "Saved the comment")
         return {"said": f"{did}{whom}.", "url": view.at(queue, entry), "ticket": ticket}
     said = f"Saved {score(points, queue.item.points)}{whom}.{_caveat(queue, stack, points)}"
-    following = queue.waiting(entry) if queue.waits(stack.given) else queue.beside(entry, 1)
+    following = queue.waiting(entry)
+    if not following and not queue.waits(stack.given):  # the marker is looking through a finished item
+        following = queue.beside(entry, 1)
     return {"said": said, "url": view.at(queue, following), "ticket": ticket}
 
 

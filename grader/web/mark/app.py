@@ -57,7 +57,10 @@ def _trouble(error: Exception) -> ResponseReturnValue:
     elif os.environ.get("GRADE_DEBUG"):
         raise error
     else:
-        status, words = 500, f"The grader itself failed ({type(error).__name__}). To see why, set GRADE_DEBUG=1."
+        status, words = (
+            500,
+            f"The grader itself failed ({type(error).__name__}). To see why, set GRADE_DEBUG=1.",
+        )
     if request.method == "POST" or "holds_lock" not in g:  # a page would hold the token
         return Response(words, status, mimetype="text/plain")
     return render("trouble", View(), words=words, status=status), status

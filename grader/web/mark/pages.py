@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from grader.gradebook import rubric
 from grader.markers.anonymous import Blind
+from grader.markers.marker import comment_id
 from grader.markers.marks import status
 from grader.report import html
 from grader.report import work as shared
@@ -37,7 +38,7 @@ def overview() -> str:
         view,
         topics=own.marks.classwork.topics,
         rows=list(zip(own.queues(view), own.queues(view.but(group="alike")), strict=True)),
-        shares=[sum(queue.count() for queue in queues) for queues in shares],
+        shares=[sum(queue.left for queue in queues) for queues in shares],
         most_shares=MOST_SHARES,
         given=(+given).most_common(),
     )
@@ -69,7 +70,7 @@ def item(id: str, item: str) -> ResponseReturnValue:
         topic=own.marks.classwork.topics[id],
         queue=queue,
         onward=onward,
-        following=next((each for each in queues[start:] + queues[:start] if each.count()), None),
+        following=next((each for each in queues[start:] + queues[:start] if each.left), None),
     )
 
 
@@ -82,15 +83,15 @@ def work(id: str, item: str, handle: str) -> str:
     blind = Blind(None if view.names else entry.student)
     pieces, result = blind.pieces(work.record.listings(True)), blind.value(work.record.shown(True))
     names = {old.name: new.name for old, new in zip(work.record.code, pieces, strict=True)}
-    on_lines, said = [], []
+    own_file, on_lines, said = marks.file(own.writes_as(view)), [], []
     for row in (row for row in marks.rows(id, entry) if row.comment):
         found = rubric.comment(row, work)
         if isinstance(found, LineComment):
             on_lines.append(replace(found, piece=names[found.piece], by=row.marker))
             found = f"{names[found.piece]} line {found.line}: {found.text}"
         if row.item in (item, ""):
-            is_own = bool(row.item) and row.marker == marks.file(own.writes_as(view)).path.stem
-            said.append((row, blind.value(found), is_own))
+            is_own = row.item and row.marker == own_file.path.stem
+            said.append((row.marker, blind.value(found), comment_id(row) if is_own else ""))
     extra, topic = work.record.for_markers, marks.classwork.topics[id]
     texts = {"The task": extra.task, "The model answer": extra.model} if extra else {}
     return render(
@@ -105,7 +106,9 @@ def work(id: str, item: str, handle: str) -> str:
         alike=own.queue(id, item, view.but(group="alike")).stack(entry).entries,
         others=[own.queue(id, each.id, view) for each in topic.rubric],
         pieces=shared.view(NO_COURSE, pieces, on_lines),
-        is_partial=not extra or any(piece.cut for piece in pieces),
+        is_own=any(mark.points for mark in own_file.marks((entry.student.id, id, item))),
+        is_cut=any(piece.cut for piece in pieces),
+        is_old=not extra,
         texts={
             title: shared.view(NO_COURSE, [Code(title, blind.value(text), form="markdown")])
             for title, text in texts.items()

@@ -51,14 +51,16 @@ class View(Struct, frozen=True, kw_only=True):
 
     def url(self, page: str, **place: Any) -> str:
         share, of = self.share if self.share[1] > 1 else (None, None)
-        flags = {"names": 1 if self.names else None, "settle": 1 if self.settle else None}
+        place |= {"names": 1 if self.names else None, "settle": 1 if self.settle else None}
         group = None if self.group == "same" else self.group
-        return url_for(page, **place, group=group, share=share, of=of, **flags)
+        return url_for(page, **place, group=group, share=share, of=of)
 
     def at(self, queue: Queue, entry: Entry | None) -> str:
         """The address of some work, or else of whatever waits next."""
         place = {"id": queue.id, "item": queue.item.id}
-        return self.url("pages.work", **place, handle=entry.handle) if entry else self.url("pages.item", **place)
+        return (
+            self.url("pages.work", **place, handle=entry.handle) if entry else self.url("pages.item", **place)
+        )
 
 
 class Site:

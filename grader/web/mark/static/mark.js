@@ -36,6 +36,9 @@ async function show(url) {
   const stays = new URL(reply.url).pathname === $("main").dataset.path;
   const [top, kept] = [scrollY, line && place(line)];
   if (reply.url !== location.href) history.pushState(null, "", reply.url);
+  for (const { dataset } of all("details[data-name][open]")) {
+    page.querySelector(`details[data-name="${dataset.name}"]`)?.setAttribute("open", "");
+  }
   document.title = page.title;
   $("header").replaceWith(page.querySelector("header"));
   $("main").replaceWith(page.querySelector("main"));
@@ -199,6 +202,9 @@ document.addEventListener("input", (event) => {
 });
 
 // The page and its address must agree before a key can mark anything.
-addEventListener("popstate", () => location.reload());
+addEventListener("popstate", () => {
+  busy = true;
+  location.reload();
+});
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 arrive();
