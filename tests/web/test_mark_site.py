@@ -142,7 +142,8 @@ def test_a_disagreement_is_pending_until_the_teacher_settles_it(room, ann):
 
 def test_what_a_spreadsheet_wrote_is_kept_byte_for_byte(room, ann):
     ann.give("1", "adaline")
-    theirs = 'My marks\n\nNote;Student;Exercise;Item;Points;Comment\nask;DEIRDRE;total;method;1;\n"x";bobbie;old;a;1;"a\nb"'
+    theirs = "My marks\n\nNote;Student;Exercise;Item;Points;Comment\nask;DEIRDRE;total;method;1;\n"
+    theirs += '"x";bobbie;old;a;1;"a\nb"'
     (path := room.out / "marks/ann.csv").write_text(theirs, newline="")
     ticket = ann.give("1.5", "deirdre")["ticket"]
     ann.give("2", "evander")
