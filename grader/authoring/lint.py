@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from grader.course.files import templates
 from grader.course.problems import Place, Problem, quoted
 from grader.course.source import Source
 from grader.course.spec import rewrite
@@ -36,7 +37,7 @@ def problems(source: Source) -> Iterator[Problem]:
 def _unused(source: Source, texts: list[str]) -> Iterator[Problem]:
     texts += [formula for formula in source.task.variables.values() if isinstance(formula, str)]
     for files in (source.starter, source.solution):
-        texts += [code.decode() for name, code in files.items() if name.endswith(".py")]
+        texts += [files[name].decode() for name in templates(files, source.main)]
     used = {
         name for text in texts for found in _FILLED.finditer(text) for name in re.findall(r"\w+", found[0])
     }

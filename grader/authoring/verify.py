@@ -12,6 +12,7 @@ from grader.api import Grader
 from grader.authoring import layout, lint, mutation, students_copy
 from grader.authoring.outcome import Outcome
 from grader.authoring.soundness import Proof
+from grader.course import kinds
 from grader.course.course import Course
 from grader.course.model import Entry
 from grader.course.problems import Problem, SpecError, did_you_mean, quoted, shown
@@ -116,7 +117,8 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
             if values not in proofs:
                 proof = proofs[values] = Proof(course, grader, source, source.version(number))
                 note(proof.key(), values)
-                note(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
+                if not proof.kind.by_hand:
+                    note(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
         except SpecError as error:
             note(error.problems, values)
         if number >= _PROVED_WHOLLY and not all(problem.warning for problem in found):
@@ -125,7 +127,7 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
     outcome = Outcome(source.id)
     if all(problem.warning for problem in found):
         found += students_copy.refusals(source, grader)
-    if all(problem.warning for problem in found):
+    if all(problem.warning for problem in found) and not kinds.named(source.task.kind).by_hand:
         outcome = mutation.measure(grader.marking.engine, source, next(iter(proofs.values())).exercise)
         # Last, because other random numbers need other processes.
         for values, proof in islice(proofs.items(), _PROVED_WHOLLY):

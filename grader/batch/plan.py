@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.api import Submission, Task, assemble
+from grader.course import kinds
 from grader.course.course import Course
 from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
@@ -155,11 +156,15 @@ class _Work:
             raise self._refusal
         for n, files in enumerate(self.attempts):
             picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
-            if all(is_starter(code, exercise.starter.get(name)) for name, code in picked.files.items()):
+            is_prose = kinds.of(exercise).by_hand
+            if not is_prose and all(
+                is_starter(code, exercise.starter.get(name)) for name, code in picked.files.items()
+            ):
                 self._look_for_misnamed(exercise, files, picked)
             if picked.files:
                 self.graded.add(n)
-                self._question(exercise, picked)
+                if not is_prose:
+                    self._question(exercise, picked)
                 if exercise.rubric and picked.source and is_notebook(picked.source):
                     self.notebooks[exercise.id] = files[picked.source]
                 latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)

@@ -102,8 +102,9 @@ class Batch:
         term.joiner.join(request.join, book)
         known, listed, ids = term.roster.students, request.out / groups.NAME, list(self.topics)
         others = [entry.id for entry in term.course.contents() if entry.kind == "exercise"]
+        prose = any(topic.by_hand for topic in self.topics.values())
         self.register = (
-            Register.read(request.handins, ids, self._private, book, known, listed, others)
+            Register.read(request.handins, ids, self._private, book, known, listed, others, prose)
             if request.handins
             else Register([], book, known)
         )

@@ -84,7 +84,11 @@ def inert(text: str, *, json: bool = False) -> str:
 def exit_code(result: "Result", min_score: MinScore | None) -> int:
     if result.broken:
         return GradeError.exit_code
-    met = min_score.met(result.score, result.max_score, result.done) if min_score else result.done
+    met = (
+        min_score.met(result.score, result.max_score, result.done)
+        if min_score and not result.by_hand
+        else result.done
+    )
     return 0 if met else 1
 
 

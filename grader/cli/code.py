@@ -1,4 +1,4 @@
-"""A code exercise in the terminal: once, or at every save."""
+"""An exercise that is done in a file, in the terminal: once, or at every save."""
 
 import sys
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import click
 from grader.api import Grader
 from grader.cli.common import say, warn
 from grader.cli.console import Console
+from grader.course import kinds
 from grader.course.model import Exercise
 from grader.report.result import Result, as_json
 from grader.submissions.handin import Picked
@@ -64,7 +65,7 @@ def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
 
 def _start(console: Console, exercise: Exercise, **facts: object) -> None:
     written = [str(path) for path in console.workspace.start(exercise)]
-    console.show("started", exercise=exercise, written=written, **facts)
+    console.show("started", exercise=exercise, written=written, by_hand=kinds.of(exercise).by_hand, **facts)
     if console.quiet:
         warn(f"Wrote the starter: {', '.join(written)}")
 
@@ -82,7 +83,9 @@ def _graded(
     if outdated and not console.quiet:
         click.clear()
     notes = () if workspace.file else work.notes
-    console.show_graded("result", graded, file=work.source, notes=notes)
+    console.show_graded(
+        "written" if graded.result.by_hand else "result", graded, file=work.source, notes=notes
+    )
     if console.quiet:
         for note in notes:
             warn(note)

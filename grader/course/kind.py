@@ -87,6 +87,8 @@ class Kind:
     """The student types or picks an answer. Otherwise they hand in files."""
     work_file: ClassVar[str] = PYTHON_FILE
     """The name of the file that is graded, and of the starter and the solution. `{}` stands for the id."""
+    by_hand: ClassVar[bool] = False
+    """The work is prose. Nothing checks it, and all of its points are the rubric's."""
     runs_work: ClassVar[bool] = False
     """Marking runs code that the student wrote or put together."""
     needs_module: ClassVar[bool] = True

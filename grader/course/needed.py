@@ -21,7 +21,7 @@ def files(course: Course, ids: Iterable[str]) -> list[Path]:
     for name in names:
         places += [
             course.root / "exercises" / name,
-            *(solutions / f"{name}{end}" for end in ("", ".py", ".ipynb")),
+            *(solutions / f"{name}{end}" for end in ("", ".py", ".ipynb", ".md")),
         ]
     found = (path for place in places for path in ([place] if place.is_file() else walk(place)))
     return sorted(found, key=Path.as_posix)

@@ -20,6 +20,11 @@ def read_exercise(root: Path, id: str) -> Source:
     spec = document.read_partly(ExerciseSpec)
     kind = kinds.named(spec.kind)
     main = main_file(id, kind.work_file)
+    if kind.by_hand:
+        if spec.points and document.find(("points",))[1]:
+            message = f"The kind `{spec.kind}` has only the points of its `rubric`. Remove `points`."
+            document.problems.append(document.problem(("points",), message))
+        spec = structs.replace(spec, points=0)
     if fault := rules.id_fault(id):
         document.problems.append(document.problem((), f"{fault} Rename the folder."))
     solutions = root / "solutions"
@@ -90,8 +95,12 @@ def read_question(quiz: Path, n: int, spec: QuestionSpec, document: Document) ->
         if document.explains(place, document.problems):
             raise SpecError(document.problems)
         message = (
-            "Add the question's `kind`, such as `number`, or its `choices`. "
-            "For code, write an exercise and list its id here."
+            "A quiz has no marks by hand. Write this as an exercise, and put both in an assignment."
+            if kind.by_hand
+            else (
+                "Add the question's `kind`, such as `number`, or its `choices`. "
+                "For code, write an exercise and list its id here."
+            )
         )
         raise SpecError([document.problem(place, message)])
     if spec.id and not re.fullmatch(r"[\w-]+", spec.id):

@@ -98,11 +98,14 @@ class Register:
         known: Iterable[Student] = (),
         groups: Path | None = None,
         other_ids: Sequence[str] = (),
+        prose: bool = False,
     ) -> Self:
-        """The register of a download. `ids`, `skip` and `other_ids` are as for `download.read`."""
+        """The register of a download. `ids`, `skip`, `other_ids` and `prose` are as for `download.read`."""
         known = list(known)
         listed = (*known, *(book.people.values() if book else ()))
-        found = download.read(path, ids, skip, {s.id: s.name for s in listed if s.lms == "Canvas"}, other_ids)
+        found = download.read(
+            path, ids, skip, {s.id: s.name for s in listed if s.lms == "Canvas"}, other_ids, prose
+        )
         register = cls(found.handins, book, known, groups_file.read(groups) if groups else None)
         register.remarks += [f"Passed over, as no student's: {name}" for name in found.passed_over]
         return register

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from grader.course import needed
+from grader.course import kinds, needed
 from grader.course.assignments import LateRule
 from grader.course.course import Course
 from grader.course.model import RubricItem
@@ -23,6 +23,8 @@ class Topic(Struct, frozen=True, kw_only=True):
     """With those of the rubric."""
     rubric: tuple[RubricItem, ...] = ()
     quiz: bool = False
+    by_hand: bool = False
+    """Nothing checks it."""
     asks: tuple[str, ...] = ()
     """The exercises of a quiz, whose points are part of its own."""
 
@@ -63,7 +65,9 @@ def topic(course: Course, id: str) -> Topic:
         return Topic(id=id, title=quiz.title, points=points, quiz=True, asks=asks)
     exercise = course.exercise(id)
     points = exercise.points + sum(item.points for item in exercise.rubric)
-    return Topic(id=id, title=exercise.title, points=points, rubric=exercise.rubric)
+    return Topic(
+        id=id, title=exercise.title, points=points, rubric=exercise.rubric, by_hand=kinds.of(exercise).by_hand
+    )
 
 
 class Scheme:

@@ -12,6 +12,7 @@ from grader.course.model import Exercise, Files
 from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
 from grader.grading.warm import Warm
 from grader.sandbox.trouble import Trouble
+from grader.submissions.names import is_starter
 
 if TYPE_CHECKING:
     from grader.analysis.forbid import Offence
@@ -48,6 +49,10 @@ class Marking:
             return unrun(exercise, "failed", "unanswered", hidden=True), None
         if not kind.typed and not any(n == exercise.main or n in exercise.starter for n in files):
             return unrun(exercise, "error", "no_file"), None
+        if kind.by_hand:
+            if is_starter(files.get(exercise.main, b""), exercise.starter.get(exercise.main)):
+                return unrun(exercise, "failed", "unanswered"), None
+            return unrun(exercise, "skipped", "teacher"), None
         try:
             if not kind.typed:
                 outcome = kind.mark_files(files)

@@ -48,7 +48,8 @@ def _exercise(course: Course, id: str, part: str, student: str) -> Exercise:
         workspace.set_student(student)
     if workspace.lacks_student(id):
         raise GradeError(f'{id} differs from student to student. Add your id: student="ID".')
-    if course.lookup(id) == "quiz" or kinds.of(exercise := workspace.exercise(id)).typed:
+    kind = None if course.lookup(id) == "quiz" else kinds.of(exercise := workspace.exercise(id))
+    if not kind or kind.typed or kind.by_hand:
         raise GradeError(f"{id} is not answered with code. Run `grade {id}` in a terminal.")
     return replace(exercise, only_part=part, checks=None, forbid=())
 

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader import cells
+from grader.course import kinds
 from grader.course.course import Course
 from grader.course.model import Exercise, RubricItem
 from grader.grading.verdict import Finding, Observation, Status, Verdict
@@ -22,7 +23,8 @@ _SHORT = 60  # a value up to this length is quoted within the message
 
 
 def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
-    unproven = exercise.released and not exercise.is_checked_openly
+    by_hand = kinds.of(exercise).by_hand
+    unproven = by_hand or (exercise.released and not exercise.is_checked_openly)
     fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
     recorded = unproven and fine
     return Result(
@@ -41,6 +43,7 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         hints=() if verdict.passed or recorded else tuple(map(safe, exercise.hints)),
         provisional=exercise.released,
         recorded=recorded,
+        by_hand=by_hand,
         figures=verdict.figures + verdict.hidden_figures,
     )
 
@@ -85,6 +88,7 @@ def ungraded(exercise: Exercise, student: str, status: Status, reason: str) -> R
         title=safe(exercise.title),
         kind=exercise.kind,
         rubric=_rubric(exercise),
+        by_hand=kinds.of(exercise).by_hand,
     )
 
 
@@ -149,7 +153,8 @@ def _about(exercise: Exercise, verdict: Verdict, seen: Observation | None = None
     if seen and seen.raised and verdict.notebook:
         frames = (replace(f, line=_line(exercise, verdict, f.file, f.line)) for f in seen.raised.frames)
         seen = replace(seen, raised=replace(seen.raised, frames=tuple(frames)))
-    return {"exercise": exercise, "check": seen, "work": "notebook" if verdict.notebook else "file"}
+    work = "text" if kinds.of(exercise).by_hand else "notebook" if verdict.notebook else "file"
+    return {"exercise": exercise, "check": seen, "work": work}
 
 
 class _CellLine(int):

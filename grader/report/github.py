@@ -36,8 +36,10 @@ def annotations(
 def summary(results: Iterable[Result], room: int) -> bytes:
     """At most `room` bytes of HTML, in which Markdown is not read, so that students' text stays text."""
     verdicts = [result.passed for result in results]
+    checked = [result.passed for result in results if not result.by_hand]
+    title = f"{sum(checked)} of {len(checked)} passed" if checked else "Marked by hand"
     head = (
-        f"### {sum(verdicts)} of {len(verdicts)} passed\n\n<table>\n"
+        f"### {title}\n\n<table>\n"
         "<tr><th>Student</th><th>Exercise</th><th>Score</th><th>Look at this first</th></tr>\n"
     )
     rows = [head.encode()]
@@ -57,7 +59,9 @@ def summary(results: Iterable[Result], room: int) -> bytes:
 
 
 def _score(result: Result) -> str:
-    return score(result.score, result.max_score)
+    return (
+        "marked by hand" if result.by_hand and not result.max_score else score(result.score, result.max_score)
+    )
 
 
 def _first_trouble(result: Result) -> str:

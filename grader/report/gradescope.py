@@ -22,6 +22,9 @@ def document(results: Sequence[Result], notes: Sequence[str]) -> dict[str, Any]:
 
 def _tests(result: Result) -> Iterator[dict[str, Any]]:
     """The exercise with its points, and then each check with its verdict."""
+    if result.by_hand:  # an entry with neither a score nor a status is only shown
+        yield {"name": result.title, "output": result.checks[0].message}
+        return
     advice = [result.diagnosis.message] if result.diagnosis else []
     advice += [f"Hint: {hint}" for hint in result.hints]
     yield _test(result.title, result.passed, advice) | {"score": result.score, "max_score": result.max_score}

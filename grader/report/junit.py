@@ -31,7 +31,8 @@ def _suite(result: Result) -> ElementTree.Element:
     tags = [_TAGS.get(check.status, "error") for check in result.checks]
     suite = ElementTree.Element("testsuite", {"name": name, **_counts(Counter(tags))})
     properties = ElementTree.SubElement(suite, "properties")
-    for key, value in (("score", result.score), ("max_score", result.max_score)):
+    scores = (("score", result.score), ("max_score", result.max_score))
+    for key, value in () if result.by_hand and not result.max_score else scores:
         ElementTree.SubElement(properties, "property", name=key, value=f"{value:.10g}")
     for check, tag in zip(result.checks, tags, strict=True):
         case = ElementTree.SubElement(suite, "testcase", classname=name, name=check.name)

@@ -89,6 +89,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It comes from the students' copy, and the full grade follows the hand-in."""
     recorded: bool = False
     """The students' copy found nothing wrong, and holds nothing that could prove it right."""
+    by_hand: bool = False
+    """Nothing checks the work, which only the rubric gives points for. `recorded` says that there is some."""
     figures: tuple[bytes, ...] = ()
     """What the code drew, as PNG files."""
 

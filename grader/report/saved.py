@@ -3,12 +3,11 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import suppress
-from html.parser import HTMLParser
 from typing import Any
 
 from msgspec import Struct
 
+from grader.analysis import html_text
 from grader.report.text import safe
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
@@ -67,13 +66,21 @@ def _output(output: dict[str, Any]) -> Iterator[Output]:
     else:
         page = _text(data.get("text/html"))
         pictures = _EMBEDDED.findall(page)
-        words = _text(data.get("text/markdown")) or _text(data.get("text/latex")) or _words(page)
+        words = _text(data.get("text/markdown")) or _text(data.get("text/latex"))
+        words = words or html_text.words(_EMBEDDED.sub("", page)[:_MOST_HTML])
         yield from (Output(picture=picture) for picture in pictures)
         if words or not pictures:
             is_active = any(kind != "text/plain" for kind in data)
             yield _said(
                 words or ("[This output needs a script, so it is not shown.]" if is_active else plain)
             )
+
+
+def picture_file(name: str, content: bytes) -> Output | None:
+    """A file as a picture, if its name says that it is one."""
+    ending = name.rpartition(".")[2].lower()
+    kind = "image/" + {"jpg": "jpeg", "svg": "svg+xml"}.get(ending, ending)
+    return Output(picture=_picture({kind: b64encode(content).decode()})) if kind in _PICTURES else None
 
 
 def _picture(data: dict[str, Any]) -> str:
@@ -94,30 +101,6 @@ def _said(text: str, error: bool = False) -> Output:
         half = _MOST_TEXT // 2
         text = f"{text[:half]}\n[{more:,} characters are left out.]\n{text[-half:]}"
     return Output(safe(text), error=error)
-
-
-class _Words(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.found: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in ("td", "th"):
-            self.found.append(" | ")
-        elif tag in ("tr", "p", "div", "br", "li", "h1", "h2", "h3", "h4"):
-            self.found.append("\n")
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem is None:  # which it is not within a script or a style
-            self.found.append(re.sub(r"\s+", " ", data))
-
-
-def _words(page: str) -> str:
-    reader = _Words()
-    with suppress(AssertionError):  # how the parser refuses a declaration that it does not know
-        reader.feed(_EMBEDDED.sub("", page)[:_MOST_HTML])
-    lines = (" ".join(line.split()) for line in "".join(reader.found).split("\n"))
-    return "\n".join(filter(None, lines))
 
 
 def _text(value: object) -> str:

@@ -31,7 +31,7 @@ class Code(Struct, frozen=True, omit_defaults=True):
     name: str
     text: str
     marked: int | None = None
-    form: Literal["code", "markdown", "question", "answer"] = "code"
+    form: Literal["code", "markdown", "picture", "question", "answer"] = "code"
     """A `question` is the teacher's Markdown. The pieces up to the next one are the work on it."""
     outputs: tuple[Output, ...] = ()
     cut: bool = False
@@ -64,6 +64,9 @@ def listings(
     most = _MOST_MARKED if whole else _MOST_LISTED
     for name in sorted(files, key=lambda name: name != main)[: None if whole else _MOST_FILES]:
         line = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
+        if picture := saved.picture_file(name, files[name]):
+            found.append(Code(text.safe(name), "", form="picture", outputs=(picture,)))
+            continue
         is_prose = name.endswith(".md")
         if not is_prose and (script := cells.split(files[name])):
             marked = diagnosis.cell if diagnosis else None

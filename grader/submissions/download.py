@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from grader.errors import GradeError
 from grader.submissions import lms
-from grader.submissions.folder import Refused
+from grader.submissions.folder import Refused, is_document
 from grader.submissions.names import Ambiguous, is_answers, is_code, is_named_for, stem
 from grader.submissions.tree import Contents, Node, open_tree
 
@@ -91,14 +91,15 @@ def read(
     skip: Iterable[Path] = (),
     names: Mapping[str, str] | None = None,
     other_ids: Sequence[str] = (),
+    prose: bool = False,
 ) -> Download:
     """`ids` are what is to be graded, and `other_ids` the rest of the course.
 
     `skip` names what may lie among the hand-ins and is not one. `names` are those of the class, by id, as
-    far as they are known.
+    far as they are known. `prose` says that some of the work is written, so that documents are hand-ins.
     """
     root = open_tree(path, frozenset(str(place.resolve()) for place in skip))
-    nodes, passed_over = _class_level(root, [*ids, *other_ids])
+    nodes, passed_over = _class_level(root, [*ids, *other_ids], prose)
     if _is_one_students(nodes):
         raise GradeError(
             f"{path} looks like one student's folder, not a class. Name the folder that holds a folder for "
@@ -108,6 +109,8 @@ def read(
     labels = lms.with_replaced(labels, ids)
     others = [node for node in nodes if node not in labels]
     documents_count = 2 * sum(map(_is_loose_work, others)) > sum(map(_may_be_work, nodes))
+    if prose:
+        documents_count |= sum(map(_is_loose_document, others)) > sum(map(_may_be_work, nodes))
     students: dict[str, Student] = {}
     entries: dict[str, list[Node]] = defaultdict(list)
     problems = {}
@@ -121,7 +124,7 @@ def read(
         elif _may_be_work(node) or document:
             id = node.name if node.is_folder else stem(node.name)
             students.setdefault(id, Student(id=id))
-            entries[id].append(_as_handed_in(node, ids))
+            entries[id].append(_as_handed_in(node, ids, prose))
             if len(ids) > 1 and is_code(node.name) and not node.is_folder:
                 problems[id] = (
                     f"{node.name} is a loose file, and could be for any exercise. "
@@ -173,17 +176,21 @@ def _is_loose_work(node: Node) -> bool:
     return not node.is_folder and _may_be_work(node)
 
 
+def _is_loose_document(node: Node) -> bool:
+    return not node.is_folder and is_document(node.name) and not _PAPERWORK.fullmatch(node.name)
+
+
 def _may_be_work(node: Node) -> bool:
     return bool(node.scan) or node.is_link or is_code(node.name) or is_answers(node.name)
 
 
-def _as_handed_in(node: Node, ids: Sequence[str]) -> Node:
+def _as_handed_in(node: Node, ids: Sequence[str], prose: bool) -> Node:
     """A loose file's name is the student's, so the file takes the name of what it holds."""
     if node.is_folder:
         return node.renamed("")
     if is_answers(node.name):
         return node.renamed("answers.yaml")
-    if is_code(node.name):
+    if is_code(node.name) or (prose and len(ids) == 1 and _is_loose_document(node)):
         return node.renamed(ids[0] + node.name.removeprefix(stem(node.name)))
     return node
 
@@ -194,26 +201,26 @@ def _unwrapped(nodes: Iterable[Node]) -> Iterator[Node]:
         yield from node.children() if not node.name else [node]
 
 
-def _class_level(root: Node, ids: Sequence[str]) -> tuple[list[Node], list[str]]:
+def _class_level(root: Node, ids: Sequence[str], prose: bool) -> tuple[list[Node], list[str]]:
     """The entries of the folder that holds the students, which may lie within enclosing ones."""
     nodes = root.children()
     beside: list[str] = []
     for _ in range(10):
         inner = [node for node in nodes if _may_be_work(node)]
-        if len(inner) != 1 or lms.labels(nodes) or not _encloses(inner[0], root.name, ids):
+        if len(inner) != 1 or lms.labels(nodes) or not _encloses(inner[0], root.name, ids, prose):
             break
         beside += [n.name for n in nodes if n is not inner[0] and not _PAPERWORK.fullmatch(n.name)]
         nodes = inner[0].children()
     return nodes, beside
 
 
-def _encloses(node: Node, download: str, ids: Sequence[str], depth: int = 0) -> bool:
+def _encloses(node: Node, download: str, ids: Sequence[str], prose: bool, depth: int = 0) -> bool:
     """Whether a folder that stands alone holds a class, and not the work of its only student."""
     nodes = _inside(node)
     if lms.labels(nodes):
         return True
-    inner = [child for child in nodes if _may_be_work(child)]
-    if any(not child.is_folder and is_named_for(child.name, ids) for child in inner):
+    inner = [child for child in nodes if _may_be_work(child) or (prose and _is_loose_document(child))]
+    if any(not child.is_folder and is_named_for(child.name, ids, prose) for child in inner):
         return False
     students = [c for c in inner if c.name.lower() not in _PROJECT_FOLDERS and c.name not in ids]
     if len(students) > 1:
@@ -221,7 +228,7 @@ def _encloses(node: Node, download: str, ids: Sequence[str], depth: int = 0) -> 
     if len(inner) != 1 or depth > 10:
         return False
     named_so = node.name == download or bool(_ENCLOSING.fullmatch(node.name))
-    return (named_so and bool(students)) or _encloses(inner[0], download, ids, depth + 1)
+    return (named_so and bool(students)) or _encloses(inner[0], download, ids, prose, depth + 1)
 
 
 def _inside(node: Node) -> list[Node]:

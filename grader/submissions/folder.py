@@ -12,6 +12,8 @@ MEGABYTE = 1024 * 1024
 LARGEST_FILE = 2 * MEGABYTE
 LARGEST_NOTEBOOK = 32 * MEGABYTE  # its outputs hold pictures
 MOST_FILES = 5000
+NOT_PLAIN = (".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".png", ".jpg", ".jpeg", ".heic")
+"""The endings of documents that are not plain text, and may hold pictures."""
 _CLUTTER = frozenset({"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"})
 
 
@@ -24,8 +26,14 @@ def is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith((".", "~$"))
 
 
+def is_document(name: str) -> bool:
+    """Whether a file of this name may be a written answer."""
+    return name.lower().endswith((".md", ".markdown", ".txt", ".tex", ".htm", ".html", *NOT_PLAIN))
+
+
 def check_size(name: str, size: int) -> None:
-    limit = LARGEST_NOTEBOOK if ".ipynb" in name.lower() else LARGEST_FILE
+    has_pictures = ".ipynb" in name.lower() or name.lower().endswith(NOT_PLAIN)
+    limit = LARGEST_NOTEBOOK if has_pictures else LARGEST_FILE
     if size > limit:
         raise Refused(f"{name} is larger than the limit of {limit // MEGABYTE} MB.")
 

@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from posixpath import basename, dirname, join
 
+from grader.course import kinds
 from grader.course.model import Exercise, Files
+from grader.submissions import prose
 from grader.submissions.folder import Folder, link_refused, read_file
 from grader.submissions.modules import Picked, code_of, gather, imported
 from grader.submissions.names import (
     MOST_CANDIDATES,
     best,
     has_new_code,
+    holds,
     is_anothers,
     is_code,
     is_named_for,
@@ -38,6 +41,8 @@ def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
     if path.is_dir():
         return choose(exercise, Folder(path, nested=nested))
     beside, content = Folder(path.parent, nested=False), read_file(path, str(path))
+    if kinds.of(exercise).by_hand:
+        return prose.gather(exercise, beside, {path.name: content})
     return gather(exercise, beside, path.name, content, [], loose=not is_named_for(path.name, [exercise.id]))
 
 
@@ -47,6 +52,8 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     With `guess`, a name that merely contains the id will do. With `sole`, which says that the
     hand-in is for this exercise alone, so will the only program in it.
     """
+    if kinds.of(exercise).by_hand:
+        return prose.choose(exercise, files, guess=guess, sole=sole)
     names = students_own(files)
     ranks = ranked(exercise.file, names)
     if any(basename(name) != exercise.file for name in ranks):
@@ -110,9 +117,6 @@ def answers_file(files: Files) -> str | None:
 
 
 def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> list[str]:
-    def holds(name: str, id: str) -> bool:
-        return f"_{id}_" in f"_{re.sub(r'[^0-9a-z]+', '_', original(name))}_"
-
     own = plain(exercise.id)
     others = other_ids(exercise)
     modules = {original(name) for name in (*exercise.starter, *exercise.solution) if is_code(name)}

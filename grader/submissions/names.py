@@ -12,10 +12,11 @@ from posixpath import basename, dirname, join
 from grader import cells
 from grader.course import notebook
 from grader.course.model import Exercise, Files
-from grader.submissions.folder import Refused
+from grader.submissions.folder import Refused, is_document
 
 _CODE = re.compile(r"(.+?)((?:\.py|\.ipynb)+(?:[ _-]?\(?\d+\)?)?(?:\.txt|\.json)?|\.txt)", re.I | re.S)
 _ANSWERS = re.compile(r"(.+?)((?:\.ya?ml)+(?:\.txt)?)", re.I | re.S)
+_MARKDOWN = re.compile(r"(.+?)((?:\.md|\.markdown)+(?:\.txt|\.pdf|\.docx)?)", re.I | re.S)
 # What browsers, file managers, Colab and Canvas add to the name of a second copy.
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPY = re.compile(rf"^copy of |(?:-{UUID}| ?\(\d+\)|[ -]\d{{1,2}}|(?: -)? copy|-copy\d+)$")
@@ -39,21 +40,32 @@ def is_notebook(name: str) -> bool:
     return ".ipynb" in basename(name).lower()
 
 
-def is_named_for(name: str, ids: Iterable[str]) -> bool:
-    """Whether a file is, by its name, the answers or the code for one of these exercises."""
+def is_named_for(name: str, ids: Iterable[str], prose: bool = False) -> bool:
+    """Whether a file is, by its name, the answers or the work for one of these exercises.
+
+    With `prose`, any document may be work.
+    """
     if is_answers(name):
         return original(name) == "answers"
-    return is_code(name) and any(plain(id) in meanings(name) for id in ids)
+    is_work = is_code(name) or bool(_MARKDOWN.fullmatch(name)) or (prose and is_document(name))
+    return is_work and any(plain(id) in meanings(name) for id in ids)
 
 
 def stem(name: str) -> str:
     """A file's name without its folder and its endings: `ada` for `week/ada.py.txt`."""
-    found = _CODE.fullmatch(basename(name)) or _ANSWERS.fullmatch(basename(name))
+    found = next(
+        filter(None, (each.fullmatch(basename(name)) for each in (_MARKDOWN, _CODE, _ANSWERS))), None
+    )
     return found[1] if found else os.path.splitext(basename(name))[0]
 
 
 def plain(text: str) -> str:
     return re.sub(r"[ _-]+", "_", text.casefold())
+
+
+def holds(name: str, id: str) -> bool:
+    """Whether a file's name has the words of an id, which is `plain`, among its own."""
+    return f"_{id}_" in f"_{re.sub(r'[^0-9a-z]+', '_', original(name))}_"
 
 
 @lru_cache(maxsize=4096)

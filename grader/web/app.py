@@ -28,7 +28,7 @@ def create(root: Path, folder: Path, queue: JobQueue) -> Flask:
 
 def _result_style() -> Response:
     """A result looks the same here as on the feedback page that a teacher hands back."""
-    return Response(html.assets(workspace().course, "result.css"), mimetype="text/css")
+    return Response(html.assets(workspace().course, "result.css", "work.css"), mimetype="text/css")
 
 
 def _trouble(error: Exception) -> ResponseReturnValue:

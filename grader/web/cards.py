@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.api import Graded
 from grader.course import kinds
 from grader.course.kind import Answer, Question
-from grader.course.model import Case, Exercise, Quiz
+from grader.course.model import Case, Exercise, Quiz, RubricItem
 from grader.course.problems import SpecError
 from grader.errors import GradeError
 from grader.report import html, work
@@ -31,6 +31,8 @@ class Prompt(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...]
     forbid: tuple[str, ...]
     hint_count: int
+    rubric: tuple[RubricItem, ...]
+    by_hand: bool
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -45,6 +47,8 @@ class Card(Struct, frozen=True, kw_only=True):
     listings: tuple[work.Code, ...] = ()
     """The code that was graded, with the diagnosed line."""
     pictures: Sequence[str] = ()
+    preview: str = ""
+    """A written answer, as markers see it."""
     path: Path | None = None
     """Where the student's code is, or will be."""
     template: str = "web/card.html"
@@ -110,6 +114,8 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         cases=() if kind.typed else exercise.cases,
         forbid=exercise.forbid,
         hint_count=len(exercise.hints),
+        rubric=exercise.rubric,
+        by_hand=kind.by_hand,
     )
     blank = Card(
         task=task,
@@ -120,12 +126,14 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
     )
     if not graded or graded.submission.absent:
         return blank
+    listings = work.listings(graded.files, exercise.main, graded.result.diagnosis, whole=kind.by_hand)
     return replace(
         blank,
         standing=blank.standing if graded.result.broken else progress.standing(graded.result),
         answer=graded.answer,
         result=graded.result,
-        listings=work.listings(graded.files, exercise.main, graded.result.diagnosis),
+        listings=listings,
+        preview=work.view(workspace.course, listings) if kind.by_hand else "",
         pictures=html.pictures(graded.result.figures),
     )
 

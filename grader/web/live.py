@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.api import Graded
+from grader.course import kinds
 from grader.course.model import Exercise
 from grader.submissions.handin import Picked
 from grader.web.job_queue import JobQueue
@@ -82,7 +83,7 @@ class Saves:
         if not untouched or (seen.work.files and workspace.progress().of(exercise.id).state != "new"):
             task = workspace.task(exercise.id, code=seen.work.files)
             save = replace(save, graded=self._queue.do(lambda grader: workspace.grade(grader, task))[0])
-        elif seen.work.files:
+        elif seen.work.files and kinds.of(exercise).runs_work:
             self._queue.do(lambda grader: grader.marking.engine.warm(exercise))  # while the student types
         if not (save.graded and save.graded.result.broken):
             self._last[exercise.id] = save

@@ -47,6 +47,8 @@ class Progress(Struct, kw_only=True):
 
 
 def standing(result: Result) -> Standing:
+    if result.by_hand and not result.recorded:
+        return Standing()
     state: State = "recorded" if result.recorded else "passed" if result.passed else "tried"
     return Standing(state, result.score, result.max_score)
 
