@@ -18,8 +18,11 @@ _MOST_APART = 3
 
 class Summary(msgspec.Struct, kw_only=True):
     totals: list[tuple[str, Score, bool]] = []
-    """Each student of this run, their total for its work, and whether they passed all of it."""
+    """Those of this run who have a score, their total for its work, and whether they passed all of it."""
+    students: int = 0
     passed: Counter[str] = msgspec.field(default_factory=Counter)
+    marked: dict[str, int] = {}
+    """For each id that nothing checks, how many have a mark."""
     moved: list[tuple[str, Change]] = []
     troubles: list[str] = []
     faults: list[str] = []
@@ -43,10 +46,15 @@ class Summary(msgspec.Struct, kw_only=True):
             if id in given:
                 own = [standing.mark(each) for each in ids]
                 self.passed.update(mark.id for mark in own if mark.passed)
+                for mark in (mark for mark in own if term.scheme.topic(mark.id).by_hand):
+                    self.marked[mark.id] = self.marked.get(mark.id, 0) + (not mark.pending)
                 total = standing.sum_of(units, counted)
                 if total.pending:
                     total = marks.add_up("", [_so_far(term, id, mark) for mark in own])
-                self.totals.append((who, total, all(mark.passed or mark.excused for mark in own)))
+                waiting = [mark for mark in own if mark.pending and mark.id in self.marked]
+                if not waiting or len(waiting) < len(own):
+                    self.totals.append((who, total, all(m.passed or m.excused or m in waiting for m in own)))
+                self.students += 1
                 untimed += any(standing.totals[unit].lateness.untimed for unit in units)
         for trouble, names in troubled.items():
             if names[_MOST_APART:]:

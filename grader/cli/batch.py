@@ -140,7 +140,7 @@ def _follow(steps: Iterable[None], count: int) -> None:
 
 
 def _say_summary(summary: Summary, ids: Sequence[str], graded: int, seconds: float) -> None:
-    students = len(summary.totals)
+    students = summary.students
     unchanged = students * len(ids) - graded
     kept = f", {unchanged} unchanged" if unchanged else ""
     if ids:
@@ -150,7 +150,10 @@ def _say_summary(summary: Summary, ids: Sequence[str], graded: int, seconds: flo
     else:
         say(f"The marks were worked out again, in {seconds:.1f} s.")
     for id in ids:
-        say(f"  {id:{max(map(len, ids))}}  {summary.passed[id]} of {students} passed")
+        count, word = (
+            (summary.marked[id], "have a mark") if id in summary.marked else (summary.passed[id], "passed")
+        )
+        say(f"  {id:{max(map(len, ids))}}  {count} of {students} {word}")
     moves = [
         f"{who}: {c.exercise or 'total'} {c.before} -> {c.after or 'none'} ({c.cause})"
         for who, c in summary.moved

@@ -79,6 +79,8 @@ def command(
         exercise = None if is_quiz else workspace.exercise(id)
         file = exercise.file if exercise and not kinds.of(exercise).typed else ""
         _refuse_misfits(id, file, is_quiz, typed=bool(typed), part=part, watch=watch, restart=restart)
+        if part and exercise and kinds.of(exercise).by_hand:
+            raise GradeError(f"{id} is marked by hand, so it has no part to run. Leave out --part.")
         again = console.command(id, *[path] if path else [])
         graded_file = None
         if exercise is None:

@@ -199,7 +199,7 @@ def _shares(scores: Iterable[Score]) -> list[float]:
 
 
 def _percent(share: float) -> str:
-    return f"{number(round(share, 1))}%"
+    return f"{number(share, 100, places=1)}%"
 
 
 def _json(value: object) -> bytes:

@@ -115,9 +115,12 @@ class _Copy:
                 columns = {}
         return {id: column for id, column in own.items() if column not in columns.values()} | columns
 
-    def _scaled(self, row: int, column: int, score: float, most: float) -> float:
+    def _scaled(self, row: int, column: int, score: float, most: float, *, exact: bool = False) -> float:
+        """An LMS shows two decimals. Unless `exact`, rounding to those gives neither full marks nor 0."""
         theirs = sheet.number(self._book.maximum(row, column))
-        return score * theirs / most if theirs and most else score
+        scaled, full = (score * theirs / most, theirs) if theirs and most else (score, most)
+        is_between = 1e-9 < score < most - 1e-9 and full >= 0.02
+        return min(max(scaled, 0.01), full - 0.01) if is_between and not exact else scaled
 
     def _is_foreign(self, row: int, column: int, mark: Mark | None) -> bool:
         """Whether the cell holds a mark that did not come from here."""
@@ -127,7 +130,12 @@ class _Copy:
         # Moodle may show fewer decimals than it was given.
         decimals = 2 if self._canvas else min(2, len(cell.replace(",", ".").partition(".")[2]))
         had = ((mark.score, mark.most), *mark.earlier)
-        ours = (self._scaled(row, column, score, most) for score, most in had if score is not None)
+        ours = (
+            self._scaled(row, column, score, most, exact=exact)
+            for score, most in had
+            if score is not None
+            for exact in (False, True)
+        )
         return all(abs(value - score) > 0.51 * 10**-decimals for score in ours)
 
     def put(self, student: Student, row: int, column: int, mark: Mark | None) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from grader.gradebook import sheet
 from grader.report import text
 
 
@@ -24,7 +23,9 @@ class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def cell(self) -> str:
-        return sheet.points(self.points) if self.points is not None else "EX" if self.excused else ""
+        if self.points is not None:
+            return text.number(self.points, self.most, places=4)
+        return "EX" if self.excused else ""
 
     @property
     def shown(self) -> str:

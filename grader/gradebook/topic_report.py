@@ -66,10 +66,13 @@ class _Tally:
 
     def __init__(self, course: Course, topic: Topic) -> None:
         self.id, self.title, self.quiz = topic.id, topic.title, topic.quiz
-        self.graded = self.passed = self.absent = self._checked = 0
+        self.by_hand = topic.by_hand
+        self.marked = self.graded = self.passed = self.absent = self._checked = 0
         self._bands: Counter[int] = Counter()
         self._ran: Counter[str] = Counter()
         self._failed: Counter[str] = Counter()
+        self._given: Counter[str] = Counter()
+        self._short: Counter[str] = Counter()
         self._groups: dict[str, _Group] = defaultdict(lambda: _Group(course))
 
     def add(self, member: Member, mark: Mark, work: Work | None) -> None:
@@ -80,10 +83,15 @@ class _Tally:
             self.passed += mark.passed
         else:
             self.absent += 1
+        for item in mark.items if found else ():
+            if item.points is not None:
+                self._given[item.text] += 1
+                self._short[item.text] += item.points < item.most
         if has_score:
+            self.marked += 1
             share = (mark.points or 0) / mark.most if mark.most else mark.passed
             self._bands[min(10, int(10 * share + 1e-9))] += 1
-        if not work or not found or work.fault or mark.excused:
+        if not work or not found or work.fault or mark.excused or self.by_hand:
             return
         self._checked += 1
         result = work.record.shown(True)
@@ -108,6 +116,11 @@ class _Tally:
             for n, ran in self._ran.items()
         ]
         return sorted(rates, key=lambda rate: -rate.failed / rate.total)
+
+    @property
+    def items(self) -> list[Rate]:
+        """How many of those who have a mark for each item of the rubric lost points on it."""
+        return [Rate(text, self._short[text], given) for text, given in self._given.items()]
 
     @property
     def groups(self) -> list[_Group]:

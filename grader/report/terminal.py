@@ -51,7 +51,7 @@ class Pen(Struct, frozen=True, kw_only=True):
         return self.paint(_SIGNS[name][not self.unicode], _INKS.get(name, "dim"))
 
     def bar(self, share: float, length: int = 20) -> str:
-        full = length if share >= 1 else min(int(share * length + 0.5), length - 1)
+        full = length if share >= 1 else min(max(int(share * length + 0.5), share > 0), length - 1)
         done = self.paint(_SIGNS["full"][not self.unicode] * full, "good")
         return done + self.paint(_SIGNS["empty"][not self.unicode] * (length - full), "dim")
 

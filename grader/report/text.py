@@ -28,9 +28,17 @@ def excerpt(text: str, *, lines: int = 12, width: int = 200) -> str:
     return safe("\n".join(shown + ["..."] * (len(rows) > lines)))
 
 
-def number(value: float) -> str:
-    """A score as people write it: 1, 0.5, 0.33."""
-    return f"{value:.2f}".rstrip("0").rstrip(".")
+def number(value: float, most: float | None = None, places: int = 2) -> str:
+    """A score as people write it: 1, 0.5, 0.33.
+
+    It gets more places where rounding would make it 0 or `most`, which by default is any whole number.
+    """
+    return f"{value:.{_places(value, most, places)}f}".rstrip("0").rstrip(".")
+
+
+def _places(value: float, most: float | None, least: int) -> int:
+    marks = [mark for mark in (0, round(value) if most is None else most) if abs(value - mark) > 1e-9]
+    return next((n for n in range(least, 10) if all(round(value, n) != round(m, n) for m in marks)), 10)
 
 
 def plural(count: float, noun: str) -> str:
@@ -38,6 +46,4 @@ def plural(count: float, noun: str) -> str:
 
 
 def score(earned: float, most: float) -> str:
-    """Rounding never turns a score that falls short into full marks."""
-    short = earned < most and number(earned) == number(most)
-    return f"{f'{earned:g}' if short else number(earned)} of {number(most)}"
+    return f"{number(earned, most)} of {number(most, places=_places(earned, most, 2))}"

@@ -44,7 +44,7 @@ function drawn(className, html) {
 }
 
 const notes = (about) => about.notes.map((note) => make("p", "soft", note));
-const head = (tag, about) => make("div", "head", make(tag, "", about.title), make("span", about.passed ? "score full" : "score", about.score));
+const head = (tag, about) => make("div", "head", make(tag, "", about.title), make("span", about.passed ? "score full" : /^\d/.test(about.score) ? "score" : "score none", about.score));
 
 function changes(history) {
   const lines = history.map(([day, id, before, after, cause]) => make("li", "", `${day}, ${id}: ${before ? before + " → " : ""}${after || "none"} (${cause})`));
