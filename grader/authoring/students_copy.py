@@ -26,6 +26,12 @@ def refusals(source: Source, grader: Grader) -> list[Problem]:
     exercise = source.version(0)
     if "solution" not in kinds.of(exercise).keys:
         return []
+    if kinds.of(exercise).by_hand:
+        model = exercise.solution.get(source.main, b"").split()
+        is_given = (b" ".join(model) in b" ".join(text.split()) for text in exercise.starter.values())
+        # A few words, such as "The median", may well be part of the question.
+        if len(model) > 5 and any(is_given):
+            return [source.problem(("starter",), "The starter holds the model answer. Take it out.", line=1)]
     if source.master:
         is_solved = exercise.is_checked and not source.master.hides_code
     else:

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.batch import fingerprint, out
+from grader.batch import figures, fingerprint, out
 from grader.batch.journal import Journal
 from grader.gradebook import class_report, feedback, marks, outputs, sheet, topic_report
 from grader.gradebook.decisions import Decisions, Override
@@ -171,7 +171,9 @@ class Publisher:
         for standing in self.standings.values():
             self._write_page(standing)
         topics = list(self._topics())
-        outcomes = {digest: self._piece(f"outcome/{digest}", b"") for digest in sorted(self._outcomes)}
+        outcomes = figures.placed(
+            self._folder, self._outcomes, lambda key: self._piece(f"outcome/{key}", b"")
+        )
         with out.replacing(self._folder / "report.html") as file:
             file.writelines(self._report.page(topics, outcomes, sorted(self._confinements), remarks))
         timed = any(unit.due for unit in self._scheme.units.values())

@@ -25,7 +25,7 @@ from grader.report.templating import render
 from grader.report.text import number, safe
 from grader.report.work import questions, view
 
-_SOURCE = re.compile(r'src="(data:image/[^"]+)"')  # a student's own quotation marks are escaped
+_SOURCE = re.compile(r'src="(data:image/(\w+)[^"]+)"')  # a student's own quotation marks are escaped
 
 
 def section(
@@ -60,13 +60,13 @@ def section(
 def _work(course: Course, work: Work, mark: Mark, shared: dict[str, bytes]) -> dict[str, object]:
     """Verdicts and pictures go into `shared`, since much of a class has the same ones."""
 
-    def keep(value: str) -> str:
+    def keep(value: str, ending: str = "") -> str:
         content = _json(value)
-        shared[key := blake2b(content, digest_size=8).hexdigest()] = content
+        shared[key := blake2b(content, digest_size=8).hexdigest() + ending] = content
         return key
 
     def lean(page: str) -> str:
-        return _SOURCE.sub(lambda found: f'data-picture="{keep(found[1])}"', str(page))
+        return _SOURCE.sub(lambda found: f'data-picture="{keep(found[1], "." + found[2])}"', str(page))
 
     result, pieces = work.record.shown(True), work.record.listings(True)
     comments = mark.line_comments

@@ -32,7 +32,7 @@ def test_every_kind_starts_out_sound(tmp_path):
         new.create(tmp_path, kind, f"my_{kind}", None, None)
     done = grade("verify", "--strict", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
-    assert done.stdout.count("\nok ") == 8
+    assert done.stdout.count("\nok ") == len(KINDS) + 1
 
 
 def test_a_course_above_is_added_to(tmp_path):

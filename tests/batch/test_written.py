@@ -42,8 +42,19 @@ def pick(room, files, sole=False):
 
 @pytest.mark.parametrize(
     "name",
-    ["ESSAY.MD", "essay (1).md", "essay-2.md", "essay.md.txt", "essay.txt", "essay.markdown", "essay"]
-    + ["Copy of essay.md", "week 3/essay.md", "Ada_essay_final.md", "exercises/essay/starter/essay.md"],
+    [
+        "ESSAY.MD",
+        "essay (1).md",
+        "essay-2.md",
+        "essay.md.txt",
+        "essay.txt",
+        "essay.markdown",
+        "essay",
+        "Copy of essay.md",
+        "week 3/essay.md",
+        "Ada_essay_final.md",
+        "exercises/essay/starter/essay.md",
+    ],
 )
 def test_the_answer_is_found_under_other_names_beside_an_untouched_starter(room, name):
     picked = pick(room, {"essay.md": STARTER, name: "The median.", "hw.py": "pass"})

@@ -34,9 +34,6 @@ class Written(Kind):
 
     def lint(self) -> Iterable[Fault]:
         exercise, main = self.exercise, self.exercise.main
-        model = exercise.solution.get(main, b"").split()
-        if model and b" ".join(model) in b" ".join(exercise.starter.get(main, b"").split()):
-            yield Fault(("starter",), "The starter holds the model answer. Take it out.", line=1)
         if not exercise.prompt.strip() and not self.code:
             yield Fault(("prompt",), "Nothing says what to write. Add a `prompt`.")
         for part, files in (("starter", exercise.starter), ("solution", exercise.solution)):
