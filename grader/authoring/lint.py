@@ -8,7 +8,7 @@ from grader.course.problems import Place, Problem, quoted
 from grader.course.source import Source
 from grader.course.spec import rewrite
 
-_SHOWN = ("title", "prompt", "hints", "why", "say", "text", "choices")
+_SHOWN = ("title", "prompt", "hints", "why", "say", "text", "choices", "see", "type", "contains")
 _TEMPLATE = re.compile(r"\{\{ [^{}\n]+ \}\}")
 _FILLED = re.compile(r"\{\{(.*?)\}\}|\{%(.*?)%\}", re.DOTALL)
 

@@ -4,16 +4,20 @@ import ast
 from collections import defaultdict
 
 from grader.course import literals
-from grader.course.model import Case
+from grader.course.model import NONZERO, Case
 from grader.diagnosis.attempt import value_of
 
 _START = """\
-import builtins, sys
+import builtins, pathlib, sys
 from math import inf, nan
 import math
 
 def _given(*args, **kwargs):
     return args, kwargs
+
+def _write(name, text):
+    pathlib.Path(name).parent.mkdir(parents=True, exist_ok=True)
+    pathlib.Path(name).write_text(text)
 
 def _error(name):
     return getattr(builtins, name, None) or type(name, (Exception,), {})
@@ -21,13 +25,15 @@ def _error(name):
 
 
 def program(cases: tuple[Case, ...]) -> tuple[str, tuple[Case, ...]]:
-    """Its source, and the cases that it replays: runs of the program, and calls with literal arguments."""
+    """Its source, and the cases that it replays: plain runs, and calls with literal arguments."""
     bodies: dict[str, list[str]] = defaultdict(list)
     replayed = []
     for case in cases:
+        if case.dialogue or case.patterns or case.files:
+            continue
         if case.call is None:
             bodies[""] += [
-                f"if _typed.split() == {case.stdin.split()!r}:",
+                f"if (_typed.split(), sys.argv[1:]) == {(case.stdin.split(), list(case.args))!r}:",
                 *_effects(case, "sys.stdout.flush()"),
             ]
         elif call := _plain_call(case.call):
@@ -45,7 +51,10 @@ def program(cases: tuple[Case, ...]) -> tuple[str, tuple[Case, ...]]:
 
 
 def _effects(case: Case, otherwise: str) -> list[str]:
-    printing = [f"    print({case.prints!r})"] if case.prints else []
+    printing = [f"    print({text!r})" for text in ([case.prints] if case.prints else case.texts)]
+    printing += [f"    _write({name!r}, {text!r})" for name, text in case.writes.items()]
+    if case.exits is not None and not case.raises:
+        return [*printing, f"    sys.exit({1 if case.exits == NONZERO else int(case.exits)})"]
     if case.raises:
         return [*printing, f"    raise _error({case.raises.rpartition('.')[2]!r})()"]
     return [*printing, f"    return (\n{case.returns}\n)" if case.returns is not None else f"    {otherwise}"]

@@ -46,4 +46,16 @@ def _loosen(node: dict[str, Any], key: str) -> dict[str, Any]:
     return node
 
 
-_ANY_SHAPE = ("returns", "prints", "call", "replace", "with", "text", "answer")  # [1, 2] and {{ n }} are text
+_ANY_SHAPE = (
+    "returns",
+    "prints",
+    "call",
+    "replace",
+    "with",
+    "text",
+    "answer",
+    "see",
+    "type",
+    "files",
+    "writes",
+)  # [1, 2] and {{ n }} are text

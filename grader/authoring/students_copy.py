@@ -10,7 +10,7 @@ from grader import cells
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code, templates, text_of
-from grader.course.model import Case, Exercise, Files, Limits, handed_out
+from grader.course.model import Case, DialogueStep, Exercise, Files, Limits, handed_out
 from grader.course.problems import Problem, SpecError
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
@@ -128,6 +128,8 @@ def _new_modules(exercise: Exercise) -> list[str]:
 
 def _case(case: Case, tolerance: float | None) -> Spec:
     spec = _changed(case, Case())
+    if case.dialogue:
+        spec["dialogue"] = [_changed(step, DialogueStep()) for step in case.dialogue]
     if case.returns is not None:
         spec["returns"] = Python(case.returns)
     return spec if tolerance is None else {"tolerance": tolerance} | spec

@@ -23,6 +23,11 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.endswith("~") or name in _LITTER
 
 
+def stays_inside(name: str) -> bool:
+    """Whether it is a plain relative path, on every system."""
+    return "\\" not in name and ":" not in name and not {"", ".", ".."} & set(name.split("/"))
+
+
 def read_folder(folder: Path) -> Files:
     files, size = {}, 0
     for path in walk(folder):

@@ -21,6 +21,9 @@ Files = Mapping[str, bytes]
 PYTHON = {"as": "python"}  # its source, quotes and all
 VERBATIM = {"as": "verbatim"}  # text, even where it looks like a list: [1, 2]
 
+NONZERO = "nonzero"
+
+Verbatim = Annotated[str, Meta(extra=VERBATIM)]
 PartName = Annotated[str, Meta(description="The part of the exercise that this belongs to, such as `q1`.")]
 
 
@@ -33,6 +36,16 @@ class Limits(Struct, frozen=True, kw_only=True):
     output_megabytes: Annotated[float, Meta(gt=0, le=1024, description="What one check may print.")] = 8
 
 
+class DialogueStep(Struct, frozen=True, kw_only=True):
+    """One step of a conversation. It has one of these keys."""
+
+    see: Annotated[str, Meta(description="Text shown since the last `type`.", extra=VERBATIM)] | None = None
+    matches: Annotated[str, Meta(description="The same, as a pattern.", extra=VERBATIM)] | None = None
+    type: Annotated[str, Meta(description="A line to type when it is asked.", extra=VERBATIM)] | None = None
+    eof: Annotated[bool, Meta(description="Press Ctrl-D, once a line is asked for.")] | None = None
+    asks: Annotated[bool, Meta(description="It waits for input, and the case ends there.")] | None = None
+
+
 class Case(Struct, frozen=True, kw_only=True):
     """A visible check. Without `call`, the file runs as a program."""
 
@@ -43,9 +56,42 @@ class Case(Struct, frozen=True, kw_only=True):
     raises: Annotated[str, Meta(description="The name of the exception's class.")] | None = None
     stdin: Annotated[str, Meta(description="What the user types.")] = ""
     prints: Annotated[str, Meta(description="The output, without prompts.", extra=VERBATIM)] | None = None
+    args: Annotated[tuple[Verbatim, ...], Meta(description="The program's command line.")] = ()
+    files: Annotated[dict[str, Verbatim], Meta(description="Files for this case alone, by name.")] = {}
+    dialogue: Annotated[tuple[DialogueStep, ...], Meta(description="What the user sees and types.")] = ()
+    contains: Annotated[str | tuple[Verbatim, ...], Meta(description="Text that the output has.")] = ()
+    matches: Annotated[str | tuple[Verbatim, ...], Meta(description="A pattern that the output has.")] = ()
+    writes: Annotated[dict[str, Verbatim], Meta(description="What files hold afterwards, by name.")] = {}
+    exits: Annotated[str, Meta(description="The exit status: a number, or `nonzero`.")] | None = None
     tolerance: Annotated[float, Meta(ge=0, description="How far a float may be off.")] | None = None
     weight: Annotated[float, Meta(ge=0, description="Its share of the points.")] = 1
     part: PartName = ""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.contains,) if isinstance(self.contains, str) else self.contains
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return (self.matches,) if isinstance(self.matches, str) else self.matches
+
+    @property
+    def has_program_keys(self) -> bool:
+        """Whether it expects something besides `returns`, `raises` and `prints`."""
+        return bool(self.dialogue or self.texts or self.patterns or self.writes or self.exits is not None)
+
+    @property
+    def is_plain_call(self) -> bool:
+        return self.call is not None and not (self.has_program_keys or self.files)
+
+    @property
+    def has_own_folder(self) -> bool:
+        return bool(self.files or self.writes)
+
+    def adds_to(self, prompt: str) -> bool:
+        """Whether, as an example, it tells the student something that the task does not."""
+        is_new = self.stdin or self.args or self.files or (self.prints or "").strip() not in prompt
+        return bool(self.has_program_keys or self.call or (self.prints and is_new))
 
 
 class RubricItem(Struct, frozen=True, kw_only=True):

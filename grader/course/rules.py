@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from grader.course import kinds, literals
+from grader.course import case_rules, kinds
 from grader.course.kind import CHECKED, Fault
-from grader.course.model import KINDS, Case, Exercise
+from grader.course.model import KINDS, Exercise
 from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 
 COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
 _FOR_SOME_KINDS = (*CHECKED, "mistakes", "rubric", "spare", "choices", "several", "shuffle", "answer")
-_NAME = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
 
 
 def id_fault(id: str) -> str | None:
@@ -32,10 +31,10 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
                 (key,), f"`{key}` is not for the kind `{task.kind}`. Remove it, or set `kind: {fits}`."
             )
     for n, case in enumerate(task.cases):
-        for key, message in _case_faults(case) if case else ():
-            yield Fault(("cases", n, key), message)
+        for place, message in case_rules.faults(case, exercise.main) if case else ():
+            yield Fault(("cases", n, *place), message)
     for n, name in enumerate(task.forbid):
-        if name is not None and not re.fullmatch(rf"\.?{_NAME}", name):
+        if name is not None and not re.fullmatch(rf"\.?{case_rules.NAME}", name):
             yield Fault(("forbid", n), f"{quoted(name)} is not a name. Write `statistics`, `sum` or `.sort`.")
     for n, mistake in enumerate(task.mistakes):
         if mistake and not mistake.replace and not task.released:
@@ -47,39 +46,3 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
     if exercise.visible_checks and kind.typed:
         yield Fault(("kind",), "visible_checks.py is for the kind `code`. Use `cases` here.")
     yield from kind.faults(task)
-
-
-def _case_faults(case: Case) -> Iterator[tuple[str, str]]:
-    if case.returns is None and case.raises is None and case.prints is None:
-        yield "", "The case checks nothing. Add `returns`, `raises` or `prints`."
-    if case.returns is not None and case.raises is not None:
-        yield "raises", "A call cannot both return and raise. Keep `returns` or `raises`."
-    if case.returns is not None and case.call is None:
-        yield "returns", "`returns` needs a `call`. For what the program shows, use `prints`."
-    if case.raises is not None and not re.fullmatch(_NAME, case.raises):
-        yield "raises", "`raises` takes only the name of the exception's class, such as `ValueError`."
-    if case.call is not None:
-        try:
-            literals.syntax(case.call.strip() or "(")
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            remedy = "Check its brackets and quotes. One with a `#` in it goes in a block (`call: |`)."
-            yield "call", f"{quoted(case.call)} is not valid Python. {remedy}"
-    if case.returns is not None:
-        try:
-            literals.parse(case.returns)
-        except ValueError:
-            yield (
-                "returns",
-                f"{quoted(case.returns)} is not a Python literal. {_literal_remedy(case.returns)}",
-            )
-
-
-def _literal_remedy(text: str) -> str:
-    spelt = {"true": "True", "false": "False", "null": "None", "none": "None", "~": "None", "": "None"}
-    if text.lower() in spelt:
-        return f"Write `{spelt[text.lower()]}`."
-    if re.fullmatch(r"[\w ,.!?:-]+", text):
-        return f"If it is text, put it in quotes: {quoted(repr(text))}."
-    return (
-        "Write the value out, with quotes around text. One with a `#` in it goes in a block (`returns: |`)."
-    )

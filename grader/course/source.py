@@ -120,6 +120,9 @@ class Source(Struct, frozen=True, kw_only=True):
             if not seen and kinds.named(self.task.kind).shows_cases:
                 for case in self.task.cases:
                     seen += filled(case.call or "", case.stdin, case.returns or "", case.prints or "")
+                    steps = (step.see or step.matches or step.type or "" for step in case.dialogue)
+                    seen += filled(*case.args, *case.files.values(), *steps, *case.texts, *case.patterns)
+                    seen += filled(*case.writes.values())
         return f"{randomness.lot(*seen) % 16**8:08x}"
 
     def version(self, number: int) -> Exercise:

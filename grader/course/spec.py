@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, cast
 
 from msgspec import Meta, Struct, field, structs
 
-from grader.course.model import KINDS, VERBATIM, Case, Limits, Mistake, RubricItem
+from grader.course.model import KINDS, VERBATIM, Case, Limits, Mistake, RubricItem, Verbatim
 from grader.course.problems import Place
 
 T = TypeVar("T")
@@ -16,7 +16,6 @@ else:
     KindName = Literal[KINDS]
 
 Title = Annotated[str, Meta(min_length=1, description="The name that students see.")]
-Verbatim = Annotated[str, Meta(extra=VERBATIM)]
 Released = Annotated[bool, Meta(description="Written by `grade release`: this is the students' copy.")]
 WRITTEN_BY_RELEASE = ("released", "table", "behaviour", "new_modules")
 
@@ -108,14 +107,19 @@ class QuizSpec(Struct, frozen=True, kw_only=True):
     questions: Annotated[tuple[str | QuestionSpec, ...], Meta(description="Questions, or exercises' ids.")]
 
 
+_NO_TEMPLATES = ("starter", "solution", "table", "variables")
+
+
 def rewrite(value: T, change: Callable[[str, Place], str], place: Place = ()) -> T:
     """A spec, or a part of one, with each text that may be a template changed. Code is left to the caller."""
     if isinstance(value, str):
         return cast(T, change(value, place))
     if isinstance(value, tuple):
         return cast(T, tuple(rewrite(item, change, (*place, n)) for n, item in enumerate(value)))
+    if isinstance(value, dict):
+        return cast(T, {change(k, (*place, k)): change(text, (*place, k)) for k, text in value.items()})
     if not isinstance(value, Struct):
         return value
-    names = [name for name in value.__struct_fields__ if name not in ("starter", "solution", "table")]
+    names = [name for name in value.__struct_fields__ if name not in _NO_TEMPLATES]
     changed = {name: rewrite(getattr(value, name), change, (*place, name.rstrip("_"))) for name in names}
     return cast(T, structs.replace(value, **changed))

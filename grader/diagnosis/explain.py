@@ -57,6 +57,8 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
         yield output.explain(attempt)
         yield logic.find(attempt)
         yield output.numbers_differ(attempt)
+    elif seen.cause == "absent":
+        yield output.near_miss(attempt)
     elif seen.cause == "no_raise":
         yield values.not_raised(attempt)
     elif seen.cause in ("value", "assertion", "unusable"):

@@ -49,6 +49,14 @@ def explain(attempt: Attempt) -> Finding | None:
     return None
 
 
+def near_miss(attempt: Attempt) -> Finding | None:
+    """Of a text that the screen lacks."""
+    wanted, near = attempt.seen.expected_output or "", attempt.seen.actual
+    if near is None or "\n" in wanted + near.text or not (found := texts.compare(wanted, near.text)):
+        return None
+    return attempt.finding("output", "near", text=near.text[:80], how=found[0], **found[1])
+
+
 def numbers_differ(attempt: Attempt) -> Finding | None:
     seen = attempt.seen
     wanted, got = (normal_output(text).splitlines() for text in (seen.expected_output or "", seen.printed))

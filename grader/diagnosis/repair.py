@@ -126,9 +126,11 @@ def _cost(attempt: Attempt, steps: int) -> float:
     sleeps = "time" in modules and "sleep" in attempt.text()
     seconds = attempt.exercise.limits.seconds
     heavy = steps / STEPS[1] * 2 if attempt.exercise.solution else 1
-    size = max(
-        (len(case.returns or "") + len(case.prints or "") for case in attempt.exercise.cases), default=0
+    texts = (
+        (case.returns or "", case.prints or "", *case.files.values(), *case.writes.values())
+        for case in attempt.exercise.cases
     )
+    size = max((sum(map(len, each)) for each in texts), default=0)
     values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
     # A list or a text that came back shortened was too long to quote.
     bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)

@@ -1,6 +1,7 @@
 """When a value or an output counts as the expected one."""
 
 import cmath
+import re
 from collections.abc import Mapping
 from numbers import Complex
 from typing import Any
@@ -112,6 +113,11 @@ def normal_output(text: str) -> str:
     """Without what a reader does not see: kinds of line end, trailing spaces and trailing blank lines."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join([line.rstrip(" \t") for line in lines]).rstrip("\n")
+
+
+def without_colour(text: str) -> str:
+    """Without the codes that a terminal obeys and does not show."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text) if "\x1b" in text else text
 
 
 def same_output(expected: str, actual: str) -> bool:

@@ -20,7 +20,11 @@ EARLIER = Observation(cause="earlier")
 SET_ASIDE = Observation(cause="teacher")
 NOT_RUN = Observation(cause="assertion", note="The check could not go on with what your code gave it.")
 
+OF_THE_SCREEN = ("absent", "unmatched", "ended", "unwritten", "written", "status")
+"""The causes whose `printed` has standard error too."""
+
 _STATUS: dict[str, Status] = {
+    **dict.fromkeys(OF_THE_SCREEN, "failed"),
     **dict.fromkeys(("value", "output", "no_raise", "assertion", "unusable", "liar"), "failed"),
     **dict.fromkeys(("raised", "load", "missing", "no_file", "exited", "input", "crashed"), "error"),
     **dict.fromkeys(("cpu", "wall", "steps"), "timeout"),

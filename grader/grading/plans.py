@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from grader import cells
 from grader.course import notebook
-from grader.course.files import defined_in
+from grader.course.files import defined_in, stays_inside
 from grader.course.model import Exercise, Files
 from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.session import Plan, top_modules
@@ -27,7 +27,7 @@ _DRAWS = rb"plot|seaborn|pylab|\.hist\("  # pandas, too, draws through pyplot
 
 
 def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
-    handed_in = {name: text for name, text in files.items() if name.endswith(".py") and _stays_inside(name)}
+    handed_in = {name: text for name, text in files.items() if name.endswith(".py") and stays_inside(name)}
     together = {**exercise.starter, **handed_in}
     return Plan(
         files=together,
@@ -59,10 +59,6 @@ def written_modules(exercise: Exercise) -> list[str]:
     scripts = (files.get(exercise.main, b"") for files in (exercise.starter, exercise.solution))
     found = (_WRITES.match(cell.source) for script in scripts for cell in cells.split(script))
     return sorted({each[1] for each in found if each})
-
-
-def _stays_inside(name: str) -> bool:
-    return "\\" not in name and ":" not in name and not {"", ".", ".."} & set(name.split("/"))
 
 
 def libraries(*groups: Files) -> tuple[str, ...]:

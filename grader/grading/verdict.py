@@ -21,6 +21,12 @@ Cause = Literal[
     # failed
     "value",  # `actual` is not `expected`
     "output",  # `printed` is not `expected_output`
+    "absent",  # the screen lacks the text `expected_output`; `actual` is what comes near to it
+    "unmatched",  # the screen lacks the pattern `expected_output`
+    "ended",  # the code ended where the dialogue has it ask for input
+    "unwritten",  # there is no `file`; `defined` names those that are new
+    "written",  # `file` holds `written`, and not `expected_output`
+    "status",  # the exit status is `actual`, and not `expected`; without `expected`, any but 0 would do
     "no_raise",  # `expected_error` was not raised; `actual` came back instead
     "assertion",  # any other assertion of a hidden check; see `note`, `call` and `actual`
     "unusable",  # the check itself raised `note` while using what came back
@@ -95,6 +101,14 @@ class Plot(Struct, frozen=True):
     has_legend: bool
 
 
+class Turn(Struct, frozen=True):
+    """What the screen showed, and then what the user typed."""
+
+    shown: str
+    typed: str | None = None
+    """It has its line end, or is empty for the end of input. None in the last turn."""
+
+
 class Observation(Struct, frozen=True, kw_only=True):
     """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
 
@@ -109,6 +123,11 @@ class Observation(Struct, frozen=True, kw_only=True):
     call: str | None = None
     """The call as Python source, shortened where it is long. None where the file ran as a program."""
     stdin: str = ""
+    arguments: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the start of the first files that it was given."""
+    conversation: tuple[Turn, ...] = ()
+    """Up to where it went wrong."""
     expected: Value | None = None
     actual: Value | None = None
     difference: tuple[str, str, str] | None = None
@@ -119,6 +138,9 @@ class Observation(Struct, frozen=True, kw_only=True):
     expected_error: str | None = None
     expected_output: str | None = None
     printed: str = ""
+    file: str = ""
+    """The one that was to be written."""
+    written: str = ""
     raised: Raised | None = None
     stuck: Stuck | None = None
     cell: Cell | None = None

@@ -23,7 +23,7 @@ import msgspec
 from IPython.utils.capture import capture_output
 
 from grader.live.history import History, Run
-from grader.sandbox.context import Context, Record, Surroundings
+from grader.sandbox.context import Context, Given, Record, Surroundings
 from grader.sandbox.inside import figures, module_names
 from grader.sandbox.inside.tracing import Tracer, public
 from grader.sandbox.notebook import written_module
@@ -170,12 +170,19 @@ class LiveSession(Session):
     def shown_figures(self) -> tuple[Any, ...]:
         return figures.shown()
 
-    def evaluate(self, statements: str, expression: str, stdin: str) -> Any:
-        sys.stdin = io.StringIO(stdin)
+    @contextmanager
+    def giving(self, given: Given) -> Iterator[None]:
+        if given.files is not None or given.conversation:
+            raise self.record.failed(Trouble("broken", NEEDS_FRESH_START))
+        self.record.given = given
+        yield
+
+    def evaluate(self, statements: str, expression: str) -> Any:
+        sys.stdin = io.StringIO(self.record.given.stdin)
         value = module_names.evaluate(self.module(), statements, expression, self.plan.redefined)
         return finish(value) if iscoroutine(value) else value
 
-    def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> None:
+    def run(self) -> None:
         raise self.record.failed(Trouble("broken", NEEDS_FRESH_START))
 
     def is_students(self, error: BaseException) -> bool:

@@ -12,12 +12,14 @@ from grader import cells
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.model import Exercise, RubricItem
-from grader.grading.verdict import Finding, Observation, Status, Verdict
+from grader.grading.compare import normal_output, without_colour
+from grader.grading.verdict import Finding, Observation, Status, Turn, Verdict
 from grader.report.result import Check, Diagnosis, DiffLine, PartScore, Result
 from grader.report.templating import render
-from grader.report.text import excerpt, safe, shorten
+from grader.report.text import command_line, excerpt, safe, shorten
 
 _MOST_CELLS = 20
+_CONVERSATION_LINES = 30
 _LINES = ("line", "source", "stop", "explained_line")  # the facts of a finding that are lines of its file
 _SHORT = 60  # a value up to this length is quoted within the message
 
@@ -127,6 +129,7 @@ def _check(course: Course, exercise: Exercise, verdict: Verdict, seen: Observati
     facts["expected"] = expected = seen.expected.text if seen.expected else ""
     facts["got"] = got = seen.actual.text if seen.actual else ""
     message = _words(course, f"cause/{seen.cause or 'hidden'}.txt", **facts)
+    compared, lines = _compared_text(seen), 12 if seen.cause in ("absent", "unmatched") else 6
     return Check(
         name=name,
         hidden=seen.hidden,
@@ -136,11 +139,35 @@ def _check(course: Course, exercise: Exercise, verdict: Verdict, seen: Observati
         cause=seen.cause,
         call=safe(call),
         stdin=excerpt(seen.stdin),
+        command=command_line(seen.arguments, exercise.main) if seen.arguments else "",
+        files=tuple((excerpt(name), excerpt(text, lines=6)) for name, text in seen.files),
+        conversation=_conversation(seen.conversation),
         expected=excerpt(expected or seen.expected_output or ""),
-        got=excerpt(seen.printed if seen.cause == "output" else got),
-        printed="" if seen.cause == "output" else excerpt(seen.printed, lines=6),
+        got=excerpt(compared if compared is not None else got),
+        printed="" if seen.cause == "output" or seen.conversation else excerpt(seen.printed, lines=lines),
         diff=rows,
     )
+
+
+def _compared_text(seen: Observation) -> str | None:
+    """The output, or the file, that was to equal `expected_output`."""
+    return {"output": seen.printed, "written": seen.written}.get(seen.cause)
+
+
+def _conversation(turns: Sequence[Turn]) -> tuple[Turn, ...]:
+    """Its last lines, since that is where it went wrong."""
+    kept, room = [], _CONVERSATION_LINES
+    for turn in reversed(turns):
+        if room <= 0:
+            kept.append(Turn("...\n"))
+            break
+        rows = without_colour(turn.shown).replace("\r\n", "\n").split("\n")
+        shown = ["..."] * (len(rows) > room) + [shorten(row, 200) for row in rows[-room:]]
+        typed = turn.typed and shorten(turn.typed[:-1], 200) + "\n"
+        kept.append(Turn(safe("\n".join(shown)), "(Ctrl-D)\n" if typed == "" else typed and safe(typed)))
+        if (room := room - len(rows)) < 0:
+            break
+    return tuple(reversed(kept))
 
 
 def _cell(course: Course, exercise: Exercise, verdict: Verdict, seen: Observation) -> Check:
@@ -176,14 +203,13 @@ def _line(exercise: Exercise, verdict: Verdict, file: str | None, line: Any) -> 
 
 
 def _diff(course: Course, seen: Observation) -> tuple[DiffLine, ...]:
-    if seen.cause not in ("output", "value"):
+    if seen.cause not in ("output", "written", "value"):
         return ()
-    from grader.grading.compare import normal_output
     from grader.report import diff  # a pass does not pay for difflib
 
     remark = partial(_words, course, "diff_note.txt")
-    if seen.cause == "output":
-        texts = [normal_output(text) for text in (seen.expected_output or "", seen.printed)]
+    if (compared := _compared_text(seen)) is not None:
+        texts = [normal_output(text) for text in (seen.expected_output or "", compared)]
         expected, got = (text.split("\n") if text else [] for text in texts)
         return diff.of_lines(expected, got, remark)
     if not seen.expected or not seen.actual:

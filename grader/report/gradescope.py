@@ -51,8 +51,12 @@ def _details(check: Check) -> list[str]:
         )
         if row.marked:
             diff.append(" " * (9 + len(row.before)) + "^" * len(row.marked))
+    conversation = "".join(turn.shown + (turn.typed or "") for turn in check.conversation).rstrip()
     return [
         check.message,
+        *(f"The file {name}, as it was given:\n{text}" for name, text in check.files),
+        check.command and f"The check ran:\n{check.command}",
+        conversation and f"The conversation:\n{conversation}",
         check.stdin and f"The check typed:\n{check.stdin}",
         "\n".join(diff),
         check.printed and f"Your code printed:\n{check.printed}",

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, field
 
 from grader.course.model import RubricItem
-from grader.grading.verdict import Cause, Status
+from grader.grading.verdict import Cause, Status, Turn
 
 VERSION = 1
 
@@ -37,6 +37,12 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cause: Cause = ""
     call: str = ""
     stdin: str = ""
+    command: str = ""
+    """The command line, if the program was given arguments."""
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and the start of each file that it was given."""
+    conversation: tuple[Turn, ...] = ()
+    """The end of a dialogue, as the screen showed it."""
     expected: str = ""
     got: str = ""
     printed: str = ""

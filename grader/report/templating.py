@@ -43,7 +43,7 @@ def environment(root: Path) -> jinja2.Environment:
         bytecode_cache=_compiled_templates(),
     )
     jinja.filters.update(number=text.number, plural=text.plural, score=text.score)
-    jinja.filters.update(safe_text=text.safe, excerpt=text.excerpt)
+    jinja.filters.update(safe_text=text.safe, excerpt=text.excerpt, command_line=text.command_line)
     jinja.tests.update(done_in_a_file=lambda kind: kind in KINDS and not kinds.named(kind).typed)
     return jinja
 

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from grader.course.course import Course
+from grader.grading.verdict import Turn
 from grader.report.result import DiffLine
 from grader.report.templating import render
 from grader.report.text import safe, shorten
@@ -72,9 +73,16 @@ class Pen(Struct, frozen=True, kw_only=True):
 
     def quote(self, text: str, indent: int = 2) -> str:
         """Text exactly as a program read or printed it."""
-        return "\n".join(
-            f"{' ' * indent}{self.sign('gutter')} {row}".rstrip() for row in safe(text).split("\n")
-        )
+        return self._ruled(safe(text), indent)
+
+    def conversation(self, turns: Sequence[Turn], indent: int = 2) -> str:
+        """As the screen showed it, with what was typed set off."""
+        typed = (self.paint(safe(t.typed[:-1]), "bold", "code") + "\n" if t.typed else "" for t in turns)
+        text = "".join(safe(turn.shown) + line for turn, line in zip(turns, typed, strict=True))
+        return self._ruled(text.removesuffix("\n"), indent)
+
+    def _ruled(self, text: str, indent: int) -> str:
+        return "\n".join(f"{' ' * indent}{self.sign('gutter')} {row}".rstrip() for row in text.split("\n"))
 
     def listing(self, source: str, *, around: int | None = None, indent: int = 2) -> str:
         """Numbered code: all of it, or the line `around` with its neighbours."""

@@ -1,6 +1,8 @@
 """Makes any text fit to show."""
 
 import re
+import shlex
+from collections.abc import Sequence
 
 # Controls, line and direction overrides, lone surrogates, and the two code points that XML refuses.
 _UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -39,6 +41,10 @@ def number(value: float, most: float | None = None, places: int = 2) -> str:
 def _places(value: float, most: float | None, least: int) -> int:
     marks = [mark for mark in (0, round(value) if most is None else most) if abs(value - mark) > 1e-9]
     return next((n for n in range(least, 10) if all(round(value, n) != round(m, n) for m in marks)), 10)
+
+
+def command_line(arguments: Sequence[str], file: str) -> str:
+    return shorten(safe(shlex.join(["python", file, *arguments])), 300)
 
 
 def plural(count: float, noun: str) -> str:

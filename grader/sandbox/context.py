@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from grader.sandbox.access_policy import AccessPolicy
+from grader.sandbox.conversation import Conversation
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import is_handle
@@ -31,6 +32,17 @@ class Call(NamedTuple):
         )
 
 
+class Given(NamedTuple):
+    """What a program, or a case's call, is run with."""
+
+    stdin: str = ""
+    conversation: Conversation | None = None
+    """In place of `stdin`."""
+    arguments: tuple[str, ...] = ()
+    files: Mapping[str, bytes] | None = None
+    """Unless this is None, it runs in a new folder, which has these files too."""
+
+
 class Record:
     """What the student's code has done during one check."""
 
@@ -40,7 +52,7 @@ class Record:
         self.calls: list[tuple[Call, Any]] = []
         """The first calls and the last one, each with its value or the type of what it raised."""
         self.last_call: Call | None = None
-        self.stdin = ""
+        self.given = Given()
         self.has_raised = False
         self.was_used = False
         """Whether the check has had anything to do with the student's code."""
@@ -62,10 +74,13 @@ class Record:
 
     def printed(self, output: bytes, errors: bytes) -> None:
         self._output.append(output[: max(self.room, 0)])
-        self.room -= len(output) + len(errors)
+        self.spend(len(output) + len(errors))
+        self._errors.append(errors)
+
+    def spend(self, size: int) -> None:
+        self.room -= size
         if self.room < 0:
             raise Trouble("too_much_output")
-        self._errors.append(errors)
 
     def called(self, call: Call, outcome: Any) -> None:
         self.calls[20:] = [(call, outcome)]
@@ -120,3 +135,10 @@ class Context:
         """Whether dropping an object of the student's may do something, such as close a file."""
         self.has_given_text = False
         """Whether anything but numbers has come from the student's code, and so could be made into code."""
+        self.conversation: Conversation | None = None
+        """The one that is going on."""
+
+    def printed(self, output: bytes, errors: bytes) -> None:
+        self.record.printed(output, errors)
+        if self.conversation is not None:
+            self.conversation.show(output, errors)

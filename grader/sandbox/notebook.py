@@ -7,12 +7,13 @@ Jupyter. Such cuts are remembered for the whole submission, so that nothing is w
 
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from grader.cells import TEST, Cell, label, labelled, position
 from grader.sandbox import scratch
-from grader.sandbox.context import Record
+from grader.sandbox.context import Given, Record
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.guarded import GuardedRemote
 from grader.sandbox.object_guard import ObjectGuard
@@ -33,11 +34,11 @@ class _Restart(Exception):
 
 
 class _Run:
-    """One process's way through the cells. `stdin` is None unless they run as a program."""
+    """One process's way through the cells. If they run as a program, `given` tells what it gets."""
 
-    def __init__(self, remote: GuardedRemote, plan: Plan, stdin: str | None) -> None:
-        self.remote, self.stdin = remote, stdin
-        self.cells = plan.cells if stdin is not None else (*plan.cells, *written_module(plan))
+    def __init__(self, remote: GuardedRemote, plan: Plan, given: str | None) -> None:
+        self.remote, self.given = remote, given
+        self.cells = plan.cells if given is not None else (*plan.cells, *written_module(plan))
         self.position = 0
         self.replaced: set[int] = set()
         """The positions at which a check has run in place of the cell."""
@@ -73,26 +74,46 @@ class NotebookSession(Session):
 
     def _load_main(self) -> GuardedRemote:
         while True:
-            if self._run is not None:  # a cell that adds to a file must not find what it wrote last time
-                with suppress(OSError):
-                    scratch.clear(self.folder)
-                    scratch.lay_out(self.folder, self._files())
+            if self._run is not None:
+                self._renew_folder()
             self._loaded = self._start()
-            run, module = self._open(self._loaded, None)
-            self._run = run
+            module = self._open(self._loaded, "")
+            self._run = run = _Run(self._loaded, self.plan, None)
             with suppress(_Restart):
                 self._advance(run)
                 self._module, link_of(module).origin = module, ""
                 return run.remote
 
-    def _run_main(self, stdin: str, arguments: tuple[str, ...]) -> None:
+    def _run_main(self, stdin: str | None, arguments: tuple[str, ...]) -> None:
+        conversation = self.context.conversation
+        given = repr((conversation.lines if conversation else stdin, arguments))
         while True:
-            self.record.forget_output()
             self._program = self._start()
             with suppress(_Restart):
-                self._advance(self._open(self._program, stdin, *arguments)[0])
+                self._open(self._program, stdin, *arguments)
+                self._advance(_Run(self._program, self.plan, given))
                 self._program.request("end")
                 return
+            self.record.forget_output()
+            if conversation:
+                conversation.restart()
+            if self.place != self.folder:
+                self._renew_folder()
+
+    def _renew_folder(self) -> None:
+        """A cell that adds to a file must not find what it wrote last time."""
+        with suppress(OSError):
+            scratch.clear(self.place)
+            scratch.lay_out(self.place, self._files())
+
+    @contextmanager
+    def giving(self, given: Given) -> Iterator[None]:
+        outer = self._run
+        try:
+            with super().giving(given):
+                yield
+        finally:
+            self._run = self._run if given.files is None else outer
 
     def _files(self) -> dict[str, bytes]:
         """The code does not lie under the module's name, which a cell may give to a file that it writes."""
@@ -100,16 +121,16 @@ class NotebookSession(Session):
         files[f"{main}.ipynb"] = files.pop(f"{main}.py")
         return files
 
-    def _open(self, remote: GuardedRemote, stdin: str | None, *arguments: str) -> tuple[_Run, Any]:
+    def _open(self, remote: GuardedRemote, stdin: str | None, *arguments: str) -> Any:
         remote.begin(IMPORT_SECONDS)
-        if not is_handle(module := remote.request("notebook", stdin or "", *arguments)):
+        if not is_handle(module := remote.request("notebook", stdin, *arguments)):
             raise remote.fail(WireError())
-        return _Run(remote, self.plan, stdin), module
+        return module
 
     def _advance(self, run: _Run) -> None:
         """Each cell has its own limits, and its own record, so that its trouble fails no check."""
         cells, record = run.cells, self.record
-        stop = self._stop if run.stdin is None else None
+        stop = self._stop if run.given is None else None
         if self._instead and (until := position(cells, stop)) is not None:
             run.replaced.add(until)
         else:
@@ -122,16 +143,18 @@ class NotebookSession(Session):
             while run.position < until:
                 self.context.record = Record(record.output_bytes)
                 self._step(run)
-                if run.stdin is not None:
+                if run.given is not None:
                     record.printed(self.record.output.encode(), self.record.errors.encode())
         except Trouble as trouble:
+            if trouble.cause == "input" and run.given is not None:  # what it showed as it waited counts
+                record.printed(self.record.output.encode(), self.record.errors.encode())
             raise record.failed(trouble) from None
         finally:
             self.context.record, self.failed_cells = record, run.failures
         run.remote.begin(self.plan.seconds)
 
     def _step(self, run: _Run) -> None:
-        remote, cuts, key = run.remote, self.plan.cuts, (run.stdin, run.position)
+        remote, cuts, key = run.remote, self.plan.cuts, (run.given, run.position)
         assert cuts is not None
         cell, cut = run.cells[run.position], cuts.get(key)
         if run.position not in run.replaced and (cut is None or cut.statements):
@@ -143,7 +166,8 @@ class NotebookSession(Session):
                 )
                 remote.hold_to_time()
             except Trouble as trouble:
-                if trouble.cause == "broken" or sum(stdin == run.stdin for stdin, _ in cuts) >= MOST_CUTS:
+                is_over = self.context.conversation and self.context.conversation.is_waiting
+                if is_over or trouble.cause == "broken" or sum(k == run.given for k, _ in cuts) >= MOST_CUTS:
                     raise
                 # A cell that fails again before its cut is left out, lest each statement cost a restart.
                 statements = 0 if cut else max(0, min(remote.progress, sys.maxsize))

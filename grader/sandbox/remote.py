@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from grader.sandbox.access_policy import Step, serving
 from grader.sandbox.context import Context
+from grader.sandbox.conversation import END_OF_INPUT
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
 from grader.sandbox.trouble import Raised, Stuck, Trouble, machine_fault, read_report
@@ -25,10 +26,11 @@ _RUNNING = ("call", "load", "cell", "import", "run", "evaluate", "execute", "awa
 # CPU seconds of the student's process that go to the wire, and not to the student's code.
 _A_MESSAGE, _A_BYTE = 60e-6, 0.15e-6
 _SIGKILL = 9
+_BYPASSED = "The student's code reads descriptor 0 itself, as with `open(0)`, which a dialogue cannot follow."
 
 
 class _LastWords(Struct):
-    cause: Literal["cpu", "steps", "memory", "too_much_output", "too_big", "input"]
+    cause: Literal["cpu", "steps", "memory", "too_much_output", "too_big", "input", "bypassed"]
     raised: Raised | None = None
     stuck: Stuck | None = None
 
@@ -53,7 +55,7 @@ class Remote(Peer):
         self._traffic_at_start = 0
         self._decoding_since: float | None = None
         process.allowance = self._allowance
-        self.operations["subclass"] = self.perform  # which refuses it
+        self.operations |= dict.fromkeys(("subclass", "input"), self.perform)  # which deals with them itself
 
     def begin(self, seconds: float) -> None:
         """Start a check's clock and budgets."""
@@ -150,9 +152,11 @@ class Remote(Peer):
         self._room -= self.channel.traffic - before
         if type(message) is str:
             with suppress(Trouble):
-                self.context.record.printed(blob, b"")
+                self.context.printed(blob, b"")
             if (last := read_report(message, _LastWords)) is None:
                 raise Garbled
+            if last.cause == "bypassed":
+                raise Trouble("broken", _BYPASSED) if self.context.conversation else Garbled
             raise Trouble(last.cause, raised=last.raised, stuck=last.stuck)
         if self.process.overrun == "cpu" and not self.process.is_over_time():
             self.process.overrun = None  # the time went into encoding this message
@@ -182,13 +186,15 @@ class Remote(Peer):
         if type(aside) is not tuple or tuple(map(type, aside)) != (bytes, bytes, tuple, tuple):
             raise Garbled
         output, errors, self._notices[len(self._notices) :], self._callers = aside
-        self.context.record.printed(output, errors)
+        self.context.printed(output, errors)
         self.context.has_given_text |= bool(output or errors or aside[2])
         if self.context.is_echoing:
             self.context.surroundings.echo(output, errors)
 
     def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
         policy = self.context.surroundings.access_policy
+        if operation == "input":
+            return self._next_line(*args[:1])
         if operation == "subclass":
             raise policy.refusal("a class of the check's cannot be inherited from")
         # Only what a check has handed over. A plain value's methods include `str.format`.
@@ -203,6 +209,14 @@ class Remote(Peer):
                 case (str(filename), str(function)):
                     steps.append(_frame_named(basename(filename)[:200], function[:200]))
         return serving(steps)
+
+    def _next_line(self, prompt: object = None) -> str | None:
+        if type(prompt) is not str:
+            raise Garbled
+        if (conversation := self.context.conversation) is None:
+            return END_OF_INPUT  # the code has kept `sys.stdin` from an earlier case
+        self.context.record.spend(len(prompt))
+        return conversation.answer(prompt)
 
     def owns(self, kind: type) -> bool:
         return self.context.surroundings.access_policy.is_teachers(kind)

@@ -1,8 +1,8 @@
 """One submission in the sandbox: its scratch folder, and a process for its code whenever one is needed."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from time import time
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from grader.cells import Cell
 from grader.sandbox import machine, scratch
-from grader.sandbox.context import Call, Context, Record, Surroundings
+from grader.sandbox.context import Call, Context, Given, Record, Surroundings
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.guarded import GuardedRemote
 from grader.sandbox.inside.figures import MAX_FIGURES
@@ -55,6 +55,8 @@ class Session:
         self.context.may_finalize = any(b"open" in text or b"__del__" in text for text in plan.files.values())
         self.scratch = os.path.join(sandbox.settings.base, os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
+        self.place = self.folder
+        """The folder that its next process starts in. That is another one within `giving`."""
         self.figures: list[bytes] = []
         self.keeps_figures = True
         self.shared: list[str] = []
@@ -169,12 +171,49 @@ class Session:
         found = self._loaded.request_at({("figures", "()")}, "figures")
         return found if type(found) is tuple else ()
 
-    def evaluate(self, statements: str, expression: str, stdin: str) -> Any:
+    @contextmanager
+    def giving(self, given: Given) -> Iterator[None]:
+        """For one run or one call. With files, it has a new folder, and the module is loaded anew there."""
+        self.record.given = given
+        if given.files is None:
+            yield
+            return
+        self._program = self._end(self._program)
+        outer = self.plan, self.place, self._loaded, self._module
+        self.plan = self.plan._replace(files={**self.plan.files, **given.files}, cuts={})
+        self.place, self._loaded, self._module = os.path.join(self.scratch, "case"), None, None
+        try:
+            scratch.remove(self.place)
+            self._lay_out()
+            yield
+            if self._loaded is not None:
+                self._loaded.hold_to_time()
+        finally:
+            self._end(self._loaded)
+            self.plan, self.place, self._loaded, self._module = outer
+
+    @contextmanager
+    def _typing(self) -> Iterator[str | None]:
+        """Gives the process's `stdin`. A process that is left waiting in a conversation is no trouble."""
+        stdin, conversation, *_ = self.record.given
+        self.context.conversation = conversation
+        try:
+            yield None if conversation else stdin
+        except Trouble as trouble:
+            if not (conversation and conversation.is_waiting and trouble.cause == "input"):
+                raise
+            conversation.place = trouble.raised
+            self.record.trouble = None if self.record.trouble is trouble else self.record.trouble
+        finally:
+            self.context.conversation = None
+
+    def evaluate(self, statements: str, expression: str) -> Any:
         """Run a case among the names of the student's module."""
         module = self.module()
         assert self._loaded is not None
         places = {(statements + expression, "")}
-        return self._loaded.request_at(places, "evaluate", module, statements, expression, stdin)
+        with self._typing() as stdin:
+            return self._loaded.request_at(places, "evaluate", module, statements, expression, stdin)
 
     def execute(self, source: str | bytes, mode: str, scope: dict[str, Any]) -> Any:
         """Run text in a process of its own, which has run none of the student's code."""
@@ -185,15 +224,16 @@ class Session:
             if not remote.codec.holds_handles():
                 self._end(self._evaluators.pop())
 
-    def run(self, stdin: str, arguments: tuple[str, ...] = ()) -> BaseException | None:
+    def run(self) -> BaseException | None:
         """Run the file as a program, in a process of its own. Returns what it raised."""
         self._program = self._end(self._program)
         record, error = self.record, None
-        record.last_call, record.stdin = None, stdin
+        record.last_call = None
         record.forget_output()
         self.context.is_echoing = False
         try:
-            self._run_main(stdin, arguments)
+            with self._typing() as stdin:
+                self._run_main(stdin, record.given.arguments)
         except BaseException as raised:
             if self._program is None or not self._program.is_from_here(raised):
                 raise
@@ -202,12 +242,31 @@ class Session:
             self.context.is_echoing = True
         assert self._program is not None
         self._program.hold_to_time()
-        record.called(Call("__main__", (stdin,), {}), record.output)
+        record.called(Call("__main__", (record.given.stdin,), {}), record.output)
         return error
 
-    def _run_main(self, stdin: str, arguments: tuple[str, ...]) -> None:
+    def _run_main(self, stdin: str | None, arguments: tuple[str, ...]) -> None:
         self._program = self._start()
         self._program.request_at({("__main__", "()")}, "run", stdin, *arguments)
+
+    def new_files(self) -> list[str]:
+        """The names of the files that the last run or call has added to its folder."""
+        names = self._last().request("files")
+        found = (name for name in names if type(name) is str) if type(names) is tuple else ()
+        return sorted(set(found) - set(self._files()))
+
+    def read(self, name: str) -> bytes | None:
+        """A file as the last run or call has left it. It is held to the limit on output."""
+        most = self.record.output_bytes
+        content = self._last().request("read", name, most + 1)
+        if type(content) is bytes and len(content) > most:
+            raise self.record.failed(Trouble("too_much_output"))
+        return content if type(content) is bytes else None
+
+    def _last(self) -> GuardedRemote:
+        remote = self._program or self._loaded
+        assert remote is not None
+        return remote
 
     def is_students(self, error: BaseException) -> bool:
         return any(remote.is_from_here(error) for remote in self._remotes())
@@ -241,9 +300,9 @@ class Session:
 
     def _lay_out(self) -> None:
         try:
-            os.mkdir(self.scratch, 0o700)
-            os.mkdir(self.folder)
-            scratch.lay_out(self.folder, self._files())
+            os.makedirs(self.scratch, 0o700, exist_ok=True)
+            os.mkdir(self.place)
+            scratch.lay_out(self.place, self._files())
         except OSError as error:
             scratch.remove(self.scratch)
             temporary = os.path.dirname(self._sandbox.settings.base)
@@ -253,7 +312,7 @@ class Session:
         plan = self.plan
         launch = Launch(
             scratch=self.scratch,
-            folder=self.folder,
+            folder=self.place,
             shared=self.shared,
             modules=list(top_modules(plan.files)) if is_students else [],
             main=plan.main,
@@ -266,13 +325,13 @@ class Session:
             seed=self._sandbox.settings.seed * 1000 + self._started,
         )
         self._started += 1
-        if self._started > 1 and not os.path.isdir(self.folder):  # the student's code has removed it
+        if self._started > 1 and not os.path.isdir(self.place):  # the student's code has removed it
             scratch.remove(self.scratch)
             self._lay_out()
         process = None
         try:
             process = self._sandbox.start()
-            process.folder, process.starter_bytes = self.scratch, sum(map(len, plan.files.values()))
+            process.folder, process.starter_bytes = self.scratch, 2 * sum(map(len, plan.files.values()))
             process.channel.send(launch)
             process.start_clock(IMPORT_SECONDS)
             self.means, self._caps = process.channel.receive()[0]

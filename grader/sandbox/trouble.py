@@ -79,7 +79,7 @@ class CellFailure(NamedTuple):
 
 
 Cuts = dict[tuple[str | None, int], CellFailure]
-"""The cells that end their process: by what is typed, if they run as a program, and by position."""
+"""The cells that end their process: by what a program is given, if they run as one, and by position."""
 
 
 class Trouble(WireError):

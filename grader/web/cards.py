@@ -26,6 +26,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
     id: str
     title: str
     kind: str
+    main: str
     prompt: str
     points: float
     cases: tuple[Case, ...]
@@ -109,6 +110,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         id=exercise.id,
         title=exercise.title,
         kind=exercise.kind,
+        main=exercise.main,
         prompt=exercise.prompt,
         points=exercise.points,
         cases=() if kind.typed else exercise.cases,

@@ -9,7 +9,7 @@ from support import REPOSITORY, write
 
 from grader.course.course import Course
 from grader.errors import GradeError
-from grader.grading.verdict import Cause, Finding, Observation, Value, Verdict
+from grader.grading.verdict import Cause, Finding, Observation, Turn, Value, Verdict
 from grader.grading.withhold import withhold
 from grader.report import terminal
 from grader.report.describe import combine, describe
@@ -45,6 +45,11 @@ def full_of(text, cause, hidden):
         printed=text + "2",
         raised=Raised(type=text, message=text, frames=(Frame(text, 1, text, {text: text}),)),
         missing=text,
+        arguments=(text,),
+        files=((text, text),),
+        conversation=(Turn(text, text + "\n"), Turn(text)),
+        file=text,
+        written=text + "2",
         note=text,
     )
 

@@ -16,7 +16,7 @@ from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Outcome
 from grader.grading.checks.operands import Operands
-from grader.grading.checks.plugin import Output
+from grader.grading.checks.programs import Output, Unmet
 from grader.grading.checks.pytest_internals import is_approx
 from grader.grading.observations import EARLIER, NOT_RUN, SET_ASIDE, broken
 from grader.grading.verdict import Observation, Value
@@ -58,6 +58,8 @@ class Failures:
             return Outcome(
                 observations.of_missing(session, error.note) if is_missing else observations.of_trouble(error)
             )
+        if type(error) is Unmet:
+            return Outcome(error.seen)
         if note := self._refusal(error):
             return Outcome(broken(note))
         if (

@@ -1,37 +1,16 @@
 """The pytest plugin: the fixtures that checks get, and the hooks that change how pytest runs them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from inspect import iscoroutinefunction
 from typing import Any
 
 import pytest
 
-from grader.grading.checks import pytest_internals
+from grader.grading.checks import programs, pytest_internals
 from grader.grading.checks.bridge import Bridge, StudentModule
-from grader.grading.compare import normal_output
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import is_handle
-
-
-class Output(str):
-    """What a program printed. It equals any text that a reader would take for the same."""
-
-    __slots__ = ("returncode", "stderr", "stdout")
-    stdout: str
-    stderr: str
-    returncode: int
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, str):
-            return NotImplemented
-        return normal_output(self) == normal_output(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(normal_output(self))
 
 
 class Program:
@@ -61,19 +40,9 @@ class Program:
     def __repr__(self) -> str:
         return "student"
 
-    def run(self, stdin: str = "", args: tuple[str, ...] = ()) -> Output:
-        """Run the file as a program. What it raises is raised here."""
-        if not isinstance(stdin, str):
-            raise Trouble("broken", "`run` takes text as `stdin`; import the student's own `run` instead")
-        session = self._session()
-        error = session.run(str(stdin), tuple(map(str, args)))
-        if error is not None and type(error) is not SystemExit:
-            raise error
-        output = Output(session.record.output)
-        code = getattr(error, "code", None)
-        output.stdout, output.stderr = session.record.output, session.record.errors
-        output.returncode = code if type(code) is int else int(code is not None)
-        return output
+    def run(self, stdin: str = "", args: Iterable[object] = (), **keys: Any) -> programs.Output:
+        """Run the file as a program. It takes the keys of a case. What the program raises is raised here."""
+        return programs.run(self._session(), stdin, args, keys)
 
 
 class Figures(Sequence[Any]):

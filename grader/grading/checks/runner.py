@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from grader.grading import observations, showing
+from grader.grading import expectations, observations, showing
 from grader.grading.checks import process_state, pytest_internals, stalls
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.collection import Collection
@@ -222,10 +222,8 @@ class Runner:
             return seen
         record = self._session.record
         return replace(
-            seen,
+            expectations.with_run(seen, record),
             call=None if record.last_call is None else showing.call_text(record.last_call),
-            stdin=record.stdin,
-            printed=seen.printed if seen.cause == "output" else record.output,
             behaviour=showing.behaviour(seen.cause, seen.behaviour, *(value for _, value in record.calls)),
         )
 

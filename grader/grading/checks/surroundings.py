@@ -41,6 +41,8 @@ class _AmongChecks(Surroundings):
             for folder in set(self._places):
                 scratch.hand_over(folder, SECOND_USER)
         found, folder = process_state.news(told), self.session.folder
+        if self.session.place != folder:  # it runs in a folder of its own
+            return found
         with suppress(OSError):  # the student's code may have removed it
             folder = getcwd()
         folder = self.session.folder if folder == self._student.folder else folder

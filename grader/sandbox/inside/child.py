@@ -19,7 +19,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any, NoReturn
 
-from grader.sandbox.inside import figures, libraries, module_names, notices, plain_forms, probe
+from grader.sandbox.inside import figures, folder, libraries, module_names, notices, plain_forms, probe
 from grader.sandbox.inside.confine import Confiner
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
@@ -64,6 +64,8 @@ class Child(Peer):
             "figures": figures.shown,
             "notebook": self._open_notebook,
             "cell": self._cell,
+            "files": lambda: folder.names(self._launch.folder),
+            "read": lambda name, most: folder.read(self._launch.folder, name, most),
             "end": _end_as_a_program,
             "probe": probe.attempt,
         }
@@ -119,7 +121,9 @@ class Child(Peer):
         try:
             self._watchdog.is_on_the_wire = True  # or a second signal would start a message within this one
             sys.settrace(None)
-            if cause == "input":
+            if self._streams.is_bypassed:
+                cause = "bypassed"
+            elif cause == "input":
                 raised = self._tracer.here("EOFError")
             elif cause == "too_much_output":
                 stuck = self._tracer.innermost(sys._getframe())
@@ -130,6 +134,8 @@ class Child(Peer):
             _exit(0)
 
     def send(self, kind: str, *body: Any) -> None:
+        if self._streams.is_bypassed:
+            self._stop("bypassed")
         self._watchdog.replying()
         super().send(kind, *body)
 
@@ -217,9 +223,9 @@ class Child(Peer):
 
         self._shell = Shell.start(module, path, self._launch.scratch, partial(self._watchdog.note_cell, path))
 
-    def _open_notebook(self, stdin: str, *arguments: str) -> types.ModuleType:
+    def _open_notebook(self, stdin: str | None, *arguments: str) -> types.ModuleType:
         """The module that the cells will fill."""
-        self._streams.feed(stdin)
+        self._feed(stdin)
         sys.argv[1:] = arguments
         module = types.ModuleType("__main__")
         self._start_shell(module, os.path.join(self._launch.folder, self._launch.main + ".ipynb"))
@@ -289,18 +295,35 @@ class Child(Peer):
         self.send("return", (module, self._stopped))
         self.serve()
 
-    def _run(self, stdin: str, *arguments: str) -> None:
-        self._streams.feed(stdin)
+    def _feed(self, stdin: str | None) -> None:
+        """With None, each line is asked for when it is needed."""
+        self._streams.feed(self._ask_for_line if stdin is None else stdin)
+
+    def _ask_for_line(self, prompt: str) -> str:
+        line: str | None = self.request("input", prompt)
+        if line is None:
+            self._stop("input")
+        return line
+
+    def _run(self, stdin: str | None, *arguments: str) -> None:
+        self._feed(stdin)
         sys.argv[1:] = arguments
         module, code = self._module(self._launch.main, "__main__")
         try:
             exec(code, vars(module))
+        except SystemExit as ended:
+            # As Python does, it takes a number for the status, and shows anything else as a message.
+            if isinstance(ended.code, int):
+                ended.args = (int(ended.code),)  # which is what crosses
+            elif ended.code is not None:
+                print(ended.code, file=sys.stderr)
+            raise
         finally:
             _end_as_a_program()
 
-    def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str) -> Any:
-        if stdin or self._streams.is_fed:
-            self._streams.feed(stdin)
+    def _evaluate(self, module: types.ModuleType, statements: str, expression: str, stdin: str | None) -> Any:
+        if stdin != "" or self._streams.is_fed:
+            self._feed(stdin)
         value = module_names.evaluate(module, statements, expression, self._launch.redefined)
         return _runner().run(value) if type(value) is types.CoroutineType else value
 

@@ -36,6 +36,30 @@ class _Input(io.FileIO):
         return super().readall()
 
 
+class _Keyboard(io.RawIOBase):
+    """Like a terminal, it gives one line at a time, and only once it is asked."""
+
+    name = "<stdin>"
+
+    def __init__(self, ask: Callable[[str], str]) -> None:
+        self.prompt = ""
+        self._ask, self._unread = ask, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 0
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._unread:
+            prompt, self.prompt = self.prompt, ""
+            self._unread = self._ask(prompt).encode()
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        return size
+
+
 class Streams:
     def __init__(self, stop: Callable[[str], None], before_reading: Callable[[], None]) -> None:
         self.room = sys.maxsize
@@ -59,23 +83,34 @@ class Streams:
         raw.streams = self
         return io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "backslashreplace", "\n")
 
-    def feed(self, text: str) -> None:
+    def feed(self, typed: str | Callable[[str], str]) -> None:
+        """Give all that is typed, or a function that is told the prompt and returns the next line."""
         _rewind(0)
-        write(0, text.encode())
+        write(0, typed.encode() if isinstance(typed, str) else b"\n")  # for `is_bypassed`
         lseek(0, 0, os.SEEK_SET)
-        self._renew_input(is_fed=bool(text))
+        self._renew_input(bool(typed), None if isinstance(typed, str) else _Keyboard(typed))
 
-    def _renew_input(self, is_fed: bool) -> None:
+    def _renew_input(self, is_fed: bool, keyboard: _Keyboard | None = None) -> None:
         raw = _Input(0, "r", closefd=False)
         raw.streams = self
-        sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(raw), "utf-8")  # type: ignore[misc]
+        sys.__stdin__ = io.TextIOWrapper(io.BufferedReader(keyboard or raw), "utf-8")  # type: ignore[misc]
         if is_fed or not is_handle(sys.stdin):
             sys.stdin = sys.__stdin__
-        self._reads_at_end, self.is_fed = 0, is_fed
+        self._reads_at_end, self.is_fed, self._keyboard = 0, is_fed, keyboard
+
+    @property
+    def is_bypassed(self) -> bool:
+        """Whether the code has read descriptor 0 itself, where the keyboard's lines never arrive."""
+        try:
+            return self._keyboard is not None and lseek(0, 0, os.SEEK_CUR) > 0
+        except OSError:  # `open(0)` closes it afterwards
+            return True
 
     def _input(self, prompt: object = "", /) -> str:
-        """`input`, without its prompt, unless a check has replaced `sys.stdin` and so expects it."""
-        if sys.stdin is not sys.__stdin__ and is_handle(sys.stdin):
+        """`input`. Its prompt is no output, unless a check has replaced `sys.stdin` and so expects it."""
+        if self._keyboard is not None:
+            self._keyboard.prompt += str(prompt)
+        elif sys.stdin is not sys.__stdin__ and is_handle(sys.stdin):
             sys.stdout.write(str(prompt))
         line = sys.stdin.readline()
         if not line:
