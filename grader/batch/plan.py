@@ -24,6 +24,7 @@ from grader.submissions.names import (
     is_named_for,
     is_notebook,
     is_starter,
+    is_untouched,
     outside_courses,
     students_own,
 )
@@ -156,10 +157,7 @@ class _Work:
             raise self._refusal
         for n, files in enumerate(self.attempts):
             picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
-            is_prose = kinds.of(exercise).by_hand
-            if not is_prose and all(
-                is_starter(code, exercise.starter.get(name)) for name, code in picked.files.items()
-            ):
+            if not kinds.of(exercise).by_hand and is_untouched(exercise, picked.files):
                 self._look_for_misnamed(exercise, files, picked)
             if picked.files:
                 self.graded.add(n)

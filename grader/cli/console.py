@@ -62,12 +62,22 @@ class Console:
         """A hint to ask for, or the exercise to go on with."""
         if self.quiet:
             return
-        onward = result.done and self.workspace.keep and not self.workspace.only_part
+        onward = not result.needs_work and self.workspace.keep and not self.workspace.only_part
         try:
+            if result.unchecked and self.workspace.progress().of(result.exercise).needs_work:
+                onward = False  # it is the untouched starter
             following = self.workspace.next(after=result.exercise) if onward else None
+            unchecked = self.workspace.unchecked() if onward else []
         except GradeError:
-            onward, following = False, None  # a fault in the course's order takes nothing from a verdict
-        self.show("onward", result=result, following=following, finished=onward and not following)
+            onward, following, unchecked = False, None, []  # a faulty order takes nothing from a verdict
+        self.show(
+            "onward",
+            result=result,
+            following=following,
+            finished=onward and not following,
+            unchecked=unchecked,
+            released=self.workspace.course.released,
+        )
 
     def ask(self, words: str) -> str:
         """Read a line, after the last line of `words`. Raises EOFError when the input has ended."""

@@ -36,5 +36,7 @@ def show_overview(named: Path | None, student: str | None) -> None:
         id_width=min(max((len(row.id) for row in rows), default=0), 30),
         done=sum(row.standing.done for row in graded),
         total=len(graded),
-        following=next((row for row in graded if not row.standing.done), None),
+        following=next((row for row in graded if row.standing.needs_work), None),
+        unchecked=workspace.unchecked(),
+        released=course.released,
     )

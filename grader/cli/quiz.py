@@ -20,7 +20,7 @@ def take(
     given = workspace.named_answer(quiz.id) | (workspace.record(_shared_out(quiz, typed)) if typed else {})
     graded = workspace.grade(grader, workspace.task(quiz.id, given))
     unanswered = [index for index, each in enumerate(graded) if each.submission.absent]
-    missed = [index for index, each in enumerate(graded) if not (each.result.done or each.result.broken)]
+    missed = [index for index, each in enumerate(graded) if each.result.needs_work and not each.result.broken]
     waiting = list(range(len(graded))) if restart else unanswered or missed
     if typed or workspace.file or not console.can_ask or not waiting:
         mode, waiting = "review", []

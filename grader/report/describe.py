@@ -28,14 +28,19 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
     by_hand = kinds.of(exercise).by_hand
     unproven = by_hand or (exercise.released and not exercise.is_checked_openly)
     fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
-    recorded = unproven and fine
+    unchecked = unproven and verdict.passed and exercise.kind == "code"
+    recorded = unproven and fine and not unchecked
+    checks = tuple(_check(course, exercise, verdict, seen) for seen in verdict.observations)
+    if unchecked:  # loading is not passing, so no output may count it as a check that passed
+        message = _words(course, "cause/unchecked.txt", **_about(exercise, verdict))
+        checks = (Check(name="the checks after hand-in", hidden=True, status="skipped", message=message),)
     return Result(
         student=safe(verdict.student),
         exercise=exercise.id,
-        passed=verdict.passed,
+        passed=verdict.passed and not unchecked,
         score=0 if unproven else float(verdict.score),
         max_score=verdict.points,
-        checks=tuple(_check(course, exercise, verdict, seen) for seen in verdict.observations),
+        checks=checks,
         diagnosis=_diagnosis(course, exercise, verdict, verdict.finding) if verdict.finding else None,
         title=safe(exercise.title),
         kind=exercise.kind,
@@ -46,6 +51,7 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         provisional=exercise.released,
         recorded=recorded,
         by_hand=by_hand,
+        unchecked=unchecked,
         figures=verdict.figures + verdict.hidden_figures,
     )
 
@@ -72,6 +78,7 @@ def combine(id: str, title: str, results: Sequence[Result]) -> Result:
         kind="quiz",
         provisional=any(result.provisional for result in results),
         recorded=any(result.recorded for result in results) and all(result.done for result in results),
+        unchecked=any(r.unchecked for r in results) and not any(r.needs_work for r in results),
     )
 
 

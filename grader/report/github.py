@@ -16,7 +16,7 @@ _LONGEST_MESSAGE = 2000
 def annotations(
     results: Iterable[Result], paths: Mapping[tuple[str, str], Path], workspace: Path
 ) -> Iterator[str]:
-    """One `::error` command for each result that did not pass, on the diagnosed line if there is one."""
+    """One command for each result that did not pass, on the diagnosed line if there is one."""
     for result in islice((result for result in results if not result.done), MOST_ANNOTATIONS):
         who = f"{result.student}: " if result.student else ""
         properties = {"title": f"{who}{result.exercise} {_score(result)}"}
@@ -30,7 +30,7 @@ def annotations(
                 if found and found.line and path.suffix != ".ipynb":
                     properties["line"] = str(found.line)
         listed = ",".join(f"{key}={_property(value)}" for key, value in properties.items())
-        yield f"::error {listed}::{_data(_first_trouble(result))}"
+        yield f"::{'warning' if result.unchecked else 'error'} {listed}::{_data(_first_trouble(result))}"
 
 
 def summary(results: Iterable[Result], room: int) -> bytes:
@@ -59,12 +59,14 @@ def summary(results: Iterable[Result], room: int) -> bytes:
 
 
 def _score(result: Result) -> str:
-    return (
-        "marked by hand" if result.by_hand and not result.max_score else score(result.score, result.max_score)
-    )
+    if result.by_hand and not result.max_score:
+        return "marked by hand"
+    return "not checked" if result.unchecked else score(result.score, result.max_score)
 
 
 def _first_trouble(result: Result) -> str:
+    if result.unchecked:
+        return "Nothing here can tell whether this is right. It is graded after hand-in."
     parts = [result.diagnosis.message] if result.diagnosis else []
     if check := result.first_problem:
         parts.append(f"{check.name}: {check.status}")

@@ -97,13 +97,20 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The students' copy found nothing wrong, and holds nothing that could prove it right."""
     by_hand: bool = False
     """Nothing checks the work, which only the rubric gives points for. `recorded` says that there is some."""
+    unchecked: bool = False
+    """The code loads, and the students' copy has no case or check for it. It has not passed."""
     figures: tuple[bytes, ...] = ()
     """What the code drew, as PNG files."""
 
     @property
     def done(self) -> bool:
-        """Whether it is as far as the student can get."""
+        """Whether it has passed, or is an answer that only the teacher can mark."""
         return self.passed or self.recorded
+
+    @property
+    def needs_work(self) -> bool:
+        """Whether something is known to be wrong or missing."""
+        return not self.done and not self.unchecked
 
     @property
     def broken(self) -> bool:

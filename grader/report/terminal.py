@@ -20,6 +20,7 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "failed": ("✗", "x"),
     "skipped": ("–", "-"),
     "recorded": ("●", "*"),
+    "unchecked": ("?", "?"),
     "tried": ("◐", "~"),
     "new": ("○", "."),
     "next": ("→", ">"),
@@ -27,7 +28,14 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "full": ("█", "#"),
     "empty": ("░", "."),
 }
-_INKS = {"passed": "good", "recorded": "good", "failed": "bad", "tried": "warn", "next": "code"}
+_INKS = {
+    "passed": "good",
+    "recorded": "good",
+    "failed": "bad",
+    "tried": "warn",
+    "unchecked": "warn",
+    "next": "code",
+}
 # What starts a line of its own: code, a list's item, a table's row, a choice's reason, an error's name.
 _OWN_LINE = r"    |\s*(?:$|```|[-*+>|#]+ |\d+\. |\w\) |\w+(?:Error|Exception)\b)"
 _SPAN = r"`[^`]+`|(?<!\S)\*\*(\w[^*`]{0,40})\*\*"

@@ -142,6 +142,11 @@ def is_starter(content: bytes, starter: bytes | None) -> bool:
     return _words(content) in ([], _words(starter or b""))
 
 
+def is_untouched(exercise: Exercise, files: Files) -> bool:
+    """Whether none of the files is the student's own."""
+    return all(is_starter(content, exercise.starter.get(name)) for name, content in files.items())
+
+
 def has_new_code(content: bytes, starter: bytes | None) -> bool:
     """Whether it differs from the starter by more than comments and text cells."""
     return _code_words(content) not in ([], _code_words(starter or b""))

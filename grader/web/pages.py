@@ -35,7 +35,7 @@ class Row(Struct, frozen=True):
 def overview() -> str:
     course, noted = workspace().course, workspace().progress()
     rows = [Row(entry, course.title_of(entry), noted.of(entry.id)) for entry in order()]
-    waiting = next((row for row in rows if row.entry.kind != "lesson" and not row.standing.done), None)
+    waiting = next((row for row in rows if row.entry.kind != "lesson" and row.standing.needs_work), None)
     return render(
         "web/overview.html",
         rows=rows,

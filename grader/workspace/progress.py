@@ -13,18 +13,25 @@ from grader.workspace import files
 
 NAME = ".grade-progress.json"
 VERSION = 1
-State = Literal["new", "tried", "recorded", "passed"]
+State = Literal["new", "tried", "unchecked", "recorded", "passed"]
 
 
 class Standing(Struct, frozen=True):
     state: State = "new"
-    """`recorded` is as far as a student can get where only the teacher has the key."""
+    """`recorded` is as far as a student can get where only the teacher has the key.
+
+    `unchecked` is code that loads, and that only the teacher has checks for. It is not done.
+    """
     score: float = 0
     max_score: float = 0
 
     @property
     def done(self) -> bool:
         return self.state in ("recorded", "passed")
+
+    @property
+    def needs_work(self) -> bool:
+        return self.state in ("new", "tried")
 
 
 class Progress(Struct, kw_only=True):
@@ -41,7 +48,8 @@ class Progress(Struct, kw_only=True):
             return self.exercises.get(id, Standing())
         parts = [self.exercises.get(question, Standing()) for question in self.quizzes[id]]
         states = {part.state for part in parts}
-        mixed: State = "tried" if states & {"new", "tried"} else "recorded"
+        mixed: State = "unchecked" if "unchecked" in states else "recorded"
+        mixed = "tried" if any(part.needs_work for part in parts) else mixed
         state = parts[0].state if len(states) == 1 else mixed
         return Standing(state, sum(part.score for part in parts), sum(self.quizzes[id].values()))
 
@@ -50,7 +58,7 @@ def standing(result: Result) -> Standing:
     if result.by_hand and not result.recorded:
         return Standing()
     state: State = "recorded" if result.recorded else "passed" if result.passed else "tried"
-    return Standing(state, result.score, result.max_score)
+    return Standing("unchecked" if result.unchecked else state, result.score, result.max_score)
 
 
 def load(folder: Path) -> Progress:

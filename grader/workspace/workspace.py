@@ -13,10 +13,11 @@ from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer
 from grader.course.model import Entry, Exercise, Files, Quiz, handed_out
+from grader.course.yaml_read import top_text
 from grader.errors import GradeError
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
-from grader.submissions.names import is_answers
+from grader.submissions.names import is_answers, is_untouched
 from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
@@ -212,7 +213,9 @@ class Workspace:
                     graded.exercise.id: graded.exercise.points for graded in submissions
                 }
             for graded in submissions:
-                if graded.submission.absent:
+                if graded.submission.absent or (
+                    graded.result.unchecked and is_untouched(graded.exercise, graded.files)
+                ):
                     noted.exercises.pop(graded.exercise.id, None)
                 elif not (graded.result.broken or self.only_part):
                     noted.exercises[graded.exercise.id] = progress.standing(graded.result)
@@ -221,7 +224,19 @@ class Workspace:
     # Progress
 
     def progress(self) -> Progress:
-        return progress.load(self.folder)
+        noted = progress.load(self.folder)
+        for id, standing in noted.exercises.items():
+            # Up to release 0.3, code that merely loaded was stored as recorded.
+            with suppress(OSError, ValueError, GradeError):
+                if standing.state == "recorded" and top_text(self.course.spec_path(id), "kind") == "code":
+                    noted.exercises[id] = replace(standing, state="unchecked")
+        return noted
+
+    def unchecked(self) -> list[str]:
+        """The ids of the work that loads, and that nothing here can check."""
+        noted = self.progress()
+        ids = (entry.id for entry in self.course.order() if entry.kind != "lesson")
+        return [id for id in ids if noted.of(id).state == "unchecked"]
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown."""
@@ -235,12 +250,12 @@ class Workspace:
         return shown
 
     def next(self, after: str = "") -> Entry | None:
-        """The first exercise or quiz that is not done, looking on from `after` and then from the start."""
+        """The first exercise or quiz that needs work, looking on from `after` and then from the start."""
         noted = self.progress()
         entries = [entry for entry in self.course.order() if entry.kind != "lesson"]
         start = next((index for index, entry in enumerate(entries) if entry.id == after), 0)
         waiting = (entry for entry in entries[start:] + entries[:start] if entry.id != after)
-        return next((entry for entry in waiting if not noted.of(entry.id).done), None)
+        return next((entry for entry in waiting if noted.of(entry.id).needs_work), None)
 
     @contextmanager
     def _progress(self) -> Iterator[Progress]:

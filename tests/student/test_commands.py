@@ -283,7 +283,7 @@ def test_the_students_copy_records_answers_and_runs_the_visible_cases(
     assert json.loads(run("colour", "--json", course=copy).stdout)["score"] == 0
     write(tmp_path, {"mean.py": RIGHT, "area.py": "def area(width, height):\n    return 0\n"})
     assert "More checks run after you hand in" in run("mean", course=copy).stdout
-    assert "Your file loads. It is graded after you hand it in." in run("area", course=copy).stdout
+    assert "Not checked. Your file loads" in run("area", course=copy).stdout
     write(tmp_path, {"area.py": "def area(:\n"})
     assert run("area", course=copy).returncode == 1
     assert "NameError" in run("steps", "--answer", "4 3 1", course=copy).stdout
