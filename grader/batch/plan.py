@@ -57,12 +57,13 @@ class Planner:
         self._others = [e.id for e in course.contents() if e.kind != "lesson" and e.id not in ids]
         self.personal = {id for id in ids if course.needs_student(id)}
 
-    def plan(self, handed: Handin) -> Planned:
+    def plan(self, handed: Handin, only: str = "") -> Planned:
+        """With `only`, it has a task for that id alone."""
         student = handed.student.id
         work = _Work(handed, self._ids, self._mixups)
         claimed = work.answers.student if isinstance(work.answers, answers.Answers) else ""
         tasks = []
-        for id in self._ids:
+        for id in [only] if only else self._ids:
             before = len(work.picks)
             task = assemble(self._course, id, student, work.answers, work.find)
             picks = [picked for _, picked in work.picks[before:]]

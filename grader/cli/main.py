@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "show": ("students", "ID", "Show the task."),
     "hint": ("students", "ID", "Give the next hint."),
+    "handin": ("students", "[ID...]", "Write the zip to hand in, and check it."),
     "serve": ("students", "", "Open the lessons and exercises in the browser."),
     "completion": ("students", "SHELL", "Let the Tab key complete ids."),
     "new": ("teachers", "KIND ID", "Start an exercise or a quiz."),
@@ -30,7 +31,7 @@ COMMANDS = {
     "batch": ("teachers", "HANDINS", "Grade a class."),
     "mark": ("teachers", "OUT", "Mark by rubric, in the browser."),
 }
-_LATER = ("mark",)
+_LATER = ("collect", "handin", "mark")
 """Commands that came after the first release. A course may have an exercise or a quiz of such a name."""
 _FOR_AN_ID = [
     ("grade", "List the course, what is done and what is next."),

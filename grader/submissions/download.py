@@ -11,7 +11,7 @@ from msgspec import Struct
 from grader.errors import GradeError
 from grader.submissions import lms
 from grader.submissions.folder import Refused, is_document
-from grader.submissions.names import Ambiguous, is_answers, is_code, is_named_for, stem
+from grader.submissions.names import Ambiguous, is_answers, is_code, is_named_for, original, stem
 from grader.submissions.tree import Contents, Node, open_tree
 
 _PROJECT_FOLDERS = frozenset({"src", "test", "tests", "data", "exercises", "solutions", "starter", "quizzes"})
@@ -223,6 +223,9 @@ def _encloses(node: Node, download: str, ids: Sequence[str], prose: bool, depth:
     if any(not child.is_folder and is_named_for(child.name, ids, prose) for child in inner):
         return False
     students = [c for c in inner if c.name.lower() not in _PROJECT_FOLDERS and c.name not in ids]
+    if original(node.name) == "handin" and depth:  # what `grade handin` wrote, in its student's folder
+        return False
+    students = [child for child in students if original(child.name) != "handin"]
     if len(students) > 1:
         return True
     if len(inner) != 1 or depth > 10:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, dirname, join
 
 from grader.course import kinds
 from grader.course.model import Exercise, Files
 from grader.submissions import prose
-from grader.submissions.folder import Folder, link_refused, read_file
-from grader.submissions.modules import Picked, code_of, gather, imported
+from grader.submissions.folder import Folder, Refused, link_refused, read_file
+from grader.submissions.modules import Picked, asked_for, code_of, gather, imported
 from grader.submissions.names import (
     MOST_CANDIDATES,
     best,
@@ -27,7 +28,7 @@ from grader.submissions.names import (
     students_own,
 )
 
-__all__ = ["Picked", "answers_file", "choose", "find", "unplaced"]
+__all__ = ["Picked", "answers_file", "choose", "find", "modules_alone", "unplaced"]
 
 _NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustomize|__init__")
 
@@ -59,16 +60,27 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     if any(basename(name) != exercise.file for name in ranks):
         ranks = {n: r for n, r in ranks.items() if r == 0 or not is_anothers(n, exercise)}
     starter = exercise.starter.get(exercise.main)
-    if (guess or sole) and not any(
-        has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]
-    ):
-        ranks |= dict.fromkeys(_guesses(exercise, files, [n for n in names if n not in ranks], sole), 9)
-        if not any(has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES]):
+
+    def has_work() -> bool:
+        return any(has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES])
+
+    def pick() -> Picked:
+        if not ranks:
+            return modules_alone(exercise, files, names) if guess else Picked()
+        source, notes = best(exercise.file, ranks, files, starter)
+        return gather(exercise, files, source, files[source], notes, guess=guess)
+
+    if (guess or sole) and not has_work():
+        # A project's modules are not its main file misnamed, and one that is given whole needs no change.
+        modules: frozenset[str] = frozenset()
+        with suppress(Refused):
+            modules = pick().used if asked_for(exercise) - {exercise.main} else modules
+        is_given = modules and exercise.solution and exercise.solution.get(exercise.main) in (None, starter)
+        others = [name for name in names if name not in ranks and name not in modules]
+        ranks |= dict.fromkeys(_guesses(exercise, files, others, sole and not is_given), 9)
+        if not has_work():
             ranks |= dict.fromkeys(_edited_in_place(exercise, files), 9)
-    if not ranks:
-        return _modules_alone(exercise, files, names) if guess else Picked()
-    source, notes = best(exercise.file, ranks, files, starter)
-    return gather(exercise, files, source, files[source], notes, guess=guess)
+    return pick()
 
 
 def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
@@ -82,7 +94,7 @@ def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
     ]
 
 
-def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked:
+def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: bool = True) -> Picked:
     """Where the task is in one of the starter's other modules, the main file need not be handed in."""
     for module, starter in exercise.starter.items():
         if not module.endswith(".py") or module == exercise.main:
@@ -96,7 +108,7 @@ def _modules_alone(exercise: Exercise, files: Files, names: list[str]) -> Picked
             main = join(min(folders, key=len), exercise.main)
             notes = [f"No {exercise.main} was handed in, so the starter's was used."]
             picked = gather(
-                exercise, files, main, exercise.starter.get(exercise.main, b""), notes, guess=True
+                exercise, files, main, exercise.starter.get(exercise.main, b""), notes, guess=guess
             )
             if not picked.used.isdisjoint(edited):
                 return picked

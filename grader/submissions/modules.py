@@ -39,6 +39,12 @@ class Picked(Struct, frozen=True, kw_only=True):
     """What was taken for what, and what was passed over, in words for student and teacher alike."""
 
 
+def asked_for(exercise: Exercise) -> set[str]:
+    """The Python files that belong to the work, whether or not the graded file imports them."""
+    names = (*exercise.starter, *exercise.solution, *exercise.new_modules)
+    return {name for name in names if name.endswith(".py")}
+
+
 def gather(
     exercise: Exercise,
     files: Files,
@@ -55,8 +61,7 @@ def gather(
     With `guess`, a hand-in without folders may hold a package's files, as Canvas takes no folders.
     """
     chosen = {exercise.main: code_of(source, content)}
-    given = {name for name in (*exercise.starter, *exercise.solution) if name.endswith(".py")}
-    given.update(exercise.new_modules)
+    given = asked_for(exercise)
     folder = dirname(source)
     copies = cache(partial(_by_meaning, files))
     used = {source}

@@ -63,6 +63,11 @@ def open_tree(path: Path, skip: frozenset[str]) -> Node:
     return Node(path.stem, scan=partial(_in_zip, os.fspath(path), path.name))
 
 
+def own_zip(path: Path) -> Node:
+    """A student's zip, as it would lie in a download."""
+    return Node(path.name, read=path.read_bytes, scan=partial(_zip_on_disk, os.fspath(path), path.name))
+
+
 def _clean(name: str) -> str:
     """One spelling for accents, whichever system wrote them, and nothing that UTF-8 cannot hold."""
     valid = re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
