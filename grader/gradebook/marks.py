@@ -65,7 +65,7 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
 def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     override = decisions.overrides.get(topic.id, _NO_OVERRIDE)
     given = [each for each in decisions.marks if each.exercise == topic.id]
-    needed = bool(work and (work.is_unread or not work.intake.trouble)) and not override.sets
+    needed = bool(work and work.needs_marking) and not override.sets
     items, lines, general = rubric.items(topic, given, work, needed=needed)
     comment = safe("\n".join(filter(None, (override.comment, *general))))
     found = Mark(id=topic.id, most=topic.points, items=items, comment=comment, line_comments=lines)
@@ -74,9 +74,10 @@ def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     result = work.record.result if work else None
     checks = None if result and result.broken else result.score if result else 0
     by_hand = bool(items and result and not result.max_score and not result.broken)
-    steps = [("The checks gave", "no score" if checks is None else number(checks))]
-    steps = steps if result and not by_hand else []
-    steps += [(item.text, f"+{number(item.points)}") for item in items if item.points is not None]
+    steps = []
+    if result and not by_hand:
+        steps.append(("The checks gave", "no score" if checks is None else number(checks, result.max_score)))
+    steps += [(item.text, f"+{number(item.points, item.most)}") for item in items if item.points is not None]
     most = result.max_score + sum(item.most for item in items) if result else topic.points
     pending = (
         "Not graded" if checks is None else rubric.UNMARKED if any(item.pending for item in items) else ""
@@ -163,7 +164,7 @@ def overridden(score: S, override: Override) -> S:
         return replace(score, points=None, pending="", excused=True, steps=(*score.steps, ("Excused", "")))
     if override.score:
         points = exact_sum([override.score.of(score.most)])
-        steps = (*score.steps, ("The teacher set this score", number(points)))
+        steps = (*score.steps, ("The teacher set this score", number(points, score.most)))
         return replace(
             score, points=points, most=max(points, score.most), pending="", excused=False, steps=steps
         )

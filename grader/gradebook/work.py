@@ -58,12 +58,12 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def counts(self) -> bool:
         """Whether there is anything to lose, or to be late with."""
-        return self.is_real or self.is_unread or self.record.result.score > 0
+        return (self.needs_marking and not self.untouched) or self.record.result.score > 0
 
     @property
-    def is_unread(self) -> bool:
-        """Whether it was refused, but may hold an answer that a marker can open and mark."""
-        return self.intake.refused and self.record.result.by_hand
+    def needs_marking(self) -> bool:
+        """Whether there is anything for a marker to read. They can open a written answer that was refused."""
+        return not self.intake.trouble or (self.intake.refused and self.record.result.by_hand)
 
     @property
     def fault(self) -> str:

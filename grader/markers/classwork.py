@@ -92,7 +92,7 @@ def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[Entry]:
     """Without work that is missing, or whose score the teacher has set."""
     for number, (student, person) in enumerate(notes.people.items()):
         work, basis = reader.work(student, id), reader.basis(student, id, Basis) or Basis()
-        if work and not work.intake.trouble and not basis.override.sets:
+        if work and work.needs_marking and not basis.override.sets:
             handle = short_digest(id, student)
             shown = work.record.for_markers  # without it, nothing says that two pieces of work are the same
             yield Entry(

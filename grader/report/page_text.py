@@ -51,8 +51,11 @@ class PageText(HTMLParser):
             self._lines[-1] = f"{'>' if 'marked' in classes else ' '}{self._numbers[-1]:3}  "
         elif tag == "li" and self._within("prose"):
             self._lines[-1] = "  - "
-        elif tag == "img" and given.get("src", "").startswith(_PNG) and not self._within("outputs"):
-            self.pictures.append(given["src"].removeprefix(_PNG))
+        elif tag == "img":
+            self._lines[-1] += f"[{given.get('alt') or 'A picture'}]"
+            self._part("p")
+            if given.get("src", "").startswith(_PNG) and not self._within("outputs"):
+                self.pictures.append(given["src"].removeprefix(_PNG))
         elif tag == "code" and self._within("message", "prose") and not self._within("pre"):
             self._lines[-1] += "`"
         elif "tag" in classes:

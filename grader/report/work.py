@@ -120,8 +120,11 @@ def questions(
     starts = [n for n, piece in enumerate(pieces) if piece.form == "question"]
     drawn = []
     for n, (start, end) in enumerate(zip(starts, [*starts[1:], len(pieces)], strict=False)):
-        check = result.checks[n] if result.kind == "quiz" else None
-        own = pieces[start:end]
+        own = list(pieces[start:end])
+        if result.kind != "quiz":  # the page already has its title
+            own[0] = replace(own[0], name="")
+        is_simple = result.kind == "quiz" or (len(result.checks) == 1 and not result.diagnosis)
+        check = result.checks[n] if is_simple else None
         said = [comment for comment in comments if any(piece.name == comment.piece for piece in own)]
         work = _draw(course, own, said, False, whose)
         drawn.append(Markup(render(course, "html/question.html", work=work, check=check, result=result)))

@@ -177,7 +177,7 @@ def test_a_student_is_found_by_any_form_of_their_name_id_or_address(page):
 def test_back_and_reload_keep_the_view(page):
     page.get_by_label("Find a student").fill("e")
     for _ in range(2):
-        page.get_by_role("button", name="Name", exact=True).click()
+        page.locator("#students th").nth(1).click()
     page.locator("#topic-double .group > summary").click()
     before, dialog = listed(page), page.locator("dialog")
     assert before[0] == "1804"
@@ -232,7 +232,7 @@ def test_a_feedback_page_has_each_question_with_its_answer_and_comments_at_their
     path = next(out.glob("feedback/*1801*"))
     page.goto(path.as_uri())
     asked = " ".join(page.locator(".asked").nth(1).inner_text().split())
-    assert asked.startswith("Question 2 One third? Your answer 0.5 ✗ Not right")
+    assert asked.startswith("Question 2 One third? Your answer 0.5 ✗ That is not the right answer.")
     assert "Which list?" in page.locator("[data-piece='essay.md'] [data-line='6'] + .comment").inner_text()
     assert "Label it." in page.locator("[data-piece='Cell 1'] [data-line='2'] + .comments").inner_text()
     assert page.locator("script, .piece a").count() == 0

@@ -4,7 +4,7 @@ const data = JSON.parse(byId("data").textContent);
 const body = document.querySelector("#students tbody");
 const table = body.closest("table");
 const headers = [...table.tHead.rows[0].cells];
-const folds = [...document.querySelectorAll("main details")];
+const folds = [...document.querySelectorAll("main details:not(td *)")];
 const rows = []; // by each student's number
 for (const row of body.rows) rows[row.dataset.number] = row;
 const dialog = byId("student");
@@ -201,7 +201,7 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   const link = target.closest("a");
   const header = target.closest("#students th");
-  const cell = target.closest("#students td.n");
+  const cell = target.closest("#students td:not(.remark)");
   if (link?.getAttribute("href").startsWith("#student-")) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
