@@ -162,7 +162,7 @@ class _Work:
                 self._look_for_misnamed(exercise, files, picked)
             if picked.files:
                 self.graded.add(n)
-                if not is_prose:
+                if not kinds.of(exercise).by_hand:
                     self._question(exercise, picked)
                 if exercise.rubric and picked.source and is_notebook(picked.source):
                     self.notebooks[exercise.id] = files[picked.source]

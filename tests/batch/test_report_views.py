@@ -54,7 +54,8 @@ HALVES = ["0.5", "1/2", "0,5", ".50", "5e-1", "3", "3"]
 LISTS = ["[2, 4]", "[2,4]", "[ 2, 4 ]", "[2,  4]", "[2 ,4]", "no", "no"]
 REMOTE = "http://example.invalid/x"
 ACTIVE = f"<script>document.title='run'</script><img src='{REMOTE}' onerror=\"document.title='run'\">"
-SVG = f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><image href="{REMOTE}"/>{ACTIVE[:37]}</svg>'
+SVG = f"""<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">
+<image href="{REMOTE}"/><script>document.title='run'</script></svg>"""
 ESSAY = f"""# Why
 
 The *median* stays, as $a*b*c$ shows.
@@ -211,7 +212,10 @@ def test_nothing_is_cut_off_and_names_stay_in_view(page, width):
     cut = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).length"
     assert page.locator("html, .gist, .what, .remark").evaluate_all(cut) == 0
     page.locator("#students .scroll").evaluate("box => { box.scrollIntoView(); box.scrollLeft = 900 }")
-    on_top = "e => { const b = e.getBoundingClientRect(); return document.elementFromPoint(b.x + 5, b.y + 5) === e }"
+    on_top = """name => {
+        const box = name.getBoundingClientRect();
+        return document.elementFromPoint(box.x + 5, box.y + 5) === name;
+    }"""
     assert page.locator("#students").get_by_text("Ada Lovelace").evaluate(on_top)
 
 
