@@ -6,6 +6,7 @@ order:
   - find_bug
   - courier_price
   - courier_mae
+  - test_mse
   - order_mse
   - formula_bug
   - courier_formula

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from grader import cells
-from grader.analysis import syntax
+from grader.analysis import mistaken, syntax
 from grader.analysis.imports import imported_paths
 from grader.api import Grader
 from grader.authoring import failures
@@ -16,7 +16,6 @@ from grader.course.kind import Answer, Fault
 from grader.course.model import Exercise, Files, Mistake
 from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
-from grader.diagnosis import mistakes
 from grader.diagnosis.errors import needs_window
 from grader.errors import GradeError
 from grader.grading.verdict import Verdict
@@ -162,7 +161,7 @@ class Proof:
     def _mistake(self, mistake: Mistake) -> tuple[str, str] | None:
         """The key of the mistake that is at fault, and what is wrong with it."""
         try:
-            files = mistakes.apply(self.exercise, mistake)
+            files = mistaken.apply(self.exercise, mistake)
         except GradeError:
             return "replace", f"The solution does not contain {quoted(mistake.replace)}. Copy it exactly."
         edited = (name for name in files if files[name] != self.exercise.solution[name])

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from grader import cells
+from grader.analysis import mistaken
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code, templates, text_of
@@ -15,7 +16,6 @@ from grader.course.problems import Problem, SpecError
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
 from grader.course.yaml_write import Python, dump
-from grader.diagnosis import mistakes
 from grader.errors import GradeError
 
 Spec = dict[str, Any]
@@ -161,7 +161,7 @@ def _behaviours(exercise: Exercise, grader: Grader) -> list[str]:
     behaviours = []
     for mistake in exercise.mistakes:
         try:
-            verdict = grader.marking.engine.run(visible, mistakes.apply(exercise, mistake))
+            verdict = grader.marking.engine.run(visible, mistaken.apply(exercise, mistake))
         except GradeError:  # it does not fit this version's solution, which costs only its message
             behaviours.append("")
             continue

@@ -111,6 +111,8 @@ class Mistake(Struct, frozen=True, kw_only=True):
     with_: Annotated[str, Meta(description="What the student wrote for it.", extra=VERBATIM)] = field(
         default="", name="with"
     )
+    part: PartName = ""
+    visible: Annotated[bool, Meta(description="For `write_tests`: students get it, to practise on.")] = False
     behaviour: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()
     """In a released copy, which has no solution to edit: `Observation.behaviour` of each case."""
 
@@ -155,6 +157,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     rubric: tuple[RubricItem, ...] = ()
     only_part: str = ""
     """If it is set, the cases and checks of other parts are not run."""
+    module: str = ""
+    """The name of the module that the student writes tests for, if that is the task."""
     choices: tuple[Choice, ...] = ()
     """In the order in which this student sees them."""
     several: bool = False
@@ -187,7 +191,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     @property
     def is_checked_openly(self) -> bool:
         """Whether it has a case or a check that students get."""
-        return bool(self.cases or self.visible_checks)
+        return bool(self.cases or self.visible_checks or self.module)
 
     @property
     def is_checked(self) -> bool:

@@ -10,7 +10,17 @@ from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 
 COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
-_FOR_SOME_KINDS = (*CHECKED, "mistakes", "rubric", "spare", "choices", "several", "shuffle", "answer")
+_FOR_SOME_KINDS = (
+    *CHECKED,
+    "mistakes",
+    "rubric",
+    "module",
+    "spare",
+    "choices",
+    "several",
+    "shuffle",
+    "answer",
+)
 
 
 def id_fault(id: str) -> str | None:
@@ -39,6 +49,8 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
     for n, mistake in enumerate(task.mistakes):
         if mistake and not mistake.replace and not task.released:
             yield Fault(("mistakes", n), "A mistake needs `replace`, a piece of the solution, and `with`.")
+        if mistake and (mistake.part or mistake.visible) and "module" not in kind.keys:
+            yield Fault(("mistakes", n), "A mistake has `part` or `visible` only in the kind `write_tests`.")
     ids = [item.id.casefold() if item and item.id else "" for item in task.rubric]
     for n, id in enumerate(ids):
         if id and id in ids[:n]:

@@ -58,6 +58,7 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
     hints: Annotated[tuple[str, ...], Meta(description="Given one at a time by `grade hint`.")] = ()
     mistakes: Annotated[tuple[Mistake, ...], Meta(description="Known mistakes, with their messages.")] = ()
     equivalent: Annotated[tuple[Verbatim, ...], Meta(description="Mutated lines that are right too.")] = ()
+    module: Annotated[str, Meta(description="For `write_tests`: the module to be tested.")] | None = None
     spare: Annotated[tuple[Verbatim, ...], Meta(description="For `order_lines`: lines not needed.")] = ()
     choices: Annotated[tuple[Verbatim | ChoiceSpec, ...], Meta(description="What can be picked.")] = ()
     answer: (

@@ -2,13 +2,13 @@
 
 import ast
 import re
-import textwrap
 from collections.abc import Callable, Sequence
 
 from grader.analysis import syntax
+from grader.analysis.mistaken import apply
 from grader.analysis.syntax import Program
 from grader.course.files import text_of
-from grader.course.model import Exercise, Files, Mistake
+from grader.course.model import Mistake
 from grader.diagnosis.attempt import Attempt, function_called, literal
 from grader.errors import GradeError
 from grader.grading.compare import same_value
@@ -17,34 +17,6 @@ from grader.grading.verdict import Finding, Observation
 _PRINTED = 20_000  # characters; longer outputs are compared by their digests alone
 _FLOAT = re.compile(r"\b\d{1,15}\.\d{12,}")
 _SHAPED = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.If, ast.For, ast.While, ast.Raise)
-
-
-def apply(exercise: Exercise, mistake: Mistake) -> Files:
-    """The solution with every `replace` turned into `with`, in the first file that has one."""
-    for name in sorted(exercise.solution, key=lambda name: name != exercise.main):
-        edited = _replace(text_of(exercise.solution[name]), mistake) if name.endswith(".py") else None
-        if edited is not None:
-            return {**exercise.solution, name: edited.encode()}
-    raise GradeError(
-        f"The solution of {exercise.id} does not contain {mistake.replace!r}, which a mistake replaces. "
-        "Copy that text from the solution."
-    )
-
-
-def _replace(text: str, mistake: Mistake) -> str | None:
-    old, new = mistake.replace, mistake.with_
-    text += "" if text.endswith("\n") else "\n"
-    if not old.strip():
-        return None
-    verbatim = [text.replace(old, new)] if old in text else []
-    # A YAML block loses the indentation that its lines share, so it is tried at each depth of the file.
-    indented = []
-    for indent in sorted({line[: -len(line.lstrip())] for line in text.splitlines() if line.strip()}):
-        before, after = ("\n" + textwrap.indent(part, indent) for part in (old, new))
-        if before in "\n" + text:
-            indented.append(("\n" + text).replace(before, after)[1:])
-    results = indented + verbatim if old.endswith("\n") else verbatim + indented
-    return next((result for result in results if syntax.compiles(result)), results[0] if results else None)
 
 
 Behaviour = Sequence[Observation]

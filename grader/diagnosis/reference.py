@@ -4,8 +4,8 @@ from functools import cached_property, partial
 
 from msgspec.structs import replace
 
+from grader.analysis import mistaken
 from grader.course.model import Exercise, Mistake
-from grader.diagnosis import mistakes
 from grader.errors import GradeError
 from grader.grading.engine import Engine
 from grader.grading.verdict import Observation
@@ -35,7 +35,7 @@ class Reference:
 
     def _run(self, exercise: Exercise, mistake: Mistake) -> tuple[Observation, ...]:
         try:
-            files = mistakes.apply(exercise, mistake)
+            files = mistaken.apply(exercise, mistake)
         except GradeError:
             return ()  # `grade verify` tells the teacher; a student can do nothing about it
         # Counting lines spares every student the wait for a mistake that loops for ever.

@@ -17,6 +17,7 @@ from grader.submissions.names import is_starter
 if TYPE_CHECKING:
     from grader.analysis.forbid import Offence
     from grader.grading.engine import Engine
+    from grader.grading.student_tests.judge import Judge
 
 _MOST_KEYS = 1000
 
@@ -37,10 +38,16 @@ class Marking:
 
         return Engine(warm=self._warm)
 
+    @cached_property
+    def judge(self) -> "Judge":
+        from grader.grading.student_tests.judge import Judge
+
+        return Judge(self._warm)
+
     @property
     def started(self) -> bool:
         """Whether any code has been run."""
-        return "engine" in vars(self)
+        return "engine" in vars(self) or "judge" in vars(self)
 
     def mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Program | None]:
         """The verdict, with no diagnosis yet, and the program that it is about if one was made."""
@@ -69,7 +76,7 @@ class Marking:
             return unrun(exercise, "broken", "broken", hidden=True, note=str(error)), None
         if isinstance(outcome, Mark):
             return _marked(exercise, answer, outcome), None
-        return self.run(outcome), outcome
+        return self.run(outcome), None if exercise.module else outcome  # tests get no diagnosis
 
     def run(self, program: Program) -> Verdict:
         """The verdict on code, whether it is a student's file or was put together from an answer."""
@@ -79,7 +86,7 @@ class Marking:
 
             if found := offence(exercise, files):
                 return _forbidden(program, "failed", found)
-        verdict = self.engine.run(exercise, files)
+        verdict = (self.judge if exercise.module else self.engine).run(exercise, files)
         # The students' copy lacks the solution, which says what else the code may use.
         counts = exercise.forbid and not exercise.released and (verdict.passed or verdict.score)
         if counts and (found := doubt(exercise, files)):

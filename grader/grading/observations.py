@@ -26,6 +26,7 @@ OF_THE_SCREEN = ("absent", "unmatched", "ended", "unwritten", "written", "status
 _STATUS: dict[str, Status] = {
     **dict.fromkeys(OF_THE_SCREEN, "failed"),
     **dict.fromkeys(("value", "output", "no_raise", "assertion", "unusable", "liar"), "failed"),
+    **dict.fromkeys(("tests", "missed"), "failed"),
     **dict.fromkeys(("raised", "load", "missing", "no_file", "exited", "input", "crashed"), "error"),
     **dict.fromkeys(("cpu", "wall", "steps"), "timeout"),
     **dict.fromkeys(("memory", "too_much_output", "disk", "threads", "too_big"), "limit"),

@@ -33,6 +33,8 @@ Cause = Literal[
     "liar",  # an object of the student's own stands where plain data should, and cannot be taken for any
     "answer",  # a question was answered wrongly
     "unanswered",
+    "tests",  # the student's own tests cannot be counted; `note` says why, and `call` names the test
+    "missed",  # the student's own tests do not notice a fault
     "forbidden",  # the verdict's finding has the name and the line
     # error
     "raised",  # the student's code raised `raised`

@@ -11,12 +11,15 @@ from grader.course.kind import Program
 from grader.grading.marking import Marking
 from grader.grading.verdict import Observation, Verdict
 
-_NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher", "forbidden")
+_NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher", "forbidden", "missed")
 
 
 def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Verdict:
     broken = verdict.broken
-    shown = [_bare(s, broken) if s.hidden or s.status == "broken" else s for s in verdict.observations]
+    shown = [
+        _bare(s, broken, bool(program)) if s.hidden or s.status == "broken" else s
+        for s in verdict.observations
+    ]
     failed = [n for n, seen in enumerate(shown) if seen.status == "failed" and not seen.cause]
     if program and failed and not any(seen.hidden and seen.status == "passed" for seen in shown):
         # Whether the file loads is learnt where no hidden check has given it anything.
@@ -43,7 +46,7 @@ def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Ver
     )
 
 
-def _bare(seen: Observation, broken: bool) -> Observation:
+def _bare(seen: Observation, broken: bool, has_program: bool) -> Observation:
     bare = Observation(
         name=seen.name,
         part=seen.part,
@@ -54,7 +57,7 @@ def _bare(seen: Observation, broken: bool) -> Observation:
     )
     if seen.status == "passed":
         return replace(bare, status="passed", behaviour="passed")
-    if seen.cause in _NOT_CHOSEN_BY_CODE:
+    if seen.cause in _NOT_CHOSEN_BY_CODE or (seen.cause == "earlier" and not has_program):
         return replace(bare, status=seen.status, cause=seen.cause)
     # That there is no grade has to be told, but not which of the checks is the reason.
     return replace(bare, status="broken", cause="broken") if broken else bare

@@ -2,9 +2,9 @@ import pytest
 from msgspec.structs import replace
 from support import REPOSITORY
 
+from grader.analysis.mistaken import apply
 from grader.course.course import Course
 from grader.course.model import Mistake
-from grader.diagnosis.mistakes import apply
 from grader.errors import GradeError
 
 SOLUTION = """

@@ -10,6 +10,7 @@ from typing import Any
 
 from grader.grading.checks.messages import Setup
 from grader.grading.checks.process_state import input_is_supplied
+from grader.grading.checks.remote_module import RemoteModule, spec_among
 from grader.grading.observations import Loading
 from grader.sandbox.session import Session, top_modules
 from grader.sandbox.trouble import Trouble
@@ -17,41 +18,6 @@ from grader.sandbox.wire.handles import is_handle, link_of
 
 PYPLOT = "matplotlib.pyplot"
 PROGRAM = compile("__loader__.run_module(globals())", "<program>", "exec")
-_LOCAL = frozenset(
-    {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__", "__cached__"}
-    | {"__warningregistry__", "__bases__"}
-)
-
-
-class StudentModule(ModuleType):
-    """Every attribute is looked up in the student's present process."""
-
-    def __getattribute__(self, name: str) -> Any:
-        return (
-            super().__getattribute__(name) if name in _LOCAL else _bridge(self).attribute(self.__name__, name)
-        )
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in _LOCAL:
-            super().__setattr__(name, value)
-        elif type(value) is not StudentModule:  # the import system ties a package to its modules
-            setattr(_bridge(self).handle(self.__name__), name, value)
-
-    def __delattr__(self, name: str) -> None:
-        delattr(_bridge(self).handle(self.__name__), name)
-
-    def __dir__(self) -> Any:
-        return dir(_bridge(self).handle(self.__name__))
-
-    def __repr__(self) -> str:
-        return f"<module {self.__name__!r}>"
-
-    def __grader_resolve__(self) -> Any:
-        return _bridge(self).handle(self.__name__)
-
-
-def _bridge(module: StudentModule) -> "Bridge":
-    return ModuleType.__getattribute__(module, "__loader__")  # type: ignore[no-any-return]
 
 
 class Bridge:
@@ -103,14 +69,10 @@ class Bridge:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not self._is_taken_over(name):
             return None
-        stem = name.replace(".", "/")
-        is_package = any(file.startswith(stem + "/") for file in self._files)
-        if not (is_package or stem + ".py" in self._files or name == PYPLOT):
-            return None
-        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        return spec_among([*self._files, "matplotlib/pyplot.py"], name, self)
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return StudentModule(spec.name)
+        return RemoteModule(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         """An import or a reload inside a check runs the file there and then, as it would in one process."""

@@ -7,7 +7,8 @@ from typing import Any
 import pytest
 
 from grader.grading.checks import programs, pytest_internals
-from grader.grading.checks.bridge import Bridge, StudentModule
+from grader.grading.checks.bridge import Bridge
+from grader.grading.checks.remote_module import RemoteModule
 from grader.sandbox.session import Session
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import is_handle
@@ -109,7 +110,7 @@ class Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: object) -> list[Any] | None:
         return (
-            [] if is_handle(obj) or type(obj) is StudentModule else None
+            [] if is_handle(obj) or type(obj) is RemoteModule else None
         )  # whatever its name, it is no check
 
     @pytest.hookimpl(tryfirst=True)

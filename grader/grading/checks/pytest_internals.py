@@ -19,12 +19,29 @@ _NEEDED = {
     *("mark", "main", "runner", "fixtures", "helpconfig", "python", "skipping", "unittest"),
     *("legacypath", "tmpdir", "monkeypatch", "recwarn", "subtests"),
 }
+_NOT_FOR_TESTS = ("pastebin", "junitxml", "doctest", "setuponly", "setupplan", "stepwise", "faulthandler")
 
 
 def options(folder: str) -> list[str]:
     """pytest's command line for the checks in a folder: no settings, and only the plugins that they need."""
     unneeded = (f"-pno:{name}" for name in config.default_plugins if name not in _NEEDED)
     return [*unneeded, "-c", os.devnull, "--rootdir", folder, "--noconftest"]
+
+
+def options_for_tests(folder: str) -> list[str]:
+    """The same for a student's own tests, which have nearly all of pytest and their conftest.py."""
+    unneeded = (f"-pno:{name}" for name in _NOT_FOR_TESTS)
+    return [
+        *unneeded,
+        "-c",
+        os.devnull,
+        "--rootdir",
+        folder,
+        "--confcutdir",
+        folder,
+        "--capture=sys",
+        "--tb=no",
+    ]
 
 
 def without_debugger(session: pytest.Session) -> None:

@@ -68,6 +68,7 @@ class Child(Peer):
             "read": lambda name, most: folder.read(self._launch.folder, name, most),
             "end": _end_as_a_program,
             "probe": probe.attempt,
+            "become": lambda name: import_module(name).main(self),
         }
 
     def live(self, confiner: Confiner) -> NoReturn:

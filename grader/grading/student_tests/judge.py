@@ -1,0 +1,63 @@
+"""From a student's tests to their verdict: one check on the right module, and one for each fault."""
+
+from fractions import Fraction
+
+from grader.course.kinds.write_tests import has_module, module_files
+from grader.course.model import Exercise, Files
+from grader.grading import observations
+from grader.grading.engine import NothingToRun, verdict_of
+from grader.grading.observations import Report, Row
+from grader.grading.student_tests.faults import Fault
+from grader.grading.student_tests.key import Key
+from grader.grading.student_tests.suite import Refusal, Suite
+from grader.grading.verdict import Observation, Verdict
+from grader.grading.warm import Warm
+from grader.sandbox.trouble import Trouble
+
+_MOST_KEYS = 200
+
+
+class Judge:
+    def __init__(self, warm: Warm) -> None:
+        self.warm = warm
+        self._keys: dict[object, Key] = {}
+
+    def run(self, exercise: Exercise, files: Files) -> Verdict:
+        if not has_module(exercise, module_files(exercise)):
+            raise NothingToRun(f"{exercise.id} has nothing to run here. It is checked after you hand it in.")
+        suite, key = Suite(self.warm, exercise, files), self.key(exercise)
+        counted: list[Fault] = []
+        missed: list[Fault] = []
+        problem = None
+        try:
+            counted = key.faults
+            try:
+                suite.pass_once()
+                missed = suite.missed([fault for fault in counted if exercise.only_part in ("", fault.part)])
+            except Refusal as refusal:
+                problem = refusal.seen
+            if problem or missed:
+                key.prove(missed)
+        except Trouble as trouble:
+            problem = observations.of_trouble(trouble)
+
+        parts = [fault.part for fault in counted]
+        part = exercise.only_part if exercise.only_part in parts else next(iter(parts), "")
+        shown = [Row(f"the tests pass on the right {exercise.module}", Fraction(not counted), problem, part)]
+        hidden: list[Row] = []
+        for fault in counted:
+            seen = (
+                observations.EARLIER if problem else Observation(cause="missed") if fault in missed else None
+            )
+            row = Row(f"catches a fault: {fault.title}", Fraction(1), seen, fault.part)
+            (hidden if fault.hidden else shown).append(row)
+        return verdict_of(exercise, suite.plan, Report(shown, [], None), Report(hidden, [], None))
+
+    def key(self, exercise: Exercise) -> Key:
+        """A class shares few versions, so what the teacher's tests catch is worked out once for each."""
+        files = (tuple(exercise.starter.items()), tuple(exercise.solution.items()))
+        known = (exercise.id, exercise.module, exercise.mistakes, exercise.limits, files)
+        key = self._keys.get(known) or Key(self.warm, exercise)
+        if len(self._keys) < _MOST_KEYS:
+            self._keys[known] = key
+        return key

@@ -1,0 +1,69 @@
+"""The faults that count, and the proof by the teacher's own tests that each can be caught."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from grader.course.kinds.write_tests import is_module
+from grader.course.model import Exercise, Files
+from grader.course.problems import quoted
+from grader.errors import GradeError
+from grader.grading.student_tests import faults
+from grader.grading.student_tests.faults import Fault
+from grader.grading.student_tests.suite import Refusal, Suite
+from grader.grading.warm import Warm
+from grader.sandbox.trouble import Trouble
+
+
+class Key:
+    """For one version of an exercise. Its methods raise Trouble where the course is at fault."""
+
+    def __init__(self, warm: Warm, exercise: Exercise) -> None:
+        self._exercise = exercise
+        self._suite = Suite(warm, exercise, teachers_tests(exercise))
+        self._shown: dict[tuple[bytes, ...], bool] = {}
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """A mutant counts only if the teacher's tests catch it, since it may be as right as the module."""
+        exercise = self._exercise
+        if exercise.mistakes or exercise.released:
+            try:
+                return faults.numbered(faults.mistaken(exercise))
+            except GradeError as error:
+                raise Trouble("broken", str(error)) from None
+        if found := [mutant for mutant in faults.mutants(exercise) if self.shows(mutant)]:
+            return faults.numbered(found)
+        raise Trouble("broken", "The teacher's own tests catch no mutant, so there is nothing to earn.")
+
+    def prove(self, missed: list[Fault]) -> None:
+        """A student loses a point only where the teacher's tests would earn it."""
+        if self._exercise.released:
+            return
+        with _teachers():
+            self._suite.pass_once()
+        for fault in missed:
+            if not self.shows(fault):
+                raise Trouble("broken", f"The teacher's own tests do not catch {quoted(fault.title)} either.")
+
+    def shows(self, fault: Fault) -> bool:
+        """Whether the version loads, and the teacher's tests catch it."""
+        if (code := tuple(fault.files.values())) not in self._shown:
+            with _teachers():
+                run = self._suite.against(fault)
+                self._shown[code] = not run.unloadable and self._suite.catches(run)
+        return self._shown[code]
+
+
+def teachers_tests(exercise: Exercise) -> Files:
+    return {name: content for name, content in exercise.solution.items() if not is_module(exercise, name)}
+
+
+@contextmanager
+def _teachers() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raised = refusal.seen.raised
+        cause = f" ({raised.type}: {raised.message})" if raised else ""
+        raise Trouble("broken", f"The teacher's own tests do not pass{cause}. Run `grade verify`.") from None

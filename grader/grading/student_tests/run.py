@@ -1,0 +1,160 @@
+"""One run of the student's tests against one version of the module.
+
+Every message between the two passes through here. So the grader knows what the module said, whatever the
+tests claim, and holds both processes to their limits.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.course.model import Files
+from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.remote import Remote
+from grader.sandbox.session import Plan, Session
+from grader.sandbox.trouble import Raised, Trouble
+from grader.sandbox.wire.frames import Garbled, WireError
+
+TESTS_SIDE = "grader.grading.student_tests.tests_side"
+MODULE_SIDE = "grader.grading.student_tests.module_side"
+_MOST_FAILURES = 20
+
+
+class _Event(Struct):
+    """What a process tells the grader itself."""
+
+    event: Literal["start", "passed", "failed", "end", "steps", "wrote", "unloadable"]
+    test: str = ""
+    names: tuple[str, ...] = ()
+    raised: Raised | None = None
+    count: int = 0
+
+
+class Test(Struct, frozen=True):
+    name: str = ""
+    """Empty while the tests are being collected."""
+    uses: tuple[str, ...] = ()
+    """The names of its function and of its fixtures."""
+
+
+class Served(Struct, frozen=True):
+    """One version of the module."""
+
+    offered: list[str]
+    """The files that the tests may import."""
+    files: Files
+    right: Files
+    most_steps: int | None
+    """A call that takes more is ended with an exception."""
+
+
+@dataclass
+class Run:
+    passed: set[Test] = field(default_factory=set)
+    failed: list[tuple[Test, Raised | None]] = field(default_factory=list)
+    last: Test = field(default_factory=Test)
+    status: int | None = None
+    """pytest's exit code, if it came to its end."""
+    trouble: Trouble | None = None
+    messages: list[int] = field(default_factory=list)
+    """A hash of each message between the two."""
+    acted: bool = False
+    """The module did something that its messages do not show: it changed a file, or broke a limit."""
+    unloadable: bool = False
+    steps: int = 0
+    """About the most that the module took for one call."""
+
+    @property
+    def is_green(self) -> bool:
+        return self.status == 0 and not self.failed
+
+
+class _Side(Session):
+    def become(self, module: str, *setup: Any) -> Remote:
+        """Start a process, and let the `main` of that module take it over."""
+        remote = self._loaded = self._start()
+        self.keeps_figures = False
+        try:
+            remote.send("ask", "become", None, module)
+            remote.channel.send(setup)
+        except WireError as error:
+            raise remote.fail(error) from None
+        return remote
+
+
+def run(sandbox: Sandbox, plan: Plan, served: Served | None, is_enough: Callable[[Test], bool]) -> Run:
+    """`plan` has the tests, and the module too if none is served. A failure that `is_enough` ends the run."""
+    found = Run()
+    with ExitStack() as stack:
+        tests = stack.enter_context(closing(_Side(sandbox, plan)))
+        sides = [tests.become(TESTS_SIDE, f"{plan.main}.py", served.offered if served else [])]
+        if served:
+            module = stack.enter_context(closing(_Side(sandbox, plan._replace(files={}, imports=()))))
+            module.shared = [tests.scratch]
+            texts = [
+                {name: text.decode() for name, text in files.items()}
+                for files in (served.files, served.right)
+            ]
+            sides.append(module.become(MODULE_SIDE, tests.folder, served.offered, *texts, served.most_steps))
+        _relay(sides, found, is_enough)
+        if not found.is_green:
+            cause = found.trouble.cause if found.trouble else "raised"
+            raised = found.failed[0][1] if found.failed else None
+            if fault := tests.machine_fault(cause, raised):
+                raise fault
+    if found.trouble and found.trouble.cause == "broken":
+        raise found.trouble
+    return found
+
+
+def _relay(sides: list[Remote], found: Run, is_enough: Callable[[Test], bool]) -> None:
+    """The two take turns, and the tests begin."""
+    turn = 0
+    try:
+        while found.status is None and len(found.failed) < _MOST_FAILURES:
+            message, blob = sides[turn].channel.receive()
+            if sides[turn].process.overrun:
+                raise Garbled  # `fail` finds the true cause
+            if type(message) is list and len(sides) > 1:
+                found.messages.append(hash((repr(message), blob)))
+                turn = 1 - turn
+                sides[turn].channel.send(message, blob)
+            elif turn:
+                _hear_module(_read(message), found)
+            elif _hear_tests(_read(message), found) and is_enough(found.last):
+                return
+    except WireError as error:
+        found.trouble = sides[turn].fail(error)
+        found.acted |= bool(turn)
+
+
+def _read(message: Any) -> _Event:
+    if type(message) is str:  # the last words of a process that has found an endless loop, or a flood
+        raise Trouble("too_much_output" if '"too_much_output"' in message else "cpu")
+    try:
+        return msgspec.convert(message, _Event)
+    except (msgspec.MsgspecError, UnicodeError):
+        raise Garbled from None
+
+
+def _hear_module(event: _Event, found: Run) -> None:
+    found.steps = max(found.steps, event.count)
+    found.acted |= event.event == "wrote"
+    found.unloadable |= event.event == "unloadable"
+
+
+def _hear_tests(event: _Event, found: Run) -> bool:
+    """Returns whether a test has failed."""
+    if event.event == "start":
+        found.last = Test(event.test, event.names)
+    elif event.event == "passed":
+        found.passed.add(found.last)
+    elif event.event == "failed":
+        found.failed.append((found.last, event.raised))
+    elif event.event == "end":
+        found.status = event.count
+    return event.event == "failed"
