@@ -60,7 +60,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
             caught += 1
         elif not mutant.advice or (mutant.advice not in advised and not passes(mutant.file, mutant.tripwire)):
             advised.add(mutant.advice)
-            name, problem = _survivor(source, exercise, mutant)
+            name, problem = survivor(source, exercise, mutant)
             survivors.setdefault(name, []).append(problem)
     replays = not kind.typed and bool(exercise.cases)
     if replays and not _replay_passes(engine, exercise):
@@ -71,7 +71,11 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
             f"or allow it with `equivalent: [{REPLAY}]`."
         )
         survivors[REPLAY] = [source.problem(("cases",), message, warning=True)]
+    return outcome(source, caught, survivors)
 
+
+def outcome(source: Source, caught: int, survivors: dict[str, list[Problem]]) -> Outcome:
+    """Survivors that the teacher has marked as `equivalent` count neither way."""
     marked = [" ".join(name.split()) for name in source.task.equivalent]
     problems = [problem for name, found in survivors.items() if name not in marked for problem in found]
     harmless = sum(len(found) for name, found in survivors.items() if name in marked)
@@ -129,11 +133,11 @@ def _replay_passes(engine: Engine, exercise: Exercise) -> bool:
     return engine.run(replace(exercise, cases=cases), {exercise.main: code.encode()}, stop_early=True).passed
 
 
-def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, Problem]:
+def survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, Problem]:
     """Its name for `equivalent`, which holds no line number and so outlives other edits, and its diff."""
-    before, after = (
-        code.rstrip().split("\n") for code in (exercise.solution[mutant.file].decode(), mutant.code)
-    )
+    part = "solution" if mutant.file in exercise.solution else "starter"
+    right = getattr(exercise, part)[mutant.file].decode()
+    before, after = (code.rstrip().split("\n") for code in (right, mutant.code))
     changes = [
         change for change in SequenceMatcher(None, before, after, False).get_opcodes() if change[0] != "equal"
     ]
@@ -149,5 +153,5 @@ def _survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, 
         f"{mutant.advice or 'Add a check.'} Or, if it is right too, add under `equivalent:` {marking}",
     )
     message = "No check notices this change."
-    problem = source.code_problem("solution", mutant.file, mutant.line, message, warning=True)
+    problem = source.code_problem(part, mutant.file, mutant.line, message, warning=True)
     return name, problem.with_detail(*detail)

@@ -9,7 +9,8 @@ from grader import cells
 from grader.analysis import mistaken, syntax
 from grader.analysis.imports import imported_paths
 from grader.api import Grader
-from grader.authoring import failures
+from grader.authoring import failures, mutation
+from grader.authoring.outcome import Outcome
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer, Fault
@@ -116,6 +117,9 @@ class Proof:
                     "solution", self.exercise.main, line, "This cell of the solution fails.", True
                 )
                 yield problem.with_detail(check.message)
+
+    def strength(self) -> Outcome:
+        return mutation.measure(self.grader.marking.engine, self.source, self.exercise)
 
     def again(self) -> Problems:
         """A slower machine, a clumsier program and other random numbers must not change the grade."""

@@ -9,9 +9,10 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from grader.api import Grader
-from grader.authoring import layout, lint, mutation, students_copy
+from grader.authoring import layout, lint, students_copy
 from grader.authoring.outcome import Outcome
 from grader.authoring.soundness import Proof
+from grader.authoring.tests_proof import TestsProof
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.model import Entry
@@ -109,13 +110,14 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
                 found.append(noted)
 
     note(lint.problems(source), "")
+    prover = TestsProof if source.task.module else Proof
     proofs: dict[str, Proof] = {}
     for number in range(source.versions):
         values = ""
         try:
             values = ", ".join(f"{name} = {value!r}" for name, value in source.values(number).items())
             if values not in proofs:
-                proof = proofs[values] = Proof(course, grader, source, source.version(number))
+                proof = proofs[values] = prover(course, grader, source, source.version(number))
                 note(proof.key(), values)
                 if not proof.kind.by_hand:
                     note(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
@@ -128,7 +130,7 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
     if all(problem.warning for problem in found):
         found += students_copy.refusals(source, grader)
     if all(problem.warning for problem in found) and not kinds.named(source.task.kind).by_hand:
-        outcome = mutation.measure(grader.marking.engine, source, next(iter(proofs.values())).exercise)
+        outcome = next(iter(proofs.values())).strength()
         # Last, because other random numbers need other processes.
         for values, proof in islice(proofs.items(), _PROVED_WHOLLY):
             note(proof.again(), values)

@@ -21,7 +21,7 @@ class Key:
     def __init__(self, warm: Warm, exercise: Exercise) -> None:
         self._exercise = exercise
         self._suite = Suite(warm, exercise, teachers_tests(exercise))
-        self._shown: dict[tuple[bytes, ...], bool] = {}
+        self._found: dict[tuple[bytes, ...], tuple[bool, bool]] = {}
 
     @cached_property
     def faults(self) -> list[Fault]:
@@ -48,11 +48,17 @@ class Key:
 
     def shows(self, fault: Fault) -> bool:
         """Whether the version loads, and the teacher's tests catch it."""
-        if (code := tuple(fault.files.values())) not in self._shown:
+        return all(self._tried(fault))
+
+    def loads(self, fault: Fault) -> bool:
+        return self._tried(fault)[0]
+
+    def _tried(self, fault: Fault) -> tuple[bool, bool]:
+        if (code := tuple(fault.files.values())) not in self._found:
             with _teachers():
                 run = self._suite.against(fault)
-                self._shown[code] = not run.unloadable and self._suite.catches(run)
-        return self._shown[code]
+                self._found[code] = not run.unloadable, self._suite.catches(run)
+        return self._found[code]
 
 
 def teachers_tests(exercise: Exercise) -> Files:
