@@ -1,4 +1,4 @@
-"""Proving one version of a `write_tests` exercise: the teacher's tests pass, and catch each fault that counts."""
+"""Proving a `write_tests` exercise: the teacher's tests pass, and catch each fault that counts."""
 
 from msgspec.structs import replace
 

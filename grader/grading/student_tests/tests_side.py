@@ -165,5 +165,5 @@ class _Reporter:
 
 
 def _frames(error: BaseException | None) -> traceback.StackSummary:
-    frames = traceback.walk_tb(error and error.__traceback__)
+    frames = traceback.walk_tb(getattr(error, "__traceback__", None))
     return traceback.StackSummary.extract(frames, lookup_lines=False)
