@@ -63,7 +63,7 @@ def test_each_kind_of_question_is_answered_in_place_and_is_still_there_on_coming
     order.get_by_role("button", name=f"Move up: {MSE_LINES[0]}").click()
     check(order, "Right.")
 
-    expect(page.get_by_role("banner")).to_contain_text("4 of 13 done")
+    expect(page.get_by_role("banner")).to_contain_text("4 of 14 done")
     page.get_by_role("banner").get_by_role("link").click()
     page.get_by_role("link", name="Go on with").click()
     expect(card(page, "courier_price")).to_be_in_viewport()
@@ -97,7 +97,7 @@ def test_a_quiz_gives_a_reason_after_each_answer_and_keeps_the_score(serve, visi
         question.locator(f'[value^="{letters}) "]').check()
         check(question, "Right.")
     expect(page.locator(".tally")).to_contain_text("Score: 7 of 7.")
-    expect(page.get_by_role("banner")).to_contain_text("1 of 13 done")
+    expect(page.get_by_role("banner")).to_contain_text("1 of 14 done")
 
 
 def test_a_quiz_may_mix_code_with_questions_of_several_blanks(serve, visit):
@@ -173,7 +173,7 @@ def test_each_save_brings_its_verdict(serve, visit):
 
     path.write_text(SOLUTION, "utf-8")
     expect(task.locator(".verdict")).to_contain_text("Passed. Score: 1 of 1.")
-    expect(page.get_by_role("banner")).to_contain_text("1 of 13 done")
+    expect(page.get_by_role("banner")).to_contain_text("1 of 14 done")
 
 
 def test_the_line_that_one_edit_would_mend_is_marked_after_the_verdict(serve, visit):

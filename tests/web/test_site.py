@@ -131,13 +131,13 @@ def test_answers_hints_and_progress_are_shared_with_the_terminal(serve):
 
     served.post("/exercises/predict_output/answer", answer="1.00")
     served.post("/exercises/courier_price/hint")
-    assert "1 of 13 done" in terminal().stdout
+    assert "1 of 14 done" in terminal().stdout
     assert terminal("predict_output", "--json").returncode == 0
     assert "zip(KG, EUR)" in terminal("hint", "courier_price").stdout
     terminal("fill_in", "--answer", "pow(error, 2)")
     page = served.get("/lessons/linear_regression").text
     assert 'value="pow(error, 2)"' in page
-    assert "2 of 13 done" in page
+    assert "2 of 14 done" in page
     assert "Hint 2" in page
 
 

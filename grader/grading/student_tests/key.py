@@ -1,7 +1,7 @@
 """The faults that count, and the proof by the teacher's own tests that each can be caught."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from grader.course.kinds.write_tests import is_module
@@ -21,6 +21,7 @@ class Key:
     def __init__(self, warm: Warm, exercise: Exercise) -> None:
         self._exercise = exercise
         self._suite = Suite(warm, exercise, teachers_tests(exercise))
+        self._starter = Suite(warm, exercise, {exercise.main: exercise.starter.get(exercise.main, b"")})
         self._found: dict[tuple[bytes, ...], tuple[bool, bool]] = {}
 
     @cached_property
@@ -32,9 +33,12 @@ class Key:
                 return faults.numbered(faults.mistaken(exercise))
             except GradeError as error:
                 raise Trouble("broken", str(error)) from None
-        if found := [mutant for mutant in faults.mutants(exercise) if self.shows(mutant)]:
-            return faults.numbered(found)
-        raise Trouble("broken", "The teacher's own tests catch no mutant, so there is nothing to earn.")
+        found = [mutant for mutant in faults.mutants(exercise) if self.shows(mutant)]
+        with suppress(Refusal):  # what the starter's example catches would be a gift
+            found = [each for each in found if not self._starter.catches(self._starter.against(each))]
+        if not found:
+            raise Trouble("broken", "No mutant is caught by the teacher's tests and not by the starter's.")
+        return faults.numbered(found)
 
     def prove(self, missed: list[Fault]) -> None:
         """A student loses a point only where the teacher's tests would earn it."""
