@@ -56,7 +56,7 @@ class Judge:
     def key(self, exercise: Exercise) -> Key:
         """A class shares few versions, so what the teacher's tests catch is worked out once for each."""
         files = (tuple(exercise.starter.items()), tuple(exercise.solution.items()))
-        known = (exercise.id, exercise.module, exercise.mistakes, exercise.limits, files)
+        known = (exercise.id, exercise.released, exercise.module, exercise.mistakes, exercise.limits, files)
         key = self._keys.get(known) or Key(self.warm, exercise)
         if len(self._keys) < _MOST_KEYS:
             self._keys[known] = key
