@@ -191,7 +191,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     @property
     def is_checked_openly(self) -> bool:
         """Whether it has a case or a check that students get."""
-        return bool(self.cases or self.visible_checks or self.module)
+        return bool(self.cases or self.visible_checks or any(each.visible for each in self.mistakes))
 
     @property
     def is_checked(self) -> bool:

@@ -28,7 +28,7 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
     by_hand = kinds.of(exercise).by_hand
     unproven = by_hand or (exercise.released and not exercise.is_checked_openly)
     fine = verdict.passed or all(seen.cause == "teacher" for seen in verdict.observations)
-    unchecked = unproven and verdict.passed and exercise.kind == "code"
+    unchecked = unproven and verdict.passed and (exercise.kind == "code" or bool(exercise.module))
     recorded = unproven and fine and not unchecked
     checks = tuple(_check(course, exercise, verdict, seen) for seen in verdict.observations)
     if unchecked:  # loading is not passing, so no output may count it as a check that passed

@@ -42,6 +42,7 @@ class Picked(Struct, frozen=True, kw_only=True):
 def asked_for(exercise: Exercise) -> set[str]:
     """The Python files that belong to the work, whether or not the graded file imports them."""
     names = (*exercise.starter, *exercise.solution, *exercise.new_modules)
+    names += ("conftest.py",) if exercise.module else ()
     return {name for name in names if name.endswith(".py")}
 
 

@@ -2,10 +2,12 @@
 
 from fractions import Fraction
 
+from grader.analysis import syntax
+from grader.course.files import text_of
 from grader.course.kinds.write_tests import has_module, module_files
 from grader.course.model import Exercise, Files
 from grader.grading import observations
-from grader.grading.engine import NothingToRun, verdict_of
+from grader.grading.engine import verdict_of
 from grader.grading.observations import Report, Row
 from grader.grading.student_tests.faults import Fault
 from grader.grading.student_tests.key import Key
@@ -23,9 +25,13 @@ class Judge:
         self._keys: dict[object, Key] = {}
 
     def run(self, exercise: Exercise, files: Files) -> Verdict:
-        if not has_module(exercise, module_files(exercise)):
-            raise NothingToRun(f"{exercise.id} has nothing to run here. It is checked after you hand it in.")
         suite, key = Suite(self.warm, exercise, files), self.key(exercise)
+        if not has_module(exercise, module_files(exercise)):  # the teacher has kept it out of the release
+            is_valid = syntax.compiles(text_of(suite.plan.files.get(exercise.main, b"")))
+            row = Row(
+                "the tests are valid Python", Fraction(1), None if is_valid else Observation(cause="load")
+            )
+            return verdict_of(exercise, suite.plan, Report([row], [], None), Report([], [], None))
         counted: list[Fault] = []
         missed: list[Fault] = []
         problem = None

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from types import ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from grader.sandbox.access_policy import AccessPolicy
@@ -53,6 +53,11 @@ class ModulePolicy(AccessPolicy):
             return name in _OF_MODULES or not (
                 name[:2] == "__" or name in self.hidden.get(target.__name__, ())
             )
+        if name in ("__func__", "__wrapped__"):
+            inner = getattr(target, name, None)
+            return type(inner) is FunctionType and self.is_teachers_file(inner.__code__.co_filename)
+        if issubclass(type(target), tuple) and name in getattr(type(target), "_fields", ()):
+            return name[:1] != "_"
         return name in _ALSO_READ or (name not in _DEFAULTS and super()._may_read(target, name))
 
     def _may_write(self, target: Any, name: str) -> bool:
