@@ -59,12 +59,11 @@ def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool 
             for module in _modules(exercise.starter, exercise.solution, beside | code):
                 wanted |= {canonicalize_name(name): Requirement(name) for name in providers.get(module, ())}
             left_out.update(plans.not_installed(exercise))
-    own = (each for each in map(Requirement, wheel.build().requires) if not each.marker)
-    for each in own:
-        wanted.pop(canonicalize_name(each.name), None)
+    for each in map(Requirement, wheel.build().requires):
+        wanted.pop(_name(each), None)
         if pinned:
-            wanted[canonicalize_name(each.name)] = each
-    wanted |= {canonicalize_name(each.name): each for each in _listed(course)}
+            wanted[_name(each)] = each
+    wanted |= {_name(each): each for each in _listed(course)}
     wanted.pop(wheel.NAME, None)
     named = []
     for name, each in sorted(wanted.items()):

@@ -1,10 +1,14 @@
 """The grader's own wheel, packed from the code that is running. It needs no build tool and no network."""
 
+import tomllib
 from base64 import urlsafe_b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import metadata
 from typing import NamedTuple
+
+from packaging.requirements import Requirement
 
 from grader.course.files import walk
 from grader.course.locate import PACKAGE
@@ -35,13 +39,12 @@ def build() -> Wheel:
     files = dict(sorted(files.items()))
     # pip skips a wheel whose version it has already, so other code must have another version.
     version = f"{installed.version.partition('+')[0]}+r{sha256(_record(files)).hexdigest()[:8]}"
-    requires = installed.requires or []
+    requires = _requires(installed)
     fields = [
         ("Metadata-Version", "2.1"),
         ("Name", NAME),
         ("Version", version),
         *((key, installed.metadata[key]) for key in ("Summary", "Requires-Python")),
-        *(("Provides-Extra", extra) for extra in installed.metadata.get_all("Provides-Extra", [])),
         *(("Requires-Dist", line) for line in requires),
     ]
     info = f"{NAME}-{version}.dist-info"
@@ -50,6 +53,15 @@ def build() -> Wheel:
     files[f"{info}/entry_points.txt"] = (installed.read_text("entry_points.txt") or "").encode()
     files[f"{info}/RECORD"] = _record(files) + f"{info}/RECORD,,\n".encode()
     return Wheel(f"{NAME}-{version}-py3-none-any.whl", zipped(files), requires)
+
+
+def _requires(installed: metadata.Distribution) -> list[str]:
+    """Without the extras'. An editable install's own list is as old as its last `pip install`."""
+    lines = installed.requires or []
+    with suppress(OSError, KeyError):
+        project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]
+        lines = project["dependencies"] if project["name"] == NAME else lines
+    return sorted(str(Requirement(line)) for line in lines if "extra ==" not in line)
 
 
 def _record(files: Files) -> bytes:

@@ -41,6 +41,8 @@ class Planned(Struct, frozen=True):
     """That of the latest attempt from which something was graded."""
     other_work: bool
     """It holds work for an exercise that is not being graded."""
+    arrivals: dict[str, Arrival] = {}
+    """By id, where each piece of work came at its own time."""
 
 
 class Planner:

@@ -12,6 +12,7 @@ from grader.api import Task, lost
 from grader.batch import aim, fingerprint, mismatch, out, pool, times, upload
 from grader.batch.entering import Entering
 from grader.batch.plan import Planner
+from grader.batch.pushes import PushPlanner
 from grader.batch.summary import Summary, class_troubles
 from grader.batch.term import Term
 from grader.batch.worker import Job
@@ -28,6 +29,7 @@ from grader.gradebook.scheme import Topic
 from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import plural
+from grader.submissions.download import Arrival
 from grader.submissions.names import is_starter
 
 
@@ -64,6 +66,7 @@ class _Found(NamedTuple):
     questions: dict[str, str]
     untouched: bool
     is_real: bool
+    arrival: Arrival
 
 
 def topics(course: Course, request: Request) -> tuple[dict[str, Topic], list[str]]:
@@ -120,18 +123,21 @@ class Batch:
         request, term, register = self._request, self._term, self.register
         planner = Planner(self._course, list(self.topics))
         libraries = () if request.regrade or not self.topics else self._runner.libraries()
+        pushed = any(handed.pushed for handed in register.handins)
+        plan = PushPlanner(term, planner, self.topics, register.lookup).plan if pushed else planner.plan
         for handed in register.handins:
             entry = register.entries[handed.student.id]
-            planned = planner.plan(handed)
+            planned = plan(handed)
             entry.claimed, entry.arrival = planned.claimed, planned.arrival
             entry.flags += planned.flags
             entry.other_work = planned.other_work
             for turn, (task, intake) in enumerate(planned.tasks):
                 entry.intakes[task.id], which = intake, (task.student, task.id)
                 untouched = _is_untouched(self._course, task)
-                is_real = not intake.trouble and not untouched
+                is_real = not intake.trouble and not untouched and (not pushed or task.id in planned.arrivals)
+                arrival = planned.arrivals.get(task.id, Arrival()) if pushed else planned.arrival
                 self._found[which] = _Found(
-                    fingerprint.of_work(task), fingerprint.of_questions(task), untouched, is_real
+                    fingerprint.of_work(task), fingerprint.of_questions(task), untouched, is_real, arrival
                 )
                 encoded = msgspec.msgpack.encode(task)
                 key = fingerprint.digest(
@@ -146,7 +152,7 @@ class Batch:
         real = {which for which, found in self._found.items() if found.is_real}
         if self.topics and not request.ids:
             self._leave_out_other_weeks(real)
-        elif self.topics:
+        elif self.topics and not pushed:
             mismatch.refuse(self._course, self.topics, register.entries, real)
         register.handins.clear()  # and with them the open zip
         register.flag_doubts(bool(planner.personal))
@@ -155,7 +161,7 @@ class Batch:
         for entry in register.entries.values():
             term.roster.enrol(entry.student)
         units = scheme.Scheme(self._course, self.topics).units
-        self._entering = Entering(term, units.values(), bool(request.ids))
+        self._entering = Entering(term, units.values(), bool(request.ids) or pushed)
         for id in (id for id, unit in units.items() if unit.due and id not in self._entering.past):
             register.note_groups(term.records.notes.groups.setdefault(id, {}))
         term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
@@ -222,7 +228,7 @@ class Batch:
         return Work(
             record=record,
             intake=entry.intakes[record.id],
-            arrival=entry.arrival,
+            arrival=found.arrival,
             participant=entry.participant,
             seen=self._term.now,
             digest=found.digest,

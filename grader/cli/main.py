@@ -28,6 +28,7 @@ COMMANDS = {
     "new": ("teachers", "KIND ID", "Start an exercise or a quiz."),
     "verify": ("teachers", "[ID...]", "Prove that the exercises are sound."),
     "release": ("teachers", "DIR", "Write the students' copy of the course."),
+    "collect": ("teachers", "ROSTER DIR", "Fetch a class's Git repositories."),
     "batch": ("teachers", "HANDINS", "Grade a class."),
     "mark": ("teachers", "OUT", "Mark by rubric, in the browser."),
 }

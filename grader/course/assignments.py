@@ -33,6 +33,11 @@ class LateRule(Struct, frozen=True):
             days += 1
         return days
 
+    def is_closed(self, time: datetime, due: datetime) -> bool:
+        """Whether work that comes at this time scores zero."""
+        days = self.days_late(time, due)
+        return (self.days is not None and days > self.days) or days * self.percent >= 100
+
     def __str__(self) -> str:
         grace = f" There are {self.grace_minutes} minutes of grace." if self.grace_minutes else ""
         each = f"Each started day late costs {self.percent:g}% of the points. " if self.percent else ""

@@ -72,9 +72,22 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
     if not time:
         return Lateness(said=deadline if decisions.due else "", doubt=doubt, untimed=bool(untimed))
     days = unit.late.days_late(time, due)
+    by = ""
+    if any(work.arrival.after for work in others):
+        earliest = [decisions.time if typed else None, *(w.arrival.after or w.arrival.time for w in others)]
+        first = max(
+            (each if each.tzinfo else each.replace(tzinfo=zone) for each in earliest if each),
+            key=datetime.timestamp,
+        )
+        by = "by "
+        if unit.late.days_late(first, due) != days:
+            wanted = (
+                f"It was first seen on {spoken(time)}, and nothing says on which day it was pushed. {remedy}"
+            )
+            return Lateness(days=None, wanted=wanted, said=deadline) if unit.late.costs else Lateness()
     if unit.late.costs and not decisions.due:
         doubt = _disagreement(works, time, due, days, bool(typed)) or doubt
-    said = f"Handed in {spoken(time)}, {plural(days, 'day') + ' late' if days else 'on time'}. {deadline}"
+    said = f"Handed in {by}{spoken(time)}, {plural(days, 'day') + ' late' if days else 'on time'}. {deadline}"
     return Lateness(late=bool(days), days=days, said=said, doubt=doubt, untimed=bool(untimed))
 
 

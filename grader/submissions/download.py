@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.errors import GradeError
-from grader.submissions import lms
+from grader.submissions import lms, repositories
 from grader.submissions.folder import Refused, is_document
 from grader.submissions.names import Ambiguous, is_answers, is_code, is_named_for, original, stem
 from grader.submissions.tree import Contents, Node, open_tree
@@ -46,6 +46,8 @@ class Arrival(Struct, frozen=True, kw_only=True):
     """By the LMS's own deadline for this student."""
     time: datetime | None = None
     """Without `tzinfo`, it is the time on the LMS's clock, whose zone the LMS does not give."""
+    after: datetime | None = None
+    """Where the exact time is not known: it came between this and `time`."""
     upload: int = 0
     """Canvas's number for the last of its files. It grows with time."""
     listed: bool = False
@@ -71,6 +73,8 @@ class Handin(Struct, frozen=True):
     problem: str = ""
     labels: tuple[lms.Label, ...] = ()
     """What the LMS called its files or folders."""
+    pushed: bool = False
+    """It is a Git repository, and each attempt is all of it as a push left it."""
 
     def open(self) -> list[Contents]:
         """The files of each attempt. Raises `Refused`, now or when they are read."""
@@ -98,6 +102,8 @@ def read(
     `skip` names what may lie among the hand-ins and is not one. `names` are those of the class, by id, as
     far as they are known. `prose` says that some of the work is written, so that documents are hand-ins.
     """
+    if (path / repositories.INDEX).is_file():
+        return Download(_collected(path), [])
     root = open_tree(path, frozenset(str(place.resolve()) for place in skip))
     nodes, passed_over = _class_level(root, [*ids, *other_ids], prose)
     if _is_one_students(nodes):
@@ -139,6 +145,18 @@ def read(
         for id in sorted(students, key=natural)
     ]
     return Download(handins, passed_over)
+
+
+def _collected(folder: Path) -> list[Handin]:
+    handins = []
+    for each in repositories.read_index(folder / repositories.INDEX):
+        files = repositories.Repository(folder / each.folder).files
+        pushes = () if each.problem else each.pushes
+        attempts = tuple(Attempt((files(p.commit),), Arrival(time=p.time, after=p.after)) for p in pushes)
+        handins.append(Handin(Student(id=each.student, name=each.name), attempts, each.problem, pushed=True))
+    if not handins:
+        raise GradeError(f"`grade collect` did not finish filling {folder}. Run it again.")
+    return handins
 
 
 def natural(text: str) -> tuple[str, str]:

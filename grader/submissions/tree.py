@@ -7,7 +7,7 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -28,6 +28,7 @@ from grader.submissions.names import Ambiguous
 LARGEST_ZIP = 100 * MEGABYTE  # of a student's own; the class's download may be any size
 MOST_ENTRIES = 100_000  # in a student's own zip, which may hold a whole virtual environment
 DEEPEST_ZIP = 3
+_DEEPEST = 50  # folders
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, RuntimeError)
 
 Read = Callable[[], bytes]
@@ -68,7 +69,7 @@ def own_zip(path: Path) -> Node:
     return Node(path.name, read=path.read_bytes, scan=partial(_zip_on_disk, os.fspath(path), path.name))
 
 
-def _clean(name: str) -> str:
+def clean(name: str) -> str:
     """One spelling for accents, whichever system wrote them, and nothing that UTF-8 cannot hold."""
     valid = re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
     return unicodedata.normalize("NFC", valid)
@@ -83,12 +84,12 @@ def _on_disk(folder: str, skip: frozenset[str]) -> list[Node]:
         with os.scandir(folder) as entries:
             return [_disk_node(entry, skip) for entry in entries if entry.path not in skip]
     except OSError as error:
-        name = _clean(os.path.basename(folder))
+        name = clean(os.path.basename(folder))
         raise Refused(f"The folder {name} cannot be read: {error.strerror}.") from error
 
 
 def _disk_node(entry: os.DirEntry[str], skip: frozenset[str]) -> Node:
-    name = _clean(entry.name)
+    name = clean(entry.name)
     if entry.is_dir(follow_symlinks=False):
         return Node(name, scan=partial(_on_disk, entry.path, skip))
     is_zip = _is_zip(name) and entry.is_file(follow_symlinks=False)
@@ -122,27 +123,34 @@ def _in_zip(source: str | io.BytesIO, name: str) -> list[Node]:
         archive = zipfile.ZipFile(source)
     except _DAMAGE as error:
         raise Refused(f"{name} is not a zip that can be read ({error}).") from error
-    folders: dict[tuple[str, ...], list[Node]] = {(): []}
+    return nested(_members(archive))
 
-    def folder(parts: tuple[str, ...]) -> list[Node]:
+
+def nested(entries: Iterable[tuple[tuple[str, ...], Node | None]]) -> list[Node]:
+    """The top level of a tree. Each entry is the path of a folder, and a file in it if there is one."""
+    folders: dict[tuple[str, ...], list[Node]] = {(): []}
+    for parts, node in entries:
+        parts = parts[:_DEEPEST]
         for end in range(1, len(parts) + 1):
             if parts[:end] not in folders:
                 inside = folders[parts[:end]] = []
                 folders[parts[: end - 1]].append(Node(parts[end - 1], scan=inside.copy))
-        return folders[parts]
+        if node and (node.escapes or len(parts) < _DEEPEST):
+            folders[parts].append(node)
+    return folders[()]
 
+
+def _members(archive: zipfile.ZipFile) -> Iterator[tuple[tuple[str, ...], Node | None]]:
     for member in archive.infolist():
         path = _member_name(member)
         parts = tuple(part for part in path.split("/") if part not in ("", "."))
         absolute = re.match(r"/|[A-Za-z]:/", path)
         if parts and (absolute or ".." in parts):
-            inside = () if absolute else parts[: parts.index("..")]
-            folder(inside[:50]).append(Node(path, read=bytes, escapes=True))
+            yield () if absolute else parts[: parts.index("..")], Node(path, read=bytes, escapes=True)
         elif path.endswith("/"):
-            folder(parts[:50])
-        elif 0 < len(parts) <= 50:
-            folder(parts[:-1]).append(_zip_node(archive, member, parts[-1]))
-    return folders[()]
+            yield parts, None
+        elif parts:
+            yield parts[:-1], _zip_node(archive, member, parts[-1])
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:
@@ -151,7 +159,7 @@ def _member_name(member: zipfile.ZipInfo) -> str:
         # macOS and Canvas write UTF-8 without the flag that says so, and zipfile then assumes cp437.
         with suppress(UnicodeError):
             name = name.encode("cp437").decode("utf-8")
-    return _clean(name).replace("\\", "/")
+    return clean(name).replace("\\", "/")
 
 
 def _zip_node(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Node:

@@ -12,8 +12,8 @@ from grader.course import kinds, needed
 from grader.course.model import Exercise
 from grader.errors import GradeError
 from grader.submissions import answers, handin
-from grader.submissions.folder import Folder, Refused
-from grader.submissions.names import is_code, outside_courses, ranked
+from grader.submissions.folder import Folder, Refused, is_document
+from grader.submissions.names import holds, is_code, outside_courses, plain, ranked
 from grader.submissions.packing import zipped
 from grader.workspace import files
 from grader.workspace.workspace import Workspace
@@ -51,8 +51,12 @@ def pack(workspace: Workspace, ids: Sequence[str]) -> Packed:
     if name := handin.answers_file(folder):
         packed.files |= _answers(folder[name], asked)
     packed.files = dict(sorted(packed.files.items()))
-    packed.left_out = [name for name in folder if is_code(name) and name not in used]
+    packed.left_out = [name for name in folder if _looks_like_work(name, ids) and name not in used]
     return packed
+
+
+def _looks_like_work(name: str, ids: Sequence[str]) -> bool:
+    return is_code(name) or (is_document(name) and any(holds(name, plain(id)) for id in ids))
 
 
 def write(path: Path, packed: Packed) -> None:

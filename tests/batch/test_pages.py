@@ -51,5 +51,6 @@ def test_the_workflows_grading_step_works(room):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_the_workflow_passes_actionlint():
-    subprocess.run(["actionlint", "-"], input=blocks("ci.md", "yaml")[0], text=True, check=True)
+def test_the_workflows_pass_actionlint():
+    for workflow in blocks("ci.md", "yaml"):
+        subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
