@@ -8,7 +8,7 @@ from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
 from grader.diagnosis.errors import needs_window
-from grader.grading.verdict import Verdict
+from grader.grading.verdict import Observation, Verdict
 from grader.report.describe import describe
 
 MOST_FAILURES = 10
@@ -52,7 +52,7 @@ def explain(
         rows = [
             f"{row.side}: {row.before}{row.marked}{row.after}" for row in check.diff if row.side != "same"
         ]
-        detail = (*check.message.splitlines(), *rows[:6], *_about_input(source, n))
+        detail = (*check.message.splitlines(), *rows[:6], *_about_input(source, n, seen))
         frame = seen.raised.frames[-1] if seen.raised and seen.raised.frames else None
         if seen.raised and needs_window(seen.raised):
             detail = (NO_WINDOW,)
@@ -65,8 +65,10 @@ def explain(
             yield at_check(n, message).with_detail(*detail)
 
 
-def _about_input(source: Source, n: int) -> list[str]:
-    """Two ways of writing several lines of input that YAML reads as one."""
+def _about_input(source: Source, n: int, seen: Observation) -> list[str]:
+    """A dialogue that stops too soon, and two ways to write several lines that YAML reads as one."""
+    if seen.conversation and seen.cause == "input":
+        return ["If it should ask there, end the dialogue with `asks: true`, or press Ctrl-D: `eof: true`."]
     _, node = source.document.find((*source.place, "cases", n, "stdin"))
     if node and (node.style == ">" or (node.style != "|" and "\\n" in node.text)):
         return ["This `stdin` is one line. For several, use a block: `stdin: |`, then the lines, indented."]

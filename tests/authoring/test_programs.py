@@ -55,6 +55,15 @@ def test_the_manuals_examples_are_sound_and_show_what_it_says(tmp_path):
     assert [row["marked"] for row in check["diff"] if row["side"] == "expected"] == ["cake,6"]
 
 
+def test_verify_tells_how_to_end_a_dialogue_and_a_student_how_to_end_the_input(tmp_path):
+    text = "title: S\nsolution: input(); input()\ncases: [dialogue: [type: a], dialogue: [type: a, eof: on]]"
+    write(tmp_path, {"exercises/sum/exercise.yaml": text})
+    said = grade("verify", cwd=tmp_path).stdout
+    assert "by then it should have ended.\n" in said
+    assert "end the dialogue with `asks: true`" in said
+    assert "does not deal with the end of the input (Ctrl-D) on line 1." in said
+
+
 @pytest.mark.parametrize(
     ("case", "line", "said"),
     [
