@@ -70,7 +70,7 @@ def _work(course: Course, work: Work, mark: Mark, shared: dict[str, bytes]) -> d
 
     result, pieces = work.record.shown(True), work.record.listings(True)
     comments = mark.line_comments
-    if asked := questions(course, result, pieces, "Their", comments):
+    if asked := questions(course, result, pieces, "Their"):
         return {"verdicts": [keep(lean(each)) for each in asked]}
     verdicts = [html.outcome(course, result), html.figures(course, result)]
     return {

@@ -52,7 +52,7 @@ def _shown(course: Course, work: Work | None, mark: Mark) -> Shown:
     if work:
         result, intake = outputs.result(work, mark, work.reveal), work.intake
         pieces, comments = work.record.listings(work.reveal), mark.line_comments
-        asked = questions(course, work.record.shown(work.reveal), pieces, "Your", comments)
+        asked = questions(course, work.record.shown(work.reveal), pieces, "Your")
         shown |= {
             "result": result,
             "outcome": html.outcome(course, work.record.shown(work.reveal)),

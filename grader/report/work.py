@@ -4,6 +4,8 @@ The class report, the feedback pages and the marking site all draw it here, with
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from markupsafe import Markup
@@ -16,7 +18,7 @@ from grader.course.files import text_of
 from grader.course.model import Files
 from grader.course.notebook import as_saved
 from grader.report import saved, text
-from grader.report.result import Diagnosis, Result
+from grader.report.result import Check, Diagnosis, Result
 from grader.report.saved import Output
 from grader.report.templating import render
 
@@ -104,36 +106,17 @@ def _fitted(pieces: Iterable[Code], room: int) -> Iterator[Code]:
 
 
 def view(
-    course: Course, pieces: Sequence[Code], comments: Sequence[LineComment] = (), colour: bool = True
+    course: Course,
+    pieces: Sequence[Code],
+    comments: Sequence[LineComment] = (),
+    colour: bool = True,
+    whose: str = "The",
 ) -> Markup:
     """The pieces, with each comment under its line. It needs work.css, and no script.
 
-    A comment whose line is not there comes at the end. Colouring takes longer than all the rest.
+    A comment whose line is not there comes at the end. Colouring takes longer than all the rest. `whose` is
+    the word before "answer".
     """
-    return _draw(course, pieces, comments, colour)
-
-
-def questions(
-    course: Course, result: Result, pieces: Sequence[Code], whose: str, comments: Sequence[LineComment] = ()
-) -> list[Markup]:
-    """Each question with the work on it and its verdict. Nothing, where the work is not on questions."""
-    starts = [n for n, piece in enumerate(pieces) if piece.form == "question"]
-    drawn = []
-    for n, (start, end) in enumerate(zip(starts, [*starts[1:], len(pieces)], strict=False)):
-        own = list(pieces[start:end])
-        if result.kind != "quiz":  # the page already has its title
-            own[0] = replace(own[0], name="")
-        is_simple = result.kind == "quiz" or (len(result.checks) == 1 and not result.diagnosis)
-        check = result.checks[n] if is_simple else None
-        said = [comment for comment in comments if any(piece.name == comment.piece for piece in own)]
-        work = _draw(course, own, said, False, whose)
-        drawn.append(Markup(render(course, "html/question.html", work=work, check=check, result=result)))
-    return drawn
-
-
-def _draw(
-    course: Course, pieces: Sequence[Code], comments: Sequence[LineComment], colour: bool, whose: str = "The"
-) -> Markup:
     from grader.report import highlight, markdown  # `grade ID` has no need of them
 
     counts = {piece.name: piece.text.count("\n") + 1 for piece in pieces}
@@ -151,3 +134,26 @@ def _draw(
         lines = highlight.lines(piece.text) if is_coloured else piece.text.split("\n")
         shown.append((piece, blocks, lines, placed.pop(piece.name, {})))
     return Markup(render(course, "html/work.html", pieces=shown, strays=strays, whose=whose))
+
+
+def questions(course: Course, result: Result, pieces: Sequence[Code], whose: str) -> list[Markup]:
+    """Each question with the work on it and its verdict. Nothing, where the work is not on questions."""
+    starts = [n for n, piece in enumerate(pieces) if piece.form == "question"]
+    if result.kind == "quiz":
+        spans = enumerate(pairwise([*starts, len(pieces)]))
+        return [_question(course, tuple(pieces[a:b]), whose, result.checks[n], None) for n, (a, b) in spans]
+    if not starts:
+        return []
+    own = (replace(pieces[0], name=""), *pieces[1:])  # the page already has its title
+    if len(result.checks) == 1 and not result.diagnosis:
+        return [_question(course, own, whose, result.checks[0], None)]
+    return [_question(course, own, whose, None, replace(result, student="", figures=()))]
+
+
+@lru_cache(maxsize=512)
+def _question(
+    course: Course, pieces: tuple[Code, ...], whose: str, check: Check | None, result: Result | None
+) -> Markup:
+    """Much of a class gives the same few answers, so those are drawn once."""
+    work = view(course, pieces, colour=False, whose=whose)
+    return Markup(render(course, "html/question.html", work=work, check=check, result=result))

@@ -249,3 +249,21 @@ def test_a_released_copy_records_answers_and_grades_the_visible_cases(serve, vis
     check(question, "Recorded. It is marked after you hand in.")
     expect(question).not_to_contain_text("warehouse")
     expect(page.locator(".tally")).to_contain_text("1 of 7 answers recorded")
+
+
+# Written answers
+
+
+def test_a_written_answer_is_shown_as_markers_will_see_it_and_gets_no_score(serve, visit):
+    spec = "title: Explain\nkind: written\nprompt: Why?\nrubric: [{id: why, text: Says why, points: 2}]"
+    served = serve({"exercises/essay/exercise.yaml": spec})
+    page = visit(served, "/exercises/essay")
+    essay = card(page, "essay")
+    expect(essay).to_contain_text("Says why (2 points)")
+    essay.get_by_role("button", name="Create the file").click()
+    expect(essay).to_contain_text("Waiting for your first save")
+    write(served.folder, {"essay.md": f"Because of **outliers**. {MARKUP}"})
+    expect(essay.locator(".prose strong")).to_have_text("outliers")
+    expect(essay.locator(".standing")).to_have_text("Recorded")
+    assert not re.search(r"Passed|Score|0 points", essay.inner_text())
+    assert page.locator("#injected").count() == 0

@@ -105,7 +105,7 @@ document.addEventListener("click", async ({ target }) => {
 
 // Code: feedback at each save
 
-const watched = all('.card[data-kind="code"]');
+const watched = all('.card:has([data-part="file"])');
 const stamp = (card) => card.querySelector("[data-stamp]").dataset.stamp;
 
 async function refresh(card, options) {
