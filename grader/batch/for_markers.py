@@ -26,7 +26,8 @@ def describe(student: str, graded: Graded, pieces: Sequence[Code]) -> ForMarkers
         alike = _digest(shared, prose, likeness.form(cells, modules))
     is_prose = exercise.main.endswith(".md")
     model = text_of(exercise.solution.get(exercise.main, b"")) if is_prose else ""
-    return ForMarkers(task=safe(exercise.prompt), model=safe(model), same=same, alike=alike)
+    saved = _digest([each.outputs for each in pieces if each.outputs])[:4] * bool(graded.submission.notebook)
+    return ForMarkers(saved=saved, task=safe(exercise.prompt), model=safe(model), same=same, alike=alike)
 
 
 def _digest(*values: object) -> str:

@@ -46,6 +46,8 @@ class ForMarkers(Struct, frozen=True, kw_only=True):
     """In this student's version, as Markdown."""
     model: str
     """The teacher's own written answer."""
+    saved: str = ""
+    """A digest of a notebook's saved outputs and pictures, which the work's own digest leaves out."""
     same: str
     """Work that shares this digest shows a marker the very same things."""
     alike: str

@@ -55,11 +55,15 @@ class Given(Struct, frozen=True, gc=False):
 
 
 def given(item: RubricItem, rows: Sequence[RubricMark], stamps: Collection[str] | None) -> Given:
-    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's do."""
+    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's do.
+
+    The settler's mark of older work is not dropped: where it differs from a new mark, they are asked again.
+    """
     every = [(r, exact_sum([r.points.of(item.points)])) for r in rows if r.item == item.id and r.points]
     fresh = [(row, points) for row, points in every if is_fresh(row, stamps)]
     settled = {points for row, points in fresh or every if row.settles}
-    marks = {(row.marker, points): None for row, points in fresh or every if not settled or points in settled}
+    pool = (fresh or every) + [(row, points) for row, points in every if row.settles]
+    marks = {(row.marker, points): None for row, points in pool if not settled or points in settled}
     counted = {points for _, points in marks}
     overruled = frozenset(row.marker for row, points in every if points not in counted)
     return Given(tuple(marks), bool(every) and not fresh, overruled)

@@ -81,9 +81,13 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def stamps(self) -> tuple[str, ...]:
-        """What a mark of this work has for its stamp. Work that was taken over got its digest later."""
+        """What a mark of this work can have for its stamp. A new one gets the first.
+
+        Work that was taken over got its digest later.
+        """
+        own, shown = stamp(self.digest), self.record.for_markers
         is_first = all(each.digest for each in self.replaced)
-        return (stamp(self.digest), "", *[stamp("")] * is_first)
+        return (own + (shown.saved if shown else ""), own, "", *[stamp("")] * is_first)
 
     def as_replaced(self) -> Replaced:
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)

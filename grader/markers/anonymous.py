@@ -13,6 +13,7 @@ from grader.submissions.download import Student
 T = TypeVar("T")
 
 _HIDDEN = "[name]"
+_FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{1,300}\.[A-Za-z]\w{1,4}\b")
 _PROSE = re.compile(r'''#.*|"""(?s:.*?)"""''')
 
 
@@ -24,7 +25,10 @@ class Blind:
         student = student or Student(id="")
         words = re.findall(r"[^\W\d_]+", student.name) or re.findall(r"[^\W\d_]{2,}", student.id)
         orders = [words, words[1:] + words[:1], words[-1:] + words[:-1], words[:1] + words[-1:]]
-        whole = [r"(?:[^\w\n]|_){0,3}".join(order) for order in orders if words[1:]]
+        if len(words) == 1 and len(joined := words[0]) > 7:  # Canvas's files say `lovelaceada`
+            cuts = [[joined[:n], joined[n:]] for n in range(2, len(joined) - 1)] if student.name else []
+            orders = [*cuts, *(cut[::-1] for cut in cuts)]
+        whole = [r"(?:[^\w\n]|_){0,3}".join(order) for order in orders if order[1:]]
         whole += [re.escape(student.email)] * bool(student.email)
         ids = [re.escape(id) for id in (student.id, *student.also) if id[2:]]
         self._whole, self._ids = _hider(whole), _hider(whole + ids)
@@ -32,11 +36,10 @@ class Blind:
 
     def value(self, value: T) -> T:
         """Every text within a value, such as a result."""
-        return _each_text(value, self._whole)  # type: ignore[no-any-return]
+        return _each_text(value, self._message)  # type: ignore[no-any-return]
 
-    def name(self, text: str) -> str:
-        """Of a file."""
-        return self._words(text)
+    def _message(self, text: str) -> str:
+        return self._whole(_FILE.sub(lambda found: self._words(found[0]), text))
 
     def pieces(self, pieces: Sequence[Code]) -> list[Code]:
         """No line moves."""
@@ -47,10 +50,10 @@ class Blind:
             text = self._whole(_PROSE.sub(lambda found: self._ids(found[0]), piece.text))
         else:
             text = self._ids(piece.text)
-        outputs = tuple(replace(each, text=self._whole(each.text)) for each in piece.outputs)
+        outputs = tuple(replace(each, text=self._message(each.text)) for each in piece.outputs)
         is_theirs = "." in piece.name and not is_first  # the graded file has the exercise's name
         return replace(
-            piece, name=self.name(piece.name) if is_theirs else piece.name, text=text, outputs=outputs
+            piece, name=self._words(piece.name) if is_theirs else piece.name, text=text, outputs=outputs
         )
 
 

@@ -118,6 +118,15 @@ def test_a_key_that_is_held_down_marks_once(room, start, enter):
     assert room.marks() == {"deirdre": "1"}
 
 
+@pytest.mark.parametrize(("keys", "delay"), [("1.2", 0), ("1,2", 300), ("p1.2", 0)])
+def test_a_decimal_number_goes_to_one_piece_of_work(room, start, enter, keys, delay):
+    page = enter(start(), at("deirdre"))
+    page.keyboard.type(keys, delay=delay)
+    expect(page.locator("#points")).to_have_value(keys.removeprefix("p"))
+    press(page, "Enter")
+    assert room.marks() == {"deirdre": "1.2"}
+
+
 def test_a_notebook_is_shown_with_its_text_and_outputs_and_stays_inert(room, start, enter):
     page = enter(start(), at("fenella", "why", "lab"))
     press(page, "j", "c")

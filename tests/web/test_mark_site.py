@@ -7,10 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from marking_support import BUILT_IN, COURSE, HANDINS, HEADER, LOOP, RENAMED, Class, words
+from marking_support import BUILT_IN, COURSE, HANDINS, HEADER, LAB, LOOP, RENAMED, Class, words
 from support import grade, write
 
+from grader.markers.anonymous import Blind
 from grader.markers.classwork import short_digest
+from grader.report.work import Code
+from grader.submissions.download import Student
 from grader.web.mark import app
 
 
@@ -272,3 +275,29 @@ def test_the_command_names_what_is_wrong_and_leaves_an_exercise_its_name(room, t
     write(tmp_path, {"old/exercises/mark/exercise.yaml": spec, "mark.py": "x = 1\n"})
     assert grade("mark", "--course", "old", cwd=tmp_path).returncode == 0
     assert "--as ann" in grade("mark", room.out, "--as", "", cwd=tmp_path / "old").stderr
+
+
+def test_other_saved_outputs_are_raised_and_a_regrade_is_not(room, ann):
+    ann.give("5", "fenella", "why", "", "lab")
+    assert "since it was marked" not in room.batch({"fenella/lab.ipynb": LAB}, "lab", "--regrade")
+    assert "since it was marked" in room.batch({"fenella/lab.ipynb": LAB.replace(b"a table", b"42")}, "lab")
+
+
+def test_the_teacher_is_asked_again_where_a_new_mark_differs_from_their_old_one(room, ann):
+    ann.give("3", "deirdre", "method", "settle=1")
+    room.batch({"deirdre/total.py": f"#\n{BUILT_IN}"}, "total")
+    assert "final gave 3, so the teacher must settle it" in ann.give("1", "deirdre")["said"]
+
+
+def test_typed_numbers_are_named_when_their_items_points_change(room):
+    write(room.out, {"marks/kim.csv": HEADER + "deirdre,total,method,3,\n"})
+    spec = COURSE["exercises/total/exercise.yaml"]
+    write(room.root / "course", {"exercises/total/exercise.yaml": spec.replace("points: 3", "points: 6")})
+    assert "method was worth 3 and is now worth 6" in room.batch()
+
+
+@pytest.mark.parametrize("name", ["Max Lovelace", "Lovelace, Max", "lovelacemax"])
+def test_a_name_is_taken_out_of_the_work_and_the_code_is_left(name):
+    code = "# Max Lovelace, 1815\nx = max(1815, 2)"
+    pieces = Blind(Student(id="1815", name=name)).pieces([Code("a.py", code), Code("util_1815.py", "")])
+    assert (pieces[0].text, pieces[1].name) == ("# [name], [name]\nx = max(1815, 2)", "util_[name].py")

@@ -103,7 +103,7 @@ def work(id: str, item: str, handle: str) -> str:
         stack=stack,
         status=status(stack.given),
         twin=queue.twin(entry),
-        alike=own.queue(id, item, view.but(group="alike")).stack(entry).entries,
+        alike=len(own.queue(id, item, view.but(group="alike")).stack(entry).entries),
         others=[own.queue(id, each.id, view) for each in topic.rubric],
         pieces=shared.view(NO_COURSE, pieces, on_lines),
         is_own=any(mark.points for mark in own_file.marks((entry.student.id, id, item))),

@@ -6,6 +6,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const here = () => location.pathname + location.search;
 const undos = () => JSON.parse(sessionStorage.getItem("undo") ?? "[]");
 let busy = false;
+let typed = null; // the digit that has just given a mark, in case a decimal point follows
 let line = null; // the line that a comment will be about
 
 function say(text, bad = false) {
@@ -19,7 +20,7 @@ async function alone(task) {
   busy = true;
   document.body.setAttribute("aria-busy", "true");
   try {
-    await task();
+    return await task();
   } catch (error) {
     say(error instanceof TypeError ? "The site does not answer. Start grade mark again." : error.message, true);
   } finally {
@@ -78,10 +79,12 @@ function act(fields) {
       if (error.status === 409) await show(from);
       throw error;
     });
+    const last = { ticket: done.ticket, from, draft: takesDraft && [draftKey(), localStorage.getItem(draftKey())] };
+    sessionStorage.setItem("undo", JSON.stringify([...undos(), last].slice(-500)));
     if (takesDraft) localStorage.removeItem(draftKey());
     if (takesDraft) line = null;
-    if (done.ticket) sessionStorage.setItem("undo", JSON.stringify([...undos(), { ...done, from }].slice(-500)));
     await show(done.url).finally(() => say(done.said));
+    return true;
   });
 }
 
@@ -95,7 +98,9 @@ function undo() {
       throw error;
     });
     drop();
+    if (last.draft?.[1]) localStorage.setItem(...last.draft);
     await show(last.from).finally(() => say(done.said));
+    return true;
   });
 }
 
@@ -145,6 +150,19 @@ function typePoints(start) {
   $("#points").value = start;
 }
 
+// Typing 1.5 must not give 1 to this work and 5 to the next. The 1 is undone, and the number goes in the box.
+function continuesNumber(key) {
+  if (typed?.isDecimal) typed.text += /^\d$/.test(key) ? key : "";
+  else if (/^[.,]$/.test(key) && performance.now() - typed?.time < 2000) {
+    Object.assign(typed, { isDecimal: true, text: typed.text + key });
+    typed.saved.then(async (isSaved) => {
+      if (isSaved && (await undo())) typePoints(typed.text);
+      typed = null;
+    });
+  } else return (typed = null);
+  return true;
+}
+
 function onKeyInComment(event) {
   const { key, target } = event;
   const atEnd = target.id !== "comment" || target.selectionStart === target.value.length;
@@ -158,6 +176,7 @@ function onKeyInComment(event) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (continuesNumber(key)) return event.preventDefault();
   if (key === "Escape") {
     if (target === $("main") && line) choose(null);
     return $("main").focus({ preventScroll: true });
@@ -168,7 +187,9 @@ document.addEventListener("keydown", (event) => {
   const control = all("[data-key]").find((each) => each.dataset.key.split(" ").includes(key));
   if ($("#panel") && (key === "j" || key === "k")) moveLine(key === "j" ? 1 : -1);
   else if (event.repeat && !key.startsWith("Arrow")) return; // a key that is held down marks once
-  else if (control) control.click();
+  else if (control?.dataset.points === key && !busy) {
+    typed = { text: key, time: performance.now(), saved: act({ does: "mark", points: key }) };
+  } else if (control) control.click();
   else if ($("#panel") && /^[\d.,]$/.test(key) && !busy) typePoints(key);
   else return;
   event.preventDefault();
@@ -178,7 +199,7 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   const [link, button, row] = ["a[href]", "button[data-does]", "#work [data-line]"].map((s) => target.closest(s));
   if (target.closest("#undo")) undo();
-  else if (button) act(Object.fromEntries(Object.entries(button.dataset).filter(([name]) => name !== "key")));
+  else if (button) act({ ...button.dataset });
   else if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
     event.preventDefault();
     alone(() => show(link.href).then(() => say("")));
