@@ -99,9 +99,12 @@ def main():
             times["Undo"][size].append(press(page, "u"))
     print(f"Median milliseconds. The target for showing the next work is a ratio of {TARGET}.")
     print(f"{'':40}{sizes[0]:>8}{sizes[1]:>8}{'ratio':>8}")
+    missed = False
     for name, by_size in times.items():
         small, large = (statistics.median(by_size[size]) for size in sizes)
         print(f"{name:40}{small:8.1f}{large:8.1f}{large / small:8.2f}")
+        missed |= "next work" in name and large > TARGET * small
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

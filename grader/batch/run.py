@@ -267,8 +267,7 @@ class Batch:
             path = publisher.write_sheet(path, filled.content)
             summary.remarks.append(" ".join([f"Upload {path}.", *filled.said]))
         publisher.write([*self._unloadable, *troubles])
-        if self.topics:
-            summary.remarks += upload.write_feedback(term, publisher, self.register, units)
+        summary.remarks += upload.write_feedback(term, publisher, self.register, units)
         if publisher.pages_changed:
             summary.remarks += upload.outdated(term, self.register)
         summary.troubles += troubles

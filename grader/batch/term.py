@@ -96,9 +96,9 @@ class Term:
             for item in (item for item in topic.rubric if (id, item.id) in plain):
                 if (old := worth.get((id, item.id), item.points)) != item.points:
                     yield (
-                        f"{id}: {item.id} was worth {old:g} and is now worth {item.points:g}. Marks that were "
-                        f"typed as plain numbers stay as they are. To scale them, give their rows {old:g} in "
-                        "a column named item_points."
+                        f"{id}: {item.id} was worth {old:g} and is now worth {item.points:g}. Marks that "
+                        f"were typed as plain numbers stay as they are. To scale them, write {old:g} in "
+                        "their rows, in a column named item_points."
                     )
 
     @property

@@ -9,6 +9,7 @@ from grader.batch.publish import Publisher
 from grader.batch.term import Term
 from grader.gradebook import feedback_zip, filling
 from grader.gradebook.marks import Total, add_up
+from grader.gradebook.records import Mailing
 from grader.gradebook.register import Register
 from grader.gradebook.score import Score
 from grader.gradebook.standing import Standing
@@ -90,23 +91,31 @@ def _mark(
     yield id, mark
 
 
-def write_feedback(term: Term, publisher: Publisher, register: Register, units: Collection[str]) -> list[str]:
-    """Returns what there is to say about it."""
-    path = term.folder / feedback_zip.NAME
-    if not feedback_zip.wanted(register):
-        path.unlink(missing_ok=True)
+def write_feedback(term: Term, publisher: Publisher, register: Register, units: Sequence[str]) -> list[str]:
+    """For this run's download, or with no hand-ins for all the downloads of the last one's units.
+
+    Returns what there is to say about it.
+    """
+    path, notes, standings = term.folder / feedback_zip.NAME, term.records.notes, publisher.standings
+    last = notes.mailing or Mailing({}, [])
+    kept = {id: each for id, each in last.addressees.items() if id in standings}
+    if not register.entries and not publisher.pages_changed and kept == last.addressees:
         return []
+    sent = feedback_zip.addressees(register) if register.entries else kept
+    units = [id for id in (units if register.entries else last.units) if id in term.scheme.units]
+    notes.mailing = Mailing(kept | sent if units == last.units else sent, units)
+    term.records.commit()
+    readers = {standings[id].person.student: each for id, each in sent.items()}
+    if not readers or not units:
+        is_lost = path.exists() and not register.entries
+        path.unlink(missing_ok=True)
+        return [f"{path} was out of date, and was removed. Grade the download again for a new one."] * is_lost
     with out.replacing(path) as file:
-        return feedback_zip.write(
-            file, register, lambda entry: publisher.page(publisher.standings[entry.student.id], units)
-        )
+        said = feedback_zip.write(file, readers, lambda student: publisher.page(standings[student.id], units))
+    return [f"{path} was made again, for {', '.join(units)}."] * (not register.entries) + said
 
 
 def outdated(term: Term, register: Register) -> Iterator[str]:
     """Call this when marks have changed. What an earlier run made for the LMS must not pass for new."""
-    feedback, filled = term.folder / feedback_zip.NAME, term.folder / SHEET
-    if not register.entries and feedback.exists():
-        feedback.unlink()
-        yield f"{feedback} was out of date, and was removed. Grade the download again for a new one."
-    if not register.book and filled.exists():
+    if not register.book and (filled := term.folder / SHEET).exists():
         yield f"{filled} is from an earlier run. Add --gradebook for one with the present marks."

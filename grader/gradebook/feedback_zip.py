@@ -5,15 +5,17 @@ import json
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from markupsafe import escape
 
+from grader.gradebook.records import Addressee
 from grader.gradebook.register import Entry, Register
 from grader.report.page_text import PageText
 from grader.report.text import plural
+from grader.submissions.download import Student
 from grader.submissions.lms import Label
 
 NAME = "feedback.zip"
@@ -25,27 +27,32 @@ _HOW = {
 }
 
 
-def wanted(register: Register) -> bool:
-    return any(label.lms in _HOW for entry in register.entries.values() for label in entry.labels)
+def addressees(register: Register) -> dict[str, Addressee]:
+    """By student. Nobody, unless the hand-ins came from an LMS that takes such a zip."""
+    if not any(label.lms in _HOW for entry in register.entries.values() for label in entry.labels):
+        return {}
+    return {id: Addressee(entry.group, _label(entry)) for id, entry in register.entries.items()}
 
 
-def write(file: BinaryIO, register: Register, pages: Callable[[Entry], bytes]) -> list[str]:
+def write(
+    file: BinaryIO, readers: Mapping[Student, Addressee], pages: Callable[[Student], bytes]
+) -> list[str]:
     """Write the zip, and say how to upload it and who is left out. `pages` gives a student's HTML page."""
-    places: dict[object, list[tuple[Entry, Label]]] = defaultdict(list)
+    places: dict[object, list[tuple[Student, Label]]] = defaultdict(list)
     left_out: dict[str, list[str]] = defaultdict(list)
-    for entry in register.entries.values():
-        if label := _label(entry):
+    for student, addressee in readers.items():
+        if label := addressee.label:
             # The LMS gives what is sent to one member of a group to all of them.
-            places[label.student, label.upload or label.entry].append((entry, label))
+            places[label.student, label.upload or label.entry].append((student, label))
         else:
-            left_out["the LMS has no place for it"].append(entry.student.who)
+            left_out["the LMS has no place for it"].append(student.who)
     sent: dict[str, int] = defaultdict(int)
     with zipfile.ZipFile(file, "w") as archive:
         for members in places.values():
-            texts = {_for_all(entry, pages(entry)) if members[1:] else pages(entry) for entry, _ in members}
+            texts = {_for_all(s, readers[s].group, pages(s)) if members[1:] else pages(s) for s, _ in members}
             if len(texts) > 1:
                 why = "a group's members would see each other's pages, which differ"
-                left_out[why] += [entry.student.who for entry, _ in members]
+                left_out[why] += [student.who for student, _ in members]
                 continue
             label, page = members[0][1], texts.pop()
             if label.lms == "Canvas":
@@ -88,8 +95,8 @@ def _canvas_name(label: Label) -> str:
     return label.entry
 
 
-def _for_all(entry: Entry, page: bytes) -> bytes:
-    return page.replace(escape(entry.student.who).encode(), escape(entry.group or "your group").encode())
+def _for_all(student: Student, group: str, page: bytes) -> bytes:
+    return page.replace(escape(student.who).encode(), escape(group or "your group").encode())
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:

@@ -19,6 +19,7 @@ from grader.gradebook.scheme import Topic
 from grader.gradebook.table import Table
 from grader.gradebook.work import Work
 from grader.submissions.download import Student
+from grader.submissions.lms import Label
 
 NAME = "records.sqlite"
 T = TypeVar("T")
@@ -54,6 +55,21 @@ class Scope(Struct, frozen=True):
     ids: list[str]
 
 
+class Addressee(Struct, frozen=True):
+    """Where in an LMS's download one student's feedback goes, if it has a place."""
+
+    group: str
+    label: Label | None
+
+
+class Mailing(Struct, frozen=True):
+    """Whose feedback `feedback.zip` holds, and on which units."""
+
+    addressees: dict[str, Addressee]
+    """By student."""
+    units: list[str]
+
+
 class Notes(Struct, kw_only=True):
     """What is known of the term as a whole."""
 
@@ -74,6 +90,7 @@ class Notes(Struct, kw_only=True):
     """By its title, the ids whose total a column of Canvas's has taken."""
     comments: set[str] = set()
     """A digest of each comment that was put in a worksheet."""
+    mailing: Mailing | None = None
     revision: str = ""
     """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
 

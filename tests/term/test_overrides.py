@@ -1,6 +1,7 @@
 import json
 import re
 import statistics
+import zipfile
 
 import pytest
 from support import write
@@ -187,4 +188,6 @@ def test_uploads_from_before_a_change_do_not_pass_for_new(term):
     assert "earlier run" not in term.batch(None) and (term.out / "feedback.zip").exists()
     term.say(overrides=HEADER + "101,week2,3\n")
     assert "gradebook.csv is from an earlier run" in term.batch(None)
-    assert not (term.out / "feedback.zip").exists()
+    with zipfile.ZipFile(term.out / "feedback.zip") as archive:
+        assert b"3 of 10" in archive.read("ada_101_1_three.py")
+    assert "feedback.zip was out of date" in term.batch(None, "--forget", "week2")

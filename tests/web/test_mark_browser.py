@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from marking_support import MARKUP, Class
-from support import command, environment
+from support import command, environment, notebook
 
 from grader.markers.classwork import short_digest
 
@@ -137,3 +137,14 @@ def test_a_notebook_is_shown_with_its_text_and_outputs_and_stays_inert(room, sta
     assert page.locator("#work .outputs img").evaluate("picture => picture.naturalWidth") == 1
     assert page.locator("#work").inner_text().count(MARKUP) == 4
     assert page.locator("#injected, main script, #work a").count() == 0
+
+
+def test_the_next_notebook_opens_at_the_cell_that_was_being_read(room, start, enter):
+    labs = {name: notebook(*(f"x = {n}  # {name}" for n in range(60))) for name in ("fenella", "gwen")}
+    room.batch({f"{name}/lab.ipynb": lab for name, lab in labs.items()}, "lab")
+    page = enter(start(), at("fenella", "why", "lab"))
+    cell = page.locator('[data-piece="Cell 40"]')
+    cell.evaluate("cell => cell.scrollIntoView()")
+    press(page, "f")
+    assert page.url.endswith(at("gwen", "why", "lab"))
+    expect(cell).to_be_in_viewport()

@@ -301,3 +301,25 @@ def test_a_name_is_taken_out_of_the_work_and_the_code_is_left(name):
     code = "# Max Lovelace, 1815\nx = max(1815, 2)"
     pieces = Blind(Student(id="1815", name=name)).pieces([Code("a.py", code), Code("util_1815.py", "")])
     assert (pieces[0].text, pieces[1].name) == ("# [name], [name]\nx = max(1815, 2)", "util_[name].py")
+
+
+def test_written_answers_are_marked_and_uploaded_without_the_hand_ins(tmp_path):
+    spec = (
+        "kind: written\ntitle: Essay\nprompt: Why?\nsolution: The model.\nrubric: [{id: idea, text: Idea}]\n"
+    )
+    write(tmp_path, {"course/exercises/essay/exercise.yaml": spec})
+    write(tmp_path, {"sheet.csv": "Student,ID,Section,Essay\nA,101,,\nB,102,,\nC,103,,\nD,104,,\n"})
+    answers = {
+        "a_101_1_essay.md": "It is *so*.",
+        "b_102_2_essay.md": "It  is\n*so*.",
+        "c_103_3_essay.md": "No.",
+    }
+    (room := Class(tmp_path)).batch(answers | {"d_104_4_essay.md": b"x" * 3 * 2**20}, "essay")
+    ann = Marker(room.out, "ann")
+    assert "The model." in ann.page("101", "idea", "", "essay")
+    assert "limit" in ann.page("104", "idea", "", "essay")
+    ann.give("1", "101", "idea", "group=alike", "essay")
+    ann.do("mark", "104", "idea", "", "essay", points="0.5", comment="I opened it")
+    room.batch()
+    room.batch(None, "--gradebook", "sheet.csv")
+    assert [row["Essay"] for row in room.table("gradebook.csv")] == ["1", "1", "", "0.5"]

@@ -108,7 +108,8 @@ def work(id: str, item: str, handle: str) -> str:
         pieces=shared.view(NO_COURSE, pieces, on_lines),
         is_own=any(mark.points for mark in own_file.marks((entry.student.id, id, item))),
         is_cut=any(piece.cut for piece in pieces),
-        is_old=not extra,
+        is_old=bool(pieces) and not extra,
+        trouble=blind.value(work.intake.trouble or work.intake.fault),
         texts={
             title: shared.view(NO_COURSE, [Code(title, blind.value(text), form="markdown")])
             for title, text in texts.items()

@@ -36,6 +36,8 @@ async function show(url) {
   if (!page.querySelector("main")) throw new Error(text);
   const stays = new URL(reply.url).pathname === $("main").dataset.path;
   const [top, kept] = [scrollY, line && place(line)];
+  const isSameItem = new URL(".", reply.url).pathname === new URL(".", location.origin + $("main").dataset.path).pathname;
+  const cell = isSameItem && cellInView();
   if (reply.url !== location.href) history.pushState(null, "", reply.url);
   for (const { dataset } of all("details[data-name][open]")) {
     page.querySelector(`details[data-name="${dataset.name}"]`)?.setAttribute("open", "");
@@ -46,6 +48,14 @@ async function show(url) {
   arrive();
   if (stays && kept) choose(lineAt(kept));
   scrollTo(0, stays ? top : 0);
+  if (!stays) all("#work .piece").find((piece) => piece.dataset.piece === cell)?.scrollIntoView();
+}
+
+// In a long notebook the question is at about the same cell for everybody, so the next one opens there.
+function cellInView() {
+  const pieces = all("#work .piece");
+  const first = pieces.findIndex((piece) => piece.getBoundingClientRect().bottom > 2 * $("header").offsetHeight);
+  return first > 0 && pieces[first].dataset.piece;
 }
 
 function arrive() {
