@@ -4,6 +4,7 @@ The runner calls pytest's hooks itself, since pytest's reports format the source
 and must never be shown. What pytest would do as it made those reports is done here.
 """
 
+import io
 import os
 import warnings
 from collections.abc import Iterator
@@ -13,13 +14,16 @@ from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest import config, logging, monkeypatch, skipping, tmpdir
+from _pytest import config, logging, main, monkeypatch, skipping, tmpdir
 
 _NEEDED = {
     *("mark", "main", "runner", "fixtures", "helpconfig", "python", "skipping", "unittest"),
     *("legacypath", "tmpdir", "monkeypatch", "recwarn", "subtests"),
 }
-_NOT_FOR_TESTS = ("pastebin", "junitxml", "doctest", "setuponly", "setupplan", "stepwise", "faulthandler")
+_NOT_FOR_TESTS = (
+    *("pastebin", "junitxml", "doctest", "cacheprovider", "stepwise"),
+    *("setuponly", "setupplan", "faulthandler"),
+)
 
 
 def options(folder: str) -> list[str]:
@@ -29,19 +33,45 @@ def options(folder: str) -> list[str]:
 
 
 def options_for_tests(folder: str) -> list[str]:
-    """The same for a student's own tests, which have nearly all of pytest and their conftest.py."""
+    """The same for a student's own tests, which have nearly all of pytest, and their conftest.py."""
     unneeded = (f"-pno:{name}" for name in _NOT_FOR_TESTS)
-    return [
-        *unneeded,
-        "-c",
-        os.devnull,
-        "--rootdir",
-        folder,
-        "--confcutdir",
-        folder,
-        "--capture=sys",
-        "--tb=no",
-    ]
+    places = ["--rootdir", folder, "--confcutdir", folder, "--basetemp", _temporary(folder)]
+    return [*unneeded, *places, "-c", os.devnull, "--disable-plugin-autoload", "--capture=sys", "--tb=no"]
+
+
+def _temporary(folder: str) -> str:
+    return os.path.join(os.path.dirname(folder), "tmp")
+
+
+def started_session() -> pytest.Session:
+    """pytest as it is before it collects, which is most of its work on a small file. `finish` goes on."""
+    folder = os.path.dirname(os.__file__)  # any that holds no conftest.py
+    settings = config._prepareconfig([*options_for_tests(folder), folder])
+    session = pytest.Session.from_config(settings)
+    settings._do_configure()
+    settings.hook.pytest_sessionstart(session=session)
+    # The streams and open files of this process will be gone by then.
+    plugin: Any = settings.pluginmanager.getplugin
+    plugin("capturemanager").stop_global_capturing()
+    plugin("logging-plugin").log_file_handler.setStream(io.StringIO()).close()
+    return session
+
+
+def finish(session: Any, folder: str, file: str, plugin: object) -> int:
+    """Collect and run the file. Returns what pytest would exit with."""
+    settings = session.config
+    session.path = settings._rootpath = settings.pluginmanager._confcutdir = Path(folder)
+    settings._tmp_path_factory._given_basetemp = Path(_temporary(folder))
+    settings.args = [os.path.join(folder, file)]
+    settings.pluginmanager.register(plugin)
+    capture = settings.pluginmanager.getplugin("capturemanager")
+    capture.start_global_capturing()
+    capture.suspend_global_capture()
+    try:
+        return int(main._main(settings, session) or 0)
+    except (pytest.exit.Exception, KeyboardInterrupt) as stop:
+        code = getattr(stop, "returncode", None)
+        return int(pytest.ExitCode.INTERRUPTED if code is None else code)
 
 
 def without_debugger(session: pytest.Session) -> None:

@@ -39,7 +39,9 @@ class Judge:
             counted = key.faults
             try:
                 suite.pass_once()
-                missed = suite.missed([fault for fault in counted if exercise.only_part in ("", fault.part)])
+                tried = [fault for fault in counted if exercise.only_part in ("", fault.part)]
+                # A students' copy gives no marks, so nothing there is worth cheating for.
+                missed = suite.missed(tried, repeats=not exercise.released)
             except Refusal as refusal:
                 problem = refusal.seen
             if problem or missed:

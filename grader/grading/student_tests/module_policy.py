@@ -34,13 +34,20 @@ class ModulePolicy(AccessPolicy):
             return made
         if operation == "bind" and self._may_bind(*args):
             return operations[operation](*args)
-        if type(target := args[0]) is ModuleType and target.__name__ in self.hidden:
-            if operation == "dir" or (operation == "getattr" and args[1] == "__dict__"):
-                shown = {name: item for name, item in vars(target).items() if self._may_read(target, name)}
-                return sorted(shown) if operation == "dir" else shown
-            if operation == "setattr" and type(args[1]) is str and args[1][:2] != "__":
-                self.hidden[target.__name__].discard(args[1])
-        return super().perform(operations, operation, args)
+        target = args[0]
+        is_module = type(target) is ModuleType and target.__name__ in self.hidden
+        name = args[1] if operation in ("getattr", "setattr") and type(args[1]) is str else ""
+        if is_module and operation == "setattr":
+            self.hidden[target.__name__].discard(name)
+        elif is_module and name == "__dict__":
+            return {key: item for key, item in vars(target).items() if self._may_read(target, key)}
+        elif is_module and name and not self._may_read(target, name):
+            raise AttributeError(f"module {target.__name__!r} has no attribute {name!r}")  # as if it had none
+        value = super().perform(operations, operation, args)
+        if operation == "dir" or (operation == "special" and args[2] == "__dir__"):
+            unseen = self.hidden[target.__name__] if is_module else {"__signature__"}
+            return sorted(set(value) - unseen - {"__warningregistry__"})
+        return value
 
     def _may_bind(self, instance: Any, kind: type, owner: type, name: Any) -> bool:
         """For `super()` in a class of the tests."""

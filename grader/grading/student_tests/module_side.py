@@ -102,7 +102,7 @@ class _Server(Peer):
         try:
             exec(self._disguise.compile(source, right, module.__file__), vars(module))
         except BaseException:
-            self.channel.send({"event": "unloadable"})
+            self._tell("unloadable")
             raise
 
     def perform(self, operation: str, args: tuple[Any, ...]) -> Any:
@@ -130,7 +130,7 @@ class _Server(Peer):
         self._steps += 1
         if self._steps > self._reported and self._most_steps is None:
             self._reported *= 2
-            self.channel.send({"event": "steps", "count": self._reported})
+            self._tell("steps", self._reported)
         elif self._most_steps and self._steps > self._most_steps:
             raise BaseException("The call does not end.")  # which `except Exception` does not stop
         return self._on_step
@@ -138,7 +138,11 @@ class _Server(Peer):
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if not self._has_written and (event in _CHANGES_FILES or (event == "open" and args[2] & _WRITING)):
             self._has_written = True
-            self.channel.send({"event": "wrote"})
+            self._tell("wrote")
+
+    def _tell(self, event: str, count: int = 0) -> None:
+        """Tell the grader, which lets this go no further."""
+        self.channel.send(f'{{"event": "{event}", "count": {count}}}')
 
     def aside(self, kind: str) -> Any:
         printed = tuple(raw.getvalue() for raw in self._printed)

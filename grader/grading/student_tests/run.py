@@ -4,34 +4,36 @@ Every message between the two passes through here. So the grader knows what the 
 tests claim, and holds both processes to their limits.
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
 
 from grader.course.model import Files
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.remote import Remote
 from grader.sandbox.session import Plan, Session
-from grader.sandbox.trouble import Raised, Trouble
-from grader.sandbox.wire.frames import Garbled, WireError
+from grader.sandbox.trouble import Raised, Trouble, read_report
+from grader.sandbox.wire.frames import Garbled, TooBig, WireError
 
 TESTS_SIDE = "grader.grading.student_tests.tests_side"
 MODULE_SIDE = "grader.grading.student_tests.module_side"
-_MOST_FAILURES = 20
+MOST_FAILURES = 20
 
 
 class _Event(Struct):
-    """What a process tells the grader itself."""
+    """What a process tells the grader itself. It comes as text, and the wire's messages as lists."""
 
-    event: Literal["start", "passed", "failed", "end", "steps", "wrote", "unloadable"]
+    event: Literal["start", "passed", "failed", "end", "steps", "wrote", "unloadable", "stop"] = "stop"
     test: str = ""
     names: tuple[str, ...] = ()
     raised: Raised | None = None
     count: int = 0
+    cause: Literal["cpu", "too_much_output"] = "cpu"
+    """Why the process has stopped itself."""
 
 
 class Test(Struct, frozen=True):
@@ -50,12 +52,19 @@ class Served(Struct, frozen=True):
     right: Files
     most_steps: int | None
     """A call that takes more is ended with an exception."""
+    most_messages: int | None
+    """A run that takes more is ended: the module does not let the tests leave a loop."""
 
 
 @dataclass
 class Run:
-    passed: set[Test] = field(default_factory=set)
+    has_passed: bool = False
+    has_asserted: bool = False
+    """A test that asserts something has passed."""
+    catches: int = 0
+    """How many of those have failed."""
     failed: list[tuple[Test, Raised | None]] = field(default_factory=list)
+    """The first failures."""
     last: Test = field(default_factory=Test)
     status: int | None = None
     """pytest's exit code, if it came to its end."""
@@ -86,21 +95,26 @@ class _Side(Session):
         return remote
 
 
-def run(sandbox: Sandbox, plan: Plan, served: Served | None, is_enough: Callable[[Test], bool]) -> Run:
-    """`plan` has the tests, and the module too if none is served. A failure that `is_enough` ends the run."""
+def run(
+    sandbox: Sandbox, plan: Plan, served: Served | None, asserts: Callable[[Test], bool], enough: int
+) -> Run:
+    """Until `enough` tests that assert have failed. `plan` holds the module if none is served."""
     found = Run()
     with ExitStack() as stack:
         tests = stack.enter_context(closing(_Side(sandbox, plan)))
         sides = [tests.become(TESTS_SIDE, f"{plan.main}.py", served.offered if served else [])]
         if served:
-            module = stack.enter_context(closing(_Side(sandbox, plan._replace(files={}, imports=()))))
+            # Where processes are spawned, this one need not wait for pytest.
+            preload = [name for name in sandbox.settings.preload if name != TESTS_SIDE]
+            lighter = sandbox._replace(settings=sandbox.settings._replace(preload=preload))
+            module = stack.enter_context(closing(_Side(lighter, plan._replace(files={}, imports=()))))
             module.shared = [tests.scratch]
             texts = [
                 {name: text.decode() for name, text in files.items()}
                 for files in (served.files, served.right)
             ]
             sides.append(module.become(MODULE_SIDE, tests.folder, served.offered, *texts, served.most_steps))
-        _relay(sides, found, is_enough)
+        _relay(sides, found, asserts, enough, (served and served.most_messages) or sys.maxsize)
         if not found.is_green:
             cause = found.trouble.cause if found.trouble else "raised"
             raised = found.failed[0][1] if found.failed else None
@@ -111,34 +125,29 @@ def run(sandbox: Sandbox, plan: Plan, served: Served | None, is_enough: Callable
     return found
 
 
-def _relay(sides: list[Remote], found: Run, is_enough: Callable[[Test], bool]) -> None:
+def _relay(sides: list[Remote], found: Run, asserts: Callable[[Test], bool], enough: int, most: int) -> None:
     """The two take turns, and the tests begin."""
     turn = 0
     try:
-        while found.status is None and len(found.failed) < _MOST_FAILURES:
+        while found.status is None and found.catches < enough:
             message, blob = sides[turn].channel.receive()
-            if sides[turn].process.overrun:
-                raise Garbled  # `fail` finds the true cause
+            if sides[turn].process.overrun or len(found.messages) > most:
+                raise Trouble("cpu")
             if type(message) is list and len(sides) > 1:
                 found.messages.append(hash((repr(message), blob)))
                 turn = 1 - turn
                 sides[turn].channel.send(message, blob)
+            elif (event := read_report(message, _Event)) is None:
+                raise Garbled
+            elif event.event == "stop":
+                raise Trouble(event.cause)
             elif turn:
-                _hear_module(_read(message), found)
-            elif _hear_tests(_read(message), found) and is_enough(found.last):
-                return
-    except WireError as error:
-        found.trouble = sides[turn].fail(error)
+                _hear_module(event, found)
+            else:
+                _hear_tests(event, found, asserts)
+    except (WireError, RecursionError) as error:
+        found.trouble = sides[turn].fail(error if isinstance(error, WireError) else TooBig())
         found.acted |= bool(turn)
-
-
-def _read(message: Any) -> _Event:
-    if type(message) is str:  # the last words of a process that has found an endless loop, or a flood
-        raise Trouble("too_much_output" if '"too_much_output"' in message else "cpu")
-    try:
-        return msgspec.convert(message, _Event)
-    except (msgspec.MsgspecError, UnicodeError):
-        raise Garbled from None
 
 
 def _hear_module(event: _Event, found: Run) -> None:
@@ -147,14 +156,14 @@ def _hear_module(event: _Event, found: Run) -> None:
     found.unloadable |= event.event == "unloadable"
 
 
-def _hear_tests(event: _Event, found: Run) -> bool:
-    """Returns whether a test has failed."""
+def _hear_tests(event: _Event, found: Run, asserts: Callable[[Test], bool]) -> None:
     if event.event == "start":
         found.last = Test(event.test, event.names)
     elif event.event == "passed":
-        found.passed.add(found.last)
+        found.has_passed = True
+        found.has_asserted |= asserts(found.last)
     elif event.event == "failed":
-        found.failed.append((found.last, event.raised))
+        found.failed = [*found.failed, (found.last, event.raised)][:MOST_FAILURES]
+        found.catches += asserts(found.last)
     elif event.event == "end":
         found.status = event.count
-    return event.event == "failed"

@@ -4,7 +4,6 @@ The tests may lie, or toss a coin. So each version is run several times, in an o
 and a failure counts only if it comes every time, after the module has acted unlike the right one.
 """
 
-from collections.abc import Callable
 from random import SystemRandom
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from grader.course.model import Exercise, Files
 from grader.grading import plans
 from grader.grading.student_tests.asserting import Assertions
 from grader.grading.student_tests.faults import Fault
-from grader.grading.student_tests.run import MODULE_SIDE, TESTS_SIDE, Run, Served, Test, run
+from grader.grading.student_tests.run import MODULE_SIDE, MOST_FAILURES, TESTS_SIDE, Run, Served, run
 from grader.grading.verdict import Observation
 from grader.grading.warm import Warm, key_for
 from grader.sandbox.trouble import Trouble
@@ -25,6 +24,8 @@ TIMES_THE_LIMIT = 5
 """One run of all the tests may take as long as this many checks."""
 
 _FEWEST_STEPS = 100_000
+_FEWEST_MESSAGES = 10_000
+_TESTS_FAILED, _NO_TESTS = 1, 5  # pytest's exit codes
 _SLOW_TO_IMPORT = ("numpy", "pandas", "scipy", "hypothesis")
 
 
@@ -49,7 +50,9 @@ class Suite:
         own = {name: content for name, content in plan.files.items() if not is_module(exercise, name)}
         self.plan = plan._replace(
             files=own | data,
-            imports=tuple(name for name in plan.imports if name.partition(".")[0] != exercise.module),
+            imports=tuple(
+                name for name in plan.imports if name.partition(".")[0] not in (exercise.module, "grader")
+            ),
             seconds=plan.seconds * TIMES_THE_LIMIT,
             cells=(),
         )
@@ -65,64 +68,60 @@ class Suite:
         """The first run, which is on the right module."""
         if self._first is not None:
             return self._first
-        first = self._run(self._right, None, lambda test: False)
+        first = self.run(self._right, MOST_FAILURES)
         if not first.is_green:
             self._compare_with_pytest()
-            if first.failed:
-                raise Refusal("failed", first)
-            raise Refusal(
-                first.trouble.cause if first.trouble else "none" if first.status == 5 else "ended", first
-            )
-        if not first.passed:
-            raise Refusal("skipped")
-        if not any(map(self._asserts, first.passed)):
-            raise Refusal("idle")
+            stop = first.trouble.cause if first.trouble else "none" if first.status == _NO_TESTS else "ended"
+            raise Refusal("failed" if first.failed else stop, first)
+        if not first.has_asserted:
+            raise Refusal("idle" if first.has_passed else "skipped")
         self._first = first
         return first
 
-    def missed(self, tried: list[Fault]) -> list[Fault]:
-        order: list[int | None] = [*range(len(tried))] * FAULTY_RUNS
-        order += [None] * (RIGHT_RUNS - 2 if tried else 0)
+    def missed(self, tried: list[Fault], repeats: bool) -> list[Fault]:
+        """The last run is on the right module, as the first was."""
+        order: list[int | None] = [*range(len(tried))] * (FAULTY_RUNS if repeats else 1)
+        order += [None] * (RIGHT_RUNS - 2 if repeats else 0)
         SystemRandom().shuffle(order)
         found: dict[int, bool] = {}
         for n in [*order, None]:
-            if n is None:
-                if not self._run(self._right, self._most_steps, lambda test: True).is_green:
-                    raise Refusal("unsteady")
-            elif found.get(n, True):
+            if n is None and not self.run(self._right).is_green:
+                raise Refusal("unsteady")
+            if n is not None and found.get(n, True):
                 catches = self.catches(self.against(tried[n]))
                 if found.setdefault(n, catches) != catches:
                     raise Refusal("unsteady")
         return [fault for n, fault in enumerate(tried) if not found[n]]
 
     def against(self, fault: Fault) -> Run:
-        return self._run(fault.files, self._most_steps, self._asserts)
+        self.pass_once()
+        return self.run(fault.files)
 
     def catches(self, faulty: Run) -> bool:
         if faulty.is_green:
             return False
-        if not faulty.acted and faulty.messages == self.pass_once().messages[: len(faulty.messages)]:
-            raise Refusal("unsteady")  # the module has said nothing that the right one did not
+        first = self.pass_once()
+        if not (faulty.acted or first.acted) and faulty.messages == first.messages[: len(faulty.messages)]:
+            raise Refusal("unsteady")  # the module has done nothing that the right one did not
         # Where the run was cut short, the tests that assert something may not have had their turn.
-        return faulty.status is None or any(self._asserts(test) for test, _ in faulty.failed)
+        return bool(faulty.catches) or faulty.status != _TESTS_FAILED
 
-    @property
-    def _most_steps(self) -> int:
-        return max(_FEWEST_STEPS, 100 * self.pass_once().steps)
-
-    def _run(self, version: Files, most_steps: int | None, is_enough: Callable[[Test], bool]) -> Run:
-        sandbox = self._warm.sandbox(self._key)
-        return run(sandbox, self.plan, Served(self._offered, version, self._right, most_steps), is_enough)
+    def run(self, version: Files, enough: int = 1) -> Run:
+        """After the first run, what goes on much longer than that did is taken to be endless."""
+        first = self._first
+        steps = max(_FEWEST_STEPS, 100 * first.steps) if first else None
+        messages = max(_FEWEST_MESSAGES, 20 * len(first.messages)) if first else None
+        served = Served(self._offered, version, self._right, steps, messages)
+        return run(self._warm.sandbox(self._key), self.plan, served, self._asserts, enough)
 
     def _compare_with_pytest(self) -> None:
         """If the tests pass with the module in their own process, their failure is no fault of theirs."""
         together = self.plan._replace(files={**self._right, **self.plan.files})
         for n in range(RIGHT_RUNS):
-            if not run(self._warm.sandbox(self._key), together, None, lambda test: True).is_green:
-                if n == 0:
-                    return
-                raise Refusal("unsteady")
-            if self._run(self._right, None, lambda test: True).is_green:
+            passes = run(self._warm.sandbox(self._key), together, None, self._asserts, 1).is_green
+            if not passes and n == 0:
+                return
+            if not passes or self.run(self._right).is_green:
                 raise Refusal("unsteady")
         raise Trouble(
             "broken",

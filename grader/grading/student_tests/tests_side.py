@@ -3,6 +3,7 @@
 It is started in the same way for every version of the module, and is never told which one it faces.
 """
 
+import json
 import os
 import sys
 import time
@@ -23,6 +24,8 @@ from grader.grading.student_tests import luck
 from grader.sandbox.inside.child import Child
 from grader.sandbox.wire.peer import Peer
 
+_SESSION = pytest_internals.started_session()  # in the fork server, so that no run pays for it
+
 
 def main(child: Child) -> NoReturn:
     try:
@@ -34,15 +37,19 @@ def main(child: Child) -> NoReturn:
         process_state.install(folder, time.process_time)
         sys.addaudithook(_audit)
         _watch_libraries()
-        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        temporary = os.path.join(os.path.dirname(folder), "tmp")
-        status = pytest.main(
-            [*pytest_internals.options_for_tests(folder), "--basetemp", temporary, file],
-            plugins=[_Reporter(client, folder)],
-        )
+        reporter = _Reporter(client, folder)
+        if served and not _may_hook_in(Path(folder, "conftest.py")):
+            status = pytest_internals.finish(_SESSION, folder, file, reporter)
+        else:
+            status = pytest.main([*pytest_internals.options_for_tests(folder), file], plugins=[reporter])
         client.tell("end", count=int(status))
     finally:
         os._exit(0)
+
+
+def _may_hook_in(conftest: Path) -> bool:
+    """Whether it may want a say in how pytest starts."""
+    return conftest.is_file() and b"pytest_" in conftest.read_bytes()
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -93,7 +100,7 @@ class _Client(Peer):
     def tell(self, event: str, **facts: Any) -> None:
         """Tell the grader, which lets this go no further."""
         with self.lock:
-            self.channel.send({"event": event, **facts})
+            self.channel.send(json.dumps({"event": event, **facts}, ensure_ascii=False))
 
     def request(self, operation: str, *args: Any) -> Any:
         try:
