@@ -188,7 +188,7 @@ def test_the_mutants_are_the_same_on_every_python_and_in_every_release(exercise)
             return f"{total + 1:>{limit}} for {len(cheap) - 1}"
     """
     mutants = [(fault.title, fault.files["shop.py"]) for fault in faults.mutants(exercise(module, ""))]
-    assert (len(mutants), crc32(repr(mutants).encode())) == (0, 0)
+    assert (len(mutants), crc32(repr(mutants).encode())) == (30, 330757875)
 
 
 def test_a_package_with_a_helper_and_data(grader, exercise):
