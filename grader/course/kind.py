@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
+from grader.course import randomness
 from grader.course.files import text_of
 from grader.course.model import PYTHON_FILE, Exercise, Files
 from grader.course.problems import Place, quoted
@@ -123,6 +124,13 @@ class Kind:
 
     def present(self) -> Question:
         return Question(code=self.code)
+
+    @property
+    def shown(self) -> str:
+        """A digest of the question as it is shown, with its options in their order, and nothing of the key."""
+        exercise = self.exercise
+        asked = to_builtins(self.present())
+        return randomness.digest(exercise.id, exercise.kind, exercise.title, exercise.prompt, asked)
 
     def read(self, typed: Sequence[str]) -> Answer:
         """What was typed or stored, in its plainest form: options become their labels. Raises Unreadable."""

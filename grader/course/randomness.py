@@ -20,6 +20,10 @@ def lot(*about: object) -> int:
     return int.from_bytes(sha256(json.dumps(about).encode()).digest())
 
 
+def digest(*about: object) -> str:
+    return f"{lot(*about) % 16**8:08x}"
+
+
 def shuffled(texts: Sequence[str], *about: object) -> list[int]:
     """The positions of `texts`, in an order that owes nothing to the order in which they came."""
     return sorted(range(len(texts)), key=lambda n: lot(*about, texts[n]))

@@ -123,7 +123,7 @@ class Source(Struct, frozen=True, kw_only=True):
                     steps = (step.see or step.matches or step.type or "" for step in case.dialogue)
                     seen += filled(*case.args, *case.files.values(), *steps, *case.texts, *case.patterns)
                     seen += filled(*case.writes.values())
-        return f"{randomness.lot(*seen) % 16**8:08x}"
+        return randomness.digest(*seen)
 
     def version(self, number: int) -> Exercise:
         """With its choices still in the teacher's order."""
