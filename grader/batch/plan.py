@@ -160,11 +160,14 @@ class _Work:
             raise self._refusal
         for n, files in enumerate(self.attempts):
             picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
-            if not kinds.of(exercise).by_hand and is_untouched(exercise, picked.files):
+            is_prose, is_blank = kinds.of(exercise).by_hand, is_untouched(exercise, picked.files)
+            if is_blank and not is_prose:
                 self._look_for_misnamed(exercise, files, picked)
+            elif is_blank and files.notes:  # the answer may be in what could not be read
+                raise Refused(files.notes[0])
             if picked.files:
                 self.graded.add(n)
-                if not kinds.of(exercise).by_hand:
+                if not is_prose:
                     self._question(exercise, picked)
                 if exercise.rubric and picked.source and is_notebook(picked.source):
                     self.notebooks[exercise.id] = files[picked.source]

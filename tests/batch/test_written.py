@@ -182,6 +182,12 @@ def test_work_is_pending_until_it_is_marked_and_then_is_late_like_any_other(room
     assert "outlier" not in page
 
 
+def test_an_answer_that_may_be_in_a_damaged_zip_is_no_zero(room):
+    room.hand_in({"a_101_1_essay.md": "One.", "b_102_2_essay.zip": b"PK damaged"})
+    assert "essay.zip" in room.batch("essay").stdout
+    assert [row["essay"] for row in room.table()] == ["", ""]
+
+
 def test_loose_documents_named_for_students_are_a_class(room):
     room.hand_in({"download/ada.md": "One.", "download/bob.pdf": PDF, "download/cy.txt": "Three."})
     room.batch("essay", "--min-score", "50%")
