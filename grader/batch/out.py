@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -26,18 +26,31 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes, *, sync: bool = False) -> None:
+    """With `sync`, here and below, it is on the disk when this returns, even if the power then fails."""
     with replacing(path) as file:
         file.write(content)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+    if sync:
+        with suppress(OSError), ExitStack() as stack:  # Windows cannot open a folder
+            stack.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+            os.fsync(folder)
 
 
-def append(path: Path, line: bytes) -> None:
+def append(path: Path, line: bytes, *, sync: bool = False) -> None:
     """Add the whole line or none of it."""
     with path.open("ab", buffering=0) as file:
         end = file.seek(0, os.SEEK_END)
-        if file.write(line) < len(line):
+        try:
+            if file.write(line) < len(line):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if sync:
+                os.fsync(file.fileno())
+        except OSError:
             file.truncate(end)
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            raise
 
 
 def write_unless_edited(path: Path, content: bytes, records: Records) -> Path:

@@ -4,18 +4,17 @@ A row that is not changed here keeps its place and its very bytes.
 """
 
 import csv
-import errno
 import io
-import os
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import zip_longest
 from pathlib import Path
 
 from msgspec import Struct
 
+from grader.batch import out
 from grader.course.problems import shown
 from grader.errors import GradeError
 from grader.gradebook import marker_files, sheet
@@ -134,10 +133,11 @@ class MarkerFile:
             raise GradeError(f"Another program has just changed {shown(self.path)}. Try again.")
         try:
             if only_adds:
-                _append(self.path, "".join([row.text for row in added]).encode())
+                out.append(self.path, "".join([row.text for row in added]).encode(), sync=True)
             else:
                 self._lines = [row for row in self._lines if row.text]
-                _replace(self.path, "".join([self._start, *[row.text for row in self._lines]]).encode())
+                text = "".join([self._start, *[row.text for row in self._lines]])
+                out.write(self.path, text.encode(), sync=True)
         except OSError as error:
             remedy = " If it is open in a spreadsheet, close it." * isinstance(error, PermissionError)
             raise GradeError(f"{shown(self.path)} cannot be written: {error.strerror}.{remedy}") from error
@@ -178,31 +178,3 @@ def _refuse_if_open(path: Path) -> None:
     for name in (f"~${path.name}", f".~lock.{path.name}#"):
         if path.with_name(name).exists():
             raise GradeError(f"{shown(path)} is open in a spreadsheet. Close it, or else delete {name}.")
-
-
-def _append(path: Path, content: bytes) -> None:
-    with path.open("ab", buffering=0) as file:
-        end = file.seek(0, os.SEEK_END)
-        try:
-            if file.write(content) < len(content):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            os.fsync(file.fileno())
-        except OSError:
-            file.truncate(end)
-            raise
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.unlink(missing_ok=True)
-        _append(draft, content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    with suppress(OSError):  # Windows cannot open a folder, and has no need to
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
