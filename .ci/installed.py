@@ -5,6 +5,7 @@ import subprocess
 import sys
 import urllib.request
 from pathlib import Path
+from urllib.parse import urljoin
 
 GRADE = Path(sys.executable).with_name("grade")
 
@@ -30,11 +31,11 @@ print(expect(0, "verify", "--strict").splitlines()[-1])
 
 with subprocess.Popen([GRADE, "serve", "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
     try:
-        address = next(found[0] for line in server.stdout if (found := re.search(r"http://[\w.:]+", line)))
+        address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
         fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
         page = fetch(address).read().decode()
         assets = re.findall(r'(?:href|src)="(/[^"]+\.(?:css|js))', page)
-        assert assets and all(fetch(address + asset).read() for asset in assets)
+        assert assets and all(fetch(urljoin(address, asset)).read() for asset in assets)
     finally:
         server.terminate()
 print(f"{len(code_exercises)} solutions pass, their starters fail, and the site is served")

@@ -163,7 +163,7 @@ def serve(desk, courses):
         ) as server:
             try:
                 address = next(
-                    found[0] for line in server.stdout if (found := re.search(r"http://[\w.:]+", line))
+                    found[0] for line in server.stdout if (found := re.search(r"http://[\w.:]+/\w+", line))
                 )
                 times = {"start": time.perf_counter() - start}
                 for page in ("/", "/exercises/e7" if words else "/lessons/linear_regression"):

@@ -2,14 +2,13 @@
 
 import getpass
 import re
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from grader.cli.common import say
-from grader.cli.serve import browser_option, open_browser, port_option
+from grader.cli.serve import browser, browser_option, port_option
 from grader.report.text import safe
 
 
@@ -20,18 +19,16 @@ from grader.report.text import safe
 @browser_option
 def command(out: Path, marker: str | None, port: int | None, no_browser: bool) -> None:
     """Mark by rubric, in the browser. OUT is the folder that `grade batch --out` has written."""
-    from grader.web import server
+    from grader.web import access, server
     from grader.web.mark import app
 
-    marker, token = _name(marker), secrets.token_hex(16)
+    marker, token = _name(marker), access.token("mark", out)
     listening = server.listen(app.create(out, marker, token), port)
-    address = f"{server.address(listening)}{token}/"
-    with suppress(KeyboardInterrupt):
+    address = server.address(listening, token)
+    with suppress(KeyboardInterrupt), browser(address, no_browser):
         say(f"Mark at {address}")
         say(safe(f"Each mark is saved at once in {out / 'marks' / marker}.csv. Ctrl+C stops the site."))
         say(safe(f"Afterwards, `grade batch --out {out}` puts them in grades.csv and the feedback pages."))
-        if not no_browser:
-            open_browser(address)
         listening.serve_forever()
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from threading import Thread
 
@@ -25,27 +25,26 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
     """Open the lessons and exercises in the browser. Your work is kept in the current folder."""
     from grader.api import Grader
     from grader.report.templating import render
-    from grader.web import app, server
+    from grader.web import access, app, server
     from grader.web.job_queue import JobQueue
     from grader.workspace.workspace import Workspace
 
     course, folder, queue = open_course(named), Path.cwd(), JobQueue()
     if student is not None:
         Workspace(course, folder).set_student(student)
-    listening = server.listen(app.create(course.root, folder, queue), port)
-    address = server.address(listening)
-    with suppress(KeyboardInterrupt), Grader(course.root) as grader:
+    token = access.token("serve", folder)
+    listening = server.listen(app.create(course.root, folder, queue, token), port)
+    address = server.address(listening, token)
+    with suppress(KeyboardInterrupt), Grader(course.root) as grader, browser(address, no_browser):
         Thread(target=listening.serve_forever, daemon=True).start()
         say(render(course, "web/serving.txt", title=course.title, address=address, folder=str(folder)))
-        if not no_browser:
-            open_browser(address)
         queue.work(grader)
 
 
-def open_browser(address: str) -> None:
+def browser(address: str, declined: bool) -> AbstractContextManager[None]:
     """Only at a desktop. Elsewhere it would start a text browser over this terminal, or disturb a script."""
-    import webbrowser
+    from grader.web import access
 
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if sys.stdout.isatty() and (sys.platform in ("win32", "darwin") or display):
-        Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    is_desktop = sys.stdout.isatty() and (sys.platform in ("win32", "darwin") or display)
+    return access.opened(address) if is_desktop and not declined else nullcontext()

@@ -16,8 +16,8 @@ from grader.web.pages import pages
 from grader.web.site import Site, render, workspace
 
 
-def create(root: Path, folder: Path, queue: JobQueue) -> Flask:
-    app = guard.guarded(Flask(__name__))
+def create(root: Path, folder: Path, queue: JobQueue, token: str) -> Flask:
+    app = guard.guarded(Flask(__name__), token)
     app.extensions["site"] = Site(root, folder, queue)
     app.register_blueprint(pages)
     app.register_blueprint(actions)

@@ -33,5 +33,5 @@ def listen(app: Flask, port: int | None) -> BaseWSGIServer:
     raise GradeError(f"Cannot listen on port {port}: {reason}. Leave out --port to get a free one.")
 
 
-def address(server: BaseWSGIServer) -> str:
-    return f"http://{HOST}:{server.socket.getsockname()[1]}/"
+def address(server: BaseWSGIServer, token: str) -> str:
+    return f"http://{HOST}:{server.socket.getsockname()[1]}/{token}/"

@@ -25,14 +25,14 @@ class Served:
     def __init__(self, process, folder):
         self.process, self.folder = process, folder
         self.greeting = process.stdout.readline()
-        found = re.search(r"http://127\.0\.0\.1:(\d+)", self.greeting)
+        found = re.search(r"(http://127\.0\.0\.1:(\d+))(/\w+)", self.greeting)
         assert found, self.greeting + process.stdout.read()
-        self.address, self.port = found[0], int(found[1])
+        self.address, self.port, self.root = found[1], int(found[2]), found[3]
 
-    def send(self, method, path, body=None, headers=None):
+    def send(self, method, path, body=None, headers=None, root=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
-            connection.request(method, path, body, headers or {})
+            connection.request(method, (self.root if root is None else root) + path, body, headers or {})
             response = connection.getresponse()
             response.text = response.read().decode(errors="replace")
             return response
@@ -45,6 +45,15 @@ class Served:
     def post(self, path, **form):
         headers = {"Origin": self.address, "Content-Type": "application/x-www-form-urlencoded"}
         return self.send("POST", path, urlencode(form, doseq=True), headers)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_settings(tmp_path_factory):
+    """The secret behind the tokens is not written among the developer's settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CONFIG_HOME", "APPDATA"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("settings")))
+        yield
 
 
 @contextmanager
@@ -112,7 +121,7 @@ def visit(chromium):
             page.on("console", lambda note: "Content Security" in note.text and faults.append(note.text))
             ours = (served.address + "/", "data:")
             page.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
-            page.goto(served.address + path)
+            page.goto(served.address + served.root + path)
             return page
 
         yield open_page

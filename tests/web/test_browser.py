@@ -219,7 +219,7 @@ def test_what_a_student_types_saves_and_prints_stays_text(serve, visit):
     expect(card(page, "double").locator(".marked")).to_contain_text(MARKUP)
     expect(page.get_by_label("What it prints")).to_have_value(f"</textarea>{MARKUP}")
     assert page.locator("#injected").count() == 0
-    page.goto(served.address)
+    page.goto(served.address + served.root)
     expect(page.locator("summary")).to_contain_text(MARKUP)
     assert page.locator("#injected").count() == 0
 

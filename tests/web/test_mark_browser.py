@@ -41,7 +41,7 @@ def start(room):
 
 @pytest.fixture
 def enter(visit):
-    return lambda site, path: visit(site, site.root + path)
+    return lambda site, path: visit(site, path)
 
 
 def at(student, item="method", id="total"):
@@ -102,7 +102,7 @@ def test_back_a_second_tab_and_a_killed_server_lose_nothing(room, start, enter):
     press(page, "Enter")
     expect(page.locator("#said")).to_contain_text("Not saved")
     again = start(site.port)
-    assert again.root != site.root
+    assert again.root == site.root
     page.goto(again.address + again.root + at("deirdre"))
     expect(page.locator("#comment")).to_have_value("Half written")
     press(page, "1")

@@ -196,9 +196,9 @@ def test_a_broken_exercise_shows_its_place_and_spares_the_rest(serve, tmp_path):
 def test_a_large_course_with_no_lessons_lists_and_links_everything(serve):
     served = serve({f"exercises/task_{n}/exercise.yaml": DOUBLE for n in range(1, 501)})
     overview = served.get("/").text
-    assert len(set(re.findall(r'href="/exercises/task_\d+"', overview))) == 500
+    assert len(set(re.findall(r'href="/\w+/exercises/task_\d+"', overview))) == 500
     assert "0 of 500 done" in overview
-    assert 'rel="next" href="/exercises/task_251"' in served.get("/exercises/task_250").text
+    assert f'rel="next" href="{served.root}/exercises/task_251"' in served.get("/exercises/task_250").text
 
 
 def test_a_faulty_template_of_the_course_is_named(serve):

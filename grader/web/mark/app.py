@@ -1,7 +1,6 @@
-"""The marking site. It shows hidden checks and changes marks, so every address starts with a secret token."""
+"""The marking site. It shows hidden checks and changes marks."""
 
 import os
-import secrets
 from pathlib import Path
 
 from flask import Flask, Response, g, request
@@ -18,31 +17,27 @@ from grader.web.mark.site import Site, View, render
 
 
 def create(out: Path, marker: str, token: str) -> Flask:
-    """The token is in the path, and not in a cookie, which every other server on this computer would get."""
     own = Site(out, marker)
     if not own.marks.classwork.topics:
         raise GradeError(
             f"No exercise in {out} has a rubric. Add one to the exercise, and run `grade batch` again."
         )
-    app = guard.guarded(Flask(__name__, static_url_path=f"/{token}/static"))
+    app = guard.guarded(Flask(__name__), token)
     app.extensions["site"] = own
 
     @app.before_request
-    def admit() -> Response | None:
-        if not secrets.compare_digest(request.path.split("/")[1].encode(), token.encode()):
-            return guard.refusal("Open the address that `grade mark` printed. Each start has a new one.")
+    def take_turn() -> None:
         g.holds_lock = own.lock.acquire()
         if request.method == "GET" and request.endpoint not in ("static", "pages.style"):
             own.marks.refresh()
-        return None
 
     @app.teardown_request
     def release(_: BaseException | None) -> None:
         if g.pop("holds_lock", False):
             own.lock.release()
 
-    app.register_blueprint(pages, url_prefix=f"/{token}")
-    app.register_blueprint(actions, url_prefix=f"/{token}")
+    app.register_blueprint(pages)
+    app.register_blueprint(actions)
     app.register_error_handler(Exception, _trouble)
     return app
 

@@ -11,7 +11,7 @@ function announce(words) {
 async function post(address, body, signal) {
   const banner = document.querySelector("[data-offline]");
   try {
-    const response = await fetch(address, { method: "POST", body: new URLSearchParams(body), signal });
+    const response = await fetch(new URL(address, import.meta.resolve("../")), { method: "POST", body: new URLSearchParams(body), signal });
     const text = await response.text();
     banner.hidden = true;
     return { ok: response.ok, text };
@@ -43,7 +43,7 @@ function swap(card, html, { quiet = false } = {}) {
 
 function address(card, action) {
   const quiz = card.closest(".quiz")?.dataset.id;
-  return `/exercises/${encodeURIComponent(card.dataset.id)}/${action}?${new URLSearchParams(quiz && { quiz })}`;
+  return `exercises/${encodeURIComponent(card.dataset.id)}/${action}?${new URLSearchParams(quiz && { quiz })}`;
 }
 
 // Of two replies that cross on the way, the one that was asked for last counts.
@@ -75,7 +75,7 @@ document.addEventListener("submit", async (event) => {
   const card = form.closest(".card");
   const action = form.dataset.action;
   if (action === "student") {
-    const reply = await post("/student", new FormData(form));
+    const reply = await post("student", new FormData(form));
     if (reply?.ok) location.reload();
     else if (reply) swap(card, reply.text);
   } else if (action === "answer") {
@@ -123,7 +123,7 @@ async function watch() {
     }).then(() => hidden.abort());
     if (document.hidden) await changed;
     else {
-      const reply = await post("/saves", watched.map((card) => [card.dataset.id, stamp(card)]), hidden.signal);
+      const reply = await post("saves", watched.map((card) => [card.dataset.id, stamp(card)]), hidden.signal);
       const ids = reply?.ok ? JSON.parse(reply.text) : [];
       for (const card of watched) if (ids.includes(card.dataset.id)) await refresh(card);
       if (!reply?.ok && !hidden.signal.aborted) await pause(1);
