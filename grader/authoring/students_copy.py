@@ -1,7 +1,10 @@
 """The students' copy of an exercise or quiz. It is built from what may be shown, never by taking away."""
 
 import re
+import shutil
 from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -12,7 +15,7 @@ from grader.api import Grader
 from grader.course import kinds, notebook, variables
 from grader.course.files import rewrite_code, templates, text_of
 from grader.course.model import Case, DialogueStep, Exercise, Files, Limits, handed_out
-from grader.course.problems import Problem, SpecError
+from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import SHOWN, Source
 from grader.course.spec import QuizSpec, rewrite
 from grader.course.yaml_write import Python, dump
@@ -45,6 +48,21 @@ def refusals(source: Source, grader: Grader) -> list[Problem]:
             is_solved = grader.marking.engine.run(exercise, {}, stop_early=True).passed
     message = "The starter is the solution, so a release would give it away. Take the answer out of it."
     return [source.problem(("starter",), message, line=1)] * is_solved
+
+
+def lacks(source: Source, grader: Grader) -> list[Problem]:
+    """What the visible checks need of the teacher's folder, as shown by running them without it."""
+    exercise = source.version(0)
+    if not (path := exercise.visible_checks) or not exercise.solution or exercise.derived:
+        return []
+    with TemporaryDirectory() as folder:
+        alone = Path(shutil.copy(path, folder))
+        copy = msgspec.structs.replace(exercise, folder=alone.parent, visible_checks=alone, checks=None)
+        failures = grader.verdict(copy, exercise.solution).failures
+    message = (
+        "The solution fails {} in the students' copy, where this file stands alone. Put data in starter/."
+    )
+    return [Problem(shown(path), 1, message.format(quoted(seen.name))) for seen in failures[:1]]
 
 
 def exercise_files(source: Source, grader: Grader) -> Files:

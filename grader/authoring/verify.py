@@ -128,7 +128,7 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
 
     outcome = Outcome(source.id)
     if all(problem.warning for problem in found):
-        found += students_copy.refusals(source, grader)
+        found += students_copy.refusals(source, grader) or students_copy.lacks(source, grader)
     if all(problem.warning for problem in found) and not kinds.named(source.task.kind).by_hand:
         outcome = next(iter(proofs.values())).strength()
         # Last, because other random numbers need other processes.

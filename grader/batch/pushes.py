@@ -48,7 +48,9 @@ class PushPlanner:
         for turn, id in enumerate(self._topics):
             push = self._counting(handed, id)
             task, intake = at(push).tasks[turn]
-            if not handed.problem and push is not None and (not intake.refused or self._topics[id].by_hand):
+            if push is None and not handed.problem:
+                intake = replace(intake, trouble="Missing: nothing was pushed in time.")
+            elif push is not None and (not intake.refused or self._topics[id].by_hand):
                 arrivals[id] = self._arrival(handed, id, push, partial(task_at, id))
             if push != 0 and not handed.problem and _work(task_at(id, 0)) != _work((task, intake)):
                 note = f"A push after the last day for {id} has changed it. That change was not graded."

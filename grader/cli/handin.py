@@ -130,15 +130,7 @@ def _graded(course: Course, task: api.Task, graded: list[api.Graded]) -> Row:
 
 def _edited_starters(course: Course, ids: Sequence[str]) -> list[str]:
     """Some students work where the starter lies in their copy of the course."""
-    is_release = course.released and (course.root / destination.RECORD).exists()
-    starters = (
-        (
-            path
-            for path in needed.files(course, ids)
-            if path.relative_to(course.root).parts[2:3] == ("starter",)
-        )
-        if is_release
-        else ()
+    names = (
+        path.relative_to(course.root).as_posix() for path in needed.files(course, ids) if course.released
     )
-    names = (path.relative_to(course.root).as_posix() for path in starters)
-    return [name for name in names if destination.edited(course.root, name)]
+    return [name for name in names if "/starter/" in name and destination.edited(course.root, name)]

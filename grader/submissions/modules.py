@@ -16,12 +16,14 @@ from grader.submissions.folder import Folder, Refused, check_size
 from grader.submissions.names import (
     Ambiguous,
     best,
+    holds,
     is_anothers,
     is_code,
     is_notebook,
     is_starter,
     meanings,
     other_ids,
+    plain,
     ranked,
     stem,
     students_own,
@@ -121,13 +123,15 @@ def gather(
 def _below(exercise: Exercise, files: Files, folder: str, code: bytes) -> list[str]:
     """The Python files in and below a folder. Those that `code` names come first, lest the limit be reached.
 
-    Work on another exercise, and a copy that no import could name, count only if `code` names them.
+    Other work on this exercise or another, and a copy that no import could name, count only if `code` names them.
     """
     start, others, text = join(folder, ""), other_ids(exercise), code.decode(errors="replace")
     words = set(re.findall(r"[\w-]+", text))
     names = students_own(Folder(files.root) if isinstance(files, Folder) else files)
     named, unnamed = [], []
     for module in (name.removeprefix(start) for name in names if name.startswith(start)):
+        if holds(module, plain(exercise.id)) and not words.issuperset(module[:-3].split("/")):
+            continue  # an older try, or a classmate's
         if module.endswith(".py") and stem(module) in words:
             named.append(module)
         elif module.endswith(".py") and stem(module).isidentifier():

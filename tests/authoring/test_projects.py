@@ -58,3 +58,12 @@ def test_a_module_that_only_the_checks_import_is_part_of_the_work(tmp_path, labe
     assert grade("release", "../out", cwd=write(tmp_path / "course", PROJECT)).returncode == 0
     out = write(tmp_path / "out", {"till.py": MAIN, "shop/money/tax.py": TAX, labels: "tag = lambda: 1"})
     assert json.loads(grade("till", "--json", cwd=out).stdout)["passed"]
+
+
+def test_visible_checks_that_need_a_file_which_students_lack_are_not_sound(tmp_path):
+    checks = (
+        "def test_rate():\n    assert open(__file__.replace('visible_checks.py', 'key.txt')).read() == '2'\n"
+    )
+    write(tmp_path, PROJECT | {"exercises/till/visible_checks.py": checks, "exercises/till/key.txt": "2"})
+    [outcome] = verify(Course(tmp_path), ["till"])
+    assert ["students' copy" in each.message for each in outcome.problems if not each.warning] == [True]

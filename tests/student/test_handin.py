@@ -178,3 +178,26 @@ def test_no_other_file_is_taken_for_a_main_file_that_was_given(course, more):
     files = {name: text.encode() for name, text in WORK.items() if name.endswith(".py")}
     picked = handin.choose(Course(course).exercise("bank"), files | more, guess=True, sole=True)
     assert picked.files == files
+
+
+def test_a_written_answer_and_a_students_tests_reach_the_teacher(tmp_path):
+    course, copy = tmp_path / "course", tmp_path / "copy"
+    course.mkdir()
+    for words in ("new written essay", "new write_tests test_f", "release ../copy"):
+        assert grade(*words.split(), cwd=course).returncode == 0
+    tests = (course / "solutions/test_f.py").read_bytes()
+    own = {"essay.md": "It is so. ![](plot.png)", "plot.png": "1", "test_f.py": tests, "conftest.py": ""}
+    assert grade("handin", cwd=write(copy, own | {"holiday.png": "2"})).returncode == 0
+    assert names(copy / "handin.zip") == sorted(own)
+    write(tmp_path, {"in/ada.zip": (copy / "handin.zip").read_bytes()})
+    assert "test_f  1 of 1 passed" in grade("batch", "../in", "--out", "../out", cwd=course).stdout
+    assert "It is so." in (tmp_path / "out/feedback/ada.html").read_text("utf-8")
+
+
+def test_code_that_finds_modules_itself_brings_no_classmates_work(run, tmp_path):
+    own = {
+        "later.py": "import sys  # later\nsys.path.append('lib')\nimport tool\n",
+        "lib/tool.py": "print(1)",
+    }
+    write(tmp_path, own | {"friend/later.py": "print(1)", "later_bob.py": "print(1)"})
+    assert (run("handin", "later").returncode, names(tmp_path / "handin.zip")) == (0, sorted(own))

@@ -24,6 +24,7 @@ def test_code_that_only_loads_has_not_passed(copy):
         assert (done.returncode, result["passed"], result["unchecked"]) == (1, False, True)
         assert "recorded" not in result
         assert {check["status"] for check in result["checks"]} == {"skipped"}
+    assert "Not checked. Your file loads, but" in grade("hw", cwd=copy).stdout
     overview = grade(cwd=copy).stdout
     assert "0 of 2 done, 2 not checked" in overview
     assert "Next" not in overview and "Well done" not in overview
