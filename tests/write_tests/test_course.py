@@ -100,6 +100,16 @@ def test_without_a_visible_fault_nothing_is_claimed(course, tmp_path, is_hidden,
     assert grader.grade("test_mean", work, course).score == pytest.approx(1 / 3)
 
 
+def test_the_module_that_students_get_must_be_right_too(course):
+    given = course / "exercises/test_mean/starter/test_mean_module.py"
+    write(course, {"solutions/test_mean/test_mean_module.py": given.read_text()})
+    (course / "solutions/test_mean.py").rename(course / "solutions/test_mean/test_mean.py")
+    edit(given, "if not values", "if len(values) == 0")
+    assert not next(verify(Course(course), ["test_mean"])).problems
+    edit(given, "== 0", "< 0")
+    assert "With the module in starter/" in next(verify(Course(course), ["test_mean"])).problems[0].message
+
+
 def test_parts_versions_and_forbid(course, tmp_path):
     edit(course / SPEC, "say: an empty", "part: errors\n    say: an empty")
     edit(course / SPEC, "with: return 0", "with: return {{ n }}")

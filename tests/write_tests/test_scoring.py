@@ -152,6 +152,7 @@ def test_no_point_is_lost_that_the_teacher_would_not_earn(judge):
     weak = "def test_it(): assert halve(3) == 1.5"
     assert judge(weak, [WRONG, ("n < 0", "0 > n")]).broken
     assert judge(weak, [WRONG, ("not there", "")]).broken
+    assert judge(weak, [WRONG, ("n / 2", "n /")]).broken
     assert judge("def test_it(): assert False", teachers="import not_installed").broken
 
 

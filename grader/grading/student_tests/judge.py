@@ -44,8 +44,8 @@ class Judge:
                 missed = suite.missed(tried, repeats=not exercise.released)
             except Refusal as refusal:
                 problem = refusal.seen
-            if problem or missed:
-                key.prove(missed)
+            if problem or missed or suite.unloadable:
+                key.prove(missed + suite.unloadable)
         except Trouble as trouble:
             problem = observations.of_trouble(trouble)
 

@@ -33,6 +33,7 @@ class Key:
                 return faults.numbered(faults.mistaken(exercise))
             except GradeError as error:
                 raise Trouble("broken", str(error)) from None
+        self.prove([])
         found = [mutant for mutant in faults.mutants(exercise) if self.shows(mutant)]
         with suppress(Refusal):  # what the starter's example catches would be a gift
             found = [each for each in found if not self._starter.catches(self._starter.against(each))]
@@ -40,13 +41,15 @@ class Key:
             raise Trouble("broken", "No mutant is caught by the teacher's tests and not by the starter's.")
         return faults.numbered(found)
 
-    def prove(self, missed: list[Fault]) -> None:
-        """A student loses a point only where the teacher's tests would earn it."""
+    def prove(self, doubted: list[Fault]) -> None:
+        """That the teacher's tests pass, and that these faults load and are caught by them."""
         if self._exercise.released:
             return
         with _teachers():
             self._suite.pass_once()
-        for fault in missed:
+        for fault in doubted:
+            if not self.loads(fault):
+                raise Trouble("broken", f"The module does not load with the fault {quoted(fault.title)}.")
             if not self.shows(fault):
                 raise Trouble("broken", f"The teacher's own tests do not catch {quoted(fault.title)} either.")
 

@@ -98,8 +98,8 @@ class _Server(Peer):
         source, right = self._files.get(file, ""), self._right.get(file, "")
         module.__file__ = os.path.join(self._folder, *file.split("/"))
         module.__builtins__ = self._builtins
-        self._policy.hidden[module.__name__] = added_names(source, right)
         try:
+            self._policy.hidden[module.__name__] = added_names(source, right)
             exec(self._disguise.compile(source, right, module.__file__), vars(module))
         except BaseException:
             self._tell("unloadable")

@@ -63,6 +63,8 @@ class Suite:
         self._warm, self._key = warm, ((*dict.fromkeys(libraries), TESTS_SIDE, MODULE_SIDE), seed)
         self._asserts = Assertions(own)
         self._first: Run | None = None
+        self.unloadable: list[Fault] = []
+        """The faults with which the module has failed as it was imported."""
 
     def pass_once(self) -> Run:
         """The first run, which is on the right module."""
@@ -95,7 +97,9 @@ class Suite:
 
     def against(self, fault: Fault) -> Run:
         self.pass_once()
-        return self.run(fault.files)
+        faulty = self.run(fault.files)
+        self.unloadable += [fault] if faulty.unloadable else []
+        return faulty
 
     def catches(self, faulty: Run) -> bool:
         if faulty.is_green:
