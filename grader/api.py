@@ -103,6 +103,12 @@ class Graded(Struct, frozen=True):
         return ()
 
     @property
+    def traceable(self) -> bool:
+        """Whether `Grader.trace` may have something to add."""
+        is_code = self.program and self.exercise.kind == "code"
+        return bool(is_code and _explicable(self.verdict) and not self.verdict.evidence)
+
+    @property
     def repairable(self) -> bool:
         """Whether `Grader.repair` may have something to add."""
         found = self.verdict.finding
@@ -220,6 +226,13 @@ class Grader:
             return graded
         verdict = self._seen_by(Audience.STUDENT, graded.verdict, graded.program)
         return _with_reason(_reworded(replace(graded, audience=Audience.STUDENT), verdict))
+
+    def trace(self, graded: Graded) -> Graded:
+        """Add a small input that goes wrong, and the code's steps on it. Without any, it returns `graded`."""
+        if not graded.traceable:
+            return graded
+        evidence = self._diagnoser.evidence(graded.exercise, graded.files, graded.verdict)
+        return _reworded(graded, replace(graded.verdict, evidence=evidence)) if evidence else graded
 
     def repair(self, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:
         """Look for one small edit that mends the code, until `abandon` says that it is too late.

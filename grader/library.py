@@ -29,6 +29,6 @@ def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | 
     with api.Grader(course.root) as grader:
         submissions = workspace.grade(grader, workspace.task(id, typed))
         if course.lookup(id) == "exercise":
-            submissions = [grader.repair(submissions[0])]
+            submissions = [grader.repair(grader.trace(submissions[0]))]
         warn_if_unconfined(grader)
     return api.total(course, id, submissions)

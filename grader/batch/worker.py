@@ -55,13 +55,15 @@ class Worker:
         for submission in grader.grade(course, task, Audience.TEACHER):
             whole = grader.repair(submission) if self._job.diagnose else submission
             back = grader.hand_back(whole)
-            full.append(whole)
-            handed.append(grader.repair(back) if self._job.diagnose and back is not whole else back)
+            hides = back is not whole
+            back = grader.repair(back) if self._job.diagnose and hides else back
+            handed.append(back if in_quiz else grader.trace(back))
+            full.append(whole if hides else handed[-1])
             listed = showing.pieces(whole, in_quiz)
             if wrong := showing.wrong_work(whole, listed, len(code), in_quiz):
                 wrong_works.append(wrong)
             marks += [file.marked for file in listed]
-            code += listed if back is whole else showing.pieces(handed[-1], in_quiz)
+            code += listed if not hides else showing.pieces(back, in_quiz)
         result, revealed = (api.total(course, task.id, submissions) for submissions in (handed, full))
         return Record(
             student=task.student,

@@ -91,9 +91,11 @@ def _graded(
             warn(note)
     if exercise.released and not graded.result.passed:
         _warn_of_edited_starter(workspace.course.root, exercise, work)
-    repaired = grader.repair(graded, outdated)
-    if repaired is not graded:
+    if (traced := grader.trace(graded)) is not graded:
+        console.show_graded("evidence", traced)
+    if (repaired := grader.repair(traced, outdated)) is not traced:
         console.show_graded("repair", repaired, earlier=graded.result.diagnosis)
+    if repaired is not graded:
         console.gap()
     console.show_onward(repaired.result)
     return repaired.result

@@ -10,7 +10,7 @@ from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import explain
 from grader.diagnosis.reference import Reference
 from grader.grading.engine import Engine
-from grader.grading.verdict import Finding, Verdict
+from grader.grading.verdict import Evidence, Finding, Verdict
 
 _REMEMBERED = 64  # exercises, or students' versions of them
 # The source, and all that the verdict says about it, come from the student and may be anything.
@@ -55,6 +55,15 @@ class Diagnoser:
             return None
         try:
             return search(self._reference(exercise), attempt, abandon or (lambda: False))
+        except _STRANGE:
+            return None
+
+    def evidence(self, exercise: Exercise, files: Files, verdict: Verdict) -> Evidence | None:
+        """It runs the student's code a few more times, on small inputs."""
+        from grader.diagnosis.evidence import gather
+
+        try:
+            return gather(self._engine, Attempt(exercise, files, verdict), self._reference(exercise).answers)
         except _STRANGE:
             return None
 

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from grader.analysis import mistaken
-from grader.course.model import Exercise, Mistake
+from grader.course.model import Case, Exercise, Mistake
 from grader.errors import GradeError
 from grader.grading.engine import Engine
 from grader.grading.verdict import Observation
@@ -16,6 +16,8 @@ STEPS = (10_000, 100_000, 1_000_000)
 class Reference:
     def __init__(self, engine: Engine, exercise: Exercise) -> None:
         self.engine, self.exercise = engine, exercise
+        self.answers: dict[str, Case | None] = {}
+        """For a call, what the solution returns and prints. None where that is no plain data."""
         self._mistaken: dict[tuple[Mistake, bool], tuple[Observation, ...]] = {}
 
     @cached_property

@@ -56,6 +56,7 @@ def _shown(course: Course, work: Work | None, mark: Mark) -> Shown:
         shown |= {
             "result": result,
             "outcome": html.outcome(course, work.record.shown(work.reveal)),
+            "evidence": html.evidence(course, work.record.shown(work.reveal)),
             "notes": [intake.trouble] * work.missing + list(intake.notes),
             "pictures": html.pictures(result.figures),
             "code": [piece for piece in pieces if piece.form != "question"],
@@ -87,6 +88,6 @@ def page(
         rows=[(unit.id, unit.title, each.shown) for unit, each in rows],
         sections=Markup(gap.MARK),
         works=_WhenRead(works),
-        style=html.assets(course, "result.css", "page.css", "work.css"),
+        style=html.assets(course, "result.css", "page.css", "work.css", "steps.css"),
     )
     return b"".join(gap.filled(text, sections))

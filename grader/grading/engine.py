@@ -18,7 +18,7 @@ from grader.grading.warm import Warm, key_for
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.notebook import session_for
 from grader.sandbox.object_guard import Enforcer, Learner, ObjectGuard, Precedent
-from grader.sandbox.session import Plan
+from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
 
 if TYPE_CHECKING:
@@ -102,6 +102,13 @@ class Engine:
         return replace(
             observations.named(Row("the program", Fraction(1), seen)), printed=session.record.output
         )
+
+    def session(self, exercise: Exercise, files: Files, steps: int) -> closing[Session]:
+        """For running cases one by one. Nothing that is found in it counts for a grade. Raises Trouble."""
+        plan = plans.plan(exercise, files, steps)
+        session = session_for(self._warm.sandbox(key_for(exercise, 0, plan.imports)), plan)
+        session.keeps_figures = False
+        return closing(session)
 
     def confinement(self) -> "Confinement":
         if self._confinement is None:

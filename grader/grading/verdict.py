@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.cells import Cell
-from grader.sandbox.trouble import Raised, Stuck
+from grader.sandbox.trouble import Raised, Stuck, Traced
 
 Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
 
@@ -174,12 +174,28 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The template's other variables."""
 
 
+class Evidence(Struct, frozen=True, kw_only=True):
+    """The student's own run on an input that goes wrong."""
+
+    seen: Observation
+    is_smaller: bool = False
+    """The input is not that of a check, but a smaller one that was made from it."""
+    follows_others: bool = False
+    """It goes wrong only after the cases before it."""
+    steps: tuple[Traced, ...]
+    is_cut: bool = False
+    """The run goes on beyond these steps."""
+    sources: Mapping[str, str]
+    """The text of each file that the steps are in."""
+
+
 class Verdict(Struct, frozen=True, kw_only=True):
     student: str
     exercise: str
     points: float
     observations: tuple[Observation, ...]
     finding: Finding | None = None
+    evidence: Evidence | None = None
     positions: tuple[int, ...] = ()
     """If it is about one part: where its observations stand among those of the whole exercise."""
     notebook: tuple[Cell, ...] = ()

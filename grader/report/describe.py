@@ -14,7 +14,7 @@ from grader.course.course import Course
 from grader.course.model import Exercise, RubricItem
 from grader.grading.compare import normal_output, without_colour
 from grader.grading.verdict import Finding, Observation, Status, Turn, Verdict
-from grader.report.result import Check, Diagnosis, DiffLine, PartScore, Result
+from grader.report.result import Check, Diagnosis, DiffLine, Evidence, PartScore, Result
 from grader.report.templating import render
 from grader.report.text import command_line, excerpt, safe, shorten
 
@@ -42,6 +42,7 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         max_score=verdict.points,
         checks=checks,
         diagnosis=_diagnosis(course, exercise, verdict, verdict.finding) if verdict.finding else None,
+        evidence=_evidence(course, exercise, verdict),
         title=safe(exercise.title),
         kind=exercise.kind,
         cells=tuple(_cell(course, exercise, verdict, seen) for seen in verdict.failed_cells[:_MOST_CELLS]),
@@ -175,6 +176,25 @@ def _conversation(turns: Sequence[Turn]) -> tuple[Turn, ...]:
         if (room := room - len(rows)) < 0:
             break
     return tuple(reversed(kept))
+
+
+def _evidence(course: Course, exercise: Exercise, verdict: Verdict) -> Evidence | None:
+    if (found := verdict.evidence) is None:
+        return None
+    from grader.report import steps
+
+    lines, walked = steps.shown(found.steps, found.sources)
+    message = _check(course, exercise, verdict, found.seen).message if found.is_smaller else ""
+    return Evidence(
+        name=shorten(safe(found.seen.name), 200),
+        call=excerpt(found.seen.call or "").replace("\n", "; "),
+        is_smaller=found.is_smaller,
+        message=message,
+        follows_others=found.follows_others,
+        lines=lines,
+        steps=walked,
+        is_cut=found.is_cut,
+    )
 
 
 def _cell(course: Course, exercise: Exercise, verdict: Verdict, seen: Observation) -> Check:

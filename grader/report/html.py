@@ -14,7 +14,7 @@ from grader.report.templating import environment, render
 
 def outcome(course: Course, result: Result) -> Markup:
     """The diagnosis and the checks. Much of a class shares a few outcomes, so those are drawn once."""
-    return _outcome(course, replace(result, student="", figures=()))
+    return _outcome(course, replace(result, student="", figures=(), evidence=None))
 
 
 @lru_cache(maxsize=64)
@@ -26,6 +26,14 @@ def figures(course: Course, result: Result) -> Markup:
     """What the code drew while it was graded."""
     drawn = pictures(result.figures)
     return Markup(render(course, "html/figures.html", pictures=drawn) if drawn else "")
+
+
+def evidence(course: Course, result: Result) -> Markup:
+    """A page may have one for each exercise."""
+    if (found := result.evidence) is None:
+        return Markup()
+    facts = {"name": f"step-{result.exercise}", "width": max(len(line.label) for line in found.lines)}
+    return Markup(render(course, "html/evidence.html", evidence=found, **facts))
 
 
 def pictures(pngs: Iterable[bytes]) -> list[str]:

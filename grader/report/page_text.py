@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 _PARAGRAPHS = frozenset({"section", "h1", "h2", "h3", "ul", "ol", "table", "details"})
 _LINES = frozenset({"p", "div", "li", "tr", "pre", "br", "summary", "header", "dt", "dd", "h4", "h5", "h6"})
-_UNSHOWN = frozenset({"style", "script", "title"})
+_UNSHOWN = frozenset({"style", "script", "title", "stepper"})
 _UNCLOSED = frozenset({"img", "br", "meta", "hr", "link", "input", "tr", "td", "th", "tbody", "thead"})
 _OPENINGS = ("", "✓", "✗", "\N{EN DASH}", "!")
 _PNG = "data:image/png;base64,"
@@ -30,6 +30,8 @@ class PageText(HTMLParser):
     def _part(self, tag: str) -> None:
         # What follows a check's sign, or the mark of an item in a student's list, stays on its line.
         line = self._lines[-1].strip()
+        if self._within("stepper"):
+            return
         is_item = tag == "p" and self._within("prose") and (line == "-" or line.isdecimal())
         if (tag in _LINES or tag in _PARAGRAPHS) and line not in _OPENINGS and not is_item:
             self._lines.append("")
@@ -38,7 +40,7 @@ class PageText(HTMLParser):
         given = {name: value or "" for name, value in attrs}
         classes = given.get("class", "").split()
         self._part(tag)
-        if tag in _PARAGRAPHS and any(self._lines[-2:]) and not self._within("li"):
+        if tag in _PARAGRAPHS and any(self._lines[-2:]) and not self._within("li", "stepper"):
             self._lines.append("")
         if tag == "p" and self._open[-1:] == [("div", ["prose"])] and any(self._lines[-2:]):
             self._lines.append("")
@@ -51,6 +53,8 @@ class PageText(HTMLParser):
             self._lines[-1] = f"{'>' if 'marked' in classes else ' '}{self._numbers[-1]:3}  "
         elif tag == "li" and self._within("prose"):
             self._lines[-1] = "  - "
+        elif tag == "input":  # a step of the stepper
+            self._lines.append("  " + given.get("aria-label", ""))
         elif tag == "img":
             self._lines[-1] += f"[{given.get('alt') or 'A picture'}]"
             self._part("p")

@@ -70,6 +70,66 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     """In a notebook, the code cell within which `line` is counted."""
 
 
+class SourceLine(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    file: str
+    cell: int | None = None
+    number: int
+    text: str
+    label: str
+    """Its number, after its cell or its file where there are several."""
+
+
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A line that ran, or the start of a call."""
+
+    row: int
+    """The position of its line in `Evidence.lines`."""
+    function: str = ""
+    frame: int = 0
+    """The number of the call that it belongs to."""
+    depth: int = 0
+    is_call: bool = False
+    after: int = 0
+    """How many steps before it are left out."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """Names and values, once the line has run."""
+    changed: tuple[str, ...] = ()
+    shown: str = ""
+    typed: str = ""
+    returns: str = ""
+    yields: str = ""
+    raises: str = ""
+
+    @property
+    def events(self) -> list[str]:
+        shown, typed = (repr(text.removesuffix("\n")) if text else "" for text in (self.shown, self.typed))
+        facts = {"shows": shown, "reads": typed, "raises": self.raises, "returns": self.returns}
+        return [f"{verb} {text}" for verb, text in {**facts, "yields": self.yields}.items() if text]
+
+    @property
+    def effects(self) -> list[str]:
+        changes = [f"{name} = {text}" for name, text in self.variables if name in self.changed]
+        return [*self.events, *changes] if self.typed else [*changes, *self.events]
+
+
+class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The student's own run on an input that goes wrong."""
+
+    name: str
+    """That of the check whose input it is, or was made from."""
+    call: str = ""
+    """Empty where the file ran as a program."""
+    is_smaller: bool = False
+    message: str = ""
+    """What goes wrong with the smaller input."""
+    follows_others: bool = False
+    """It goes wrong only after the cases before it."""
+    lines: tuple[SourceLine, ...]
+    steps: tuple[Step, ...]
+    is_cut: bool = False
+    """The run goes on beyond the last step."""
+
+
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # A default that comes from a factory is never omitted, and readers rely on these two keys.
     version: int = field(default_factory=lambda: VERSION)
@@ -80,6 +140,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_score: float
     checks: tuple[Check, ...]
     diagnosis: Diagnosis | None = field(default_factory=lambda: None)
+    evidence: Evidence | None = None
     title: str = ""
     kind: str = "code"
     """The kind of the exercise, or `quiz`."""

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from grader.course.course import Course
 from grader.grading.verdict import Turn
-from grader.report.result import DiffLine
+from grader.report.result import DiffLine, Evidence
 from grader.report.templating import render
-from grader.report.text import safe, shorten
+from grader.report.text import plural, safe, shorten
 
 _STYLES = {"bold": "1", "dim": "2", "bad": "31", "good": "32", "warn": "33", "code": "36", "mark": "7"}
 _SIGNS = {  # each with its stand-in for a console that lacks it
@@ -25,9 +25,11 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "new": ("○", "."),
     "next": ("→", ">"),
     "gutter": ("│", "|"),
+    "call": ("┊", ":"),
     "full": ("█", "#"),
     "empty": ("░", "."),
 }
+_MOST_STEPS = 16
 _INKS = {
     "passed": "good",
     "recorded": "good",
@@ -91,6 +93,34 @@ class Pen(Struct, frozen=True, kw_only=True):
 
     def _ruled(self, text: str, indent: int) -> str:
         return "\n".join(f"{' ' * indent}{self.sign('gutter')} {row}".rstrip() for row in text.split("\n"))
+
+    def steps(self, evidence: Evidence, indent: int = 2) -> str:
+        """A run as a short table: each line, and what it did."""
+        from grader.report.steps import fold
+
+        steps = fold(evidence.steps, _MOST_STEPS)
+        lines = [evidence.lines[step.row] for step in steps]
+        margin = min(len(line.text) - len(line.text.lstrip()) for line in lines)
+        # Each call that is still open is a bar, so that recursion can be followed.
+        bars = ((_SIGNS["call"][not self.unicode] + " ") * min(step.depth, 8) for step in steps)
+        room = max(24, min(52, (self.width or 110) // 2))
+        code = [shorten(bar + line.text[margin:], room) for bar, line in zip(bars, lines, strict=True)]
+        digits, widest = max(len(line.label) for line in lines), max(map(len, code))
+        gutter, rows = self.sign("gutter"), []
+        for step, line, text in zip(steps, lines, code, strict=True):
+            if step.after:
+                rows.append(
+                    f"{'':{digits}} {gutter} "
+                    + self.paint(f"... {plural(step.after, 'step')} left out", "dim")
+                )
+            did = shorten(
+                ", ".join(step.effects), max((self.width or 200) - widest - digits - indent - 6, 20)
+            )
+            label = self.paint(line.label.rjust(digits), "dim")
+            rows.append(f"{label} {gutter} {text:{widest}}  {self.paint(did, 'code')}")
+        if evidence.is_cut:
+            rows.append(f"{'':{digits}} {gutter} " + self.paint("... and so on", "dim"))
+        return "\n".join((" " * indent + row).rstrip() for row in rows)
 
     def listing(self, source: str, *, around: int | None = None, indent: int = 2) -> str:
         """Numbered code: all of it, or the line `around` with its neighbours."""

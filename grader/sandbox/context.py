@@ -1,12 +1,12 @@
 """What all the processes of one session share: their surroundings, and the record of the present check."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.conversation import Conversation
 from grader.sandbox.object_guard import ObjectGuard
-from grader.sandbox.trouble import Trouble
+from grader.sandbox.trouble import Traced, Trouble
 from grader.sandbox.wire.handles import is_handle
 
 
@@ -137,6 +137,9 @@ class Context:
         """Whether anything but numbers has come from the student's code, and so could be made into code."""
         self.conversation: Conversation | None = None
         """The one that is going on."""
+        self.recorded: Literal["", "run", "load"] = ""
+        """Whose steps are wanted: those of a case's call or program, or those of loading the file."""
+        self.steps: tuple[Traced, ...] = ()
 
     def printed(self, output: bytes, errors: bytes) -> None:
         self.record.printed(output, errors)

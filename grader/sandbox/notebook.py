@@ -91,7 +91,8 @@ class NotebookSession(Session):
             self._program = self._start()
             with suppress(_Restart):
                 self._open(self._program, stdin, *arguments)
-                self._advance(_Run(self._program, self.plan, given))
+                with self._recording(self._program):
+                    self._advance(_Run(self._program, self.plan, given))
                 self._program.request("end")
                 return
             self.record.forget_output()
@@ -166,7 +167,8 @@ class NotebookSession(Session):
                 )
                 remote.hold_to_time()
             except Trouble as trouble:
-                is_over = self.context.conversation and self.context.conversation.is_waiting
+                conversation = self.context.conversation
+                is_over = (conversation and conversation.is_waiting) or self.context.recorded
                 if is_over or trouble.cause == "broken" or sum(k == run.given for k, _ in cuts) >= MOST_CUTS:
                     raise
                 # A cell that fails again before its cut is left out, lest each statement cost a restart.

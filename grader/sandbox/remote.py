@@ -14,7 +14,7 @@ from grader.sandbox.context import Context
 from grader.sandbox.conversation import END_OF_INPUT
 from grader.sandbox.inside.notices import MAX_NOTICES
 from grader.sandbox.process import Process
-from grader.sandbox.trouble import Raised, Stuck, Trouble, machine_fault, read_report
+from grader.sandbox.trouble import Raised, Stuck, Traced, Trouble, machine_fault, read_report
 from grader.sandbox.wire.frames import Closed, Garbled, TooBig, WireError
 from grader.sandbox.wire.handles import is_handle
 from grader.sandbox.wire.peer import Peer
@@ -33,6 +33,7 @@ class _LastWords(Struct):
     cause: Literal["cpu", "steps", "memory", "too_much_output", "too_big", "input", "bypassed"]
     raised: Raised | None = None
     stuck: Stuck | None = None
+    steps: tuple[Traced, ...] = ()
 
 
 class Remote(Peer):
@@ -155,6 +156,7 @@ class Remote(Peer):
                 self.context.printed(blob, b"")
             if (last := read_report(message, _LastWords)) is None:
                 raise Garbled
+            self.context.steps = last.steps
             if last.cause == "bypassed":
                 raise Trouble("broken", _BYPASSED) if self.context.conversation else Garbled
             raise Trouble(last.cause, raised=last.raised, stuck=last.stuck)

@@ -17,7 +17,7 @@ from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.settings import Launch
-from grader.sandbox.trouble import CellFailure, Cuts, Raised, Trouble, machine_fault, read_report
+from grader.sandbox.trouble import CellFailure, Cuts, Raised, Traced, Trouble, machine_fault, read_report
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 
@@ -138,7 +138,8 @@ class Session:
 
     def _load_main(self) -> GuardedRemote:
         self._loaded = self._start()
-        self.load(self.plan.main)
+        with self._recording(self._loaded, "load"):
+            self.load(self.plan.main)
         return self._loaded
 
     def load(self, name: str, stop_at_input: bool = True, afresh: bool = True) -> Any:
@@ -212,7 +213,7 @@ class Session:
         module = self.module()
         assert self._loaded is not None
         places = {(statements + expression, "")}
-        with self._typing() as stdin:
+        with self._typing() as stdin, self._recording(self._loaded):
             return self._loaded.request_at(places, "evaluate", module, statements, expression, stdin)
 
     def execute(self, source: str | bytes, mode: str, scope: dict[str, Any]) -> Any:
@@ -247,7 +248,19 @@ class Session:
 
     def _run_main(self, stdin: str | None, arguments: tuple[str, ...]) -> None:
         self._program = self._start()
-        self._program.request_at({("__main__", "()")}, "run", stdin, *arguments)
+        with self._recording(self._program):
+            self._program.request_at({("__main__", "()")}, "run", stdin, *arguments)
+
+    @contextmanager
+    def _recording(self, remote: GuardedRemote, what: str = "run") -> Iterator[None]:
+        """A process that ends early has sent its steps with its last words."""
+        if self.context.recorded == what:
+            remote.request("record")
+        try:
+            yield
+        finally:
+            if self.context.recorded == what and remote.trouble is None:
+                self.context.steps = read_report(remote.request("recorded"), tuple[Traced, ...]) or ()
 
     def new_files(self) -> list[str]:
         """The names of the files that the last run or call has added to its folder."""

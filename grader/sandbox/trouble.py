@@ -9,7 +9,7 @@ from msgspec import Struct
 from grader.cells import Cell
 from grader.sandbox.wire.frames import WireError
 
-MAX_REPORT_BYTES = 200_000
+MAX_REPORT_BYTES = 500_000
 
 Cause = Literal[
     "cpu", "wall", "steps", "memory", "too_much_output", "disk", "threads", "too_big",
@@ -63,6 +63,25 @@ class Stuck(Struct, frozen=True):
     file: str
     function: str
     lines: tuple[int, ...]
+
+
+class Traced(Struct, frozen=True, kw_only=True):
+    """One step of a recorded run: a line that ran, or the start of a call."""
+
+    file: str
+    line: int
+    function: str
+    frame: int
+    """The number of the call that it belongs to."""
+    depth: int
+    is_call: bool = False
+    changes: Mapping[str, str] = {}
+    """Short reprs of the variables that it set. At the start of a call, of the arguments."""
+    shown: str = ""
+    typed: str = ""
+    returns: str = ""
+    yields: str = ""
+    raises: str = ""
 
 
 class CellFailure(NamedTuple):

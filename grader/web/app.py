@@ -28,7 +28,9 @@ def create(root: Path, folder: Path, queue: JobQueue, token: str) -> Flask:
 
 def _result_style() -> Response:
     """A result looks the same here as on the feedback page that a teacher hands back."""
-    return Response(html.assets(workspace().course, "result.css", "work.css"), mimetype="text/css")
+    return Response(
+        html.assets(workspace().course, "result.css", "work.css", "steps.css"), mimetype="text/css"
+    )
 
 
 def _trouble(error: Exception) -> ResponseReturnValue:

@@ -49,6 +49,7 @@ class Card(Struct, frozen=True, kw_only=True):
     """The code that was graded, with the diagnosed line."""
     pictures: Sequence[str] = ()
     preview: str = ""
+    evidence: str = ""
     """A written answer, as markers see it."""
     path: Path | None = None
     """Where the student's code is, or will be."""
@@ -137,6 +138,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
         listings=listings,
         preview=work.view(workspace.course, listings) if kind.by_hand else "",
         pictures=html.pictures(graded.result.figures),
+        evidence=html.evidence(workspace.course, graded.result),
     )
 
 

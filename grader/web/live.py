@@ -50,7 +50,7 @@ class Save(Struct, frozen=True):
     @property
     def searching(self) -> bool:
         """Whether the slow search is still to come."""
-        return bool(self.graded and not self.searched and self.graded.repairable)
+        return bool(self.graded and not self.searched and (self.graded.repairable or self.graded.traceable))
 
 
 class Saves:
@@ -101,7 +101,7 @@ class Saves:
         with self._one_search:
             while (save := self.grade(workspace, exercise)).searching and (graded := save.graded):
                 gave_way = False
-                found = self._queue.do(lambda grader: grader.repair(graded, abandon))
+                found = self._queue.do(lambda grader: grader.repair(grader.trace(graded), abandon))
                 if not gave_way:
                     save = self._last[exercise.id] = replace(save, graded=found, searched=True)
                     break

@@ -42,6 +42,7 @@ class Child(Peer):
         self._streams = Streams(self._stop, self._before_reading)
         self._loading: tuple[types.ModuleType, int] | None = None
         self._shell: Any = None
+        self._recorder: Any = None
         self._reopening: figures.Reopening | None = None
         self._originals: dict[tuple[str, str], Any] = {}
         self.operations |= {
@@ -66,6 +67,8 @@ class Child(Peer):
             "cell": self._cell,
             "files": lambda: folder.names(self._launch.folder),
             "read": lambda name, most: folder.read(self._launch.folder, name, most),
+            "record": self._record,
+            "recorded": self._recorded,
             "end": _end_as_a_program,
             "probe": probe.attempt,
             "become": lambda name: import_module(name).main(self),
@@ -129,8 +132,10 @@ class Child(Peer):
             elif cause == "too_much_output":
                 stuck = self._tracer.innermost(sys._getframe())
             self._streams.room = sys.maxsize
+            steps = self._recorder.finish() if self._recorder else ()
             printed = self._streams.take(flush=cause != "too_much_output") or (b"", b"")
-            self.channel.send(_report({"cause": cause, "raised": raised, "stuck": stuck}), printed[0])
+            last = {"cause": cause, "raised": raised, "stuck": stuck, "steps": steps}
+            self.channel.send(_report(last), printed[0])
         finally:
             _exit(0)
 
@@ -162,7 +167,7 @@ class Child(Peer):
         self._watchdog.begin()
         if self._reopening is not None:  # a Python file's figures stay open, as under plain pytest
             self._reopening.new_check()
-        if self._launch.steps is not None:
+        if self._launch.steps is not None and self._recorder is None:
             self._tracer.count_steps(self._launch.steps, lambda stuck: self._stop("steps", stuck=stuck))
 
     def _hear_patch(self, module: str, name: str, *value: Any) -> None:
@@ -295,6 +300,16 @@ class Child(Peer):
         module, self._loading = self._loading[0], None
         self.send("return", (module, self._stopped))
         self.serve()
+
+    def _record(self) -> None:
+        from grader.sandbox.inside.recorder import Recorder
+
+        self._watchdog.is_looking = False  # its proof would take over the tracing
+        self._recorder = Recorder(self._tracer, self.owns, partial(self._stop, "steps"))
+        self._streams.listener = self._recorder.note
+
+    def _recorded(self) -> str:
+        return _report(self._recorder.finish())
 
     def _feed(self, stdin: str | None) -> None:
         """With None, each line is asked for when it is needed."""

@@ -18,6 +18,8 @@ class _Counted(io.FileIO):
 
     def write(self, data: Any) -> int:
         self.streams.room -= len(data)
+        if self.streams.listener is not None:
+            self.streams.listener("shown", bytes(data[:1000]).decode(errors="replace"))
         written = super().write(data)
         if self.streams.room < 0:
             self.streams.stop("too_much_output")
@@ -65,6 +67,8 @@ class Streams:
         self.room = sys.maxsize
         self.stop = stop
         self.before_reading = before_reading
+        self.listener: Callable[[str, str], None] | None = None
+        """Is told what is `shown` and what is `typed`."""
         self._reads_at_end = 0
         self._outputs = [self._output(1), self._output(2)]
         sys.stdout = sys.__stdout__ = self._outputs[0]  # type: ignore[misc]
@@ -112,7 +116,12 @@ class Streams:
             self._keyboard.prompt += str(prompt)
         elif sys.stdin is not sys.__stdin__ and is_handle(sys.stdin):
             sys.stdout.write(str(prompt))
+        if self.listener is not None:
+            self._outputs[0].flush()
+            self.listener("shown", str(prompt))
         line = sys.stdin.readline()
+        if self.listener is not None:
+            self.listener("typed", line)
         if not line:
             self._reads_at_end += 1
             if self._reads_at_end > MAX_READS_AT_END:  # a loop that asks again whatever goes wrong

@@ -21,6 +21,7 @@ _FIRST_LOOK = 0.02
 class Watchdog:
     def __init__(self, tracer: Tracer, stop: Callable[..., None], scratch: str, signals: bool) -> None:
         self.is_on_the_wire = False
+        self.is_looking = True
         self._tracer = tracer
         self._stop = stop
         self._marker = os.path.join(scratch, WHERE)
@@ -77,7 +78,7 @@ class Watchdog:
         frames = self._tracer.stack(frame)
         # Another thread, or an alarm, could end the loop from outside.
         is_alone = _thread._count() == (not self._signals) and not _has_alarm()
-        if frames and is_alone and not self.is_on_the_wire and not self._was_asked:
+        if frames and is_alone and self.is_looking and not self.is_on_the_wire and not self._was_asked:
             running = frames[-1]
             loops.examine(
                 running,
