@@ -54,6 +54,8 @@ def shrink(start: Arguments, own: Sequence[Arguments], fails: Callable[[Argument
     """The smallest arguments found that still fail. `own` are those of all known calls, with `start`."""
     rules = set.intersection(*(_facts(each, len(own) >= _FIXED_SHAPE) for each in own))
     best, tried = start, set[str]()
+    if max((length for length in map(_length, start) if length is not None), default=2) < 2:
+        return start  # other single values would not make it easier to follow
     while True:
         for smaller in _smaller(best, own):
             if repr(smaller) in tried or not rules <= _facts(smaller, True):
