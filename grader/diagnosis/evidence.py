@@ -38,6 +38,8 @@ Answers = dict[str, Case | None]
 
 
 def gather(engine: Engine, attempt: Attempt, answers: Answers) -> Evidence | None:
+    if attempt.verdict.finding and attempt.verdict.finding.kind == "unwritten":
+        return None
     for _, (seen, case, earlier) in zip(range(MOST_ATTEMPTS), _repeatable(attempt), strict=False):
         try:
             if found := _gather(engine, attempt.about(seen), case, earlier, answers):
@@ -72,8 +74,8 @@ def _reads_a_variable(attempt: Attempt, case: Case) -> bool:
     return all(hasattr(builtins, name) and name not in _functions(attempt) for name in called)
 
 
-def _functions(attempt: Attempt) -> list[str]:
-    return list(
+def _functions(attempt: Attempt) -> tuple[str, ...]:
+    return tuple(
         {node.name: None for node in attempt.program().tree.body if isinstance(node, Function | ast.ClassDef)}
     )
 
@@ -120,7 +122,7 @@ def _gather(
             is_smaller=asked is not case,
             follows_others=bool(before and case.call),
             steps=kept,
-            is_cut=again.cause in _ENDLESS,
+            is_cut=again.cause in _ENDLESS and not again.raised,
             sources=sources,
         )
         return found if kept else None

@@ -1,8 +1,9 @@
 """Makes a call smaller, within what the exercise's own calls show the task to allow."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from functools import lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -26,7 +27,8 @@ class Call:
         self.arguments: Arguments = tuple(map(value_of, (*node.args, *(k.value for k in node.keywords))))
 
     @classmethod
-    def read(cls, source: str, functions: Iterable[str]) -> "Call | None":
+    @lru_cache(maxsize=1024)
+    def read(cls, source: str, functions: tuple[str, ...]) -> "Call | None":
         """`functions` are the student's."""
         tree = expression(source.strip())
         found = [name for name in functions for _ in _calls(tree, name)] if tree else []
@@ -124,8 +126,9 @@ def _is_alike(one: Arguments, other: Arguments) -> bool:
     return all((a is ...) == (b is ...) for a, b in zip(one, other, strict=True))
 
 
-def _size(arguments: Arguments) -> tuple[int, float]:
-    return len(repr(arguments)), sum(abs(a) for a in arguments if type(a) is int)
+def _size(arguments: Arguments) -> tuple[int, int]:
+    """Small whole numbers are all equally easy to follow."""
+    return len(repr(arguments)), sum(max(abs(a), 4).bit_length() for a in arguments if type(a) is int)
 
 
 def _stretches(length: int) -> Iterator[tuple[int, int]]:
