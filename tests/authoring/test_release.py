@@ -105,7 +105,8 @@ def test_the_bundled_courses_release_holds_no_secret(tmp_path):
         secrets += [line for line in checks.split("\n") if "assert" in line or "def test" in line]
     assert len(secrets) > 100
     assert [secret for secret in secrets if secret and " ".join(secret.split()) in text] == []
-    assert [key for key in ("answer:", "why:", "replace:", "with:", "variables:") if key in text] == []
+    assert [key for key in ("answer:", "why:", "variables:") if key in text] == []
+    assert text.count("replace:") == text.count("with:") == text.count("visible: true")
 
 
 def test_each_student_sees_the_version_that_the_teacher_marks(copies):

@@ -75,5 +75,5 @@ def test_the_reference_names_every_key():
         for spec in (ExerciseSpec, QuizSpec, Case, Limits, Mistake)
         for key in spec.__struct_encode_fields__
     }
-    written_by_release = {"released", "table", "behaviour"}
+    written_by_release = {"released", "table", "behaviour", "new_modules"}
     assert {key for key in keys if f"`{key}`" not in page("yaml.md")} == written_by_release

@@ -265,7 +265,7 @@ def test_completion_knows_the_ids(run):
         asked = {"_GRADE_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
         return [row.removeprefix("plain,") for row in run(**asked).stdout.split()]
 
-    assert offered("grade m") == ["mean", "mix"]
+    assert offered("grade m") == ["mean", "mix", "mark"]
     assert offered("grade h") == ["half", "hint"]
     assert offered("grade hint gr") == ["greet"]
     assert offered("grade mean --w") == ["--watch"]
