@@ -266,7 +266,7 @@ def test_completion_knows_the_ids(run):
         return [row.removeprefix("plain,") for row in run(**asked).stdout.split()]
 
     assert offered("grade m") == ["mean", "mix", "mark"]
-    assert offered("grade h") == ["half", "hint"]
+    assert offered("grade h") == ["half", "hint", "handin"]
     assert offered("grade hint gr") == ["greet"]
     assert offered("grade mean --w") == ["--watch"]
     assert "_GRADE_COMPLETE=zsh_complete" in run("completion", "zsh").stdout
