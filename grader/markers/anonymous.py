@@ -38,6 +38,10 @@ class Blind:
         """Every text within a value, such as a result."""
         return _each_text(value, self._message)  # type: ignore[no-any-return]
 
+    def note(self, text: str) -> str:
+        """About the hand-in's files. It holds no code, so each word of the name is hidden."""
+        return self._words(text)
+
     def _message(self, text: str) -> str:
         return self._whole(_FILE.sub(lambda found: self._words(found[0]), text))
 

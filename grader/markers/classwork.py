@@ -95,6 +95,8 @@ def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[Entry]:
         if work and work.needs_marking and not basis.override.sets:
             handle = short_digest(id, student)
             shown = work.record.for_markers  # without it, nothing says that two pieces of work are the same
+            if work.intake.notes and (work.untouched or work.record.result.by_hand):
+                shown = None  # the answer may be in a file that only a note names
             yield Entry(
                 student=person.student,
                 handle=handle,

@@ -323,3 +323,14 @@ def test_written_answers_are_marked_and_uploaded_without_the_hand_ins(tmp_path):
     room.batch()
     room.batch(None, "--gradebook", "sheet.csv")
     assert [row["Essay"] for row in room.table("gradebook.csv")] == ["1", "1", "", "0.5"]
+
+
+def test_an_answer_with_a_file_beside_it_is_marked_alone_and_the_file_is_named(tmp_path):
+    spec = "kind: written\ntitle: Essay\nprompt: Why?\nrubric: [{id: idea, text: Idea}]\n"
+    write(tmp_path, {"course/exercises/essay/exercise.yaml": spec})
+    handins = {f"{name}/essay.md": "See my table." for name in ("adaline", "bobbie")}
+    (room := Class(tmp_path)).batch(handins | {"adaline/adaline table.xlsx": b"PK"}, "essay")
+    ann = Marker(room.out, "ann")
+    assert "[name] table.xlsx" in ann.page("adaline", "idea", "", "essay")
+    ann.give("0", "bobbie", "idea", "", "essay")
+    assert room.marks("idea") == {"bobbie": "0"}

@@ -109,7 +109,9 @@ def work(id: str, item: str, handle: str) -> str:
         is_own=any(mark.points for mark in own_file.marks((entry.student.id, id, item))),
         is_cut=any(piece.cut for piece in pieces),
         is_old=bool(pieces) and not extra,
-        trouble=blind.value(work.intake.trouble or work.intake.fault),
+        notes=[
+            blind.note(each) for each in (work.intake.trouble, work.intake.fault, *work.intake.notes) if each
+        ],
         texts={
             title: shared.view(NO_COURSE, [Code(title, blind.value(text), form="markdown")])
             for title, text in texts.items()
