@@ -13,6 +13,7 @@ from grader.markers.classwork import Classwork, Entry, signature
 from grader.markers.file import UNSAVED, Key, MarkerFile
 
 Status = Literal["unmarked", "outdated", "disputed", "marked"]
+_MOST_READS = 20
 _NOTHING = Given()
 
 
@@ -47,7 +48,7 @@ class Marks:
         old, self.files = self.files, {}
         for path in marker_files.paths(out):
             is_known = path in old and old[path].signature == signature(path)
-            self.files[path] = old[path] if is_known else MarkerFile(path, self.classwork)
+            self.files[path] = old[path] if is_known else self._read(path)
         for path in old.keys() | self.files.keys():
             was, now = old.get(path), self.files.get(path)
             if was is not now:
@@ -55,6 +56,13 @@ class Marks:
                 if was and now and was.signature != UNSAVED:
                     keys = {key for key in keys if was.marks(key) != now.marks(key)}
                 self.changed(keys)
+
+    def _read(self, path: Path) -> MarkerFile:
+        """Again, if another site or a shared drive wrote to it meanwhile."""
+        for _ in range(_MOST_READS):
+            if (file := MarkerFile(path, self.classwork)).signature == signature(path):
+                break
+        return file
 
     def file(self, marker: str) -> MarkerFile:
         """Windows and macOS take `Ann` and `ann` for one name, so every system does."""
