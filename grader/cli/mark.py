@@ -22,7 +22,8 @@ def command(out: Path, marker: str | None, port: int | None, no_browser: bool) -
     from grader.web import access, server
     from grader.web.mark import app
 
-    marker, token = _name(marker), access.token("mark", out)
+    marker = _name(marker)
+    token = access.token("mark", out / marker)  # a tab that was left open must not mark under another name
     listening = server.listen(app.create(out, marker, token), port)
     address = server.address(listening, token)
     with suppress(KeyboardInterrupt), browser(address, no_browser):

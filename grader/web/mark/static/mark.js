@@ -73,7 +73,7 @@ function arrive() {
 
 async function post(url, fields) {
   const reply = await fetch(url, { method: "POST", body: new URLSearchParams(fields) }).catch(() => {
-    throw new Error("Not saved: the site does not answer. Start grade mark again, and open the address that it prints.");
+    throw new Error("Not saved: the site does not answer. Start grade mark again.");
   });
   if (reply.ok) return reply.json();
   throw Object.assign(new Error(`Not saved: ${await reply.text()}`), { status: reply.status });
