@@ -6,8 +6,8 @@ order:
   - find_bug
   - courier_price
   - courier_mae
-  - test_mse
   - order_mse
+  - test_mse
   - formula_bug
   - courier_formula
   - your_line
