@@ -38,6 +38,7 @@ class _LastWords(Struct):
 
 class Remote(Peer):
     trusted = True
+    shows_causes = False  # a check's own context is its secret
 
     def __init__(self, process: Process, context: Context) -> None:
         super().__init__(process.channel)

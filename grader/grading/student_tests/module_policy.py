@@ -9,9 +9,9 @@ from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.wire.handles import ALWAYS, SPECIAL, is_handle
 
 _OF_MODULES = ("__doc__", "__all__", "__version__", "__file__")
-_ALSO_READ = ("__members__", "__dataclass_params__", "cache_clear", "cache_info")
+_ALSO_READ = ("__func__", "__members__", "__dataclass_params__", "cache_clear", "cache_info")
 _DEFAULTS = ("__defaults__", "__kwdefaults__")  # the signature has them, as the right version does
-_CALL_FLAGS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_CALL_FLAGS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class ModulePolicy(AccessPolicy):
@@ -60,7 +60,7 @@ class ModulePolicy(AccessPolicy):
             return name in _OF_MODULES or not (
                 name[:2] == "__" or name in self.hidden.get(target.__name__, ())
             )
-        if name in ("__func__", "__wrapped__"):
+        if name == "__wrapped__":
             inner = getattr(target, name, None)
             return type(inner) is FunctionType and self.is_teachers_file(inner.__code__.co_filename)
         if issubclass(type(target), tuple) and name in getattr(type(target), "_fields", ()):
@@ -73,6 +73,6 @@ class ModulePolicy(AccessPolicy):
         return super()._may_write(target, name)
 
     def _described(self, target: Any, name: str) -> Any:
-        if name == "__code__":  # `mock` and `asyncio` ask whether a function is a coroutine's
+        if name == "__code__":  # `mock` and `asyncio` ask what kind of function it is
             return SimpleNamespace(co_flags=target.__code__.co_flags & _CALL_FLAGS)
         return super()._described(target, name)

@@ -13,7 +13,7 @@ from collections.abc import Generator
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any, NoReturn
 
 import pytest
@@ -122,6 +122,8 @@ class _Client(Peer):
         capturing.echo(output.decode(errors="replace"), errors.decode(errors="replace"))
 
     def stand_in(self, value: Any) -> Any:
+        if type(value) is TracebackType:  # `contextlib` needs a real one, which the wire then makes
+            return None
         return value.__grader_resolve__() if type(value) is RemoteModule else value
 
 

@@ -43,6 +43,8 @@ _NOTHING = ["tuple"]
 class End(Caller, Protocol):
     """What the codec needs of its end of the wire. `Peer` explains each method."""
 
+    shows_causes: bool
+
     def owns(self, kind: type) -> bool: ...
     def stand_in(self, value: Any) -> Any: ...
     def library_name(self, value: Any) -> tuple[str, str] | None: ...
@@ -234,8 +236,8 @@ class Codec:
         if issubclass(kind, type):
             return self._encode_class(value)
         instance = self._encode_instance(value, self._keep(value, self._next()))
-        if issubclass(kind, BaseException):  # a check's own context is its secret
-            details = errors.details(value, kind in ERRORS, not self.peer.trusted)
+        if issubclass(kind, BaseException):
+            details = errors.details(value, kind in ERRORS, self.peer.shows_causes)
             return ["raised", instance, *self._encode_all(details)]
         return instance
 

@@ -30,6 +30,8 @@ _SPARE_FRAMES = 3000  # for nested tuples, and for a reply from deep inside a re
 
 class Peer:
     trusted = False
+    shows_causes = True
+    """An exception crosses with those that led to it."""
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
