@@ -4,13 +4,13 @@ python benchmarks/write_tests.py [STUDENTS]
 """
 
 import csv
+import os
 import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
-from time import perf_counter
 
 from grader.course.course import Course
 from grader.grading.student_tests import faults
@@ -21,6 +21,11 @@ GRADE = [sys.executable, "-P", "-m", "grader"]
 PYTEST = [sys.executable, "-B", "-m", "pytest", "-x", "--disable-plugin-autoload", "-pno:cacheprovider"]
 COMPARED = 20
 """Bare pytest grades this many of the students."""
+
+
+def cpu() -> float:
+    """Seconds that the processes started here have used. A busy machine changes the clock far more."""
+    return sum(os.times()[2:4])
 
 
 def tests(luck: random.Random) -> str:
@@ -48,9 +53,9 @@ def by_pytest(folder: Path) -> float:
 
 
 def grade(*args: object) -> float:
-    start = perf_counter()
+    start = cpu()
     subprocess.run([*GRADE, *map(str, args), "--course", str(COURSE.root)], capture_output=True, check=False)
-    return perf_counter() - start
+    return cpu() - start
 
 
 def main(students: int, root: Path) -> bool:
@@ -65,9 +70,9 @@ def main(students: int, root: Path) -> bool:
     single, bare, agreed = [], [], 0
     for folder in folders[:COMPARED]:
         single.append(grade("test_mse", folder, "--json"))
-        start = perf_counter()
+        start = cpu()
         agreed += abs(by_pytest(folder) - scores[folder.name]) < 0.01
-        bare.append(perf_counter() - start)
+        bare.append(cpu() - start)
     print(f"one student: {median(single):.2f} s, {median(single) / median(bare):.2f} of bare pytest")
     print(
         f"{students}, one job: {whole:.0f} s, {whole / students / (sum(bare) / len(bare)):.2f} of bare pytest"
