@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,6 +21,7 @@ from grader.course.course import Course
 from grader.course.kind import Answer, Program, Unreadable
 from grader.course.model import Exercise, Files
 from grader.course.problems import SpecError
+from grader.course.succession import OTHER_VALUES
 from grader.grading.marking import Marking, unrun
 from grader.grading.verdict import Verdict
 from grader.grading.warm import Warm
@@ -30,6 +31,7 @@ from grader.report.result import Result
 from grader.report.text import safe
 from grader.submissions.answers import Answers
 from grader.submissions.folder import Refused
+from grader.submissions.placing import Origin, Placed, Placing
 
 if TYPE_CHECKING:
     from grader.diagnosis.diagnose import Diagnoser
@@ -61,6 +63,10 @@ class Submission(Struct, frozen=True, kw_only=True):
     """What is wrong with the spec, where the version cannot be made. It may quote a key."""
     notebook: bytes = b""
     """The notebook's own file, where a person marks it. Its text and outputs are shown, and never graded."""
+    origin: Origin | None = None
+    """Where the answer comes from, if its question has changed or moved since."""
+    changed: str = ""
+    """For a student who is still at work: why their stored answer is not shown."""
 
     @property
     def absent(self) -> bool:
@@ -135,7 +141,9 @@ def assemble(
     stored = answers if isinstance(answers, Answers) else Answers()
     personal = course.needs_student(id)
     is_unknown = personal and not version
-    version = (version or stored.student or student) if personal else ""
+    whose = version or stored.student or student
+    version = whose if personal else ""
+    placing = cache(lambda: Placing(course, id, whose, stored))
 
     def submission(name: str) -> Submission:
         try:
@@ -149,16 +157,22 @@ def assemble(
             return Submission(exercise=name, fault=fault, detail=str(error))
         except Refused as error:
             return Submission(exercise=name, problem=str(error))
-        found = Submission(exercise=name, files=files, answer=stored.typed.get(name, ()) if typed else ())
+        placed = placing().of(name) if typed else Placed()
+        if ongoing and placed.doubt:
+            return Submission(exercise=name, changed=placed.doubt)
+        found = Submission(
+            exercise=name, files=files, answer=placed.answer, origin=placed.origin, fault=placed.doubt
+        )
+        if ongoing or found.answer:
+            return found
         if found.absent:
-            fault = stored.unasked(id, name) if name != id else ""
-        else:
-            fault = stored.outdated(course, exercise, version)
-        if ongoing:
-            return Submission(exercise=name) if fault and typed else found
-        return replace(found, fault=fault)
+            return replace(found, fault=placing().unasked(name) if name != id else "")
+        is_outdated = stored.outdated(course, exercise, version)
+        return replace(found, fault=OTHER_VALUES.format(name) if is_outdated else "")
 
-    names = course.drawn(id, version) if course.lookup(id) == "quiz" else [id]
+    names = [id]
+    if course.lookup(id) == "quiz":
+        names = course.drawn(id, version) if ongoing else placing().asked()
     return Task(student=student, id=id, version=version, submissions=tuple(map(submission, names)))
 
 
@@ -208,13 +222,31 @@ class Grader:
     def _grade(self, course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
         if submission.problem or submission.fault:
             return _unmarked(course, task, submission, audience)
-        exercise = course.exercise(submission.exercise, task.version)
+        exercise, origin = course.exercise(submission.exercise, task.version), submission.origin
+        exercise = origin.exercise(course, task.id, exercise.id) if origin else exercise
         exercise = replace(exercise, only_part=task.only_part) if task.only_part else exercise
         verdict, program = self._mark(exercise, submission.files, submission.answer)
+        if origin and origin.as_released and not verdict.passed and not self._is_solvable(exercise):
+            fault = (
+                f"{exercise.id} has changed, and nothing shows that it could be solved as it was released."
+            )
+            return _unmarked(
+                course, task, replace(submission, fault=f"{fault} See `earlier_answers`."), audience
+            )
         verdict = self._seen_by(audience, replace(verdict, student=task.student), program)
         return Graded(
             course, exercise, submission, audience, verdict, describe(course, exercise, verdict), program
         )
+
+    def _is_solvable(self, exercise: Exercise) -> bool:
+        """The teacher's edit may have mended code in which no answer could pass."""
+        kind = kinds.of(exercise)
+        if not kind.runs_work:
+            return True
+        with suppress(Unreadable):
+            answer = kind.read(kind.from_file(exercise.solution.get(exercise.main, b"")))
+            return self._mark(exercise, {}, answer)[0].passed
+        return False
 
     def hand_back(self, graded: Graded) -> Graded:
         """What the student gets of a submission that was graded for the teacher, without grading it again."""

@@ -13,4 +13,11 @@ tolerance: 0.01
 hints:
   - The slope is the time for one kilometre, and this parcel travels {{ km }} of them.
   - The parcel also spends time in the warehouse, however far it goes.
+mistakes:
+  - answer: "{{ w * km }}"
+    say: That is the time on the road alone. The line has an intercept too.
+  - answer: "{{ w * (km + b) }}"
+    say: You added before you multiplied. The intercept is in hours, so the slope does not apply to it.
+  - answer: "{{ b * km + w }}"
+    say: The slope and the intercept have changed places. The slope is the one that multiplies the distance.
 why: "{{ km }} km on the road take {{ w * km }} hours, and the warehouse adds {{ b }}."

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from grader.authoring import requirements, wheel
-from grader.course import needed
+from grader.course import editions, needed
 from grader.course.course import Course
 from grader.submissions.packing import zipped
 
@@ -70,7 +70,7 @@ def build(course: Course, ids: Sequence[str] = ()) -> tuple[bytes, requirements.
     }
     secrets = {
         f"course/{path.relative_to(course.root).as_posix()}": path.read_bytes()
-        for path in needed.files(course, ids)
+        for path in (*needed.files(course, ids), *editions.files(course, ids))
     }
     grader = wheel.build()
     files = {**scripts, requirements.NAME: libraries.file(), grader.name: grader.content, **secrets}

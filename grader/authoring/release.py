@@ -74,7 +74,9 @@ def for_students(course: Course, chosen: Collection[Entry] | None = None) -> Fil
 def fewer_mistakes(course: Course, copy: Course) -> list[str]:
     """The exercises with a known mistake that the students' copy cannot recognise."""
     sources = (course.source(entry.id) for entry in copy.contents() if entry.kind == "exercise")
-    with_mistakes = (source for source in sources if source.task.mistakes and not source.task.module)
+    with_mistakes = (
+        s for s in sources if any(each.replace for each in s.task.mistakes) and not s.task.module
+    )
     return [s.id for s in with_mistakes if len(copy.source(s.id).task.mistakes) < len(s.task.mistakes)]
 
 

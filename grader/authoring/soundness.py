@@ -13,7 +13,7 @@ from grader.authoring import failures, mutation
 from grader.authoring.outcome import Outcome
 from grader.course import kinds
 from grader.course.course import Course
-from grader.course.kind import Answer, Fault
+from grader.course.kind import Answer, Fault, Unreadable
 from grader.course.model import Exercise, Files, Mistake
 from grader.course.problems import Problem, quoted, shown
 from grader.course.source import Source
@@ -76,9 +76,11 @@ class Proof:
             yield from self._solution()
         elif self.kind.key_program:
             yield from self._output(seeds=1)
+        yield from self._wrong_answers()
 
     def whole(self) -> Problems:
         exercise = self.exercise
+        yield from self._wrong_answers()
         if "solution" not in self.kind.keys:
             yield from self._output() if self.kind.key_program else ()
             yield from self._placed(self.kind.prove(self._passes))
@@ -90,7 +92,7 @@ class Proof:
             yield from unsolved
         else:
             for n, mistake in enumerate(exercise.mistakes):
-                if fault := self._mistake(mistake):
+                if mistake.replace and (fault := self._mistake(mistake)):
                     yield self.source.problem(("mistakes", n, fault[0]), fault[1])
         yield from self._failed_cells()
         yield from self._starter()
@@ -191,6 +193,25 @@ class Proof:
             f"This mistake gets another's message, {quoted(said)}, because the checks see no difference. "
             "Add a check that tells them apart, or make them one mistake."
         )
+
+    def _wrong_answers(self) -> Problems:
+        """Each known wrong answer can be typed, is wrong, and gets its own message."""
+        for n, mistake in enumerate(self.exercise.mistakes if self.kind.mistakes_are_answers else ()):
+            place, written = ("mistakes", n, "answer"), quoted(mistake.answer or "")
+            try:
+                answer = self.kind.wrong_answer(mistake)
+            except Unreadable as error:
+                yield self.source.problem(place, f"No student can give this answer. {error}")
+                continue
+            if self._passes(answer):
+                yield self.source.problem(
+                    place, f"{written} is marked as right, so it is no mistake. Change it."
+                )
+            elif (known := self.kind.mistake(answer)) and known.say != mistake.say:
+                message = (
+                    f"{written} gets another mistake's message, {quoted(known.say)}. Change one of them."
+                )
+                yield self.source.problem(place, message)
 
     def _output(self, seeds: int = _SEEDS) -> Problems:
         exercise, part = self.exercise, self.kind.key_program or ""

@@ -13,11 +13,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from grader.api import Task
+from grader.api import Submission, Task
 from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
+from grader.course.kind import Answer
 from grader.course.locate import PACKAGE
+from grader.course.model import Files
 
 
 def digest(*pieces: bytes) -> str:
@@ -42,18 +44,25 @@ def of_exercise(course: Course, *ids: str) -> str:
 
 def of_work(task: Task) -> str:
     """What the student handed in, whichever release of the grader reads it."""
-    return digest(
-        msgspec.msgpack.encode([(p.exercise, p.files, p.answer) for p in task.submissions if not p.absent])
-    )
+    return digest(msgspec.msgpack.encode([_as_handed_in(p) for p in task.submissions if not p.absent]))
+
+
+def _as_handed_in(submission: Submission) -> tuple[str, Files, Answer]:
+    if origin := submission.origin:
+        return origin.key, submission.files, origin.typed
+    return submission.exercise, submission.files, submission.answer
 
 
 def of_questions(task: Task) -> dict[str, str]:
     """The same for each question, if it is a quiz."""
-    return {
-        each.exercise: "" if each.absent else of_work(replace(task, submissions=(each,)))[:12]
-        for each in task.submissions
-        if each.exercise != task.id
+    questions = [each for each in task.submissions if each.exercise != task.id]
+    done = {
+        _as_handed_in(each)[0]: of_work(replace(task, submissions=(each,)))[:12]
+        for each in questions
+        if not each.absent
     }
+    is_moved = not done.keys() <= {each.exercise for each in questions if not each.absent}
+    return done if is_moved else {each.exercise: "" for each in questions} | done
 
 
 def of_libraries() -> str:

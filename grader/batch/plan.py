@@ -256,6 +256,13 @@ def _way_out(submission: Submission, doubts: set[str]) -> str:
         return "Grade the right file, or give a score in overrides.csv."
     if submission.detail:
         return "`grade verify` shows it."
+    if submission.origin:
+        return (
+            "Settle it for the whole class with `earlier_answers: old_key` or `new_key` in that question, "
+            "or give a score in overrides.csv."
+        )
+    if submission.absent:
+        return "Take it out of the quiz, give it `points: 0`, or give a score in overrides.csv."
     return "Grade with the course as it was released, or give a score in overrides.csv."
 
 

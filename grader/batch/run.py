@@ -16,7 +16,7 @@ from grader.batch.pushes import PushPlanner
 from grader.batch.summary import Summary, class_troubles
 from grader.batch.term import Term
 from grader.batch.worker import Job
-from grader.course import needed
+from grader.course import editions, needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
@@ -200,7 +200,7 @@ class Batch:
             diagnose=request.diagnose,
             unconfined=request.unconfined,
         )
-        files = needed.files(self._course, self.topics)
+        files = [*needed.files(self._course, self.topics), *editions.files(self._course, self.topics)]
         with closing(self._runner.run(job, files, self._journal.waiting())) as outcomes:
             for outcome in outcomes:
                 record = self._keep(outcome)

@@ -24,14 +24,18 @@ def pieces(graded: Graded, in_quiz: bool) -> tuple[Code, ...]:
         # Where the student's version is not known, this one may not be what they were asked.
         is_known = not (submission.fault or submission.problem)
         asked = [Code(safe(exercise.title), safe(text) if is_known else "", form="question")]
-    if submission.fault:
+    if submission.fault and not submission.origin:
         return tuple(asked)
     if not submission.answer:
         diagnosis, whole = graded.result.diagnosis, bool(exercise.rubric)
         return *asked, *work.listings(
             graded.files, exercise.main, diagnosis, submission.notebook, whole=whole
         )
-    answer = kind.stored(submission.answer) if graded.answer else submission.answer
+    answer, origin = submission.answer, submission.origin
+    if origin and (submission.fault or origin.is_vague):
+        answer = origin.typed
+    elif graded.answer:
+        answer = kind.spelt_out(answer)
     return *asked, Code(
         safe(f"Answer: {exercise.title}"), excerpt("\n".join(answer), lines=60), form="answer"
     )
@@ -59,6 +63,9 @@ def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bo
         gist = "Answered `" + shorten(" / ".join(line.strip() for line in lines), 1000) + "`"
         if not graded.program:  # code that an answer makes is known by what it does, like any other
             traits = kinds.of(exercise).meaning(graded.answer) if graded.answer else gist
+            if graded.answer and (known := kinds.of(exercise).mistake(graded.answer)):
+                traits = ("mistake", exercise.mistakes.index(known))
+                gist = diagnosis = shorten(" ".join(safe(known.say).split()), 1000)
     return WrongWork(
         behaviour=blake2b(ascii((exercise.id, traits)).encode(), digest_size=8).hexdigest(),
         gist=f"{result.title}: {gist}" if in_quiz else gist,

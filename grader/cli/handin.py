@@ -103,7 +103,12 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
                 [(task, _)] = planner.plan(handed, only=id).tasks
                 present = [each for each in task.submissions if not each.absent]
                 personal = personal or (id if present and course.needs_student(id) else "")
-                troubles = (each.problem or each.fault for each in task.submissions)
+                troubles = (
+                    f"{each.fault} Answer it again: `grade {id}`."
+                    if each.fault and each.origin
+                    else each.problem or each.fault
+                    for each in task.submissions
+                )
                 if reason := next(filter(None, troubles), ""):
                     rows.append(Row(id=id, state="refused", reason=reason))
                 elif not present:

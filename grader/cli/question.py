@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from grader.api import Grader
+from grader.api import Grader, Submission
 from grader.cli.common import say, warn
 from grader.cli.console import Console
 from grader.course import kinds
@@ -26,15 +26,23 @@ def answer(console: Console, grader: Grader, exercise: Exercise, typed: Sequence
             warn(str(error))
             given = {exercise.id: ()}
     elif console.can_ask:
-        workspace.task(exercise.id)  # a damaged answers.yaml is reported before anything is typed
+        [stored] = workspace.task(exercise.id).submissions  # a damaged answers.yaml is reported at once
         console.show_task(exercise)
+        tell_if_changed(stored)
         with suppress(EOFError):
             given = ask(console, exercise)
         console.gap()
     [graded] = workspace.grade(grader, workspace.task(exercise.id, given))
+    if not console.can_ask:
+        tell_if_changed(graded.submission)
     console.show_graded("answer", graded, alone=True, earlier=None if given else graded.submission.answer)
     console.show_onward(graded.result)
     return graded.result
+
+
+def tell_if_changed(submission: Submission) -> None:
+    if submission.changed:
+        warn(f"{safe(submission.changed)} Answer it again.")
 
 
 def ask(console: Console, exercise: Exercise) -> dict[str, Answer]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from grader import api
 from grader.cli.console import Console
-from grader.cli.question import ask
+from grader.cli.question import ask, tell_if_changed
 from grader.course import kinds
 from grader.course.kind import Unreadable
 from grader.course.model import Exercise, Quiz
@@ -29,6 +29,8 @@ def take(
     else:
         mode = "resume" if unanswered else "retry"
     console.show("quiz", quiz=quiz, mode=mode, waiting=len(waiting))
+    for each in graded:
+        tell_if_changed(each.submission)
     with suppress(EOFError, KeyboardInterrupt):
         for index in range(len(graded)) if typed else waiting:
             question = quiz.questions[index]

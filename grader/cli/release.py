@@ -7,6 +7,7 @@ import click
 from grader.authoring import day_one, destination, release, selection
 from grader.authoring.gradescope import build
 from grader.cli.common import course_option, open_course, say, warn
+from grader.course import editions
 from grader.course.course import ELSEWHERE, Course
 from grader.report.text import plural, safe, shorten
 
@@ -58,7 +59,20 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     say(f"Students start with {start.readme}, which says how to install the grader from that folder.")
     for usual, name in start.renamed.items():
         say(f"{usual} there is not as a release wrote it, so it stays. The new one is {name}.")
+    if not course.bundled:
+        _keep_editions(course, [entry.id for entry in entries if entry.kind != "lesson"])
     _warn_of(start.left_out)
+
+
+def _keep_editions(course: Course, ids: list[str]) -> None:
+    try:
+        if editions.keep(course, ids):
+            say(f"The questions as released are noted in {editions.FOLDER}/. Keep that with the course.")
+    except OSError as error:
+        warn(
+            f"{course.root / editions.FOLDER} cannot be written: {error.strerror}. Without it, an answer to "
+            "a question that you edit later gets no mark until you say how to mark it."
+        )
 
 
 def _warn_of(left_out: list[str]) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct, to_builtins
 
 from grader.course import randomness
 from grader.course.files import text_of
-from grader.course.model import PYTHON_FILE, Exercise, Files
+from grader.course.model import PYTHON_FILE, Exercise, Files, Mistake
 from grader.course.problems import Place, quoted
 from grader.course.spec import CommonSpec
 from grader.errors import GradeError
@@ -23,6 +23,11 @@ CHECKED = ("solution", "cases", "forbid", "equivalent", "tolerance")
 """The keys of a kind that has a solution, and cases or checks to prove it."""
 
 Answer = tuple[str, ...]
+
+_STORED = re.compile(r"(\w|\d+)\) (?!(?:\w+\)[ ,]*)+$)(.*)", re.DOTALL)  # `b) its text`, but not `a) c)`
+_STRING_OR_COMMENT = re.compile(
+    r"""(("{3}|'{3})(?:\\.|[^\\])*?\2|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#[^\n]*""", re.DOTALL
+)
 
 
 class Unreadable(GradeError):
@@ -47,6 +52,22 @@ class Question(Struct, frozen=True, kw_only=True):
     """More than one option may be picked."""
     multiline: bool = False
     """The answer may have more than one line."""
+
+
+class Stamp(NamedTuple):
+    """Digests of what a question asks. Its id, its comments and the order of its options do not count."""
+
+    words: str
+    code: str
+    options: str
+    several: bool
+
+    def __str__(self) -> str:
+        return f"{self.words}{self.code}{self.options}{'n' if self.several else '1'}"
+
+    @staticmethod
+    def is_for_one(written: str) -> bool:
+        return written.endswith("1")
 
 
 class Fault(NamedTuple):
@@ -97,6 +118,8 @@ class Kind:
     shows_cases: ClassVar[bool] = True
     may_be_empty: ClassVar[bool] = False
     """Typing nothing is an answer."""
+    mistakes_are_answers: ClassVar[bool] = False
+    """A known mistake is a wrong `answer`, and not an edit of the solution."""
 
     def __init__(self, exercise: Exercise) -> None:
         self.exercise = exercise
@@ -127,7 +150,7 @@ class Kind:
 
     @property
     def shown(self) -> str:
-        """A digest of the question as it is shown, with its options in their order, and nothing of the key."""
+        """A digest of the question as it is shown, with its options in order, and nothing of the key."""
         exercise = self.exercise
         asked = to_builtins(self.present())
         return randomness.digest(exercise.id, exercise.kind, exercise.title, exercise.prompt, asked)
@@ -161,6 +184,74 @@ class Kind:
         texts = {option.label: option.text for option in self.present().options}
         return tuple(f"{label}) {texts[label]}" for label in answer) if texts else answer
 
+    def spelt_out(self, typed: Sequence[str]) -> Answer:
+        """The form to show beside the question."""
+        return self.stored(typed)
+
+    # Reading an earlier answer
+
+    @property
+    def stamp(self) -> Stamp:
+        exercise, asked, digest = self.exercise, self.present(), randomness.digest
+        prompt = [line.rstrip() for line in exercise.prompt.strip().splitlines()]
+        return Stamp(
+            digest(exercise.kind, own_title(exercise.title), prompt),
+            digest(*statements(asked.code).values()),
+            digest(*sorted(option.text for option in asked.options)),
+            asked.several,
+        )
+
+    def anchor(self, answer: Answer) -> str:
+        """One word that `recall` needs besides the answer, where the stamp leaves its meaning open."""
+        return ""
+
+    def recall(self, typed: Sequence[str], anchor: str = "") -> Answer:
+        """Like `read`, but an option that was stored with its text must still be there with that text."""
+        answer, texts = self.read(typed), {option.label: option.text for option in self.present().options}
+        for text in typed if texts else ():
+            if (stored := _STORED.fullmatch(text)) and text not in texts.values():
+                is_there = stored[2].rstrip() in map(str.rstrip, texts.values())
+                if not is_there and stored[1] not in _with_text(self.present().options, stored[2], ()):
+                    raise Unreadable(f"{quoted(stored[2])} is no longer offered.")
+        return answer
+
+    def may_have_offered(self, typed: Sequence[str]) -> bool:
+        """Whether what cannot be read may be an option of an earlier day."""
+        texts = [option.text for option in self.present().options]
+        return bool(texts) and any(
+            _STORED.fullmatch(text) or closest(text, texts, 0.6) for text in typed[:MOST_PARTS]
+        )
+
+    def follow(self, earlier: "Kind", stored: Answer) -> Answer:
+        """The very same answer to this form of the question. Raises Unreadable if there is none."""
+        return self.recall(stored)
+
+    def likeliest(self, earlier: "Kind", answer: Answer) -> Answer:
+        """The answer here that is most like one to the earlier form. It is a guess."""
+        return self.read(answer)
+
+    def has_key_of(self, earlier: "Kind") -> bool:
+        """Whether the teacher has left alone what decides the mark."""
+
+        def key(exercise: Exercise) -> object:
+            return exercise.cases, exercise.forbid, exercise.code_of(exercise.checks).splitlines()
+
+        return key(self.exercise) == key(earlier.exercise)
+
+    def is_fair_to(self, earlier: "Kind", answer: Answer) -> bool:
+        """Whether the earlier form asked the same, and offered all that the right answer needs."""
+        offered = {option.text for option in earlier.present().options}
+        return self.stamp[:2] == earlier.stamp[:2] and offered.issuperset(self._needed())
+
+    def _needed(self) -> Iterable[str]:
+        """The texts of the options that make the right answer."""
+        return ()
+
+    def credit(self, answer: Answer) -> Fraction | None:
+        """Its share of the points, if that is known without running anything."""
+        mark = None if self.key_program else self.mark(answer, "")
+        return Fraction(mark.right or mark.credit or 0) if isinstance(mark, Mark) else None
+
     # Marking
 
     @property
@@ -179,6 +270,14 @@ class Kind:
     def mark_files(self, files: Files) -> Mark | Program:
         """The same, for a kind that is not typed."""
         return Program(self.exercise, files)
+
+    def mistake(self, answer: Answer) -> Mistake | None:
+        """The known wrong answer that this is, if it is one."""
+        return None
+
+    def wrong_answer(self, mistake: Mistake) -> Answer:
+        """What a student who makes that mistake types. Raises Unreadable."""
+        return self.read([mistake.answer or ""])
 
     def meaning(self, answer: Answer) -> object:
         """What wrong answers share if they are one mistake. Those to different versions are all one."""
@@ -224,6 +323,24 @@ class Kind:
         if not self.code:
             message = f"The question has no code. Write starter/{self.exercise.main}, or add `starter`."
             yield Fault(("starter",), message)
+
+
+def own_title(title: str) -> str:
+    """Nothing, for the title that a question gets from its place in a quiz."""
+    return "" if re.fullmatch(r"Question \d+", title) else title
+
+
+def statements(code: str) -> dict[int, str]:
+    """Each line that holds code, by its number, without its comment."""
+    lines = _STRING_OR_COMMENT.sub(r"\1", code).split("\n")
+    return {number: line.rstrip() for number, line in enumerate(lines, 1) if line.strip()}
+
+
+def closest(text: str, texts: Sequence[str], cutoff: float = 0) -> str:
+    """The most similar of the texts, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(get_close_matches(text[:1000], texts, 1, cutoff))
 
 
 def only(typed: Sequence[str], what: str) -> str:

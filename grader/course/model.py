@@ -104,9 +104,10 @@ class RubricItem(Struct, frozen=True, kw_only=True):
 
 
 class Mistake(Struct, frozen=True, kw_only=True):
-    """An edit of the reference solution, and what to say to a student whose code behaves like it."""
+    """An edit of the solution or a wrong answer, and what to say to a student whose work is like it."""
 
     say: Annotated[str, Meta(min_length=1, description="The message for the student.")]
+    answer: Annotated[str, Meta(description="A wrong number, output or line.", extra=VERBATIM)] | None = None
     replace: Annotated[str, Meta(description="A piece of the solution.", extra=VERBATIM)] = ""
     with_: Annotated[str, Meta(description="What the student wrote for it.", extra=VERBATIM)] = field(
         default="", name="with"

@@ -47,10 +47,15 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
         if name is not None and not re.fullmatch(rf"\.?{case_rules.NAME}", name):
             yield Fault(("forbid", n), f"{quoted(name)} is not a name. Write `statistics`, `sum` or `.sort`.")
     for n, mistake in enumerate(task.mistakes):
-        if mistake and not mistake.replace and not task.released:
+        if mistake and kind.mistakes_are_answers:
+            if mistake.answer is None or mistake.replace or mistake.with_:
+                yield Fault(("mistakes", n), "A mistake of this kind is a wrong `answer`, with its `say`.")
+        elif mistake and (mistake.answer is not None or not (mistake.replace or task.released)):
             yield Fault(("mistakes", n), "A mistake needs `replace`, a piece of the solution, and `with`.")
         if mistake and (mistake.part or mistake.visible) and "module" not in kind.keys:
             yield Fault(("mistakes", n), "A mistake has `part` or `visible` only in the kind `write_tests`.")
+    if task.earlier_answers and not kind.typed:
+        yield Fault(("earlier_answers",), "`earlier_answers` is for questions. Remove it.")
     ids = [item.id.casefold() if item and item.id else "" for item in task.rubric]
     for n, id in enumerate(ids):
         if id and id in ids[:n]:

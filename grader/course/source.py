@@ -44,6 +44,8 @@ class Source(Struct, frozen=True, kw_only=True):
     checks: Path | None = None
     visible_checks: Path | None = None
     master: "Master | None" = None
+    drawn_as: str = ""
+    """The id that its values are drawn by, if that is not its own."""
 
     @property
     def main(self) -> str:
@@ -89,7 +91,7 @@ class Source(Struct, frozen=True, kw_only=True):
         return structs.replace(exercise, choices=tuple(exercise.choices[n] for n in order))
 
     def _number(self, student: str) -> int:
-        return randomness.lot(randomness.student_key(student), self.id) % self.versions
+        return randomness.lot(randomness.student_key(student), self.drawn_as or self.id) % self.versions
 
     def _sample(self) -> Exercise:
         first = self._number("")
@@ -209,7 +211,7 @@ class Source(Struct, frozen=True, kw_only=True):
         problems = []
         for name, variable in self.task.variables.items():
             try:
-                values[name] = variables.draw(name, variable, values, self.id, number)
+                values[name] = variables.draw(name, variable, values, self.drawn_as or self.id, number)
             except variables.TemplateFault as fault:
                 problems.append(self.problem(("variables", name), str(fault)))
                 values[name] = 1  # so that formulas which use it are not blamed too

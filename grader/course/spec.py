@@ -68,6 +68,13 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
     shuffle: Annotated[bool, Meta(description="Give each student their own order of choices.")] | None = None
     tolerance: Annotated[float, Meta(ge=0, description="How far a number may be off.")] | None = None
     why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
+    earlier_answers: (
+        Annotated[
+            Literal["old_key", "new_key"] | dict[str, Verbatim],
+            Meta(description="How to mark answers that were given before the question changed."),
+        ]
+        | None
+    ) = None
     released: Released = False
     table: Annotated[tuple[tuple[str, ...], ...], Meta(description="Written by `grade release`.")] = ()
     new_modules: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()

@@ -136,4 +136,6 @@ def _marked(exercise: Exercise, answer: Answer, mark: Mark) -> Verdict:
     if mark.right:
         return unrun(exercise, "passed", "", hidden=True)
     typed = Value(", ".join(answer), "answer")
-    return unrun(exercise, "failed", "answer", hidden=True, note=mark.note, actual=typed, credit=mark.credit)
+    known = None if mark.note == "unreadable" else kinds.of(exercise).mistake(answer)
+    facts = {"note": mark.note, "say": known.say if known else "", "actual": typed, "credit": mark.credit}
+    return unrun(exercise, "failed", "answer", hidden=True, **facts)

@@ -119,6 +119,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     hidden: bool = False
     status: Status = "failed"
     weight: Fraction = Fraction(1)
+    say: str = ""
+    """The teacher's message for a known wrong answer."""
     credit: Fraction | None = None
     """The share of its weight that a partly right answer earns."""
     cause: Cause = ""

@@ -58,7 +58,7 @@ def _bare(seen: Observation, broken: bool, has_program: bool) -> Observation:
     if seen.status == "passed":
         return replace(bare, status="passed", behaviour="passed")
     if seen.cause in _NOT_CHOSEN_BY_CODE or (seen.cause == "earlier" and not has_program):
-        return replace(bare, status=seen.status, cause=seen.cause)
+        return replace(bare, status=seen.status, cause=seen.cause, say=seen.say)
     # That there is no grade has to be told, but not which of the checks is the reason.
     return replace(bare, status="broken", cause="broken") if broken else bare
 

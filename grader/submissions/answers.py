@@ -1,11 +1,14 @@
 """`answers.yaml`: the student's id, and what they answered to each question."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from grader.course import randomness
+from grader.course.kind import Answer, Kind
 from grader.course.model import VERBATIM, Exercise
 from grader.course.problems import Problem, SpecError
 from grader.course.yaml_read import Document
@@ -18,6 +21,12 @@ NAME = "answers.yaml"
 VERSION = 1
 
 _Text = Annotated[str, Meta(extra=VERBATIM)]
+T = TypeVar("T")
+
+
+class Asked(NamedTuple):
+    question: str
+    anchor: str
 
 
 class Answers(Struct, frozen=True, kw_only=True):
@@ -26,25 +35,39 @@ class Answers(Struct, frozen=True, kw_only=True):
     """By exercise id, for `Submission.answer`."""
     seen: Mapping[str, str] = {}
     """What the student was given: an exercise's `Source.stamp`, or a quiz's questions' ids."""
+    asked: Mapping[str, str] = {}
+    """For each answer, what its question asked: `Kind.stamp`, a digest of the answer, and `Kind.anchor`."""
 
-    def outdated(self, course: "Course", exercise: Exercise, student: str) -> str:
-        """Why the work on `exercise` cannot be marked, if it was done on another version."""
+    def outdated(self, course: "Course", exercise: Exercise, student: str) -> bool:
+        """Whether the work on `exercise` was done on another version."""
         stamp = self.seen.get(exercise.id)
-        if stamp is None or stamp == course.source(exercise.id).stamp(student):
-            return ""
-        return (
-            f"The work on {exercise.id} was done with other values than it has now. "
-            "Its variables, or the student id, have changed since."
-        )
+        return stamp is not None and stamp != course.source(exercise.id).stamp(student)
 
-    def unasked(self, quiz: str, question: str) -> str:
-        """Why `question` must not count as missed, if the quiz did not ask it."""
-        if quiz not in self.seen or question in self.seen[quiz].split():
-            return ""
-        return (
-            f"{question} was not asked when the quiz was taken. "
-            "The quiz's questions, or the student id, have changed since."
-        )
+    def stamp(self, key: str) -> Asked | None:
+        """None for an answer that was typed or changed by hand."""
+        question, _, rest = self.asked.get(key, "").partition(" ")
+        answer, _, anchor = rest.partition(" ")
+        return Asked(question, anchor) if answer and answer == _digest(self.typed.get(key, ())) else None
+
+    def with_answer(self, kind: Kind, answer: Answer) -> "Answers":
+        id, asked = kind.exercise.id, f"{kind.stamp} {_digest(answer)} {kind.anchor(answer)}".rstrip()
+        return replace(self, typed={**self.typed, id: answer}, asked={**self.asked, id: asked})
+
+    def only(self, is_kept: Callable[[str], bool]) -> "Answers":
+        return self._rekeyed(lambda key: key if is_kept(key) else "")
+
+    def moved(self, old: str, new: str) -> "Answers":
+        return self._rekeyed(lambda key: new if key == old else key)
+
+    def _rekeyed(self, name: Callable[[str], str]) -> "Answers":
+        def rekeyed(values: Mapping[str, T]) -> dict[str, T]:
+            return {name(key): value for key, value in values.items() if name(key)}
+
+        return replace(self, typed=rekeyed(self.typed), seen=rekeyed(self.seen), asked=rekeyed(self.asked))
+
+
+def _digest(answer: Answer) -> str:
+    return randomness.digest(*answer)
 
 
 class _Stored(Struct, frozen=True, kw_only=True):
@@ -52,6 +75,7 @@ class _Stored(Struct, frozen=True, kw_only=True):
     student: str = ""
     answers: dict[str, _Text | tuple[_Text, ...]] = {}
     seen: dict[str, str] = {}
+    asked: dict[str, str] = {}
 
 
 @lru_cache(maxsize=1)  # a command asks several times
@@ -74,7 +98,7 @@ def parse(content: bytes, name: str = NAME) -> Answers:
     except SpecError as error:
         raise Refused(str(error)) from error
     typed = {id: (text,) if isinstance(text, str) else text for id, text in stored.answers.items()}
-    return Answers(student=stored.student.strip(), typed=typed, seen=stored.seen)
+    return Answers(student=stored.student.strip(), typed=typed, seen=stored.seen, asked=stored.asked)
 
 
 def dump(answers: Answers) -> bytes:
@@ -83,5 +107,6 @@ def dump(answers: Answers) -> bytes:
     typed = {id: texts[0] if len(texts) == 1 else texts for id, texts in answers.typed.items()}
     student = {"student": answers.student} if answers.student else {}
     seen = {"seen": dict(answers.seen)} if answers.seen else {}
-    text = yaml_write.dump({"version": VERSION, **student, "answers": typed, **seen})
+    asked = {"asked": dict(answers.asked)} if answers.asked else {}
+    text = yaml_write.dump({"version": VERSION, **student, "answers": typed, **seen, **asked})
     return f"# Your answers. Hand this file in with your code.\n{text}".encode()

@@ -96,9 +96,5 @@ def _answers(content: bytes, asked: set[str]) -> dict[str, bytes]:
         stored = answers.parse(content)
     except Refused:
         return {answers.NAME: content}
-    own = answers.Answers(
-        student=stored.student,
-        typed={id: typed for id, typed in stored.typed.items() if id in asked},
-        seen={id: stamp for id, stamp in stored.seen.items() if id in asked},
-    )
+    own = stored.only(lambda key: key in asked or key.partition(".")[0] in asked)
     return {answers.NAME: answers.dump(own)} if own.student or own.typed else {}

@@ -18,6 +18,7 @@ from grader.errors import GradeError
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
 from grader.submissions.names import is_answers, is_untouched
+from grader.submissions.placing import Placing
 from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
@@ -110,14 +111,10 @@ class Workspace:
 
     def record(self, given: Iterable[tuple[Exercise, Sequence[str]]]) -> dict[str, Answer]:
         """Store answers. What is no answer at all raises `Unreadable`, and replaces nothing."""
-        new: dict[str, Answer] = {}
-        seen: dict[str, str] = {}
-        for exercise, typed in given:
-            new[exercise.id] = kinds.of(exercise).stored(typed)
-            seen |= self._stamps(exercise)
+        new = [(exercise, kinds.of(exercise).stored(typed)) for exercise, typed in given]
         if self.keep:
-            self._store(typed=new, seen=seen)
-        return new
+            self._store(given=new)
+        return {exercise.id: answer for exercise, answer in new}
 
     def named_answer(self, id: str) -> dict[str, Answer]:
         """Record the answer that `file` stands for, where it is not an answers.yaml. Raises `Unreadable`."""
@@ -159,17 +156,21 @@ class Workspace:
             raise Refused(f"{error}\nMend {path.name}, or move it away to answer afresh.") from error
 
     def _store(
-        self, *, student: str = "", typed: Mapping[str, Answer] = {}, seen: Mapping[str, str] = {}
+        self,
+        *,
+        student: str = "",
+        given: Sequence[tuple[Exercise, Answer]] = (),
+        seen: Mapping[str, str] = {},
     ) -> None:
         path = self._answers_path()
         try:
             with files.turn(self.folder):
                 old = self._answers()
-                # A new answer does not inherit the stamp of the one that it replaces.
-                stamps = {id: stamp for id, stamp in old.seen.items() if id not in typed}
-                new = answers.Answers(
-                    student=student or old.student, typed={**old.typed, **typed}, seen={**stamps, **seen}
-                )
+                new = replace(old, student=student or old.student, seen={**old.seen, **seen})
+                for exercise, answer in given:
+                    new = Placing(self.course, exercise.id, new.student, new).making_room(exercise.id)
+                    new = new.with_answer(kinds.of(exercise), answer)
+                    new = replace(new, seen={**new.seen, **self._stamps(exercise)})
                 files.replace(path, answers.dump(new), durable=True)
         except OSError as error:
             raise GradeError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error

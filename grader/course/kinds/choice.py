@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course import model, randomness
-from grader.course.kind import Answer, Fault, Kind, Mark, Option, Question, Unreadable, pick
+from grader.course.kind import Answer, Fault, Kind, Mark, Option, Question, Unreadable, closest, pick
 from grader.course.problems import did_you_mean, quoted
 from grader.course.spec import CommonSpec
 
@@ -55,12 +55,34 @@ class Choice(Kind):
 
     def mark(self, answer: Answer, printed: str) -> Mark:
         right = {label for label, choice in self._by_label.items() if choice.right}
+        if not self.exercise.several:  # one was asked for, even if the key has been widened since
+            return Mark(not right.isdisjoint(answer))
         hits, misses = len(right.intersection(answer)), len(set(answer) - right)
         wrong = len(self.exercise.choices) - len(right)
         # The wrong choices together cost what the right ones earn, so picking them all earns nothing.
         credit = Fraction(hits, len(right) or 1) - Fraction(misses, wrong or 1)
         note = "" if not hits else "mixed" if misses else "some"
         return Mark(set(answer) == right, note, max(credit, Fraction(0)))
+
+    def likeliest(self, earlier: Kind, answer: Answer) -> Answer:
+        labels = {option.text: option.label for option in self.present().options}
+        counterparts = self._counterparts(earlier)
+        picked = (option.text for option in earlier.present().options if option.label in answer)
+        return tuple(labels[counterparts[text]] for text in picked if text in counterparts)
+
+    def has_key_of(self, earlier: Kind) -> bool:
+        return set(self._needed()) == set(map(self._counterparts(earlier).get, earlier._needed()))
+
+    def _counterparts(self, earlier: Kind) -> dict[str, str]:
+        """Today's text of each earlier choice. One that is gone and a new one pair if each is the nearest."""
+        then, now = ([choice.text for choice in kind.exercise.choices] for kind in (earlier, self))
+        gone, new = [text for text in then if text not in now], [text for text in now if text not in then]
+        nearest = {text: closest(text, new) for text in gone if new}
+        mended = {old: text for old, text in nearest.items() if closest(text, gone) == old}
+        return {text: text for text in then if text in now} | mended
+
+    def _needed(self) -> Iterable[str]:
+        return (choice.text for choice in self.exercise.choices if choice.right)
 
     def meaning(self, answer: Answer) -> object:
         return sorted(self._by_label[label].position for label in answer)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from msgspec.structs import replace
 
 from grader.course.kind import Answer, Fault, Kind, Mark, NoKey, Unreadable, only
-from grader.course.model import Exercise
+from grader.course.model import Exercise, Mistake
 from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 from grader.course.yaml_read import as_number
@@ -17,7 +18,8 @@ _GROUPED = r"[1-9]\d{0,2}([ ,.'’_])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
 
 
 class Number(Kind):
-    keys = ("answer", "tolerance")
+    keys = ("answer", "tolerance", "mistakes")
+    mistakes_are_answers = True
     needs_module = False
 
     def faults(self, task: CommonSpec) -> Iterable[Fault]:
@@ -39,10 +41,34 @@ class Number(Kind):
             key = parse(self.exercise.answer or "")
         except Unreadable as error:
             raise NoKey(f"The question's `answer` must be a number. {error}") from None
-        allowed = max(Fraction(str(self.exercise.tolerance or 0)), abs(key) / 10**9)
         off = abs(parse(answer[0]) - key)
         close = off <= abs(key) / 100 and key.denominator != 1
-        return Mark(off <= allowed, "close" if close else "")
+        return Mark(off <= self._allowed(key), "close" if close else "")
+
+    def _allowed(self, value: Fraction) -> Fraction:
+        return max(Fraction(str(self.exercise.tolerance or 0)), abs(value) / 10**9)
+
+    def mistake(self, answer: Answer) -> Mistake | None:
+        """The nearest of those that are within the tolerance."""
+        near = {}
+        for mistake in reversed(self.exercise.mistakes):
+            with suppress(Unreadable):
+                value = parse(mistake.answer or "")
+                if (off := abs(parse(answer[0]) - value)) <= self._allowed(value):
+                    near[off] = mistake
+        return near[min(near)] if near else None
+
+    def has_key_of(self, earlier: Kind) -> bool:
+        then, now = earlier.exercise, self.exercise
+        return (then.answer, then.tolerance) == (now.answer, now.tolerance)
+
+    def is_fair_to(self, earlier: Kind, answer: Answer) -> bool:
+        """New words around the same figures do not stop an answer that hits the mended key."""
+        then, now = (re.findall(r"\d+", kind.exercise.prompt) for kind in (earlier, self))
+        with suppress(NoKey):
+            if now and then == now and self.stamp.code == earlier.stamp.code and self.credit(answer):
+                return True
+        return super().is_fair_to(earlier, answer)
 
     def meaning(self, answer: Answer) -> object:
         return super().meaning((str(parse(answer[0])),))
@@ -57,9 +83,12 @@ class Number(Kind):
         if key and Fraction(str(tolerance)) >= abs(key):
             message = f"The tolerance is so wide that 0 passes for {written}. It is absolute, so lower it."
             yield Fault(("tolerance",), message, warning=True)
-        elif not tolerance and key.denominator > 10**8 and abs(key) > Fraction(1, 10**4):
-            message = f"Students would have to type every digit of {written}. Add a `tolerance`."
-            yield Fault(("answer",), message, warning=True)
+        wrong = {("mistakes", n, "answer"): each.answer for n, each in enumerate(self.exercise.mistakes)}
+        for place, text in () if tolerance else [(("answer",), written), *wrong.items()]:
+            with suppress(Unreadable):
+                if (value := parse(text or "")).denominator > 10**8 and abs(value) > Fraction(1, 10**4):
+                    message = f"Students would have to type every digit of {text}. Add a `tolerance`."
+                    yield Fault(place, message, warning=True)
 
 
 def parse(typed: str) -> Fraction:

@@ -70,10 +70,12 @@ class OrderLines(Kind):
         case = Case(name=self.exercise.title, prints=printed)
         return Program(replace(self.exercise, cases=(case,)), self.program(answer), secret=True)
 
+    def _needed(self) -> Iterable[str]:
+        return lines_of(self.exercise.solution.get(self.exercise.main, b""))
+
     def prove(self, passes: Callable[[Answer], bool]) -> Iterable[Fault]:
         options = self.present().options
-        needed = lines_of(self.exercise.solution.get(self.exercise.main, b""))
-        for line in Counter(needed) - Counter(option.text for option in options):
+        for line in Counter(self._needed()) - Counter(option.text for option in options):
             message = f"The solution needs the line {quoted(line)}, which the starter does not offer. Add it."
             yield Fault(("starter",), message, line=1)
         if self.key_program and passes(tuple(option.label for option in options)):

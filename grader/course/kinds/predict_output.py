@@ -7,10 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from grader.course.kind import Answer, Fault, Kind, Mark, Question
+from grader.course.model import Mistake
 from grader.course.spec import CommonSpec
 
 
 class PredictOutput(Kind):
+    keys = ("mistakes",)
+    mistakes_are_answers = True
     may_be_empty = True
 
     def faults(self, task: CommonSpec) -> Iterable[Fault]:
@@ -29,6 +32,13 @@ class PredictOutput(Kind):
     def mark(self, answer: Answer, printed: str) -> Mark:
         expected, typed = _plain(printed), _plain(answer[0])
         return Mark(typed == expected, _near_miss(expected, typed))
+
+    def mistake(self, answer: Answer) -> Mistake | None:
+        known = (each for each in self.exercise.mistakes if _plain(each.answer or "") == _plain(answer[0]))
+        return next(known, None)
+
+    def has_key_of(self, earlier: Kind) -> bool:
+        return True  # each form of the code is its own key
 
     def meaning(self, answer: Answer) -> object:
         return super().meaning((_plain(answer[0]),))

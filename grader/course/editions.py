@@ -1,0 +1,79 @@
+"""The questions as each release gave them out, with their keys. They stay in the teacher's course.
+
+An edition is a small course in `.grade-editions/ID/NUMBER/`, with the files of one exercise or quiz.
+"""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from grader.course import kinds, needed
+from grader.course.course import Course
+from grader.course.files import walk
+from grader.course.source import Source
+from grader.errors import GradeError
+
+FOLDER = ".grade-editions"
+
+_read: WeakKeyDictionary[Course, dict[str, dict[int, Course]]] = WeakKeyDictionary()
+
+
+def of(course: Course, id: str) -> dict[int, Course]:
+    """Those of an exercise, a quiz or a quiz's question, by their numbers, with the latest last."""
+    known, id = _read.setdefault(course, {}), id.partition(".")[0]
+    if id not in known:
+        editions = {number: Course(folder) for number, folder in _folders(course, id).items()}
+        known[id] = {number: edition for number, edition in editions.items() if _loads(edition, id)}
+    return known[id]
+
+
+def sources(course: Course, id: str) -> dict[str, Source]:
+    """The exercise itself, or the quiz's whole pool."""
+    pool = course.quiz_source(id)[1] if course.lookup(id) == "quiz" else [course.source(id)]
+    return {source.id: source for source in pool}
+
+
+def keep(course: Course, ids: Iterable[str]) -> list[str]:
+    """Adds an edition of each that has questions and has changed, and returns their ids."""
+    kept = []
+    for id in ids:
+        if not any(kinds.named(source.task.kind).typed for source in sources(course, id).values()):
+            continue
+        folders = _folders(course, id)
+        latest = max(folders, default=0)
+        now = _contents(course.root, needed.files(course, [id]))
+        if latest and now == _contents(folders[latest], walk(folders[latest])):
+            continue
+        part = course.root / FOLDER / id / "part"  # so that no edition is ever half there
+        shutil.rmtree(part, ignore_errors=True)
+        for name in now:
+            (part / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(course.root / name, part / name)
+        part.rename(part.with_name(str(latest + 1)))
+        kept.append(id)
+    return kept
+
+
+def files(course: Course, ids: Iterable[str]) -> Iterator[Path]:
+    """What must travel with the course to a cluster or an autograder."""
+    for id in sorted({id.partition(".")[0] for id in ids}):
+        yield from walk(course.root / FOLDER / id)
+
+
+def _folders(course: Course, id: str) -> dict[int, Path]:
+    found = (course.root / FOLDER / id).glob("*")
+    return dict(sorted((int(folder.name), folder) for folder in found if folder.name.isdecimal()))
+
+
+def _contents(root: Path, paths: Iterable[Path]) -> dict[Path, bytes]:
+    """Without the templates, which only word a result, and without the line ends that Git changes."""
+    names = (path.relative_to(root) for path in paths)
+    return {n: (root / n).read_bytes().replace(b"\r\n", b"\n") for n in names if n.parts[0] != "templates"}
+
+
+def _loads(edition: Course, id: str) -> bool:
+    try:
+        return bool(sources(edition, id))
+    except GradeError:
+        return False

@@ -1,0 +1,142 @@
+"""What became of a released question, and what an answer to it is worth today."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader.course import kinds
+from grader.course.kind import Answer, Kind, NoKey, Unreadable, own_title
+from grader.course.model import Exercise, Files
+from grader.course.source import Source
+from grader.errors import GradeError
+
+OTHER_VALUES = (
+    "The work on {} was done with other values than it has now. "
+    "Its variables, or the student id, have changed since."
+)
+
+
+class Changed(GradeError):
+    """The answer has no sure mark. The message says why, and a student may read it."""
+
+
+class Reading(NamedTuple):
+    exercise: Exercise
+    answer: Answer
+    as_released: bool = False
+
+
+def is_numbered(id: str) -> bool:
+    """Whether the id is only a question's place in its quiz."""
+    return id.partition(".")[2].isdecimal()
+
+
+def successors(old: Mapping[str, Source], new: Mapping[str, Source]) -> dict[str, str]:
+    """The present id of each released question that is still there.
+
+    The later rules pair questions that have changed. A wrong pair cannot change a mark, since `carry` gives
+    one only where the released question gives it too, or where the two ask the same.
+    """
+    rules: list[tuple[bool, Callable[[Source], Hashable]]] = [
+        (True, lambda s: (s.id, _words(s), _body(s))),
+        (True, lambda s: (_words(s), _body(s), repr(s.task.variables), s.task.answers)),
+        (True, lambda s: None if is_numbered(s.id) else s.id),
+        (True, lambda s: (_words(s), _body(s))),
+        (False, _words),
+        (False, lambda s: (s.task.kind, _body(s), s.task.answers)),
+        (False, lambda s: (s.task.kind, _body(s))),
+        (False, lambda s: (s.task.kind, s.id)),
+        (False, lambda s: s.task.kind),
+    ]
+    pairs: dict[str, str] = {}
+    for outweighs_ids, trait in rules:
+        groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, left in enumerate((old.keys() - pairs.keys(), new.keys() - pairs.values())):
+            for id in left:
+                groups[trait((old, new)[side][id])][side].append(id)
+        groups.pop(None, None)
+        for before, after in groups.values():
+            if len(before) == len(after) == 1 and (outweighs_ids or any(map(is_numbered, before + after))):
+                pairs[before[0]] = after[0]
+    return pairs
+
+
+def _words(source: Source) -> Hashable:
+    return source.task.kind, own_title(source.title), source.task.prompt.strip()
+
+
+def _body(source: Source) -> Hashable:
+    lines = source.starter.get(source.main, b"").splitlines()
+    return tuple(sorted(lines)), frozenset(choice.text for choice in source.task.choice_specs)
+
+
+def as_released(old: Source, new: Source, student: str) -> Exercise:
+    """The released question with its own key, under today's id and for today's points."""
+    then, now = old.for_student(student), replace(new, drawn_as=old.id).for_student(student)
+
+    def refiled(files: Files) -> Files:
+        return {now.main if name == then.main else name: content for name, content in files.items()}
+
+    is_alike = kinds.of(then).stamp[:2] == kinds.of(now).stamp[:2]
+    return replace(
+        then,
+        id=now.id,
+        title=now.title,
+        points=now.points,
+        limits=now.limits,
+        starter=refiled(then.starter),
+        solution=refiled(then.solution),
+        why=now.why if is_alike else then.why,
+    )
+
+
+def as_now(new: Source, student: str, drawn_as: str, several: bool) -> Exercise:
+    """Today's question, with the values that the student got, and for as many picks as they were allowed."""
+    return replace(replace(new, drawn_as=drawn_as).for_student(student), several=several)
+
+
+def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
+    """How to mark an answer to the released question. Raises `Changed` where only the teacher can say."""
+    released = Reading(as_released(old, new, student), answer, as_released=True)
+    before, settled = kinds.of(old.for_student(student)), new.task.earlier_answers
+    after = kinds.of(as_now(new, student, old.id, before.exercise.several))
+    if settled == "old_key" or not after.exercise.points:
+        return released
+    shows_others = old.stamp(student) != replace(new, drawn_as=old.id).stamp(student)
+    if shows_others and before.exercise.values != after.exercise.values:
+        raise Changed(OTHER_VALUES.format(new.id))
+    if before.exercise.kind != after.exercise.kind:
+        raise Changed(f"{new.id} has become another kind of question since it was answered.")
+    today = None
+    with suppress(Unreadable):
+        today = Reading(after.exercise, after.follow(before, renamed(before.stored(answer), settled)))
+    if today and (settled or before.stamp == after.stamp):
+        return today
+    if not settled and after.has_key_of(before):
+        return released
+    if today and after.is_fair_to(before, today.answer):
+        return today
+    if not settled and _marks_agree(before, after, answer):
+        return released
+    raise Changed(f"Both the question {new.id} and its key have changed since it was answered.")
+
+
+def renamed(answer: Answer, settled: str | Mapping[str, str] | None) -> Answer:
+    """With the words replaced that the teacher has listed under `earlier_answers`. Labels stay."""
+    if not settled or isinstance(settled, str):
+        return answer
+    words = "|".join(map(re.escape, sorted(settled, key=len, reverse=True)))
+    pattern = re.compile(rf"^\w+\) |(?<!\w)(?:{words})(?!\w)")
+    return tuple(pattern.sub(lambda found: settled.get(found[0], found[0]), text) for text in answer)
+
+
+def _marks_agree(before: Kind, after: Kind, answer: Answer) -> bool:
+    """Likeness finds the answer's counterpart here, but it can only confirm the released mark."""
+    with suppress(Unreadable, NoKey):
+        credit = before.credit(answer)
+        return credit is not None and credit == after.credit(after.likeliest(before, answer))
+    return False

@@ -1,0 +1,288 @@
+"""Which of today's questions each stored answer belongs to, and how it is to be marked there.
+
+An answer's stamp says what was asked. It is the student's to edit, so it only ever selects a question
+of the teacher's own: today's, or that of a release. An answer without one was typed by hand, or written by
+an earlier grader.
+"""
+
+from contextlib import suppress
+from functools import cache, cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.course import editions, kinds, succession
+from grader.course.course import Course
+from grader.course.kind import Answer, Kind, NoKey, Stamp, Unreadable
+from grader.course.model import Exercise
+from grader.course.problems import SpecError
+from grader.course.succession import Changed, Reading, is_numbered
+from grader.submissions.answers import Answers
+
+_ASIDE = "~"
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """Where an answer comes from, if it is not simply what is stored for today's question."""
+
+    key: str
+    typed: Answer
+    """As it is stored under that key."""
+    student: str = ""
+    """Whose version was answered. A question may have had versions, and have none now."""
+    edition: int = 0
+    id: str = ""
+    """The question's id in that edition."""
+    as_released: bool = False
+    several: bool = False
+    is_vague: bool = False
+    """It means something else in each edition that it may be for, and has the same mark in all."""
+
+    def exercise(self, course: Course, task: str, id: str) -> Exercise:
+        """What the answer is marked on."""
+        if self.as_released:
+            old = editions.of(course, task)[self.edition].source(self.id)
+            return succession.as_released(old, course.source(id), self.student)
+        return succession.as_now(course.source(id), self.student, self.id or id, self.several)
+
+
+class Placed(Struct, frozen=True):
+    answer: Answer = ()
+    origin: Origin | None = None
+    doubt: str = ""
+    """Why it has no sure mark."""
+
+
+class Placing:
+    """One student's answers to an exercise, a quiz or a quiz's question."""
+
+    def __init__(self, course: Course, id: str, student: str, stored: Answers) -> None:
+        self._course, self._student, self._stored = course, student, stored
+        self._id = id.partition(".")[0]
+        self._pool = editions.sources(course, self._id)
+        self._keys = [key for key in stored.typed if key in self._pool or key.startswith(f"{self._id}.")]
+        self._kind = cache(self._kind_in)
+        self._successors = cache(self._successors_of)
+        self._placed: dict[str, Placed] = {}
+        self._targets: dict[str, str] = {}
+        stamped = [key for key in reversed(self._keys) if stored.stamp(key)]  # the latest answer counts
+        for key in stamped:
+            if not any(self._is_unchanged(key, id) for id in (key, *self._pool)):
+                self._released(key)
+        for key in stamped:
+            if key in self._pool and key not in self._targets:
+                self._put(key, key, self._settled(key))
+        self._place_unstamped([key for key in self._keys if key not in stamped])
+
+    def of(self, id: str) -> Placed:
+        return self._placed.get(id, Placed())
+
+    def asked(self) -> list[str]:
+        """A quiz's questions for this student. Those that a release drew stay, if the pool changes."""
+        drawn = self._course.drawn(self._id, self._student)
+        if len(drawn) < len(self._pool) and not self._placed.keys() >= set(drawn) and self._likeliest:
+            number = self._likeliest[-1]
+            earlier = {self._successors(number).get(id) for id in self._drawn(self._editions[number])}
+            if len(earlier) == len(drawn) and None not in earlier:
+                return [id for id in self._pool if id in earlier]
+        return drawn
+
+    def unasked(self, id: str) -> str:
+        """Why a quiz's question without an answer must not count as missed."""
+        seen = self._stored.seen.get(self._id)
+        if self._likeliest:
+            was_asked = all(self._was_asked(number, id) for number in self._likeliest)
+        else:
+            has_moved = any(self._targets.get(key) != key for key in self._keys if _ASIDE not in key)
+            was_asked = (seen is None or id in seen.split()) and not (has_moved and is_numbered(id))
+        if was_asked or not self._pool[id].task.points:
+            return ""
+        return (
+            f"{id} was not asked when the quiz was taken. "
+            "The quiz's questions, or the student id, have changed since."
+        )
+
+    def making_room(self, id: str) -> Answers:
+        """The answers without that to `id`. One under that key for another question is set aside."""
+        stored, origin = self._stored, self.of(id).origin
+        is_doubtful = self._targets.get(id) != id or self.of(id).doubt
+        if self._targets.get(id, id) != id or (is_numbered(id) and is_doubtful and stored.stamp(id)):
+            aside = id + _ASIDE
+            while aside in stored.typed:
+                aside += _ASIDE
+            stored = stored.moved(id, aside)
+        own = {id, origin.key if origin and not self.of(id).doubt else id}
+        return stored.only(lambda key: key not in own)
+
+    # Answers with a stamp
+
+    def _is_unchanged(self, key: str, id: str) -> bool:
+        """Places the answer, if it is to just what that question asks today."""
+        if id not in self._placed and (answer := self._recalled(self._course, id, key)):
+            self._put(key, id, self._on_todays(key, id, answer))
+        return key in self._targets
+
+    def _released(self, key: str) -> None:
+        for number, edition in reversed(self._editions.items()):
+            for old in sorted(editions.sources(edition, self._id), key=lambda id: id != key):
+                if answer := self._recalled(edition, old, key):
+                    self._targets[key] = ""  # its question may be gone
+                    if id := self._successors(number).get(old):
+                        self._put(key, id, self._carried(key, number, old, id, answer)[0])
+                    return
+
+    # Answers without one
+
+    def _place_unstamped(self, keys: list[str]) -> None:
+        """Such an answer may be to any of the likeliest editions, so they must agree on it."""
+        readings: dict[str, list[tuple[Placed, object]]] = {}
+        numbers = self._likeliest if keys else []
+        for number in numbers:
+            for key in keys:
+                if answer := self._recalled(self._editions[number], key, key):
+                    self._targets[key] = id = self._successors(number).get(key, "")
+                    if id and (not self._pool[id].task.earlier_answers or number == numbers[-1]):
+                        readings.setdefault(id, []).append(self._carried(key, number, key, id, answer))
+        for id, found in readings.items():
+            placed = next((each for each, _ in found if each.doubt), found[-1][0])
+            is_sure = len(found) == len(numbers) and len({worth for _, worth in found}) == 1
+            if not (is_sure or placed.doubt or self._pool[id].task.earlier_answers):
+                doubt = f"{id} has changed between releases, and nothing says which of them was answered."
+                placed = self._doubted(placed.origin.key if placed.origin else id, doubt)
+            elif len({each.answer for each, _ in found}) > 1 and placed.origin:
+                placed = replace(placed, origin=replace(placed.origin, is_vague=True))
+            self._placed.setdefault(id, placed)
+        for key in keys:
+            if key in self._pool and key not in self._targets:
+                self._put(key, key, self._as_typed(key))
+
+    def _as_typed(self, key: str) -> Placed:
+        kind, typed = self._kind(self._course, key), self._stored.typed[key]
+        if not kind:
+            return Placed()
+        if not self._has_values_of(self._course, key, key):
+            return self._doubted(key, succession.OTHER_VALUES.format(key))
+        is_read = self._recalled(self._course, key, key)
+        is_renamed = isinstance(self._pool[key].task.earlier_answers, dict) and not kind.present().options
+        if is_renamed or (not is_read and kind.may_have_offered(typed)):
+            return self._settled(key)
+        return Placed(typed)
+
+    @cached_property
+    def _likeliest(self) -> list[int]:
+        """The editions that account for most of the answers. None, if today's course accounts for more."""
+
+        def fit(course: Course) -> int:
+            is_drawn = self._stored.seen.get(self._id, "").split() == self._drawn(course)
+            return is_drawn + sum(bool(self._recalled(course, key, key)) for key in self._keys)
+
+        fits = {number: fit(edition) for number, edition in self._editions.items()}
+        best = max(fits.values(), default=0)
+        return [n for n in fits if fits[n] == best] if best and best >= fit(self._course) else []
+
+    # Reading one answer
+
+    def _recalled(self, course: Course, id: str, key: str) -> Answer:
+        """The answer under `key`, if it can have been given to that question."""
+        kind, stamp = self._kind(course, id), self._stored.stamp(key)
+        if kind and (not stamp or stamp.question == str(kind.stamp)) and self._has_values_of(course, id, key):
+            with suppress(Unreadable):
+                return kind.recall(self._stored.typed[key], stamp.anchor if stamp else "")
+        return ()
+
+    def _has_values_of(self, course: Course, id: str, key: str) -> bool:
+        seen = self._stored.seen.get(key)
+        return seen is None or seen == course.source(id).stamp(self._student)
+
+    def _on_todays(self, key: str, id: str, answer: Answer) -> Placed:
+        exercise, typed = self._course.exercise(id, self._student), self._stored.typed[key]
+        answer = kinds.of(exercise).stored(answer)
+        if (key, typed) == (id, answer):
+            return Placed(answer)
+        return Placed(answer, Origin(key=key, typed=typed, student=self._student, several=exercise.several))
+
+    def _carried(self, key: str, number: int, old: str, id: str, answer: Answer) -> tuple[Placed, object]:
+        """With what decides its mark, to compare editions by."""
+        source = self._editions[number].source(old)
+        try:
+            reading = succession.carry(source, self._pool[id], self._student, answer)
+        except SpecError:
+            return Placed(), None  # it is reported when the student's version is made
+        except Changed as error:
+            return self._doubted(key, str(error)), None
+        origin = Origin(
+            key=key,
+            typed=self._stored.typed[key],
+            student=self._student,
+            edition=number,
+            id=old,
+            as_released=reading.as_released,
+            several=reading.exercise.several,
+        )
+        return Placed(kinds.of(reading.exercise).stored(reading.answer), origin), _worth(reading)
+
+    def _settled(self, key: str) -> Placed:
+        """No edition shows what was asked, so it takes the teacher's word."""
+        kind, typed, stamp = self._kind(self._course, key), self._stored.typed[key], self._stored.stamp(key)
+        if not kind:
+            return Placed()
+        if not self._has_values_of(self._course, key, key):
+            return self._doubted(key, succession.OTHER_VALUES.format(key))
+        if not kind.exercise.points:
+            return Placed()
+        settled = self._pool[key].task.earlier_answers
+        if settled and settled != "old_key":
+            with suppress(Unreadable):
+                answer = kind.recall(succession.renamed(typed, settled), stamp.anchor if stamp else "")
+                several = kind.exercise.several and not (stamp and Stamp.is_for_one(stamp.question))
+                origin = Origin(key=key, typed=typed, student=self._student, several=several)
+                return Placed(kind.stored(answer), origin)
+        return self._doubted(key, f"The question {key} has changed since it was answered.")
+
+    def _doubted(self, key: str, doubt: str) -> Placed:
+        typed = self._stored.typed[key]
+        return Placed(typed, Origin(key=key, typed=typed), doubt)
+
+    def _put(self, key: str, id: str, placed: Placed) -> None:
+        if id not in self._placed:
+            self._placed[id], self._targets[key] = placed, id
+
+    # The courses
+
+    @cached_property
+    def _editions(self) -> dict[int, Course]:
+        return editions.of(self._course, self._id)
+
+    def _kind_in(self, course: Course, id: str) -> Kind | None:
+        with suppress(SpecError):
+            if id in (self._pool if course is self._course else editions.sources(course, self._id)):
+                kind = kinds.of(course.exercise(id, self._student))
+                return kind if kind.typed else None
+        return None
+
+    def _successors_of(self, number: int) -> dict[str, str]:
+        return succession.successors(editions.sources(self._editions[number], self._id), self._pool)
+
+    def _drawn(self, course: Course) -> list[str]:
+        return course.drawn(self._id, self._student) if course.lookup(self._id) == "quiz" else [self._id]
+
+    def _was_asked(self, number: int, id: str) -> bool:
+        """The teacher's new id for a question that was skipped says that it is a new question."""
+        earlier = (
+            old for old in self._drawn(self._editions[number]) if self._successors(number).get(old) == id
+        )
+        seen = self._stored.seen.get(self._id)
+        return any(
+            (old == id or is_numbered(old) or is_numbered(id)) and (seen is None or old in seen.split())
+            for old in earlier
+        )
+
+
+def _worth(reading: Reading) -> object:
+    kind = kinds.of(reading.exercise)
+    credit = None
+    with suppress(NoKey):
+        credit = kind.credit(reading.answer)
+    if credit is not None:
+        return credit
+    return tuple(kind.program(reading.answer).values()) or (kind.stamp.code, reading.answer)
