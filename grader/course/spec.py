@@ -67,7 +67,6 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
     several: Annotated[bool, Meta(description="Ask for every right choice, even if there is one.")] = False
     shuffle: Annotated[bool, Meta(description="Give each student their own order of choices.")] | None = None
     tolerance: Annotated[float, Meta(ge=0, description="How far a number may be off.")] | None = None
-    why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
     earlier_answers: (
         Annotated[
             Literal["old_key", "new_key"] | dict[str, Verbatim],
@@ -75,6 +74,7 @@ class CommonSpec(Struct, frozen=True, kw_only=True):
         ]
         | None
     ) = None
+    why: Annotated[str, Meta(description="The reason, shown once the question is answered.")] = ""
     released: Released = False
     table: Annotated[tuple[tuple[str, ...], ...], Meta(description="Written by `grade release`.")] = ()
     new_modules: Annotated[tuple[str, ...], Meta(description="Written by `grade release`.")] = ()

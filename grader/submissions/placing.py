@@ -103,7 +103,7 @@ class Placing:
         )
 
     def making_room(self, id: str) -> Answers:
-        """The answers without that to `id`. One under that key for another question is set aside."""
+        """Sets aside what the key `id` holds for another question, and drops this one's moved answer."""
         stored, origin = self._stored, self.of(id).origin
         is_doubtful = self._targets.get(id) != id or self.of(id).doubt
         if self._targets.get(id, id) != id or (is_numbered(id) and is_doubtful and stored.stamp(id)):
@@ -111,8 +111,7 @@ class Placing:
             while aside in stored.typed:
                 aside += _ASIDE
             stored = stored.moved(id, aside)
-        own = {id, origin.key if origin and not self.of(id).doubt else id}
-        return stored.only(lambda key: key not in own)
+        return stored.only(lambda key: not origin or key != origin.key)
 
     # Answers with a stamp
 
@@ -276,6 +275,13 @@ class Placing:
             (old == id or is_numbered(old) or is_numbered(id)) and (seen is None or old in seen.split())
             for old in earlier
         )
+
+
+def with_answer(course: Course, stored: Answers, exercise: Exercise, answer: Answer) -> Answers:
+    """The answers with a new one, which comes last and replaces only that to the same question."""
+    if "." in exercise.id:
+        stored = Placing(course, exercise.id, stored.student, stored).making_room(exercise.id)
+    return stored.only(lambda key: key != exercise.id).with_answer(kinds.of(exercise), answer)
 
 
 def _worth(reading: Reading) -> object:

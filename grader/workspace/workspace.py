@@ -15,10 +15,9 @@ from grader.course.kind import Answer
 from grader.course.model import Entry, Exercise, Files, Quiz, handed_out
 from grader.course.yaml_read import top_text
 from grader.errors import GradeError
-from grader.submissions import answers, handin
+from grader.submissions import answers, handin, placing
 from grader.submissions.folder import Folder, Refused, read_file
 from grader.submissions.names import is_answers, is_untouched
-from grader.submissions.placing import Placing
 from grader.workspace import files, progress
 from grader.workspace.progress import Progress
 
@@ -168,8 +167,7 @@ class Workspace:
                 old = self._answers()
                 new = replace(old, student=student or old.student, seen={**old.seen, **seen})
                 for exercise, answer in given:
-                    new = Placing(self.course, exercise.id, new.student, new).making_room(exercise.id)
-                    new = new.with_answer(kinds.of(exercise), answer)
+                    new = placing.with_answer(self.course, new, exercise, answer)
                     new = replace(new, seen={**new.seen, **self._stamps(exercise)})
                 files.replace(path, answers.dump(new), durable=True)
         except OSError as error:
