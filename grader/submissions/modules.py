@@ -123,7 +123,7 @@ def gather(
 def _below(exercise: Exercise, files: Files, folder: str, code: bytes) -> list[str]:
     """The Python files in and below a folder. Those that `code` names come first, lest the limit be reached.
 
-    Other work on this exercise or another, and a copy that no import could name, count only if `code` names them.
+    Other work on any exercise, and a copy that no import could name, count only if `code` names them.
     """
     start, others, text = join(folder, ""), other_ids(exercise), code.decode(errors="replace")
     words = set(re.findall(r"[\w-]+", text))
