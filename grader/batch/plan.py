@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.api import Submission, Task, assemble
-from grader.course import kinds
+from grader.course import editions, kinds
 from grader.course.course import Course
 from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
@@ -256,10 +256,15 @@ def _way_out(submission: Submission, doubts: set[str]) -> str:
         return "Grade the right file, or give a score in overrides.csv."
     if submission.detail:
         return "`grade verify` shows it."
+    if submission.origin and submission.origin.is_vague:
+        return (
+            f"In {editions.FOLDER}/, delete the release that was not answered, "
+            "or give a score in overrides.csv."
+        )
     if submission.origin:
         return (
-            "Settle it for the whole class with `earlier_answers: old_key` or `new_key` in that question, "
-            "or give a score in overrides.csv."
+            "For the whole class, add `earlier_answers:` to that question, with `old_key`, `new_key` or "
+            "`{old word: new word}`. Or give a score in overrides.csv."
         )
     if submission.absent:
         return "Take it out of the quiz, give it `points: 0`, or give a score in overrides.csv."

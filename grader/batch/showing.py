@@ -64,7 +64,7 @@ def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bo
         if not graded.program:  # code that an answer makes is known by what it does, like any other
             traits = kinds.of(exercise).meaning(graded.answer) if graded.answer else gist
             if graded.answer and (known := kinds.of(exercise).mistake(graded.answer)):
-                traits = ("mistake", exercise.mistakes.index(known))
+                traits = ("mistake", exercise.mistakes.index(known) if exercise.values else known.say)
                 gist = diagnosis = shorten(" ".join(safe(known.say).split()), 1000)
     return WrongWork(
         behaviour=blake2b(ascii((exercise.id, traits)).encode(), digest_size=8).hexdigest(),

@@ -104,7 +104,8 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
                 present = [each for each in task.submissions if not each.absent]
                 personal = personal or (id if present and course.needs_student(id) else "")
                 troubles = (
-                    f"{each.fault} Answer it again: `grade {id}`."
+                    f"{each.fault} Your earlier answer is in the zip, and your teacher may be able "
+                    f"to mark it. To be sure, answer again: `grade {id}`."
                     if each.fault and each.origin
                     else each.problem or each.fault
                     for each in task.submissions

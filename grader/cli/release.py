@@ -1,5 +1,6 @@
 """grade release: write the students' copy of the course."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -43,6 +44,9 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     chosen = selection.added(course, ids, Course(folder), practice) if by_id else None
     files = release.for_practice(course, chosen) if practice else release.for_students(course, chosen)
     start = day_one.prepare(course, chosen or course.contents(), folder, practice=practice)
+    if not course.bundled:
+        with suppress(OSError):  # it is reported below
+            editions.keep_unrecorded(course, Course(folder))
     destination.write(folder, {**files, **start.files}, by_id=by_id)
     entries = Course(folder).contents()
     kinds = [entry.kind for entry in entries]

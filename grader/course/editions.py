@@ -34,25 +34,34 @@ def sources(course: Course, id: str) -> dict[str, Source]:
     return {source.id: source for source in pool}
 
 
-def keep(course: Course, ids: Iterable[str]) -> list[str]:
-    """Adds an edition of each that has questions and has changed, and returns their ids."""
-    kept = []
+def keep(course: Course, ids: Iterable[str], given: Course | None = None) -> list[str]:
+    """Adds an edition of each that has questions and has changed, and returns their ids.
+
+    `given` holds the questions that were given out, if the course itself does not.
+    """
+    kept, given = [], given or course
     for id in ids:
-        if not any(kinds.named(source.task.kind).typed for source in sources(course, id).values()):
+        if not any(kinds.named(source.task.kind).typed for source in sources(given, id).values()):
             continue
         folders = _folders(course, id)
         latest = max(folders, default=0)
-        now = _contents(course.root, needed.files(course, [id]))
+        now = _contents(given.root, needed.files(given, [id]))
         if latest and now == _contents(folders[latest], walk(folders[latest])):
             continue
         part = course.root / FOLDER / id / "part"  # so that no edition is ever half there
         shutil.rmtree(part, ignore_errors=True)
         for name in now:
             (part / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(course.root / name, part / name)
+            shutil.copyfile(given.root / name, part / name)
         part.rename(part.with_name(str(latest + 1)))
         kept.append(id)
     return kept
+
+
+def keep_unrecorded(course: Course, copy: Course) -> None:
+    """Notes the questions of a students' copy that left no edition. They lack their keys."""
+    ids = (entry.id for entry in copy.contents() if entry.kind != "lesson")
+    keep(course, [id for id in ids if not _folders(course, id) and _loads(copy, id)], copy)
 
 
 def files(course: Course, ids: Iterable[str]) -> Iterator[Path]:

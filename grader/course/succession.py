@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from grader.course import kinds
 from grader.course.kind import Answer, Kind, NoKey, Unreadable, own_title
 from grader.course.model import Exercise, Files
+from grader.course.problems import quoted
 from grader.course.source import Source
 from grader.errors import GradeError
 
@@ -104,8 +105,10 @@ def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
     released = Reading(as_released(old, new, student), answer, as_released=True)
     before, settled = kinds.of(old.for_student(student)), new.task.earlier_answers
     after = kinds.of(as_now(new, student, old.id, before.exercise.several))
-    if settled == "old_key" or not after.exercise.points:
+    has_key = not before.exercise.released
+    if has_key and (settled == "old_key" or not after.exercise.points):
         return released
+    settled = None if settled == "old_key" else settled
     shows_others = old.stamp(student) != replace(new, drawn_as=old.id).stamp(student)
     if shows_others and before.exercise.values != after.exercise.values:
         raise Changed(OTHER_VALUES.format(new.id))
@@ -116,13 +119,15 @@ def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
         today = Reading(after.exercise, after.follow(before, renamed(before.stored(answer), settled)))
     if today and (settled or before.stamp == after.stamp):
         return today
-    if not settled and after.has_key_of(before):
+    if has_key and not settled and after.has_key_of(before):
         return released
     if today and after.is_fair_to(before, today.answer):
         return today
-    if not settled and _marks_agree(before, after, answer):
+    if has_key and not settled and _marks_agree(before, after, answer):
         return released
-    raise Changed(f"Both the question {new.id} and its key have changed since it was answered.")
+    what = f"Both the question {new.id} and its key have" if has_key else f"The question {new.id} has"
+    lost = f" Today's question has no {quoted(' / '.join(before.spelt_out(answer)))}." * (not today)
+    raise Changed(f"{what} changed since it was answered.{lost}")
 
 
 def renamed(answer: Answer, settled: str | Mapping[str, str] | None) -> Answer:

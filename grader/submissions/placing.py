@@ -36,7 +36,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     as_released: bool = False
     several: bool = False
     is_vague: bool = False
-    """It means something else in each edition that it may be for, and has the same mark in all."""
+    """It means something else in each edition that it may be for."""
 
     def exercise(self, course: Course, task: str, id: str) -> Exercise:
         """What the answer is marked on."""
@@ -140,27 +140,32 @@ class Placing:
             for key in keys:
                 if answer := self._recalled(self._editions[number], key, key):
                     self._targets[key] = id = self._successors(number).get(key, "")
-                    if id and (not self._pool[id].task.earlier_answers or number == numbers[-1]):
+                    if id:
                         readings.setdefault(id, []).append(self._carried(key, number, key, id, answer))
         for id, found in readings.items():
             placed = next((each for each, _ in found if each.doubt), found[-1][0])
             is_sure = len(found) == len(numbers) and len({worth for _, worth in found}) == 1
-            if not (is_sure or placed.doubt or self._pool[id].task.earlier_answers):
+            if (
+                placed.origin
+                and not placed.doubt
+                and not (is_sure and len({p.answer for p, _ in found}) == 1)
+            ):
                 doubt = f"{id} has changed between releases, and nothing says which of them was answered."
-                placed = self._doubted(placed.origin.key if placed.origin else id, doubt)
-            elif len({each.answer for each, _ in found}) > 1 and placed.origin:
-                placed = replace(placed, origin=replace(placed.origin, is_vague=True))
+                origin = replace(placed.origin, is_vague=True)
+                placed = Placed(placed.answer, origin) if is_sure else Placed(origin.typed, origin, doubt)
             self._placed.setdefault(id, placed)
         for key in keys:
-            if key in self._pool and key not in self._targets:
-                self._put(key, key, self._as_typed(key))
+            id = self._successors(numbers[-1]).get(key, key) if numbers else key
+            if id in self._pool and key not in self._targets:
+                doubt = f"The answer to {key} cannot be read, and its question has moved since."
+                self._put(key, id, self._as_typed(key) if id == key else self._doubted(key, doubt))
 
     def _as_typed(self, key: str) -> Placed:
         kind, typed = self._kind(self._course, key), self._stored.typed[key]
         if not kind:
             return Placed()
         if not self._has_values_of(self._course, key, key):
-            return self._doubted(key, succession.OTHER_VALUES.format(key))
+            return self._settled(key)
         is_read = self._recalled(self._course, key, key)
         is_renamed = isinstance(self._pool[key].task.earlier_answers, dict) and not kind.present().options
         if is_renamed or (not is_read and kind.may_have_offered(typed)):
@@ -223,12 +228,13 @@ class Placing:
     def _settled(self, key: str) -> Placed:
         """No edition shows what was asked, so it takes the teacher's word."""
         kind, typed, stamp = self._kind(self._course, key), self._stored.typed[key], self._stored.stamp(key)
-        if not kind:
+        if not kind or not kind.exercise.points:
             return Placed()
+        moved = (
+            f"{key} is not the question that was answered. The quiz, or the student id, has changed since."
+        )
         if not self._has_values_of(self._course, key, key):
-            return self._doubted(key, succession.OTHER_VALUES.format(key))
-        if not kind.exercise.points:
-            return Placed()
+            return self._doubted(key, moved if is_numbered(key) else succession.OTHER_VALUES.format(key))
         settled = self._pool[key].task.earlier_answers
         if settled and settled != "old_key":
             with suppress(Unreadable):

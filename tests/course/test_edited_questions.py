@@ -313,3 +313,43 @@ def test_a_stamp_holds_nothing_of_the_key_and_a_forged_one_earns_nothing(term):
     term.write([many])
     as_one = kinds.of(replace(term.copy.exercise("q.1"), several=False))
     assert term.marks("ada", term.stored("ada").with_answer(as_one, ("a) two",))) == [None]
+
+
+def test_a_typed_letter_that_two_releases_read_differently_has_no_mark(term):
+    term.release([ONE | {"id": "a"}])
+    term.release(
+        [ONE | {"id": "a", "choices": ["a list", "a tupel", "a lisp"], "earlier_answers": "new_key"}]
+    )
+
+    def mark(typed):
+        return term.marks("ada", answers.parse(f"q.a: {typed}\n".encode()))[0]
+
+    assert [mark(typed) for typed in ("a", "b", "c", "a tupel")] == [None, None, 0, 1]
+    shutil.rmtree(term.course / editions.FOLDER / "q" / "2")
+    assert [mark(typed) for typed in "abc"] == [1, 0, 0]
+
+
+# As each of the graders 0.1 to 0.3 wrote it.
+EARLIER_FILE = b"""# Your answers. Hand this file in with your code.
+version: 1
+student: ada
+answers:
+  q.1: "a) a tupel"
+  q.2: "3"
+seen:
+  q.1: "1202b945"
+  q.2: "1202b945"
+  q: "q.1 q.2"
+"""
+
+
+def test_an_earlier_graders_answers_are_read_on_the_copy_that_it_released(term):
+    stored = answers.parse(EARLIER_FILE)
+    term.release([ONE, BUG])
+    term.forget_releases()
+    assert term.marks("ada", stored) == [1, 1]
+    term.write([MENDED, BUG])
+    assert term.marks("ada", stored) == [None, 1]
+    term.write([reworded(BUG, ("total = 0", "# Add up.\ntotal = 0")), MENDED])
+    editions.keep_unrecorded(Course(term.course), term.copy)
+    assert term.marks("ada", stored) == [1, None]

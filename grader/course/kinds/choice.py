@@ -85,7 +85,9 @@ class Choice(Kind):
         return (choice.text for choice in self.exercise.choices if choice.right)
 
     def meaning(self, answer: Answer) -> object:
-        return sorted(self._by_label[label].position for label in answer)
+        """A choice's text differs between versions, and its position between editions."""
+        picked = [self._by_label[label] for label in answer]
+        return sorted(str(choice.position) if self.exercise.values else choice.text for choice in picked)
 
     def reasons(self, answer: Answer) -> list[str]:
         whys = ((label, self._by_label[label].why) for label in answer)

@@ -119,7 +119,8 @@ class FindBug(Kind):
         return Mark([int(answer[0])] == self._faulty_lines())
 
     def meaning(self, answer: Answer) -> object:
-        return answer
+        line = "" if self.exercise.values else self._lines[int(answer[0]) - 1].strip()
+        return line, self.anchor(answer) if int(answer[0]) in statements(self.code) else answer
 
     def lint(self) -> Iterable[Fault]:
         if len(lines := self._faulty_lines()) != 1:
