@@ -1,25 +1,24 @@
-"""How many wrong programs get a named cause, and how many a verified one-edit repair.
+"""How many wrong programs get a named cause, a verified repair and the faulty line, and at what cost.
 
-CLASS is a folder of real submissions whose verdicts are known, such as questions 1, 3 and 4 of Refactory
+CLASS is a folder of submissions whose verdicts are known, such as those of Refactory
 (github.com/githubhuyang/refactory; Hu, Ahmed, Mechtaev, Leong and Roychoudhury, ASE 2019):
 
     CLASS/course/             the exercises; their known mistakes are left out here
     CLASS/handins/ID/NAME.py  one file a submission
     CLASS/expected/ID.json    {NAME: whether it should pass}
+    CLASS/faulty/ID.json      {NAME: the numbers of its faulty lines}, where they are known
 
 A diagnosis counts only if it says why the code fails. One that describes the wrong result ("an item is
-missing", "returned None") does not. The targets are 70% with a cause, 25% with a repair, and no
-diagnosis for any correct program.
+missing", "returned None") does not. Time is the CPU time of all processes, for the grade and the diagnosis.
 
     python benchmarks/diagnosis.py CLASS [--sample 100] [--seed 1] [--show]
 """
 
 import argparse
 import json
+import os
 import random
-import statistics
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -30,13 +29,8 @@ from grader.course.course import Course
 from grader.diagnosis.explain import names_a_cause
 from grader.submissions.answers import Answers
 
-CAUSE, REPAIR = 0.70, 0.25
-COLUMNS = {
-    "quick": "cause, before the search",
-    "cause": "cause",
-    "forbidden": "of which forbidden",
-    "repair": "one-edit repair",
-}
+TARGETS = {"cause": 0.8, "repair": 0.3, "faulty line": 0.6}
+COLUMNS = ("quick cause", "cause", "forbidden", "repair", "whole repair", "faulty line", "other line")
 
 
 def main():
@@ -47,43 +41,43 @@ def main():
     parser.add_argument("--show", action="store_true", help="print each wrong program with its diagnosis")
     options = parser.parse_args()
     course = WithoutMistakes(options.folder / "course")
-    counts, kinds, searches, blamed = Counter(), Counter(), [], 0
+    faulty = {file.stem: json.loads(file.read_bytes()) for file in options.folder.glob("faulty/*.json")}
     wrong, right = (programs(options, passes) for passes in (False, True))
+    counts, start = Counter(), sum(os.times()[:4])
     with Grader(course.root, [options.folder]) as grader:
         for id, path in wrong:
             quick = grade(grader, course, id, path)
-            start = time.perf_counter()
             searched = grader.repair(quick)
-            verdict, repaired = quick.verdict, searched.verdict
-            if quick.repairable:
-                searches.append(time.perf_counter() - start)
-            kind = repaired.finding.kind if repaired.finding else "none"
-            kinds[kind] += 1
-            found = {"wrong": True, "quick": has_cause(verdict), "cause": has_cause(repaired)}
-            found |= {"forbidden": kind == "forbidden", "repair": kind == "edit"}
-            counts.update((group, column) for group in (id, "all") for column in found if found[column])
+            lines = faulty.get(id, {}).get(path.stem, ())
+            found = columns(quick.verdict.finding, searched.verdict.finding, lines)
+            counts.update(found)
             if options.show:
-                show(path, searched.result, found["cause"])
-        for id, path in right:
-            blamed += grader.repair(grade(grader, course, id, path)).verdict.finding is not None
+                show(path, searched.result, found, lines)
+    seconds = sum(os.times()[:4]) - start  # a process counts once it has ended
+    with Grader(course.root, [options.folder]) as grader:
+        blamed = sum(bool(grader.repair(grade(grader, course, *each)).verdict.finding) for each in right)
 
-    print(f"{'':8}{'wrong':>6}", *(f"{title:>18}" for title in COLUMNS.values()), sep="  ")
-    for group in [*sorted({id for id, _ in wrong}), "all"]:
-        total = counts[group, "wrong"]
-        cells = {
-            title: f"{counts[group, c]} ({counts[group, c] / total:.1%})" for c, title in COLUMNS.items()
-        }
-        print(
-            f"{group:8}{total:6}",
-            *(cell.rjust(max(18, len(title))) for title, cell in cells.items()),
-            sep="  ",
-        )
-    print("Kinds:", ", ".join(f"{kind} {count}" for kind, count in kinds.most_common()))
+    print(f"{len(wrong)} wrong programs, {seconds / len(wrong):.3f} s of CPU time each")
+    for column in COLUMNS if faulty else COLUMNS[:-2]:
+        print(f"{column:14}{counts[column]:6}{counts[column] / len(wrong):8.1%}")
     print(f"Correct programs with a diagnosis: {blamed} of {len(right)}")
-    if searches:
-        print(f"The search: median {statistics.median(searches):.2f} s, longest {max(searches):.2f} s")
-    total = counts["all", "wrong"]
-    return bool(blamed or counts["all", "cause"] < CAUSE * total or counts["all", "repair"] < REPAIR * total)
+    held = ["faulty line"] if faulty else ["cause", "repair"]
+    return bool(blamed) or any(counts[column] < TARGETS[column] * len(wrong) for column in held)
+
+
+def columns(quick, finding, lines):
+    if not finding:
+        return []
+    holds = (
+        quick and names_a_cause(quick),
+        names_a_cause(finding),
+        finding.kind == "forbidden",
+        finding.kind == "edit",
+        finding.kind == "edit" and not finding.facts.get("mended"),
+        finding.line in lines,
+        lines and finding.line and finding.line not in lines,
+    )
+    return [column for column, is_so in zip(COLUMNS, holds, strict=True) if is_so]
 
 
 def programs(options, passes):
@@ -106,18 +100,14 @@ def grade(grader, course, id, path):
     return grader.grade(course, task, Audience.TEACHER)[0]
 
 
-def has_cause(verdict):
-    return bool(verdict.finding and names_a_cause(verdict.finding))
-
-
-def show(path, result, cause):
-    print(f"== {path.stem}")
+def show(path, result, found, lines):
+    print(f"== {path.stem}: {', '.join(found)}")
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         if line.strip():
-            print(f"{number:3} {line}")
+            print(f"{number:3}{'*' if number in lines else ' '}{line}")
     print(result.first_problem.message if result.first_problem else "It passes.")
     if result.diagnosis:
-        print(f"-> [{result.diagnosis.kind}{'' if cause else ', no cause'}] {result.diagnosis.message}")
+        print(f"-> [{result.diagnosis.kind}] {result.diagnosis.message}")
     print()
 
 

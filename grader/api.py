@@ -281,7 +281,10 @@ class Grader:
 
     def explained(self, course: Course, exercise: Exercise, files: Files, verdict: Verdict) -> Result:
         """The result of a verdict that was reached in the student's own kernel, with a quick diagnosis."""
-        return describe(course, exercise, self._seen_by(Audience.TEACHER, verdict, Program(exercise, files)))
+        if _explicable(verdict) and not verdict.finding:
+            finding = self._diagnoser.diagnose(exercise, files, verdict, may_run=False)
+            verdict = replace(verdict, finding=finding)
+        return describe(course, exercise, verdict)
 
     def verdict(self, exercise: Exercise, files: Files, answer: Answer = ()) -> Verdict:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""

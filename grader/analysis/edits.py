@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from grader import cells
 from grader.analysis import syntax
-from grader.analysis.changes import conditions, expressions, moves, statements
+from grader.analysis.changes import conditions, expressions, moves, parts, statements
 from grader.analysis.changes.source import Change, Changes, Source
 
 Changer = Callable[[Source], Changes]
@@ -36,6 +36,7 @@ TELLTALES: tuple[Changer, ...] = (
     statements.unknown_name,
     moves.early_else,
     conditions.emptiness,
+    conditions.alternatives,
 )
 """Mend code that already looks wrong. Like the long shots, they would leave a right program right."""
 LONG_SHOTS: tuple[Changer, ...] = (
@@ -53,11 +54,20 @@ LONG_SHOTS: tuple[Changer, ...] = (
     statements.missing_break,
     statements.result,
     expressions.target,
-    conditions.rarer_comparison,
     conditions.part_or_whole,
     conditions.condition,
     conditions.guard,
+    parts.extra_term,
+    parts.extra_block,
+    parts.missing_term,
+    parts.missing_guard,
+    parts.wrong_part,
+    parts.missing_statement,
 )
+SEARCHED = tuple(
+    dict.fromkeys((*TELLTALES, conditions.comparison, conditions.rarer_comparison, *COMMON, *LONG_SHOTS))
+)
+"""Of two edits that both mend a program, the earlier one is likelier to be where the slip is."""
 
 
 class Edit(Struct, frozen=True):

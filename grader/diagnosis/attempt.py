@@ -7,6 +7,10 @@ from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
+from msgspec.structs import replace
+
+from grader.analysis import edits
+from grader.analysis.changes.source import Source
 from grader.analysis.syntax import Function, Program, tree_of
 from grader.course.files import text_of
 from grader.course.model import Exercise, Files
@@ -22,11 +26,20 @@ class Attempt:
         self.failures = verdict.failures
         self.seen = self.failures[0]
         """The failure that is being explained."""
+        self.is_limited = False
+        """Whether the exercise has hidden checks that have been left out."""
         self._programs: dict[str, Program] = {}
+        self._sources: dict[str, Source | None] = {}
 
     def about(self, seen: Observation) -> Self:
         other = copy(self)
         other.seen = seen
+        return other
+
+    def visible(self) -> Self:
+        """With an exercise that has no hidden checks to run."""
+        other = copy(self)
+        other.exercise, other.is_limited = replace(self.exercise, checks=None), bool(self.exercise.checks)
         return other
 
     def text(self, file: str | None = None) -> str:
@@ -43,6 +56,12 @@ class Attempt:
         if file not in self._programs:
             self._programs[file] = Program(tree_of(self.text(file)))
         return self._programs[file]
+
+    def source(self, file: str) -> Source | None:
+        """The file, ready for edits. None if it cannot be read."""
+        if file not in self._sources:
+            self._sources[file] = edits.read(self.text(file))
+        return self._sources[file]
 
     @property
     def teachers(self) -> Program:
@@ -102,7 +121,8 @@ def expression(text: str) -> ast.expr | None:
 def function_called(seen: Observation) -> str | None:
     """None where the file ran as a program, and "" for any other expression."""
     found = re.match(r"(\w+)\(|", seen.call) if seen.call else None
-    return found and (found[1] or "")
+    goes_on = found and found[1] and re.search(r"\)\.\w+(\(|$)", seen.call or "")  # `Account(5).pay(2)`
+    return found and ("" if goes_on else found[1] or "")
 
 
 def value_of(node: ast.expr | None) -> Any:

@@ -1,14 +1,14 @@
 """Chooses the one thing that a student should look at first."""
 
 from collections.abc import Callable
-
-from msgspec.structs import replace
+from functools import partial
 
 from grader.course.model import Exercise, Files
 from grader.diagnosis import cells, mistakes, returns
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.explain import explain
 from grader.diagnosis.reference import Reference
+from grader.diagnosis.suspicions import Suspicions
 from grader.grading.engine import Engine
 from grader.grading.verdict import Evidence, Finding, Verdict
 
@@ -25,12 +25,15 @@ class Diagnoser:
         self._engine = engine
         self._references: dict[object, Reference] = {}
 
-    def diagnose(self, exercise: Exercise, files: Files, verdict: Verdict) -> Finding | None:
-        """Quick: it runs none of the student's code."""
+    def diagnose(
+        self, exercise: Exercise, files: Files, verdict: Verdict, *, may_run: bool = True
+    ) -> Finding | None:
+        """Quick: it runs the student's code only to test a suspicion, and drops that unless it `may_run`."""
         attempt = Attempt(exercise, files, verdict)
+        test = partial(explain, matters=Suspicions(self._reference(exercise), may_run).matters)
         try:
-            found = returns.unwritten(attempt) or cells.explain(attempt, explain)
-            return found or self._known(attempt) or explain(attempt)
+            found = returns.unwritten(attempt) or cells.explain(attempt, test)
+            return found or self._known(attempt) or test(attempt)
         except _STRANGE:
             return None
 
@@ -50,11 +53,11 @@ class Diagnoser:
         """
         from grader.diagnosis.repair import search
 
-        attempt = Attempt(exercise if hidden else replace(exercise, checks=None), files, verdict)
+        attempt = Attempt(exercise, files, verdict)
         if attempt.seen.hidden and not hidden:
             return None
         try:
-            return search(self._reference(exercise), attempt, abandon or (lambda: False))
+            return search(self._reference(exercise), attempt if hidden else attempt.visible(), abandon)
         except _STRANGE:
             return None
 

@@ -1,19 +1,21 @@
-"""The quick diagnoses, in the order in which they are tried. None of them runs any code."""
+"""The quick diagnoses, in the order in which they are tried."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from grader.diagnosis import empty, errors, logic, loops, name_errors, output, returns, tables, unseen, values
 from grader.diagnosis.attempt import Attempt, function_called
 from grader.grading.verdict import Finding, Observation
 
+Matters = Callable[[Attempt, Finding], bool]
+"""Whether a finding may be given."""
 _FUNCTIONS = 3  # that are looked at for the cause of a program's wrong output
 _NO_CAUSE = ("other", "own", "no_loop", "index_unknown")
 
 
-def explain(attempt: Attempt) -> Finding | None:
+def explain(attempt: Attempt, matters: Matters) -> Finding | None:
     """The cause of the first failure, which is the one that the student is shown; else how it looks."""
-    finding = _best(attempt)
+    finding = _best(attempt, matters)
     of_program = attempt.seen.call is None and attempt.seen.cause == "output"
     if of_program and not (finding and names_a_cause(finding)):
         # A program's output may be wrong because a function is, which a later check shows.
@@ -22,14 +24,14 @@ def explain(attempt: Attempt) -> Finding | None:
             if seen.call and seen.status == "failed":
                 firsts.setdefault(function_called(seen), seen)
         for seen in islice(firsts.values(), _FUNCTIONS):
-            if (other := _best(attempt.about(seen))) and names_a_cause(other):
+            if (other := _best(attempt.about(seen), matters)) and names_a_cause(other):
                 return other
     return finding
 
 
-def _best(attempt: Attempt) -> Finding | None:
+def _best(attempt: Attempt, matters: Matters) -> Finding | None:
     looks = None
-    for finding in filter(None, _findings(attempt)):
+    for finding in (each for each in _findings(attempt) if each and matters(attempt, each)):
         if names_a_cause(finding):
             return finding
         looks = looks or finding
@@ -55,7 +57,7 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
         yield loops.explain(attempt)
     elif seen.cause == "output":
         yield output.explain(attempt)
-        yield logic.find(attempt)
+        yield from logic.suspicions(attempt)
         yield output.numbers_differ(attempt)
     elif seen.cause == "absent":
         yield output.near_miss(attempt)
@@ -68,7 +70,6 @@ def _findings(attempt: Attempt) -> Iterator[Finding | None]:
         yield values.form(attempt)
         if empty.only_empty(attempt):
             yield attempt.finding("near_miss", "empty")
-        yield logic.find(attempt, only_order=values.only_order(attempt))
-        yield values.first_copy(attempt)
+        yield from logic.suspicions(attempt)
         yield values.pattern(attempt)
         yield values.symptom(attempt)

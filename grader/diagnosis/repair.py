@@ -1,31 +1,34 @@
-"""Looks for one small edit of the student's program that makes every check pass.
-
-The budget counts runs and executed lines, never seconds, so the same file always gets the same hint.
-"""
+"""Looks for one small edit of the student's program that makes its checks pass, or those of one function."""
 
 import ast
-import sys
+import re
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import islice
 from operator import itemgetter
 
 from msgspec.structs import replace
 
-from grader.analysis import edits
+from grader.analysis import edits, syntax
+from grader.analysis.changes.parts import wrong_text
 from grader.analysis.changes.source import Change, Source
-from grader.analysis.edits import Edit
 from grader.analysis.forbid import offence
-from grader.course.model import Exercise, Files, Limits
-from grader.diagnosis.attempt import Attempt
+from grader.course.model import Case, Files
+from grader.diagnosis import returns
+from grader.diagnosis.attempt import Attempt, literal
 from grader.diagnosis.explain import names_a_cause
-from grader.diagnosis.reference import STEPS, Reference
-from grader.grading.verdict import Finding, Verdict
+from grader.diagnosis.reference import Reference
+from grader.diagnosis.spectrum import Spectrum
+from grader.diagnosis.trials import Trials
+from grader.grading.compare import normal_output
+from grader.grading.verdict import Finding, Observation, Verdict
 
-BUDGET = 400
-"""Runs of a light exercise. Heavier runs cost more than one."""
-_LIMIT_COST = 80  # a run that used up its CPU time or memory
-_BULK = ("list", "tuple", "dict", "set", "str", "bytes")
-_CHANGES = 5000  # that are weighed for one file
+BUDGET = 200
+"""In runs of a light exercise."""
+_CHANGES = 5000  # of one kind, that are weighed for one file
+_FUNCTIONS = 3  # that are each given a search
+_PROBES = 20  # cases that an edit must survive before the real checks see it
 # Faults of one line that no edit elsewhere could mend, except by luck.
 _CERTAIN = (
     "misspelt", "undefined", "not_imported", "is_method", "square_call", "arguments", "none_in_place",
@@ -45,124 +48,181 @@ _SAYS_THE_SAME = {
     "variable": ("misspelt", "undefined"),
     "dropped": ("dropped", "compares", "compares_unset"),
     "import": ("not_imported",),
+    "text": ("text",),
 }
 
 
-def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool]) -> Finding | None:
-    quick = attempt.verdict.finding
+def search(reference: Reference, attempt: Attempt, abandon: Callable[[], bool] | None) -> Finding | None:
+    quick, abandon = attempt.verdict.finding, abandon or (lambda: False)
     is_slow = any(seen.status in ("timeout", "limit") for seen in attempt.verdict.failed_cells)
-    if is_slow or attempt.seen.cause == "wall" or (quick and _beyond_edits(quick)):
+    is_excess = attempt.seen.status == "limit" and not (quick and names_a_cause(quick))
+    if is_slow or is_excess or attempt.seen.cause in ("wall", "no_file") or (quick and _beyond_edits(quick)):
         return None
-    trial = None
-    for file, edit in _candidates(attempt):
-        if abandon() or not reference.steps:
-            return None
-        trial = trial or _Trial(reference, attempt, reference.steps)
-        if trial.budget <= 0:
-            return None
-        if trial.passes({**attempt.files, file: edit.source.encode()}):
-            return _finding(quick, file, edit, visible=attempt.exercise.checks != reference.exercise.checks)
+    if not any(_sources(attempt)) or abandon() or not reference.steps:
+        return None
+    with closing(Trials(reference, attempt, BUDGET)) as trials:
+        before = trials.run(attempt.files, notes_lines=True)
+        functions = list(dict.fromkeys(_subject(attempt, seen) for seen in before.failures))
+        # A cause of the failure that the student is shown is not given up for news of another function.
+        is_open = not (quick and names_a_cause(quick)) or quick.kind in ("unwritten", "missing")
+        for function in functions[: _FUNCTIONS if is_open else 1]:
+            if found := _Goal(reference, attempt, trials, before, function).reach(abandon):
+                return _finding(quick if function == functions[0] else None, found)
+    if abandon() or not is_open or (quick and quick.kind in ("unwritten", "missing")):
+        return None
+    for file, source in list(_sources(attempt))[:1]:
+        if line := Spectrum(file, source, before, before.failures).lone_line():
+            return attempt.finding("symptom", "lone_line", line, file=file, visible=attempt.is_limited)
     return None
 
 
 def _beyond_edits(quick: Finding) -> bool:
-    """No edit writes new code or changes a string, so the student need not wait for the search."""
-    wording = quick.kind == "output" and quick.problem in ("text", "no_print", "braces")
-    return wording or quick.kind in ("unwritten", "missing", "window", "cell")
+    """No edit writes new code, so the student need not wait for the search."""
+    wording = quick.kind == "output" and quick.problem in ("no_print", "braces")
+    return wording or quick.kind in ("window", "cell") or quick.problem == "file"
 
 
-def _finding(quick: Finding | None, file: str, edit: Edit, *, visible: bool) -> Finding:
+def _finding(quick: Finding | None, found: Finding) -> Finding:
     if quick and quick.kind == "mistake":
-        return replace(quick, file=file, line=edit.line)
-    facts: dict[str, object] = {"edit": edit.kind, "visible": True} if visible else {"edit": edit.kind}
-    if quick and quick.file == file and names_a_cause(quick):
-        said = _SAYS_THE_SAME.get(edit.kind, ())
+        return replace(quick, file=found.file, line=found.line)
+    if quick and quick.file in (None, found.file) and names_a_cause(quick):
+        said = _SAYS_THE_SAME.get(str(found.facts["edit"]), ())
         same = quick.kind in said or quick.problem in said
-        if same or quick.line == edit.line:
-            facts |= {"explained": quick.kind, "explained_line": quick.line, "same": same}
-            return replace(quick, kind="edit", line=edit.line, facts={**quick.facts, **facts})
-    return Finding(kind="edit", file=file, line=edit.line, facts=facts)
+        # Nothing else tells why a limit was reached.
+        if same or quick.line == found.line or quick.kind == "loop":
+            facts = {**quick.facts, **found.facts, "explained": quick.kind, "explained_line": quick.line}
+            return replace(quick, kind="edit", line=found.line, facts={**facts, "same": same})
+    return found
 
 
-class _Trial:
-    """Runs edited programs, with the cases that are likeliest to refute them first."""
-
-    def __init__(self, reference: Reference, attempt: Attempt, steps: int) -> None:
-        self.engine, self.exercise, self.steps = reference.engine, attempt.exercise, steps
-        self.budget = float(BUDGET)
-        self.cost = _cost(attempt, steps)
-        cases = (case for case in self.exercise.cases if self.exercise.only_part in ("", case.part))
-        seen = zip(cases, attempt.verdict.observations, strict=False)
-        self.cases = [case for case, _ in sorted(seen, key=lambda pair: pair[1].status == "passed")]
-
-    def passes(self, files: Files) -> bool:
-        if self.cases:
-            verdict = self._run(
-                replace(self.exercise, cases=tuple(self.cases), checks=None, visible_checks=None), files
-            )
-            if not verdict.passed:
-                # A case that refuted one edit often refutes the next.
-                self.cases.insert(0, self.cases.pop(min(len(verdict.observations), len(self.cases)) - 1))
-                return False
-        return self._run(self.exercise, files).passed and not offence(self.exercise, files)
-
-    def _run(self, exercise: Exercise, files: Files) -> Verdict:
-        verdict = self.engine.run(exercise, files, stop_early=True, steps=self.steps)
-        self.budget -= self.cost * (1 + len(verdict.observations) // 50)
-        if any(
-            seen.status in ("timeout", "limit") and seen.cause != "steps" for seen in verdict.observations
-        ):
-            self.budget -= _LIMIT_COST
-        return verdict
+def _subject(attempt: Attempt, seen: Observation) -> str | None:
+    """The function or method of the student's that a check called last."""
+    own = {node.name for node in attempt.program().every(ast.FunctionDef)}
+    return seen.missing or next((n for n in re.findall(r"(\w+)\(", seen.call or "")[::-1] if n in own), None)
 
 
-def _cost(attempt: Attempt, steps: int) -> float:
-    """The price of one run, from the signs that it is slow which do not depend on the machine."""
-    program = attempt.program()
-    modules = [alias.name for node in program.every(ast.Import) for alias in node.names]
-    modules += [node.module or "" for node in program.every(ast.ImportFrom)]
-    own = {name.partition("/")[0].removesuffix(".py") for name in (*attempt.files, *attempt.exercise.starter)}
-    libraries = {module.partition(".")[0] for module in modules} - own - sys.stdlib_module_names
-    sleeps = "time" in modules and "sleep" in attempt.text()
-    seconds = attempt.exercise.limits.seconds
-    heavy = steps / STEPS[1] * 2 if attempt.exercise.solution else 1
-    texts = (
-        (case.returns or "", case.prints or "", *case.files.values(), *case.writes.values())
-        for case in attempt.exercise.cases
-    )
-    size = max((sum(map(len, each)) for each in texts), default=0)
-    values = (value for seen in attempt.failures for value in (seen.expected, seen.actual) if value)
-    # A list or a text that came back shortened was too long to quote.
-    bulky = any(not value.literal and value.type in _BULK and "..." in value.text for value in values)
-    count = len(attempt.verdict.notebook)
-    cells = count and max(4 + count / 5, 20 * bool(libraries))
-    cells_cost = cells * (attempt.exercise.limits.cell_seconds / Limits().cell_seconds) ** 2
-    costs = (size / 20_000, _LIMIT_COST * bulky, heavy, 5 * bool(libraries), 40 * sleeps, (seconds / 2) ** 2)
-    return max(1, cells_cost, *costs)
-
-
-def _candidates(attempt: Attempt) -> Iterator[tuple[str, Edit]]:
-    exercise, seen = attempt.exercise, attempt.seen
-    blamed = seen.raised.frames[-1].file if seen.raised and seen.raised.frames else exercise.main
+def _sources(attempt: Attempt) -> Iterator[tuple[str, Source]]:
+    exercise = attempt.exercise
     written = [name for name, data in attempt.files.items() if data != exercise.starter.get(name)]
-    files = dict.fromkeys([blamed, exercise.main, *sorted(written)])
-    for file in files:
-        if file.endswith(".py") and file in attempt.files and (source := edits.read(attempt.text(file))):
-            for edit in edits.applied(source, _changes(attempt, file, source)):
-                yield file, edit
+    for file in dict.fromkeys([exercise.main, *sorted(written)]):
+        if file.endswith(".py") and file in attempt.files and (source := attempt.source(file)):
+            yield file, source
 
 
-def _changes(attempt: Attempt, file: str, source: Source) -> list[Change]:
-    """The code that the failing check ran comes first, and within it what is already suspected."""
-    quick = attempt.verdict.finding
-    suspect = quick.line if quick and quick.file == file else None
-    ran = {getattr(node, "lineno", 0) for node in attempt.reached()} if file == attempt.exercise.main else ()
-    certain = suspect and quick and quick.problem in _CERTAIN
-    weighed = []
-    for changer in (*edits.TELLTALES, *edits.COMMON, *edits.LONG_SHOTS):
-        for change in islice(changer(source), _CHANGES):
-            adds_return = certain and change.kind == "missing_return"
-            suspected = changer in edits.TELLTALES or change.line == suspect or adds_return
-            if suspected or not certain:
-                weighed.append(((change.line not in ran, not suspected), change))
-    return [change for _, change in sorted(weighed, key=itemgetter(0))]
+class _Goal:
+    """To make the failing checks of one function pass, and to fail no others. Without a function, all."""
+
+    def __init__(
+        self, reference: Reference, attempt: Attempt, trials: Trials, before: Verdict, function: str | None
+    ) -> None:
+        self._reference, self._attempt, self._trials = reference, attempt, trials
+        self._before, self._function = before, function
+        self._wanted = [seen for seen in before.failures if function in (None, _subject(attempt, seen))]
+        self._probes: list[Case] = []
+
+    def reach(self, abandon: Callable[[], bool]) -> Finding | None:
+        attempt, trials = self._attempt, self._trials
+        first = attempt.about(self._wanted[0])
+        if first.seen.cause == "missing" or returns.unwritten(first):
+            return None
+        passed = [seen for seen in self._before.observations if seen.status == "passed"]
+        for seen in (*self._wanted[:_PROBES], *passed):
+            if len(self._probes) < _PROBES:
+                self._learn(self._before, seen)
+        best, rank = None, (1.0, True)
+        for file, source, change, is_limited in self._candidates():
+            if abandon() or trials.budget <= 0 or (rank[0] == 0 and is_limited):
+                break
+            files = {**attempt.files, file: source.apply(change).encode()}
+            if self._is_refuted(files) or (doubt := self._doubt(files)) > rank[0] or doubt >= 1:
+                continue
+            if (is_partial := self._verify(files)) is not None and (doubt, is_partial) < rank:
+                facts = {"edit": change.kind, "mended": is_partial and self._function}
+                facts["meant"] = change.kind == "variable" and change.text
+                facts["visible"] = attempt.is_limited
+                facts = {name: fact for name, fact in facts.items() if fact}
+                best = Finding(kind="edit", file=file, line=change.line, facts=facts)
+                if (rank := (doubt, is_partial)) == (0, False):
+                    break
+        return None if abandon() else best
+
+    def _learn(self, verdict: Verdict, seen: Observation) -> None:
+        """Let a case stand for this check, so that most edits need no run of the real checks."""
+        exercise = self._attempt.exercise
+        own = [case for case in exercise.cases if exercise.only_part in ("", case.part)]
+        position = next(n for n, other in enumerate(verdict.observations) if other is seen)
+        if verdict.notebook:
+            return
+        case = own[position] if position < len(own) else self._reference.case_for(seen)
+        if case and case not in self._probes:
+            self._probes.append(case)
+
+    def _is_refuted(self, files: Files) -> bool:
+        for position, case in enumerate(self._probes):
+            if self._trials.screen(files, case):
+                self._probes.insert(0, self._probes.pop(position))  # it often refutes the next edit too
+                return True
+        return False
+
+    def _doubt(self, files: Files) -> float:
+        """How far the edit looks like luck, by how it does on inputs that no check has. 1 rules it out."""
+        calls = tuple(sorted(c.call for c in self._probes if c.call and self._is_about(c.call)))
+        fresh = self._reference.fresh_cases(calls)
+        wrong = [case for case in fresh if self._trials.screen(files, case)]
+        spoilt = [case for case in wrong if not self._trials.screen(self._attempt.files, case)]
+        return (len(wrong) + 2 * len(spoilt)) / len(fresh) / 0.4 if wrong else 0
+
+    def _is_about(self, call: str) -> bool:
+        return self._function in (None, *re.findall(r"\w+", call))
+
+    def _verify(self, files: Files) -> bool | None:
+        """Whether other checks still fail. None if the real checks do not bear the edit out."""
+        exercise, before = self._attempt.exercise, self._before
+        if syntax.faults(files[exercise.main].decode()) > syntax.faults(self._attempt.text()):
+            return None
+        after = self._trials.run(files, stop_early=len(self._wanted) == len(before.failures))
+        for was, now in zip(before.observations, after.observations, strict=False):
+            if now.status != "passed" and (was.status == "passed" or was in self._wanted):
+                self._learn(after, now)
+                return None
+        if len(after.observations) != len(before.observations) and not after.passed:
+            return None
+        return None if offence(exercise, files) else not after.passed
+
+    def _candidates(self) -> Iterator[tuple[str, Source, Change, bool]]:
+        """The likeliest first, each with whether it must leave other checks failing."""
+        sources = list(_sources(self._attempt))
+        weighed = [each for file, source in sources for each in self._weighed(file, source)]
+        tried = {hash((file, source.data.decode())) for file, source in sources}
+        for (is_partial, _), file, source, change in sorted(weighed, key=itemgetter(0)):
+            if (key := hash((file, source.apply(change)))) not in tried:
+                tried.add(key)
+                yield file, source, change, is_partial
+
+    def _weighed(self, file: str, source: Source) -> Iterator[tuple[tuple[bool, float], str, Source, Change]]:
+        quick = self._attempt.verdict.finding if self._wanted[0] is self._before.failures[0] else None
+        suspect = quick.line if quick and quick.file == file else None
+        is_certain = suspect and quick and quick.problem in _CERTAIN
+        got, wanted = _texts(self._wanted[0])
+        changers = [*edits.SEARCHED]
+        changers.insert(len(edits.TELLTALES) + 2, retyping := partial(wrong_text, got=got, wanted=wanted))
+        if quick and quick.kind == "output" and quick.problem == "text":
+            changers = [retyping]
+        spectrum = Spectrum(file, source, self._before, self._wanted)
+        for weight, changer in enumerate(changers, 1):
+            for change in islice(changer(source), _CHANGES):
+                is_suspect = change.line == suspect or (is_certain and change.kind == "missing_return")
+                if (is_suspect or not is_certain or changer in edits.TELLTALES) and (
+                    odds := spectrum.odds(change)
+                ):
+                    yield (odds[0], weight * odds[1] ** 0.75 / (3 if is_suspect else 1)), file, source, change
+
+
+def _texts(seen: Observation) -> tuple[str, str]:
+    """What came and what was wanted, as text."""
+    if seen.cause == "output":
+        return normal_output(seen.printed), normal_output(seen.expected_output or "")
+    if not (seen.actual and seen.expected):
+        return "", ""
+    got, wanted = literal(seen.actual), literal(seen.expected)
+    return (got, wanted) if type(got) is type(wanted) is str else (seen.actual.text, seen.expected.text)

@@ -16,9 +16,13 @@ def unwritten(attempt: Attempt) -> Finding | None:
     exercise, function, program = attempt.exercise, attempt.function, attempt.program()
     if kinds.of(exercise).typed:
         return None
-    if function and all(is_filler(line) or "NotImplemented" in code(line) for line in function.body):
+    if function and all(map(_is_placeholder, function.body)):
         first = program.bindings[program.tree][function.name][0]
-        if isinstance(first, Function) and not all(map(is_filler, first.body)) and first is not function:
+        if (
+            isinstance(first, Function)
+            and not all(map(_is_placeholder, first.body))
+            and first is not function
+        ):
             return attempt.finding("unwritten", "replaced", function.lineno, source=first.lineno)
         return attempt.finding("unwritten", "function", function.lineno)
     starter = exercise.starter.get(exercise.main, b"")
@@ -26,6 +30,10 @@ def unwritten(attempt: Attempt) -> Finding | None:
     if untouched and not attempt.some_pass and all(map(is_filler, tree_of(starter).body)):
         return attempt.finding("unwritten", "file")
     return None
+
+
+def _is_placeholder(line: ast.stmt) -> bool:
+    return is_filler(line) or code(line) == "return" or "NotImplemented" in code(line)
 
 
 def nothing(attempt: Attempt) -> Finding | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from grader.analysis.syntax import Function
-from grader.diagnosis import logic, name_errors, returns
+from grader.diagnosis import name_errors, returns
 from grader.diagnosis.attempt import Attempt, own_nodes
 from grader.grading.verdict import Finding, Value
 
@@ -27,7 +27,6 @@ def findings(attempt: Attempt) -> Iterator[Finding | None]:
             yield returns.unwritten(called)
             if _gives_a_value(wanted) and not _gives_a_value(called.function):
                 yield returns.nothing(called)
-    yield logic.find(attempt)
 
 
 def _gives_a_value(function: Function) -> bool:

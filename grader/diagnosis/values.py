@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 
 from grader.analysis.changes.source import is_call
 from grader.diagnosis import texts
-from grader.diagnosis.attempt import Attempt, arguments, code, expression, literal, own_nodes, value_of
+from grader.diagnosis.attempt import Attempt, arguments, expression, literal, own_nodes, value_of
 from grader.grading.compare import same_value
 from grader.grading.verdict import Finding
 
@@ -88,25 +88,6 @@ def form(attempt: Attempt) -> Finding | None:
 
 def _same_items(wanted: Collection[Any], got: Collection[Any]) -> bool:
     return Counter(map(repr, wanted)) == Counter(map(repr, got))
-
-
-def only_order(attempt: Attempt) -> bool:
-    wanted, got = literal(attempt.seen.expected), literal(attempt.seen.actual)
-    return isinstance(wanted, list | tuple) and isinstance(got, list | tuple) and _same_items(wanted, got)
-
-
-def first_copy(attempt: Attempt) -> Finding | None:
-    """Removing by value from a list with repeats takes the first copy, whichever one was meant."""
-    lists = [given for given in arguments(attempt.seen) if isinstance(given, list)]
-    if not only_order(attempt) or not any(len(set(map(repr, given))) < len(given) for given in lists):
-        return None
-    nodes = attempt.reached()
-    returned = {code(node.value) for node in nodes if isinstance(node, ast.Return) and node.value}
-    turned = any(isinstance(n, ast.Attribute) and n.attr in ("reverse", "sort") for n in nodes)
-    for node in () if turned or any(isinstance(n, ast.Slice) and n.step for n in nodes) else nodes:
-        if isinstance(node, ast.Attribute) and node.attr == "remove" and code(node.value) in returned:
-            return attempt.finding("near_miss", "first_copy", node.lineno)
-    return None
 
 
 def _pairs(attempt: Attempt) -> list[tuple[Any, Any]]:

@@ -56,7 +56,7 @@ def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str
         seen = failure or run(session, case)
         if seen is not None and seen.cause == "load" and not (case.has_own_folder and case.call):
             loading.failure = seen  # a program that is not Python
-        rows.append(Row(title(case), _exact(case.weight), seen, case.part))
+        rows.append(Row(title(case), _exact(case.weight), seen, case.part, session.lines()))
         if stop_early and seen is not None:
             break
     cells = observations.of_cells(session)

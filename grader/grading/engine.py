@@ -23,6 +23,7 @@ from grader.sandbox.trouble import Trouble
 
 if TYPE_CHECKING:
     from grader.sandbox.confinement import Confinement
+    from grader.sandbox.reused import ReusedSession
 
 
 class Engine:
@@ -51,14 +52,16 @@ class Engine:
         *,
         stop_early: bool = False,
         steps: int | None = None,
+        notes_lines: bool = False,
         seed: int = 0,
     ) -> Verdict:
         """Run the cases, then the visible checks, then the hidden ones, on `files` laid over the starter.
 
         `stop_early` leaves out whatever follows the first failure. `steps` bounds the lines that a check
-        may run, which, unlike time, is the same on every machine. `seed` sets `random` and string hashing.
+        may run, which, unlike time, is the same on every machine. With `notes_lines`, each observation has the
+        lines that ran. `seed` sets `random` and string hashing.
         """
-        plan = plans.plan(exercise, files, steps)
+        plan = plans.plan(exercise, files, steps)._replace(notes_lines=notes_lines)
         failure = None if exercise.main in plan.files else Observation(cause="no_file")
         visible = hidden = Report([], [], failure)
         try:
@@ -109,6 +112,12 @@ class Engine:
         session = session_for(self._warm.sandbox(key_for(exercise, 0, plan.imports)), plan)
         session.keeps_figures = False
         return closing(session)
+
+    def reused(self, exercise: Exercise, files: Files, steps: int) -> "ReusedSession":
+        """A session for trying many versions of these files. The caller closes it."""
+        from grader.sandbox.reused import ReusedSession
+
+        return ReusedSession(self._warm.sandbox(key_for(exercise, 0)), plans.plan(exercise, files, steps))
 
     def confinement(self) -> "Confinement":
         if self._confinement is None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.grading.verdict import Cause, Observation, Status
 from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.session import Session
-from grader.sandbox.trouble import Raised, Trouble
+from grader.sandbox.trouble import Lines, Raised, Trouble
 from grader.sandbox.wire.frames import WireError
 
 MAX_PRINTED = 100_000
@@ -42,6 +42,7 @@ class Row(NamedTuple):
     seen: Observation | None
     """None for a pass."""
     part: str = ""
+    lines: Lines = frozenset()
 
 
 class Report(NamedTuple):
@@ -63,10 +64,16 @@ class Report(NamedTuple):
 
 
 def named(row: Row, hidden: bool = False) -> Observation:
-    name, weight, seen, part = row
+    name, weight, seen, part, lines = row
     if seen is None:
         return Observation(
-            name=name, part=part, hidden=hidden, status="passed", weight=weight, behaviour="passed"
+            name=name,
+            part=part,
+            hidden=hidden,
+            status="passed",
+            weight=weight,
+            behaviour="passed",
+            lines=lines,
         )
     seen = replace(
         seen,
@@ -74,6 +81,7 @@ def named(row: Row, hidden: bool = False) -> Observation:
         part=part,
         hidden=hidden,
         weight=weight,
+        lines=lines,
         status=_STATUS[seen.cause],
         printed=seen.printed if seen.cause == "output" else seen.printed[:MAX_PRINTED],
         behaviour=seen.behaviour or seen.cause,

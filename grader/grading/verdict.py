@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.cells import Cell
-from grader.sandbox.trouble import Raised, Stuck, Traced
+from grader.sandbox.trouble import Lines, Raised, Stuck, Traced
 
 Status = Literal["passed", "failed", "error", "timeout", "limit", "skipped", "broken"]
 
@@ -112,7 +112,7 @@ class Turn(Struct, frozen=True):
 
 
 class Observation(Struct, frozen=True, kw_only=True):
-    """What one case, check or question showed. Only `behaviour` is kept for one that passed."""
+    """What one case, check or question showed. Only `behaviour` and `lines` are kept for one that passed."""
 
     name: str = ""
     part: str = ""
@@ -157,6 +157,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     """It is broken by a fault of the machine, which may have passed by the next try."""
     behaviour: str = ""
     """A digest of what the code returned, raised and printed. Programs that act alike share it."""
+    lines: Lines = frozenset()
+    """Those that it ran, if the engine was asked for them and they are known."""
 
     @property
     def unknown_name(self) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from grader.sandbox.access_policy import AccessPolicy
 from grader.sandbox.conversation import Conversation
 from grader.sandbox.object_guard import ObjectGuard
-from grader.sandbox.trouble import Traced, Trouble
+from grader.sandbox.trouble import Lines, Traced, Trouble
 from grader.sandbox.wire.handles import is_handle
 
 
@@ -53,6 +53,7 @@ class Record:
         """The first calls and the last one, each with its value or the type of what it raised."""
         self.last_call: Call | None = None
         self.given = Given()
+        self.lines: Lines = frozenset()
         self.has_raised = False
         self.was_used = False
         """Whether the check has had anything to do with the student's code."""

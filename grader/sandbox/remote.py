@@ -66,6 +66,10 @@ class Remote(Peer):
         self._pending.append(("check", self.context.record.output_bytes, self.codec.unused()))
         self.process.start_clock(seconds)
 
+    def tell(self, *news: Any) -> None:
+        """Have the process hear this before its next request."""
+        self._pending.append(news)
+
     def let_go(self) -> None:
         """Drop the objects that the check has dropped, so that the files which they hold are closed."""
         if not self.waiting:

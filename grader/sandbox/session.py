@@ -17,7 +17,7 @@ from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.settings import Launch
-from grader.sandbox.trouble import CellFailure, Cuts, Raised, Traced, Trouble, machine_fault, read_report
+from grader.sandbox.trouble import CellFailure, Cuts, Lines, Raised, Traced, Trouble, machine_fault, read_report
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 
@@ -46,6 +46,8 @@ class Plan(NamedTuple):
     """Runs before each cell."""
     cuts: Cuts | None = None
     """Every session of a submission adds to these."""
+    notes_lines: bool = False
+    """Whether to note which lines each check runs. It needs `steps`."""
 
 
 class Session:
@@ -75,6 +77,7 @@ class Session:
         self._evaluators: list[GuardedRemote] = []
         self._module: Any = None
         self._started = 0
+        self._lines_of_loading: Lines = frozenset()
         self._lay_out()
         self.begin()
 
@@ -106,6 +109,7 @@ class Session:
         for remote in self._remotes():
             if remote.process.is_over_time():
                 remote.fail(Trouble("cpu"))
+            self._note_lines(remote)
         record, trouble = self.record, self.record.trouble
         if trouble and trouble.cause in ("cpu", "wall") and record.output_bytes - record.room > _FLOOD_BYTES:
             return Trouble("too_much_output", stuck=trouble.stuck)  # which limit came first is down to speed
@@ -113,6 +117,15 @@ class Session:
             self.close()
             self._lay_out()
         return trouble
+
+    def lines(self) -> Lines:
+        """Those that the check has run, or that ran as the file loaded. None are known after trouble."""
+        return frozenset() if self.record.trouble else self.record.lines | self._lines_of_loading
+
+    def _note_lines(self, remote: GuardedRemote) -> None:
+        if self.plan.notes_lines and remote.trouble is None:
+            with suppress(WireError, Exception):
+                self.record.lines |= read_report(remote.request("lines"), Lines) or set()
 
     def machine_fault(self, cause: str, raised: Raised | None) -> Trouble | None:
         """What was wrong with the machine, if that may be why a check has just failed."""
@@ -131,6 +144,8 @@ class Session:
             finally:
                 self.context.surroundings = surroundings
             remote.hold_to_time()
+            self._note_lines(remote)
+            self._lines_of_loading = self.record.lines
             self.record.forget_output()
             self.record.room = self.record.output_bytes
             remote.begin(self.plan.seconds)
@@ -365,6 +380,7 @@ class Session:
         """End a process, keeping what it drew. Returns None, to put in its place."""
         if remote is None:
             return
+        self._note_lines(remote)
         wanted = self.keeps_figures and len(self.figures) < MAX_FIGURES and remote.trouble is None
         if wanted and any(name.startswith(_DRAWING) for name in self.plan.imports):
             record, self.context.record = self.record, Record(self.plan.output_bytes)  # no check does this

@@ -16,6 +16,8 @@ Cause = Literal[
     "input", "crashed", "load", "missing", "liar", "broken",
 ]  # fmt: skip
 """`grader.grading.verdict` explains each of these."""
+Lines = frozenset[tuple[str, int]]
+"""Lines of the student's code, by file and number."""
 T = TypeVar("T")
 
 

@@ -55,6 +55,17 @@ def emptiness(source: Source) -> Changes:
                     yield source.swap("emptiness", node, f"len({source.text(left)}) {sign} 0")
 
 
+def alternatives(source: Source) -> Changes:
+    """`day == 6 or 7` is always true."""
+    for node in source.every(ast.BoolOp):
+        match node:
+            case ast.BoolOp(ast.Or(), [ast.Compare(left, [ast.Eq()], [first]), *rest]) if all(
+                isinstance(other, ast.Constant) for other in rest
+            ):
+                listed = ", ".join(map(source.operand, (first, *rest)))
+                yield source.swap("logic", node, f"{source.operand(left)} in ({listed})")
+
+
 def condition(source: Source) -> Changes:
     for node in source.nodes:
         if isinstance(node, ast.If | ast.While):

@@ -148,6 +148,8 @@ def conversion(source: Source) -> Changes:
     for node in source.every(ast.Call):
         if len(node.args) == 1 and is_call(node, "str", "int", "set", "tuple", "list", "len"):
             yield source.swap("extra_call", node, source.operand(node.args[0]))
+        if is_call(node, "set"):
+            yield source.swap("function", node.func, "dict.fromkeys")  # which keeps the order
         if is_call(node, "input"):
             for name in ("int", "float"):
                 yield source.swap("type", node, f"{name}({source.text(node)})")

@@ -76,7 +76,15 @@ class Source:
     def swap_pair(self, kind: str, left: ast.expr, right: ast.expr, first: str, second: str) -> Change:
         """Replace two expressions, and keep what stands between them."""
         between = self.data[self.end(left) : self.start(right)].decode()
-        return Change(kind, left.lineno, self.start(left), self.end(right), first + between + second)
+        return self.join(kind, left, right, first + between + second)
+
+    def join(self, kind: str, left: ast.expr, right: ast.expr, text: str) -> Change:
+        """Replace two expressions, and what stands between them."""
+        return Change(kind, left.lineno, self.start(left), self.end(right), text)
+
+    def rename(self, kind: str, node: ast.expr, old: str, new: str) -> Change:
+        """Replace the name in which an expression ends."""
+        return Change(kind, last_line(node), self.end(node) - len(old.encode()), self.end(node), new)
 
     def symbol(self, kind: str, left: ast.expr, right: ast.expr, old: str, new: str) -> Changes:
         """Replace the operator that stands between two expressions."""

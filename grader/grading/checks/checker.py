@@ -164,7 +164,7 @@ class Checker:
                 Title("", "the checks" if self._setup.is_visible else "the hidden checks", Fraction(1)): fault
             }
         settled = [
-            Row(t.text, t.weight, self._settle(exercise, t, each, stop_early), t.part)
+            Row(t.text, t.weight, self._settle(exercise, t, each, stop_early), t.part, each.lines)
             for t, each in rows.items()
         ]
         return Report(settled, run.figures[:MAX_FIGURES], run.job.load_failure, run.cells)

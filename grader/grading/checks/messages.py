@@ -8,7 +8,7 @@ from grader.grading.verdict import Observation
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.object_guard import Precedent
 from grader.sandbox.session import Plan
-from grader.sandbox.trouble import Cuts
+from grader.sandbox.trouble import Cuts, Lines
 
 
 class Setup(NamedTuple):
@@ -65,6 +65,7 @@ class Outcome(NamedTuple):
     """What it is instead, if the same happens to the solution."""
     if_own: Observation | None = None
     """What it is instead, if that does not."""
+    lines: Lines = frozenset()
 
 
 class Collected(NamedTuple):

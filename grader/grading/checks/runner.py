@@ -114,7 +114,7 @@ class Runner:
         self._failures.has_failed = self._job.start > 0
         for position in range(self._job.start, len(checks.items)):
             if fault is None and self._is_wanted(position):
-                outcome = self._run(position)
+                outcome = self._run(position)._replace(lines=session.lines())
             elif _is_surely_set_aside(checks.items[position]):
                 outcome = Outcome(SET_ASIDE)
             else:

@@ -61,6 +61,8 @@ class Child(Peer):
             "evaluate": self._evaluate,
             "explain": lambda error: _report(self._tracer.explain(error)),
             "names": self._names,
+            "steps_left": lambda: self._tracer.steps_left,
+            "lines": lambda: _report(self._tracer.lines_run()),
             "pictures": figures.pictures,
             "figures": figures.shown,
             "notebook": self._open_notebook,
@@ -87,11 +89,7 @@ class Child(Peer):
         if launch.imports:
             libraries.preload(launch.imports, launch.scratch)
         confiner.limit_memory(launch.megabytes)
-        for name in ("random", "numpy.random"):
-            if name in sys.modules:
-                sys.modules[name].seed(launch.seed)
-        for name in launch.modules:  # as for a script, the student's own files come before the libraries
-            sys.modules.pop(name, None)
+        self._forget()
         sys.path.insert(0 if launch.modules else len(sys.path), launch.folder)
         sys.argv = [launch.main + ".py"]
         self._watchdog = Watchdog(self._tracer, self._stop, launch.scratch, self._signals)
@@ -169,6 +167,19 @@ class Child(Peer):
             self._reopening.new_check()
         if self._launch.steps is not None and self._recorder is None:
             self._tracer.count_steps(self._launch.steps, lambda stuck: self._stop("steps", stuck=stuck))
+
+    def _hear_again(self, files: tuple[tuple[str, bytes], ...]) -> None:
+        """Act as a new process would, with these files changed."""
+        for name, content in files:
+            folder.write(self._launch.folder, name, content)
+        self._forget()
+
+    def _forget(self) -> None:
+        for name in ("random", "numpy.random"):
+            if name in sys.modules:
+                sys.modules[name].seed(self._launch.seed)
+        for name in self._launch.modules:  # as for a script, the student's own files come before libraries
+            sys.modules.pop(name, None)
 
     def _hear_patch(self, module: str, name: str, *value: Any) -> None:
         """Set an attribute of a library, as a check did on its side; with no value, put it back."""

@@ -22,3 +22,9 @@ def read(folder: str, name: str, most: int) -> bytes | None:
             return file.read(min(most, os.path.getsize(path)))
     except OSError:
         return None
+
+
+def write(folder: str, name: str, content: bytes) -> None:
+    with FileIO(os.path.join(folder, name), "r+") as file:
+        file.write(content)
+        file.truncate()  # emptying it first would make some file systems wait for the disk

@@ -24,7 +24,8 @@ _short.maxlevel = 3
 class Tracer:
     def __init__(self, folder: str) -> None:
         self._prefix = folder + os.sep
-        self._steps_left = 0
+        self.steps_left = 0
+        self._ran: set[tuple[str, int]] = set()
 
     def owns(self, filename: str | None) -> bool:
         return isinstance(filename, str) and filename.startswith(self._prefix)
@@ -144,15 +145,21 @@ class Tracer:
 
     def count_steps(self, steps: int, spent: Callable[[dict[str, Any] | None], None]) -> None:
         """Allow this many more of the student's lines to run: a limit that is the same on every machine."""
-        self._steps_left = steps
+        self.steps_left = steps
 
         def line(frame: FrameType, event: str, _: Any) -> Any:
-            self._steps_left -= 1
-            if self._steps_left < 0:
+            self.steps_left -= 1
+            self._ran.add((frame.f_code.co_filename, frame.f_lineno))
+            if self.steps_left < 0:
                 spent(self.innermost(frame))
             return line
 
         sys.settrace(lambda frame, *_: line if frame.f_code.co_filename.startswith(self._prefix) else None)
+
+    def lines_run(self) -> list[tuple[str, int]]:
+        """The lines that have been counted since it was last asked."""
+        ran, self._ran = self._ran, set()
+        return sorted(self.place(file, line) for file, line in ran if line)
 
 
 def public(names: Iterable[object], most: int = 200) -> list[str]:
