@@ -11,11 +11,12 @@ from grader.diagnosis.reference import Reference
 from grader.diagnosis.suspicions import Suspicions
 from grader.grading.engine import Engine
 from grader.grading.verdict import Evidence, Finding, Verdict
+from grader.sandbox.trouble import Trouble
 
 _REMEMBERED = 64  # exercises, or students' versions of them
 # The source, and all that the verdict says about it, come from the student and may be anything.
 # A file that trips up the analysis goes without a hint; it must not go without a grade.
-_STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
+_STRANGE = (ArithmeticError, LookupError, RecursionError, TypeError, ValueError, Trouble)
 
 
 class Diagnoser:

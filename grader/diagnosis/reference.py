@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from grader.analysis import mistaken
-from grader.analysis.calls import variants
 from grader.course.model import Case, Exercise, Mistake
 from grader.diagnosis.attempt import expression
+from grader.diagnosis.shrinking import Call, variants
 from grader.errors import GradeError
 from grader.grading import cases
 from grader.grading.engine import Engine
@@ -40,20 +40,22 @@ class Reference:
         if not seen.call or seen.stdin or seen.files or seen.conversation or "..." in seen.call:
             return None
         wanted = seen.expected.text if seen.cause == "value" and seen.expected else None
-        if not self.exercise.solution:
-            return None
-        for case in self._solved([seen.call]):
+        for case in list(self._solved([seen.call])):
             if seen.cause == "no_raise":
                 return case if case.raises else None
             if seen.status != "failed" or (wanted and case.returns == wanted):
                 return case
         return None
 
-    def fresh_cases(self, calls: tuple[str, ...]) -> list[Case]:
-        """Other calls like these, with what the solution returns."""
-        if calls not in self._fresh:
-            self._fresh[calls] = [_strict(c) for c in self._solved(variants(calls, _FRESH)) if c.returns]
-        return self._fresh[calls]
+    def fresh_cases(self, function: str, known: Iterable[Case]) -> list[Case]:
+        """Other calls of a function, made out of the known ones, with what the solution returns."""
+        texts = sorted({case.call for case in known if case.call and case.is_plain_call and not case.raises})
+        if (key := (function, *texts)) not in self._fresh:
+            calls = [call for text in texts if (call := Call.read(text, (function,)))]
+            own = [call.arguments for call in calls if call.shape == calls[0].shape]
+            solved = self._solved(map(calls[0].written, variants(own, _FRESH))) if calls else ()
+            self._fresh[key] = [_strict(case) for case in solved if case.returns]
+        return self._fresh[key]
 
     def _solved(self, calls: Iterable[str]) -> Iterator[Case]:
         """Those calls for which the solution gives plain data or raises, each with that result."""

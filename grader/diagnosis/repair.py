@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from operator import itemgetter
 
@@ -137,7 +137,7 @@ class _Goal:
             if self._is_refuted(files) or (doubt := self._doubt(files)) > rank[0] or doubt >= 1:
                 continue
             if (is_partial := self._verify(files)) is not None and (doubt, is_partial) < rank:
-                facts = {"edit": change.kind, "mended": is_partial and self._function}
+                facts: dict[str, object] = {"edit": change.kind, "mended": is_partial and self._function}
                 facts["meant"] = change.kind == "variable" and change.text
                 facts["visible"] = attempt.is_limited
                 facts = {name: fact for name, fact in facts.items() if fact}
@@ -151,7 +151,7 @@ class _Goal:
         exercise = self._attempt.exercise
         own = [case for case in exercise.cases if exercise.only_part in ("", case.part)]
         position = next(n for n, other in enumerate(verdict.observations) if other is seen)
-        if verdict.notebook:
+        if not self._trials.can_screen:
             return
         case = own[position] if position < len(own) else self._reference.case_for(seen)
         if case and case not in self._probes:
@@ -166,14 +166,17 @@ class _Goal:
 
     def _doubt(self, files: Files) -> float:
         """How far the edit looks like luck, by how it does on inputs that no check has. 1 rules it out."""
-        calls = tuple(sorted(c.call for c in self._probes if c.call and self._is_about(c.call)))
-        fresh = self._reference.fresh_cases(calls)
+        fresh = self._fresh
         wrong = [case for case in fresh if self._trials.screen(files, case)]
         spoilt = [case for case in wrong if not self._trials.screen(self._attempt.files, case)]
         return (len(wrong) + 2 * len(spoilt)) / len(fresh) / 0.4 if wrong else 0
 
-    def _is_about(self, call: str) -> bool:
-        return self._function in (None, *re.findall(r"\w+", call))
+    @cached_property
+    def _fresh(self) -> list[Case]:
+        """Held to the tolerance that the cases allow."""
+        fresh = self._reference.fresh_cases(self._function, self._probes) if self._function else []
+        tolerance = max((case.tolerance or 0 for case in self._probes), default=0)
+        return [replace(case, tolerance=tolerance or None) for case in fresh]
 
     def _verify(self, files: Files) -> bool | None:
         """Whether other checks still fail. None if the real checks do not bear the edit out."""

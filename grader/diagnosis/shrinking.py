@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from functools import lru_cache
 from itertools import permutations
+from random import Random
 from typing import Any
 
 from grader.diagnosis.attempt import expression, value_of
@@ -70,6 +71,25 @@ def shrink(start: Arguments, own: Sequence[Arguments], fails: Callable[[Argument
                 break
         else:
             return best
+
+
+def variants(own: Sequence[Arguments], most: int) -> list[Arguments]:
+    """New arguments, mixed from those of known calls and with some items left out. Always the same ones."""
+    rules = set.intersection(*(_facts(each, len(own) >= _FIXED_SHAPE) for each in own))
+    draws, found = Random(0), dict[str, Arguments]()
+    for _ in range(5 * most):
+        pair = draws.choice(own), draws.choice(own)
+        mixed = tuple(_thinned(draws.choice(both), draws) for both in zip(*pair, strict=True))
+        if len(found) < most and ... not in mixed and mixed not in own and rules <= _facts(mixed, True):
+            found[repr(mixed)] = mixed
+    return list(found.values())
+
+
+def _thinned(value: Any, draws: Random) -> Any:
+    length = len(value) if isinstance(value, list | tuple) else 0
+    for _ in range(draws.randint(0, min(length // 2, 10)) if length > 2 else 0):
+        value = _without(value, at := draws.randrange(len(value)), at + 1)
+    return value
 
 
 def _facts(arguments: Arguments, with_lengths: bool) -> set[tuple[object, ...]]:

@@ -23,6 +23,10 @@ class Spectrum:
         self._passing = self._runs([seen for seen in verdict.observations if seen.status == "passed"])
         self._needed = {line for line, count in self._runs(wanted).items() if count == len(wanted)}
         self._failures = len(verdict.failures)
+        # What one check leaves in a variable of the module can make a later one fail.
+        self._keeps_state = any(
+            isinstance(line, ast.Assign | ast.AnnAssign) for line in source.program.tree.body
+        )
 
     def _runs(self, observations: Sequence[Observation]) -> Counter[int]:
         """How many of the checks ran each statement. One that was cut short may have run any."""
@@ -33,12 +37,13 @@ class Spectrum:
         return runs
 
     def odds(self, change: Change) -> tuple[bool, float] | None:
-        """Whether it must leave other checks failing, and the odds against its line. None if it cannot help."""
+        """Whether it must leave other checks failing, and the odds against it. None if it cannot help."""
         lines = range(change.line, change.line - (4 if change.kind in _MOVES else 1), -1)
         for line in filter(self._needed.__contains__, map(self._starts.get, lines)):
             assert line
             return self._failing[line] < self._failures, 1 + self._passing[line] / self._failing[line]
-        return None
+        is_earlier = self._keeps_state and self._passing[self._starts.get(change.line, 0)]
+        return (True, 100) if is_earlier else None
 
     def lone_line(self) -> int | None:
         """The statement that every failing check runs and no passing one, if there is only one."""

@@ -36,7 +36,7 @@ class Suspicions:
         self._budget = float(_BUDGET * may_run)
 
     def matters(self, attempt: Attempt, finding: Finding) -> bool:
-        if finding.problem not in _MENDS or not finding.line:
+        if finding.kind not in ("logic", "near_miss") or finding.problem not in _MENDS or not finding.line:
             return True
         main = attempt.exercise.main
         if self._budget <= 0 or not (source := attempt.source(main)) or not self._reference.steps:

@@ -11,8 +11,9 @@ from functools import cached_property
 from grader.course.model import Case, Files, Limits
 from grader.diagnosis.attempt import Attempt
 from grader.diagnosis.reference import STEPS, Reference
-from grader.grading import cases
+from grader.grading import cases, plans
 from grader.grading.verdict import Observation, Verdict
+from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.reused import ReusedSession
 
 # A budget is in runs of a light exercise by the real checks. Heavier runs cost more than one.
@@ -27,6 +28,8 @@ class Trials:
         self._engine, self._attempt, self._steps = reference.engine, attempt, reference.steps
         self.budget = budget
         self._cost = _cost(attempt)
+        self.can_screen = SHELL not in plans.libraries(attempt.files)
+        """A notebook's code needs a shell, of which a process has only one."""
 
     def run(self, files: Files, *, stop_early: bool = False, notes_lines: bool = False) -> Verdict:
         """By the real checks."""

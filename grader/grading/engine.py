@@ -58,8 +58,8 @@ class Engine:
         """Run the cases, then the visible checks, then the hidden ones, on `files` laid over the starter.
 
         `stop_early` leaves out whatever follows the first failure. `steps` bounds the lines that a check
-        may run, which, unlike time, is the same on every machine. With `notes_lines`, each observation has the
-        lines that ran. `seed` sets `random` and string hashing.
+        may run, which, unlike time, is the same on every machine. With `notes_lines`, each observation has
+        the lines that ran. `seed` sets `random` and string hashing.
         """
         plan = plans.plan(exercise, files, steps)._replace(notes_lines=notes_lines)
         failure = None if exercise.main in plan.files else Observation(cause="no_file")

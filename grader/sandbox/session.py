@@ -17,7 +17,16 @@ from grader.sandbox.inside.figures import MAX_FIGURES
 from grader.sandbox.inside.libraries import SHELL
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.settings import Launch
-from grader.sandbox.trouble import CellFailure, Cuts, Lines, Raised, Traced, Trouble, machine_fault, read_report
+from grader.sandbox.trouble import (
+    CellFailure,
+    Cuts,
+    Lines,
+    Raised,
+    Traced,
+    Trouble,
+    machine_fault,
+    read_report,
+)
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
 

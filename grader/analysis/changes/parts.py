@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import combinations, islice
-from os.path import commonprefix
+from itertools import combinations, islice, pairwise, zip_longest
 
 from grader.analysis.changes.source import Changes, Source, is_call, last_line, working
 from grader.analysis.syntax import Function, Loop
@@ -55,7 +54,7 @@ def extra_term(source: Source) -> Changes:
     for node_ in source.nodes:
         match node_:
             case ast.BoolOp(_, [_, _, _, *_] as items) | ast.Call(_, [_, _, *_] as items):
-                for one, other in zip(items, items[1:_MOST], strict=False):
+                for one, other in pairwise(items[:_MOST]):
                     kind = "argument" if isinstance(node_, ast.Call) else "condition"
                     yield from (source.join(kind, one, other, source.operand(kept)) for kept in (one, other))
 
@@ -113,7 +112,7 @@ def wrong_part(source: Source) -> Changes:
 
 def wrong_text(source: Source, got: str, wanted: str) -> Changes:
     """A typing error in the string that stands where two texts first differ."""
-    at = len(commonprefix([got, wanted]))
+    at = next((n for n, (a, b) in enumerate(zip_longest(got, wanted)) if a != b), 0)
     for node in _values(source) if got != wanted else ():
         for piece in node.values if isinstance(node, ast.JoinedStr) else [node]:
             if not (isinstance(piece, ast.Constant) and isinstance(old := piece.value, str) and old):
