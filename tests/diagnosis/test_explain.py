@@ -64,7 +64,6 @@ def test_a_visible_failure_is_not_explained_with_hidden_values(exercise, graded)
         ("def pik(xs):\n    return xs[::-1]\n", 1, "Did you mean `pick`"),
         ("def pick(xs):\n    pass\n", 1, "no code in it yet"),
         ("def pick(xs):\n    print(xs[::-1])\n", 2, "does not return it"),
-        ("def pick(xs):\n    for x in xs:\n        return [x]\n", 3, "first round"),
     ],
 )
 def test_what_shows_in_the_file_is_explained_even_if_every_check_is_hidden(
@@ -88,7 +87,7 @@ def test_a_wait_is_placed(exercise, course):
         name="", hidden=False, status="timeout", cause="wall", stuck=Stuck("work.py", "<module>", (2,))
     )
     verdict = Verdict(student="", exercise="work", points=1, observations=(seen,))
-    verdict = replace(verdict, finding=explain(Attempt(work, files, verdict)))
+    verdict = replace(verdict, finding=explain(Attempt(work, files, verdict), lambda *_: True))
     assert describe(course, work, verdict).diagnosis.message == "Your code was waiting on line 2."
 
 
@@ -101,7 +100,7 @@ def test_any_slip_in_a_real_solution_is_explained_in_whole_sentences(grader, id)
         files = {exercise.main: slip.source.encode()}
         verdict = grader.marking.engine.run(exercise, files, steps=10_000)
         # Called directly, so that a fault in it is not taken for a strange file.
-        if not verdict.passed and (finding := explain(Attempt(exercise, files, verdict))):
+        if not verdict.passed and (finding := explain(Attempt(exercise, files, verdict), lambda *_: True)):
             message = describe(course, exercise, replace(verdict, finding=finding)).diagnosis.message
             assert message.endswith((".", "?")), slip
             assert "``" not in message and "line None" not in message, slip

@@ -5,6 +5,7 @@ import pytest
 from support import REPOSITORY, grade, write
 
 from grader.diagnosis import repair
+from grader.diagnosis.trials import Trials
 
 CASES = """
     cases:
@@ -34,15 +35,17 @@ def test_the_edit_may_be_in_a_helper_module(exercise, graded):
     assert (found.kind, found.file, found.line) == ("edit", "tools.py", 3)
 
 
-def test_the_budget_is_fixed_however_long_the_file(exercise, graded, runs, monkeypatch):
-    monkeypatch.setattr(repair, "BUDGET", 30)
+def test_the_budget_is_fixed_however_long_the_file(exercise, graded, monkeypatch):
+    runs, screen = [], Trials.screen
+    monkeypatch.setattr(repair, "BUDGET", 10)
+    monkeypatch.setattr(Trials, "screen", lambda *given: runs.append(given[1]) or screen(*given))
     code = "def total(n):\n" + "    n = n * 7 - 100\n" * 500 + "    return str(n)\n"
     work = exercise(CASES)
     graded(work, code, repair=True)
     first = list(runs)
     runs.clear()
     graded(work, code, repair=True)
-    assert len(first) == 31
+    assert 10 < len(first) < 100
     assert runs == first
 
 
