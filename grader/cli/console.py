@@ -4,12 +4,13 @@ import os
 import re
 import sys
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grader.api import Graded
+from grader.api import Graded, Grader
 from grader.cli import ci
 from grader.cli.common import coloured, open_course, say, warn
 from grader.course import kinds
@@ -20,6 +21,7 @@ from grader.errors import GradeError
 from grader.report import terminal
 from grader.report.result import Result
 from grader.report.text import safe
+from grader.workspace.progress import Progress
 from grader.workspace.workspace import Workspace
 
 
@@ -30,6 +32,16 @@ class Console:
         self.quiet = quiet
         self.can_ask = not quiet and not ci.active()
         self._pen = _pen()
+
+    def progress(self) -> Progress:
+        return self.workspace.progress(lambda job: job(self._grader))
+
+    @cached_property
+    def _grader(self) -> Grader:
+        """For work that has to be graded again, which is seldom."""
+        if sys.stderr.isatty():
+            warn("Checking your earlier work again.")
+        return click.get_current_context().with_resource(Grader(self.workspace.course.root))
 
     def words(self, template: str, /, **facts: Any) -> str:
         return terminal.page(
@@ -63,11 +75,12 @@ class Console:
         if self.quiet:
             return
         onward = not result.needs_work and self.workspace.keep and not self.workspace.only_part
+        progress = self.progress()
         try:
-            if result.unchecked and self.workspace.progress().of(result.exercise).needs_work:
+            if onward and result.unchecked and progress.of(result.exercise).needs_work:
                 onward = False  # it is the untouched starter
-            following = self.workspace.next(after=result.exercise) if onward else None
-            unchecked = self.workspace.unchecked() if onward else []
+            following = progress.next(after=result.exercise) if onward else None
+            unchecked = progress.unchecked() if onward and not following else []
         except GradeError:
             onward, following, unchecked = False, None, []  # a faulty order takes nothing from a verdict
         self.show(

@@ -18,8 +18,13 @@ def command(id: str, student: str | None, named: Path | None) -> None:
     from grader.course.model import Quiz
 
     console, task = reading(id, named, student)
-    noted = console.workspace.progress()
-    candidates = [q for q in task.questions if not noted.of(q.id).done] if isinstance(task, Quiz) else [task]
+    if isinstance(task, Quiz):
+        # An answer that is only recorded may be wrong, so its hints are still there once the rest are done.
+        standing = console.progress().of
+        unsure = (question for question in task.questions if standing(question.id).state != "passed")
+        candidates = sorted(unsure, key=lambda question: standing(question.id).done)
+    else:
+        candidates = [task]
     exercise = next((candidate for candidate in candidates if candidate.hints), None)
     console.show(
         "hint", id=id, exercise=exercise, shown=console.workspace.next_hint(exercise) if exercise else ()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from grader.cli.common import open_course
 from grader.cli.console import Console
 from grader.workspace.deadlines import deadlines
-from grader.workspace.progress import Standing
+from grader.workspace.notes import Standing
 from grader.workspace.workspace import Workspace
 
 
@@ -25,7 +25,7 @@ def show_overview(named: Path | None, student: str | None) -> None:
     workspace = Workspace(course, Path())
     console = Console(workspace)
     console.identify(None, student)
-    noted = workspace.progress()
+    noted = console.progress()
     rows = [Row(entry.kind, entry.id, course.title_of(entry), noted.of(entry.id)) for entry in course.order()]
     graded = [row for row in rows if row.kind != "lesson"]
     console.show(
@@ -37,6 +37,6 @@ def show_overview(named: Path | None, student: str | None) -> None:
         done=sum(row.standing.done for row in graded),
         total=len(graded),
         following=next((row for row in graded if row.standing.needs_work), None),
-        unchecked=workspace.unchecked(),
+        unchecked=noted.unchecked(),
         released=course.released,
     )

@@ -157,9 +157,9 @@ class Course:
         """A title, found quickly enough to list hundreds. None where the file cannot be read."""
         try:
             if entry.kind == "lesson":
-                text = self.lesson_path(entry.id).read_text(encoding="utf-8-sig")
-                heading = re.search(r"^# +(.+?)[ #]*$", text, re.MULTILINE)
-                return heading[1] if heading else entry.id
+                from grader.course import lessons  # its Markdown parser is slow to import
+
+                return lessons.title(self.lesson_path(entry.id).read_text(encoding="utf-8-sig")) or entry.id
             path = self.quiz_path(entry.id) if entry.kind == "quiz" else self.spec_path(entry.id)
             title = top_text(path, "title")
             return (

@@ -9,6 +9,8 @@ A lesson's own files (figures, pictures, data for its examples) lie in the folde
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -77,6 +79,19 @@ def read(path: Path) -> Lesson:
         examples=tuple(part for part in found if isinstance(part, Example)),
         faults=tuple(part for part in found if isinstance(part, Problem)),
     )
+
+
+@lru_cache(maxsize=256)
+def title(text: str) -> str:
+    """The first heading, of any level."""
+    tokens = markdown().disable("inline").parse(text)
+    heading = next((after for token, after in pairwise(tokens) if token.type == "heading_open"), None)
+    return plain(markdown().parseInline(heading.content)[0]) if heading else ""
+
+
+def plain(inline: Token) -> str:
+    """Its words, without their markup."""
+    return "".join(" " if child.type.endswith("break") else child.content for child in inline.children or ())
 
 
 def line_of(token: Token) -> int:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,8 @@ def is_course(folder: Path) -> bool:
     try:
         if any(folder.glob("exercises/*/exercise.yaml")):
             return True
-        return (folder / "course.yaml").is_file() and any(folder.glob("quizzes/*.yaml"))
+        others = chain(folder.glob("quizzes/*.yaml"), folder.glob("lessons/*.md"))
+        return (folder / "course.yaml").is_file() and any(others)
     except OSError:
         return False
 

@@ -1,5 +1,6 @@
 """Run a lesson's examples in the sandbox, so that the output a reader sees cannot go stale."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from grader.grading.verdict import Observation
 
 # Examples that continue one another run as one program, and this line is printed between them.
 _DIVIDER = "\x1enext example\x1e"
+_SHOWS = re.compile(r"\bshow *\(")
 _LIMITS = Limits(seconds=10)
 _ENDINGS = {
     "cpu": "runs out of time",
@@ -57,7 +59,7 @@ def run(engine: Engine, lesson: Lesson) -> list[Shown]:
     for chain in chains:
         drawn: tuple[bytes, ...] = ()
         for count, each in enumerate(_run(engine, blank, chain), 1):
-            if ".show(" in each.example.source and not each.fault:
+            if _SHOWS.search(each.example.source) and not each.fault:
                 # A run does not tell which part drew a figure, so this part's are those that it adds.
                 earlier, drawn = drawn, engine.run(_holding(blank, chain[:count]), {}).figures
                 each = replace(each, figures=tuple(figure for figure in drawn if figure not in earlier))

@@ -42,6 +42,9 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
         prelude=exercise.prelude,
         cell_seconds=max(exercise.limits.cell_seconds, exercise.limits.seconds),
         cuts={},
+        runs_as_program=any(
+            case.call is None and exercise.only_part in ("", case.part) for case in exercise.cases
+        ),
     )
 
 

@@ -53,7 +53,7 @@ def describe(course: Course, exercise: Exercise, verdict: Verdict) -> Result:
         recorded=recorded,
         by_hand=by_hand,
         unchecked=unchecked,
-        figures=verdict.figures + verdict.hidden_figures,
+        figures=tuple(dict.fromkeys(verdict.figures + verdict.hidden_figures)),
     )
 
 

@@ -22,6 +22,7 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "recorded": ("●", "*"),
     "unchecked": ("?", "?"),
     "tried": ("◐", "~"),
+    "changed": ("◐", "~"),
     "new": ("○", "."),
     "next": ("→", ">"),
     "gutter": ("│", "|"),
@@ -35,6 +36,7 @@ _INKS = {
     "recorded": "good",
     "failed": "bad",
     "tried": "warn",
+    "changed": "warn",
     "unchecked": "warn",
     "next": "code",
 }

@@ -57,6 +57,8 @@ class Plan(NamedTuple):
     """Every session of a submission adds to these."""
     notes_lines: bool = False
     """Whether to note which lines each check runs. It needs `steps`."""
+    runs_as_program: bool = False
+    """A case does that, so the figures that importing the file draws would be repeats."""
 
 
 class Session:
@@ -395,7 +397,7 @@ class Session:
             record, self.context.record = self.record, Record(self.plan.output_bytes)  # no check does this
             remote.begin(5)
             with suppress(WireError, Exception):
-                drawn = remote.request("pictures")[:MAX_FIGURES]
+                drawn = remote.request("pictures", not self.plan.runs_as_program)[:MAX_FIGURES]
                 pictures = [p for p in drawn if type(p) is bytes and p.startswith(_PNG) and len(p) < 2 << 20]
                 self.figures = list(dict.fromkeys(self.figures + pictures))[:MAX_FIGURES]
             self.context.record = record

@@ -4,22 +4,31 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, abort, request
+from flask.typing import ResponseReturnValue
 
 from grader.api import Graded, Grader
 from grader.course import kinds
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
-from grader.web import cards
+from grader.web import cards, changes
 from grader.web.live import Save
 from grader.web.site import render, site, workspace
 
 actions = Blueprint("actions", __name__)
 
 
+class Changed(GradeError):
+    """The page shows another version of the exercise than the student has now."""
+
+
 @actions.post("/exercises/<id>/answer")
-def answer(id: str) -> str:
+def answer(id: str) -> ResponseReturnValue:
     at, exercise, quiz = workspace(), _exercise(id, code=False), _quiz()
     typed = request.form.getlist("answer")
+    # A stray space must not replace an answer, even where an empty one can be right.
+    if not all(text.strip() for text in typed) and "nothing" not in request.form:
+        may_be_empty = kinds.of(exercise).may_be_empty
+        return render("web/empty.html", several=len(typed) > 1, may_be_empty=may_be_empty), 422
 
     def mark(grader: Grader) -> Graded:
         return at.grade(grader, at.task(id, at.record([(exercise, typed)])), explain=quiz is not None)[0]
@@ -31,7 +40,7 @@ def answer(id: str) -> str:
 def hint(id: str) -> str:
     exercise = _exercise(id)
     workspace().next_hint(exercise)
-    return render("web/hints.html", card=cards.card(workspace(), exercise), fresh=True)
+    return render("web/hints.html", card=cards.card(workspace(), site().queue, exercise), fresh=True)
 
 
 @actions.post("/exercises/<id>/start")
@@ -44,7 +53,12 @@ def start(id: str) -> str:
 
 @actions.post("/exercises/<id>/feedback")
 def feedback(id: str) -> str:
-    return _saved(site().saves.grade(workspace(), _exercise(id, code=True)))
+    """On the work as it is now: the saved file, or the stored answer."""
+    at, exercise, quiz = workspace(), _exercise(id), _quiz()
+    if not kinds.of(exercise).typed:
+        return _saved(site().saves.grade(at, exercise))
+    [graded] = site().queue.do(lambda grader: at.grade(grader, at.task(id), explain=quiz is not None))
+    return _update(exercise, graded, quiz, with_form=True)
 
 
 @actions.post("/exercises/<id>/search")
@@ -58,8 +72,18 @@ def saves() -> list[str]:
     exercises = []
     for id in request.form:
         with suppress(GradeError):  # a teacher is editing this one; the others are still watched
-            exercises.append(workspace().exercise(id))
+            exercises.append(_exercise(id))
     return site().saves.wait(workspace(), exercises, request.form)
+
+
+@actions.post("/changes")
+def stamps() -> dict[str, Any]:
+    """Takes the page's stamp and its ids. Gives the cards' stamps too, unless the page's is as it was."""
+    at, ids = workspace(), request.form.getlist("id")
+    page = changes.of_page(at, ids)
+    if page == request.form.get("page"):
+        return {"page": page}
+    return {"page": page, "cards": {id: changes.of_card(at, id) for id in ids}}
 
 
 @actions.post("/student")
@@ -71,11 +95,17 @@ def student() -> str:
 
 def _exercise(id: str, *, code: bool | None = None) -> Exercise:
     if workspace().lacks_student(id):
-        raise GradeError("This exercise needs your student id. Reload the page to give it.")
+        raise Changed
     exercise = workspace().exercise(id)
     if code is not None and code == kinds.of(exercise).typed:
         abort(404)
+    if kinds.of(exercise).typed and _is_changed(exercise):
+        raise Changed
     return exercise
+
+
+def _is_changed(exercise: Exercise) -> bool:
+    return request.args.get("shown") not in (None, kinds.of(exercise).shown)
 
 
 def _quiz() -> Quiz | None:
@@ -85,13 +115,17 @@ def _quiz() -> Quiz | None:
         return None
     quiz = workspace().quiz(id)
     asked = (request.view_args or {})["id"]
-    return quiz if any(question.id == asked for question in quiz.questions) else abort(404)
+    if all(question.id != asked for question in quiz.questions):
+        raise Changed
+    return quiz
 
 
 def _saved(save: Save) -> str:
-    return _update(save.exercise, save.graded, _quiz(), save=save)
+    return _update(save.exercise, save.graded, _quiz(), save=save, changed=_is_changed(save.exercise))
 
 
 def _update(exercise: Exercise, graded: Graded | None, quiz: Quiz | None, **facts: Any) -> str:
-    card = cards.card(workspace(), exercise, graded)
-    return render("web/update.html", card=card, tally=quiz and cards.tally(workspace(), quiz), **facts)
+    card = cards.card(workspace(), site().queue, exercise, graded)
+    return render(
+        "web/update.html", card=card, tally=quiz and cards.tally(workspace(), site().queue, quiz), **facts
+    )

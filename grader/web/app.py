@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from grader.errors import GradeError
 from grader.report import html
 from grader.web import cards, guard
-from grader.web.actions import actions
+from grader.web.actions import Changed, actions
 from grader.web.job_queue import JobQueue
 from grader.web.pages import pages
 from grader.web.site import Site, render, workspace
@@ -37,7 +37,10 @@ def _trouble(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         status, obstacle = error.code or 500, cards.obstacle("", GradeError(error.description))
     elif isinstance(error, GradeError):
-        status, obstacle = 422, cards.obstacle((request.view_args or {}).get("id", ""), error)
+        status, obstacle = (
+            409 if isinstance(error, Changed) else 422,
+            cards.obstacle((request.view_args or {}).get("id", ""), error),
+        )
     elif os.environ.get("GRADE_DEBUG"):
         raise error
     else:
@@ -46,7 +49,15 @@ def _trouble(error: Exception) -> ResponseReturnValue:
         )
         status, obstacle = 500, cards.obstacle("", GradeError(words))
     try:
-        page = "web/problem.html" if request.method == "POST" else "web/trouble.html"
-        return render(page, card=obstacle, status=status), status
+        if request.method != "POST":
+            return render("web/trouble.html", card=obstacle, status=status), status
+        changed = isinstance(error, Changed)
+        voids, unsaved = (
+            changed or request.endpoint == "actions.feedback",
+            request.endpoint == "actions.answer",
+        )
+        return render(
+            "web/problem.html", card=obstacle, changed=changed, voids=voids, unsaved=unsaved
+        ), status
     except GradeError as unrendered:  # the course's own templates are at fault
         return Response(str(unrendered), status, mimetype="text/plain")

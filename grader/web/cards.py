@@ -14,9 +14,10 @@ from grader.course.problems import SpecError
 from grader.errors import GradeError
 from grader.report import html, work
 from grader.report.result import Result
+from grader.web import changes
 from grader.web.job_queue import JobQueue
 from grader.workspace import progress
-from grader.workspace.progress import Standing
+from grader.workspace.notes import Standing
 from grader.workspace.workspace import Workspace
 
 
@@ -39,6 +40,10 @@ class Prompt(Struct, frozen=True, kw_only=True):
 class Card(Struct, frozen=True, kw_only=True):
     task: Prompt
     standing: Standing
+    shown: str
+    """Tells the question on the page from any other version of it."""
+    stamp: str
+    """Changes when the card has to be brought up to date."""
     hints: tuple[str, ...]
     """Those that the student has asked for."""
     question: Question | None = None
@@ -88,12 +93,14 @@ def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Ob
         if workspace.course.lookup(id) == "quiz":
             quiz = workspace.quiz(id)
             submissions = queue.do(lambda grader: workspace.grade(grader, workspace.task(id)))
-            cards = tuple(card(workspace, submission.exercise, submission) for submission in submissions)
-            return QuizCard(id=id, title=quiz.title, cards=cards, tally=tally(workspace, quiz))
+            cards = tuple(
+                card(workspace, queue, submission.exercise, submission) for submission in submissions
+            )
+            return QuizCard(id=id, title=quiz.title, cards=cards, tally=tally(workspace, queue, quiz))
         exercise = workspace.exercise(id)
         if not kinds.of(exercise).typed or (task := workspace.task(id)).submissions[0].absent:
-            return card(workspace, exercise)
-        return card(workspace, exercise, queue.do(lambda grader: workspace.grade(grader, task))[0])
+            return card(workspace, queue, exercise)
+        return card(workspace, queue, exercise, queue.do(lambda grader: workspace.grade(grader, task))[0])
     except GradeError as error:
         return obstacle(id, error)
 
@@ -105,7 +112,7 @@ def obstacle(id: str, error: GradeError) -> Obstacle:
     return Obstacle(id=id, template="web/broken.html", places=tuple(places))
 
 
-def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None) -> Card:
+def card(workspace: Workspace, queue: JobQueue, exercise: Exercise, graded: Graded | None = None) -> Card:
     kind = kinds.of(exercise)
     task = Prompt(
         id=exercise.id,
@@ -122,7 +129,9 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
     )
     blank = Card(
         task=task,
-        standing=workspace.progress().of(exercise.id),
+        standing=workspace.progress(queue.do).of(exercise.id),
+        shown=kind.shown,
+        stamp=changes.of_card(workspace, exercise.id),
         hints=workspace.hints(exercise),
         question=kind.present() if kind.typed else None,
         path=None if kind.typed else workspace.folder / exercise.file,
@@ -142,7 +151,7 @@ def card(workspace: Workspace, exercise: Exercise, graded: Graded | None = None)
     )
 
 
-def tally(workspace: Workspace, quiz: Quiz) -> Tally:
-    noted = workspace.progress()
+def tally(workspace: Workspace, queue: JobQueue, quiz: Quiz) -> Tally:
+    noted = workspace.progress(queue.do)
     answered = sum(noted.of(question.id).state != "new" for question in quiz.questions)
     return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions))

@@ -4,11 +4,9 @@ A page holds a stamp for each file that it shows, and asks to be told when one i
 asks for the verdict, and after that for the slow search for a line to look at.
 """
 
-import hashlib
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,10 +14,13 @@ from msgspec.structs import replace
 
 from grader.api import Graded
 from grader.course import kinds
+from grader.course.files import walk
 from grader.course.model import Exercise
 from grader.submissions.handin import Picked
+from grader.web.changes import edits
 from grader.web.job_queue import JobQueue
 from grader.workspace import watch
+from grader.workspace.progress import digest
 from grader.workspace.watch import Snapshot
 from grader.workspace.workspace import Workspace
 
@@ -40,7 +41,7 @@ class Save(Struct, frozen=True):
 
     @property
     def stamp(self) -> str:
-        return _stamp(self.seen)
+        return digest(self.seen)
 
     @property
     def clock(self) -> str:
@@ -75,12 +76,12 @@ class Saves:
 
     def grade(self, workspace: Workspace, exercise: Exercise) -> Save:
         seen = watch.snapshot(workspace, exercise)
-        save = Save(exercise, seen, edits(exercise.folder))
+        save = Save(exercise, seen, edits(walk(exercise.folder)))
         last = self._last.get(exercise.id)
         if last and replace(last, graded=None, searched=False) == save:
             return last
         untouched = all(exercise.starter.get(name, b"") == text for name, text in seen.work.files.items())
-        if not untouched or (seen.work.files and workspace.progress().of(exercise.id).state != "new"):
+        if not untouched or workspace.progress(self._queue.do).of(exercise.id).state != "new":
             task = workspace.task(exercise.id, code=seen.work.files)
             save = replace(save, graded=self._queue.do(lambda grader: workspace.grade(grader, task))[0])
         elif seen.work.files and kinds.of(exercise).runs_work:
@@ -109,7 +110,7 @@ class Saves:
 
     def _changed(self, workspace: Workspace, exercise: Exercise, stamp: str) -> bool:
         seen = watch.snapshot(workspace, exercise)
-        if _stamp(seen) == stamp:
+        if digest(seen) == stamp:
             return False
         if seen == (nothing := Snapshot(Picked())):
             time.sleep(_GONE)
@@ -117,17 +118,3 @@ class Saves:
         last = self._last.get(exercise.id)
         before = last.seen if last else nothing
         return seen == before or watch.saved(workspace, exercise, before) is not None
-
-
-def edits(folder: Path) -> dict[Path, int]:
-    """When each of a teacher's files was last changed."""
-    found = {}
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # an editor's temporary file may be gone already
-            if path.is_file() and "__pycache__" not in path.parts:
-                found[path] = path.stat().st_mtime_ns
-    return found
-
-
-def _stamp(seen: Snapshot) -> str:
-    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]

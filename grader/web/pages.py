@@ -1,5 +1,6 @@
 """The pages: the overview, a lesson, an exercise and a quiz."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,16 +11,17 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from grader.course import lessons
+from grader.course.files import walk
 from grader.course.lessons import Embed, Lesson
 from grader.course.model import Entry
 from grader.errors import GradeError
 from grader.grading import examples
 from grader.report.html import pictures
 from grader.web import cards, prose
-from grader.web.live import edits
-from grader.web.site import order, render, site, workspace
+from grader.web.changes import edits
+from grader.web.site import order, progress, render, site, workspace
 from grader.workspace.deadlines import Deadline, deadlines
-from grader.workspace.progress import Standing
+from grader.workspace.notes import Standing
 
 pages = Blueprint("pages", __name__)
 
@@ -33,7 +35,7 @@ class Row(Struct, frozen=True):
 
 @pages.get("/")
 def overview() -> str:
-    course, noted = workspace().course, workspace().progress()
+    course, noted = workspace().course, progress()
     rows = [Row(entry, course.title_of(entry), noted.of(entry.id)) for entry in order()]
     waiting = next((row for row in rows if row.entry.kind != "lesson" and row.standing.needs_work), None)
     return render(
@@ -53,7 +55,19 @@ def task(kind: str, id: str) -> str:
     entry = next((entry for entry in order() if (entry.kind, entry.id) == (kind, id)), None) or abort(404)
     card = cards.show(workspace(), site().queue, id)
     due = [each for each in _deadlines() if id in each.work]
-    return render("web/task.html", card=card, title=_title(entry), deadlines=due, **_around(entry))
+    return render("web/task.html", id=id, card=card, title=_title(entry), deadlines=due, **_around(entry))
+
+
+@pages.get("/slots/<int:level>/<id>")
+def slot(level: int, id: str, anchor: str = "") -> Markup:
+    """An exercise or a quiz alone, with its title as a heading of that level."""
+    card = cards.show(workspace(), site().queue, id)
+    return render("web/inset.html", id=id, card=card, level=level, anchor=anchor)
+
+
+@pages.get("/status")
+def status() -> str:
+    return render("web/status.html")
 
 
 @pages.get("/lessons/<path:id>")
@@ -64,7 +78,10 @@ def lesson(id: str) -> ResponseReturnValue:
     if (entry := Entry("lesson", id)) not in order():
         return _lesson_file(id)
     read = lessons.read(workspace().course.lesson_path(id))
-    body, headings = prose.lesson(read.text, dict(_insets(read)))
+    insets: dict[int, Markup] = defaultdict(Markup)
+    for line, inset in _insets(read):
+        insets[line] += inset
+    body, headings = prose.lesson(read.text, insets)
     inside = {(embed.kind, embed.id) for embed in read.embeds}
     around = _around(entry, skip=inside)
     due = [each for each in _deadlines() if any(embed.id in each.work for embed in read.embeds)]
@@ -75,7 +92,7 @@ def lesson(id: str) -> ResponseReturnValue:
 
 def _deadlines() -> list[Deadline]:
     with suppress(GradeError):  # as with the order, a faulty course.yaml must not stop the work
-        return deadlines(workspace().course, workspace().progress(), datetime.now(UTC))
+        return deadlines(workspace().course, progress(), datetime.now(UTC))
     return []
 
 
@@ -114,16 +131,12 @@ def _lesson_file(name: str) -> ResponseReturnValue:
 
 def _insets(read: Lesson) -> Iterator[tuple[int, Markup]]:
     for embed in read.embeds:
-        yield embed.line, _figure(read, embed) if embed.kind == "figure" else _card(embed)
+        anchor = f"{embed.kind}:{embed.id}"
+        yield embed.line, _figure(read, embed) if embed.kind == "figure" else slot(3, embed.id, anchor)
     for shown in _examples(read) if read.examples else ():
         yield shown.example.line, render("web/example.html", shown=shown, pictures=pictures(shown.figures))
     for fault in read.faults:
         yield fault.line, render("web/fault.html", fault=fault, file=read.path.name)
-
-
-def _card(embed: Embed) -> Markup:
-    card = cards.show(workspace(), site().queue, embed.id)
-    return render("web/inset.html", card=card, anchor=f"{embed.kind}:{embed.id}")
 
 
 def _figure(read: Lesson, embed: Embed) -> Markup:
@@ -137,7 +150,7 @@ def _figure(read: Lesson, embed: Embed) -> Markup:
 
 
 def _examples(read: Lesson) -> list[examples.Shown]:
-    state = (read.examples, edits(read.folder))
+    state = (read.examples, edits(walk(read.folder)))
     known, shown = site().examples.get(read.path, (None, []))
     if known != state:
         try:

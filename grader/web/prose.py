@@ -24,10 +24,25 @@ def blocks(text: str) -> Markup:
 
 
 def lesson(text: str, insets: Mapping[int, Markup]) -> tuple[Markup, list[Heading]]:
-    """`insets` holds, by line, what replaces an embed or follows an example."""
+    """`insets` holds, by line, what replaces an embed, or else follows the example or the text there."""
     tokens = _parser().parse(text)
+    if tokens and tokens[0].type == "heading_open" and not any(token.tag == "h1" for token in tokens):
+        tokens[0].tag = tokens[2].tag = "h1"  # it is the title
     headings = list(_anchored(tokens))
-    return Markup(_parser().renderer.render(tokens, _parser().options, {"insets": insets})), headings
+    whole = list(_with_insets(tokens, insets))
+    return Markup(_parser().renderer.render(whole, _parser().options, {"insets": insets})), headings
+
+
+def _with_insets(tokens: Sequence[Token], insets: Mapping[int, Markup]) -> Iterator[Token]:
+    """What belongs to a line of text comes after the whole paragraph, list or table."""
+    lines: set[int] = set()
+    for token in tokens:
+        yield token
+        if token.type == "inline" and token.map:
+            lines.update(range(lessons.line_of(token), token.map[1] + 1))
+        elif token.level == 0 and token.nesting < 0:
+            yield Token("html_block", "", 0, content="".join(insets.get(line, "") for line in sorted(lines)))
+            lines.clear()
 
 
 def _anchored(tokens: Sequence[Token]) -> Iterator[Heading]:
@@ -35,7 +50,7 @@ def _anchored(tokens: Sequence[Token]) -> Iterator[Heading]:
     taken: dict[str, int] = {}
     for index, token in enumerate(tokens):
         if token.type == "heading_open":
-            text = "".join(child.content for child in tokens[index + 1].children or ())
+            text = lessons.plain(tokens[index + 1])
             slug = re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") or "section"
             repeat = taken[slug] = taken.get(slug, -1) + 1
             anchor = f"{slug}-{repeat}" if repeat else slug

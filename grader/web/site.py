@@ -8,12 +8,14 @@ from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.course.model import Entry
+from grader.course.problems import Problem, SpecError
 from grader.errors import GradeError
 from grader.grading.examples import Shown
 from grader.report import highlight, templating
 from grader.web import prose
 from grader.web.job_queue import JobQueue
 from grader.web.live import Saves
+from grader.workspace.progress import Progress
 from grader.workspace.workspace import Workspace
 
 
@@ -48,15 +50,29 @@ def order() -> list[Entry]:
     return cast(list[Entry], g.order)
 
 
+def progress() -> Progress:
+    """It does not see what is graded later in the request."""
+    if "progress" not in g:
+        g.progress = workspace().progress(site().queue.do)
+    return cast(Progress, g.progress)
+
+
 def render(template: str, /, **facts: Any) -> Markup:
     """Fill in one of `templates/web/`."""
     course = workspace().course
     tools = {"prose": prose, "highlight": highlight.lines, "url_for": url_for, "link": _link, "done": _done}
-    return Markup(
-        templating.render(
-            course, template, course_title=course.title, released=course.released, **tools, **facts
-        )
-    )
+    about = {"course_title": course.title, "released": course.released, "course_faults": _course_faults}
+    return Markup(templating.render(course, template, **about, **tools, **facts))
+
+
+def _course_faults() -> list[Problem]:
+    """Those of course.yaml, which holds no key."""
+    course = workspace().course
+    try:
+        found = [*course.outline()[1], *(p for each in course.assignments.values() for p in each.problems)]
+    except SpecError as error:
+        found = list(error.problems)
+    return [problem for problem in found if not problem.warning][:5]
 
 
 def _link(entry: Entry) -> str:
@@ -65,6 +81,5 @@ def _link(entry: Entry) -> str:
 
 def _done() -> tuple[int, int]:
     """How many exercises and quizzes are done, and how many there are."""
-    noted = workspace().progress()
-    states = [noted.of(entry.id).done for entry in order() if entry.kind != "lesson"]
+    states = [progress().of(entry.id).done for entry in order() if entry.kind != "lesson"]
     return sum(states), len(states)

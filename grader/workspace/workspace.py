@@ -1,8 +1,8 @@
 """A student's folder: their code, their answers and their progress. Terminal and browser share it."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,14 +12,16 @@ from grader.api import Audience, Graded, Grader, Submission, Task
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer
-from grader.course.model import Entry, Exercise, Files, Quiz, handed_out
-from grader.course.yaml_read import top_text
+from grader.course.model import Exercise, Files, Quiz, handed_out
 from grader.errors import GradeError
 from grader.submissions import answers, handin, placing
 from grader.submissions.folder import Folder, Refused, read_file
-from grader.submissions.names import is_answers, is_untouched
-from grader.workspace import files, progress
+from grader.submissions.names import is_answers
+from grader.workspace import files, notes, progress
 from grader.workspace.progress import Progress
+
+Runner = Callable[[Callable[[Grader], Graded]], Graded]
+"""Does a job with a grader, which may have to be started or waited for."""
 
 
 class Workspace:
@@ -206,63 +208,37 @@ class Workspace:
         elif (only := submissions[0]).submission.files and only.exercise.values:
             # A teacher who looks at a hand-in in their own course must not wipe out what the student saw.
             self._keep_seen(self._stamps(only.exercise), anew=only.exercise.released or only.result.passed)
-        with self._progress() as noted:
+        with self._notes() as noted:
             if is_quiz:  # from now on, its standing follows from that of its questions
                 noted.quizzes[task.id] = {
                     graded.exercise.id: graded.exercise.points for graded in submissions
                 }
-            for graded in submissions:
-                if graded.submission.absent or (
-                    graded.result.unchecked and is_untouched(graded.exercise, graded.files)
-                ):
-                    noted.exercises.pop(graded.exercise.id, None)
-                elif not (graded.result.broken or self.only_part):
-                    noted.exercises[graded.exercise.id] = progress.standing(graded.result)
+            for graded in submissions if self.keep and not self.only_part else ():
+                if not (graded.submission.absent or graded.result.broken):
+                    noted.add(graded.exercise.id, progress.note(graded, task.version))
         return submissions
 
     # Progress
 
-    def progress(self) -> Progress:
-        noted = progress.load(self.folder)
-        for id, standing in noted.exercises.items():
-            # Up to release 0.3, code that merely loaded was stored as recorded.
-            with suppress(OSError, ValueError, GradeError):
-                if standing.state == "recorded" and top_text(self.course.spec_path(id), "kind") == "code":
-                    noted.exercises[id] = replace(standing, state="unchecked")
-        return noted
+    def progress(self, run: Runner) -> Progress:
+        """That of the whole folder, even where a file or a part was named."""
+        whole = Workspace(self.course, self.folder, nested=self._nested)
 
-    def unchecked(self) -> list[str]:
-        """The ids of the work that loads, and that nothing here can check."""
-        noted = self.progress()
-        ids = (entry.id for entry in self.course.order() if entry.kind != "lesson")
-        return [id for id in ids if noted.of(id).state == "unchecked"]
+        def grade(task: Task) -> Graded:
+            return run(lambda grader: grader.grade(self.course, task, self.audience)[0])
+
+        return Progress(self.course, self.folder, whole.task, grade)
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown."""
-        return exercise.hints[: max(self.progress().hints.get(exercise.id, 0), 0)]
+        return exercise.hints[: max(notes.load(self.folder).hints.get(exercise.id, 0), 0)]
 
     def next_hint(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown, and one more if there is one."""
         shown = exercise.hints[: len(self.hints(exercise)) + 1]
-        with self._progress() as noted:
+        with self._notes() as noted:
             noted.hints[exercise.id] = len(shown)
         return shown
 
-    def next(self, after: str = "") -> Entry | None:
-        """The first exercise or quiz that needs work, looking on from `after` and then from the start."""
-        noted = self.progress()
-        entries = [entry for entry in self.course.order() if entry.kind != "lesson"]
-        start = next((index for index, entry in enumerate(entries) if entry.id == after), 0)
-        waiting = (entry for entry in entries[start:] + entries[:start] if entry.id != after)
-        return next((entry for entry in waiting if noted.of(entry.id).needs_work), None)
-
-    @contextmanager
-    def _progress(self) -> Iterator[Progress]:
-        if not self.keep:
-            yield Progress()
-            return
-        with files.turn(self.folder):
-            noted = self.progress()
-            yield noted
-            if noted != self.progress():
-                progress.save(self.folder, noted)
+    def _notes(self) -> AbstractContextManager[notes.Notes]:
+        return notes.editing(self.folder) if self.keep else nullcontext(notes.Notes())

@@ -16,15 +16,19 @@ const show = (name, text) => {
   if (place.textContent !== text) place.textContent = text; // a screen reader repeats whatever is rewritten
 };
 
-let preset = "A"; // null once a slider has been moved
+let preset = "A"; // null once the line has been moved by hand
 let line = LINES.A;
 let drawn = line; // trails `line` while it glides to a preset
 let frame = 0;
+let pointed; // turns a pointer event into km and hours
+let held = null; // while the line is dragged: where it was taken, and the point that it turns around
 
 const absolute = () => input("absolute").checked;
 const points = () => (input("outlier").checked ? [...DELIVERIES, OUTLIER] : DELIVERIES);
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 const predict = ({ w, b }, x) => w * x + b;
+// The right handle moves inward where the line leaves the picture.
+const handles = ({ w, b }) => [15, Math.min(MAX.x - 10, (MAX.y - 1 - b) / w)];
 
 function loss(candidate, data) {
   const errors = data.map(({ x, y }) => predict(candidate, x) - y);
@@ -60,6 +64,10 @@ function draw() {
   const Y = (hours) => box.bottom - (hours / MAX.y) * (box.bottom - box.top);
   const segment = (parent, name, x1, y1, x2, y2) => add(parent, "line", { class: name, x1, y1, x2, y2 });
   const label = (x, y, anchor, text) => add(plot, "text", { x, y, "text-anchor": anchor }, text);
+  pointed = ({ clientX, clientY }) => {
+    const { left, top } = plot.getBoundingClientRect();
+    return { x: (clientX - left - X(0)) / (X(1) - X(0)), y: (clientY - top - Y(0)) / (Y(1) - Y(0)) };
+  };
   plot.setAttribute("height", height);
   plot.replaceChildren();
 
@@ -87,6 +95,12 @@ function draw() {
   across("model", drawn);
   for (const point of points()) {
     add(area, "circle", { class: point === OUTLIER ? "outlier" : "delivery", cx: X(point.x), cy: Y(point.y), r: 4.5 });
+  }
+  across("grip", drawn);
+  for (const [end, km] of handles(drawn).entries()) {
+    const centre = { cx: X(km), cy: Y(predict(drawn, km)) };
+    add(plot, "circle", { class: "handle", ...centre, r: 8 });
+    add(plot, "circle", { class: "grip", "data-end": end, ...centre, r: 10 });
   }
 
   const size = loss(drawn, points());
@@ -119,8 +133,9 @@ function caption() {
 }
 
 function update() {
-  if (preset) line = LINES[preset] ?? bestLine(points());
-  const [w, b] = preset === "best" ? [line.w.toFixed(4), line.b.toFixed(2)] : [line.w.toFixed(3), line.b.toFixed(1)];
+  const exact = preset ? (LINES[preset] ?? bestLine(points())) : line;
+  const [w, b] = preset === "best" ? [exact.w.toFixed(4), exact.b.toFixed(2)] : [exact.w.toFixed(3), exact.b.toFixed(1)];
+  line = { w: Number(w), b: Number(b) }; // the loss is that of the line as it is printed
   input("w").value = line.w;
   input("b").value = line.b;
   input("w").setAttribute("aria-valuetext", `${w} hours per km`);
@@ -134,18 +149,40 @@ function update() {
   plot.setAttribute("aria-label", `The deliveries and the line. Its errors in hours: ${errors.join(", ")}.`);
 
   cancelAnimationFrame(frame);
-  if (preset && line !== drawn && !matchMedia("(prefers-reduced-motion: reduce)").matches) return glide();
+  if (preset && (line.w !== drawn.w || line.b !== drawn.b) && !matchMedia("(prefers-reduced-motion: reduce)").matches) return glide();
   drawn = line;
   draw();
 }
 
-root.addEventListener("input", ({ target }) => {
-  if (target.type === "range") {
-    preset = null;
-    line = { ...line, [target.name]: target.valueAsNumber };
-  }
+function followSliders() {
+  preset = null;
+  line = { w: input("w").valueAsNumber, b: input("b").valueAsNumber };
   update();
+}
+
+// The line goes by way of the sliders, which hold it to their steps and their range.
+function drag(to) {
+  const { from, start, pivot } = held;
+  const rise = to.y - from.y;
+  if (pivot) input("w").value = start.w + rise / (from.x - pivot.x);
+  input("b").value = pivot ? pivot.y - input("w").valueAsNumber * pivot.x : start.b + rise;
+  followSliders();
+}
+
+plot.addEventListener("pointerdown", (event) => {
+  if (!event.target.matches(".grip") || event.button || !event.isPrimary) return;
+  const { end } = event.target.dataset;
+  const x = end && handles(line)[1 - end];
+  held = { from: pointed(event), start: line, pivot: end && { x, y: predict(line, x) } };
+  plot.setPointerCapture(event.pointerId); // the shapes are drawn anew at each move
+  event.preventDefault();
 });
+plot.addEventListener("pointermove", (event) => held && event.isPrimary && drag(pointed(event)));
+plot.addEventListener("lostpointercapture", ({ target }) => target === plot && (held = null));
+// A finger on the line moves it, and anywhere else scrolls the page.
+plot.addEventListener("touchstart", (event) => held && event.preventDefault(), { passive: false });
+
+root.addEventListener("input", ({ target }) => (target.type === "range" ? followSliders() : update()));
 for (const button of buttons) {
   button.addEventListener("click", () => {
     preset = button.value;

@@ -136,7 +136,7 @@ def test_the_student_id_is_asked_for_once_and_gives_the_terminals_version(serve,
 
 def test_a_question_can_be_answered_by_keyboard_and_its_verdict_is_announced(serve, visit):
     page = visit(serve(), "/exercises/find_bug")
-    for key in ["Tab", "Enter", "Tab", *["ArrowDown"] * 7, "Tab", "Enter"]:
+    for key in ["Tab", "Enter", "Tab", "Tab", *["ArrowDown"] * 7, "Tab", "Enter"]:
         page.keyboard.press(key)
     expect(page.locator("[aria-live]")).to_contain_text("Right.")
     expect(page.get_by_role("button", name="Check")).to_be_focused()

@@ -9,6 +9,8 @@ from support import REPOSITORY
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 
 LESSON = "/lessons/linear_regression"
+KM = [30, 50, 80, 100, 130, 160, 200, 240, 270, 300]
+HOURS = [10, 11, 17, 17, 23, 24, 31, 33, 40, 44]
 
 # The picture
 
@@ -44,11 +46,67 @@ def test_an_outlier_tilts_the_best_line_under_mse_and_hardly_under_mae(bundled, 
     page.get_by_role("button", name="Best line").click()
     expect(formula).to_have_text("hours = 0.1241 · km + 5.64")
     page.get_by_role("switch", name="outlier").check()
-    km = [30, 50, 80, 100, 130, 160, 200, 240, 270, 300, 60]
-    w, b = statistics.linear_regression(km, [10, 11, 17, 17, 23, 24, 31, 33, 40, 44, 45])
+    w, b = statistics.linear_regression([*KM, 60], [*HOURS, 45])
     expect(formula).to_have_text(f"hours = {w:.4f} · km + {b:.2f}")
     page.get_by_role("switch", name="MAE").check()
     expect(formula).to_contain_text("0.12")
+
+
+def printed_line(page):
+    """The line as it is printed, which the sliders and the MSE must agree with."""
+    w, b = map(float, re.findall(r"[\d.]+", page.locator("#squares .formula").inner_text()))
+    assert [float(slider.input_value()) for slider in page.get_by_role("slider").all()] == [w, b]
+    mse = statistics.mean((w * x + b - y) ** 2 for x, y in zip(KM, HOURS, strict=True))
+    assert float(page.locator("#squares .loss b").inner_text()) == pytest.approx(mse, abs=0.0051)
+    return w, b
+
+
+def test_the_loss_is_that_of_the_printed_line_even_after_back(bundled, visit):
+    page = visit(bundled, LESSON)
+    page.get_by_role("button", name="Best line").click()
+    page.get_by_role("slider", name="Slope").fill("0.15")
+    assert printed_line(page) == (0.15, 5.6)
+    page.get_by_role("switch", name="MAE").check()
+    page.get_by_role("banner").get_by_role("link").click()
+    page.go_back()
+    expect(page.get_by_role("switch", name="MAE")).not_to_be_checked()
+    printed_line(page)
+
+
+@pytest.mark.parametrize("touch", [False, True])
+def test_the_line_is_dragged_by_its_middle_and_tilted_by_its_handles(bundled, visit, touch):
+    page = visit(bundled, LESSON, viewport={"width": 390, "height": 800}, has_touch=touch)
+    page.locator("#squares svg").scroll_into_view_if_needed()
+    device = page.context.new_cdp_session(page)
+
+    def drag(share, up):
+        """From a point that far between the two handles."""
+        left, right = (handle.bounding_box() for handle in page.locator("#squares .handle").all())
+        x, y = (left[axis] + share * (right[axis] - left[axis]) + left["width"] / 2 for axis in "xy")
+        if touch:
+            steps = [("touchStart", 0), ("touchMove", up / 2), ("touchMove", up)]
+            for kind, moved in steps:
+                device.send(
+                    "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - moved}]}
+                )
+            device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        else:
+            page.mouse.move(x, y)
+            page.mouse.down()
+            page.mouse.move(x, y - up, steps=2)
+            page.mouse.up()
+            page.mouse.move(x, y + 50)
+        return printed_line(page)
+
+    hour, top = (280 - 26 - 42) / 50, page.evaluate("scrollY")
+    assert drag(0.5, -5 * hour) == (0.08, 7)
+    w, b = drag(1, 10 * hour)
+    assert (w * 15 + b, w * 310 + b) == pytest.approx((8.2, 41.8), abs=0.3)
+    w, b = drag(0, 8 * hour)
+    assert (w * 15 + b, w * 310 + b) == pytest.approx((16.2, 41.8), abs=0.5)
+    assert page.evaluate("scrollY") == top
+    page.get_by_role("slider", name="Intercept").press("ArrowRight")
+    assert printed_line(page) == pytest.approx((w, b + 0.1))
 
 
 # Every page

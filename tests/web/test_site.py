@@ -1,6 +1,7 @@
 """`grade serve` over HTTP: who may ask, what is never sent, and courses that are not as they should be."""
 
 import html
+import os
 import re
 import signal
 import socket
@@ -109,7 +110,9 @@ def test_a_page_does_not_depend_on_the_key(serve, tmp_path):
 
     served = serve(spec("a"))
     first = served.get("/exercises/pick").text
+    before = (path := tmp_path / "course/exercises/pick/exercise.yaml").stat()
     write(tmp_path / "course", spec("b"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # the page does know when it was edited
     assert served.get("/exercises/pick").text == first
     assert "Right." in served.post("/exercises/pick/answer", answer="b").text
 
@@ -234,3 +237,16 @@ def test_ctrl_c_stops_it_quietly_and_leaves_no_process(serve):
     assert children
     _, alive = psutil.wait_procs(children, timeout=5)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_lesson_is_titled_by_its_first_heading_and_names_each_missing_picture(serve):
+    text = "## *Loops*\n\n```python\n# a comment\n```\n\nSee\n![a](a.png) ![b](b.png)\n\n| x |\n|---|\n| ![c](c.png) |"
+    page = serve({"course.yaml": "title: One\n", "lessons/one.md": text}).get("/lessons/one").text
+    assert "<title>Loops · One</title>" in page
+    assert re.findall(r"<(h\d)", page) == ["h1"]
+    assert re.findall(r"one\.md:(\d+)</code> The picture", page) == ["8", "8", "12"]
+
+
+def test_a_folder_with_one_lesson_is_a_course(tmp_path):
+    write(tmp_path, {"course.yaml": "title: Only reading\n", "lessons/one.md": "Loops\n=====\n"})
+    assert re.match(r"Only reading\s+one +Loops", grade(cwd=tmp_path).stdout)

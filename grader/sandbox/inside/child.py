@@ -285,6 +285,7 @@ class Child(Peer):
             return module, _report(self._tracer.explain(ended))
         finally:
             self._loading = None
+            figures.note_loaded()
         return module, None
 
     def _before_reading(self) -> None:

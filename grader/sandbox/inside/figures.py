@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import partial, partialmethod
 from importlib import import_module
 from itertools import count
 from typing import Any
@@ -68,6 +68,7 @@ def add(shown: list[Shown], figure: Any, may_change: bool = True) -> None:
 
 
 _shown: list[Shown] = []
+_drawn_by_loading: list[Any] = []
 _cells_running = 0
 _is_inline = False
 """Jupyter turns interactive mode on once: at `%matplotlib`, or else when the first figure is made."""
@@ -89,6 +90,8 @@ def prepare() -> None:
             pyplot.close("all")
             manage = partial(_new_manager, pyplot.new_figure_manager)
             vars(pyplot).update(show=_show, switch_backend=_keep_backend, new_figure_manager=manage)
+            manager = import_module("matplotlib.backend_bases").FigureManagerBase
+            manager.show = partialmethod(_show_one, manager.show)
     if "matplotlib" in sys.modules:
         vars(sys.modules["matplotlib"])["use"] = _keep_backend
 
@@ -114,6 +117,14 @@ def _show(close: Any = None, **kwargs: Any) -> None:
         _managers().clear()
 
 
+def _show_one(manager: Any, show: Callable[[Any], None]) -> None:
+    """`figure.show()`. In Jupyter it only warns, and the figure appears when the cell ends."""
+    if _is_inline:
+        show(manager)
+    else:
+        note_shown(manager.canvas.figure)
+
+
 def _managers() -> Any:
     helpers = sys.modules.get("matplotlib._pylab_helpers")
     return helpers.Gcf.figs if helpers else {}
@@ -134,10 +145,18 @@ def shown() -> tuple[Any, ...]:
     return tuple(dict.fromkeys([*(each.figure for each in _shown), *_open()]))
 
 
-def pictures() -> tuple[bytes, ...]:
+def note_loaded() -> None:
+    """A Python file has been imported, so the figures up to now are those of its top-level code."""
+    _drawn_by_loading[:] = shown()
+    for figure in _drawn_by_loading:
+        figure.stale = False  # matplotlib sets this at any change
+
+
+def pictures(with_loading: bool) -> tuple[bytes, ...]:
     """The first figures, as PNG files."""
     found = []
-    for figure in shown()[:MAX_FIGURES]:
+    wanted = [each for each in shown() if with_loading or each.stale or each not in _drawn_by_loading]
+    for figure in wanted[:MAX_FIGURES]:
         with suppress(Exception):
             file = io.BytesIO()
             figure.savefig(file, format="png", dpi=_DPI)

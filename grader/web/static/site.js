@@ -8,30 +8,39 @@ function announce(words) {
   region.replaceChildren(Object.assign(document.createElement("p"), { textContent: words }));
 }
 
-async function post(address, body, signal) {
+const parse = (innerHTML) => Object.assign(document.createElement("template"), { innerHTML }).content;
+
+// With `fields` it is a POST. A refusal means that another folder's site has taken this port.
+async function ask(address, fields, signal) {
   const banner = document.querySelector("[data-offline]");
+  const sent = fields && { method: "POST", body: new URLSearchParams(fields) };
   try {
-    const response = await fetch(new URL(address, import.meta.resolve("../")), { method: "POST", body: new URLSearchParams(body), signal });
+    const response = await fetch(new URL(address, import.meta.resolve("../")), { ...sent, signal });
     const text = await response.text();
-    banner.hidden = true;
-    return { ok: response.ok, text };
+    banner.hidden = response.status !== 403;
+    return banner.hidden ? { ok: response.ok, text } : null;
   } catch {
     if (!signal?.aborted) banner.hidden = false;
     return null;
   }
 }
 
+// Cards whose fields hold something that has not been sent.
+const edited = new WeakSet();
+
 // Each `data-part` of a reply replaces the nearest part of that name: the card's, its quiz's, or the page's.
 function swap(card, html, { quiet = false } = {}) {
-  const reply = Object.assign(document.createElement("template"), { innerHTML: html }).content;
+  const reply = parse(html);
   const words = all("[data-say]", reply).map((said) => said.textContent);
   const focused = document.activeElement;
   for (const part of all("[data-part]", reply)) {
     const selector = `[data-part="${part.dataset.part}"]`;
     const old = [card, card.closest(".quiz"), document].map((scope) => scope?.querySelector(selector)).find(Boolean);
+    if (part.dataset.part === "answer" && edited.has(card)) continue;
     if (old?.querySelector("details[open]")) part.querySelector("details")?.setAttribute("open", "");
     if (old && !old.isEqualNode(part)) old.replaceWith(part);
   }
+  if (edited.has(card)) markStale(card);
   if (!focused.isConnected) (card.querySelector("[data-focus]") ?? card).focus({ preventScroll: true });
   for (const taken of all("[data-focus]", card)) taken.removeAttribute("data-focus");
   if (words.length && !quiet) announce(words.join(" "));
@@ -41,19 +50,26 @@ function swap(card, html, { quiet = false } = {}) {
   }
 }
 
+// A verdict must not seem to be about an answer that has since been changed.
+function markStale(card) {
+  edited.add(card);
+  card.querySelector('[data-part="feedback"]')?.classList.add("stale");
+}
+
 function address(card, action) {
-  const quiz = card.closest(".quiz")?.dataset.id;
-  return `exercises/${encodeURIComponent(card.dataset.id)}/${action}?${new URLSearchParams(quiz && { quiz })}`;
+  const facts = Object.entries({ quiz: card.closest(".quiz")?.dataset.id, shown: card.dataset.shown });
+  return `exercises/${encodeURIComponent(card.dataset.id)}/${action}?${new URLSearchParams(facts.filter(([, known]) => known))}`;
 }
 
 // Of two replies that cross on the way, the one that was asked for last counts.
 const turns = new WeakMap();
 
-async function act(card, action, body, options) {
+async function act(card, action, body = {}, options = {}) {
   const turn = {};
   if (action !== "hint") turns.set(card, turn);
-  const reply = await post(address(card, action), body);
+  const reply = await ask(address(card, action), body);
   if (action !== "hint" && turns.get(card) !== turn) return;
+  if (reply?.ok && action === "answer") edited.delete(card);
   if (reply) swap(card, reply.text, options);
   if (reply?.ok && action !== "hint" && card.querySelector("[data-searching]")) act(card, "search", {}, options);
   return reply;
@@ -66,32 +82,79 @@ async function busy(card, work) {
   return reply;
 }
 
+// Fills an exercise's or a quiz's place anew. A card that shows the same version stays, with what is typed in it.
+async function redraw(slot) {
+  const reply = await ask(slot.dataset.slot);
+  const fresh = reply?.ok && parse(reply.text).querySelector("[data-slot]");
+  if (!fresh || fresh.textContent === slot.textContent) return;
+  const focused = document.activeElement;
+  const place = all(".card", slot).findIndex((card) => card.contains(focused));
+  for (const card of all(".card[data-shown]", fresh)) {
+    const same = slot.querySelector(`[data-shown="${card.dataset.shown}"]`);
+    if (same) card.replaceWith(same);
+  }
+  slot.replaceChildren(...fresh.childNodes);
+  if (place >= 0) (focused.isConnected ? focused : (all(".card", slot)[place] ?? slot.querySelector(".card"))).focus();
+  wake();
+}
+
 // Answers, hints and the student's id
+
+const actions = {
+  async answer(card, form) {
+    await busy(card, act(card, "answer", new FormData(form)));
+    card.querySelector(".notice, .verdict")?.scrollIntoView({ block: "nearest" });
+  },
+  async student(card, form) {
+    const reply = await ask("student", new FormData(form));
+    if (reply) swap(card, reply.ok ? '<div data-part="problem"></div>' : reply.text);
+    if (!reply?.ok) return;
+    announce(form.dataset.saved);
+    await catchUp();
+  },
+  redraw: (card) => redraw(card.closest("[data-slot]")),
+};
+
+const sending = new WeakSet();
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.dataset.action) return; // a figure's own form
   event.preventDefault();
-  const card = form.closest(".card");
-  const action = form.dataset.action;
-  if (action === "student") {
-    const reply = await post("student", new FormData(form));
-    if (reply?.ok) location.reload();
-    else if (reply) swap(card, reply.text);
-  } else if (action === "answer") {
-    await busy(card, act(card, action, new FormData(form)));
-    card.querySelector(".notice, .verdict")?.scrollIntoView({ block: "nearest" });
-  } else await act(card, action);
+  const [card, action] = [form.closest(".card"), form.dataset.action];
+  // An answer may be sent again while an endless loop runs, and then the later one counts.
+  if (sending.has(form) && action !== "answer") return;
+  sending.add(form);
+  await (actions[action]?.(card, form) ?? act(card, action));
+  sending.delete(form);
 });
+
+// The first click of a double click moves things, so the second would land on the next line or the next hint.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("[data-action] button, .order li")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  // Up and down pick a line of code. Left and right would do the same, and are needed to read a long one.
+  const [code, way] = [event.target.closest(".pick"), { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+  if (!code || !way || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  code.scrollLeft += 40 * way;
 });
 
-// A verdict must not seem to be about an answer that has since been changed.
 document.addEventListener("input", ({ target }) => {
-  target.closest(".card")?.querySelector('[data-part="feedback"]')?.classList.add("stale");
+  if (target.closest('[data-action="answer"]')) markStale(target.closest(".card"));
 });
+
+// On Back, a browser would restore a figure's controls without telling its script.
+for (const control of all(".illustration :is(input, select, textarea)")) control.autocomplete = "off";
 
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-copy]");
@@ -105,34 +168,67 @@ document.addEventListener("click", async ({ target }) => {
 
 // Code: feedback at each save
 
-const watched = all('.card:has([data-part="file"])');
+const watched = () => all(".card:has([data-stamp])");
 const stamp = (card) => card.querySelector("[data-stamp]").dataset.stamp;
+const refresh = (card, options) => busy(card, act(card, "feedback", {}, options));
 
-async function refresh(card, options) {
-  const reply = await busy(card, act(card, "feedback", {}, options));
-  if (reply && !reply.ok) await pause(1); // asking again at once would not help
-}
+let waiting = new AbortController();
+const wake = () => waiting.abort();
+document.addEventListener("visibilitychange", wake);
 
 // A hidden tab does not watch, since a browser opens only six connections to one site.
-async function watch() {
-  for (const card of watched) await refresh(card, { quiet: true });
+async function watchSaves() {
+  for (const card of watched()) await refresh(card, { quiet: true });
   for (;;) {
-    const hidden = new AbortController();
-    const changed = new Promise((resolve) => {
-      document.addEventListener("visibilitychange", resolve, { signal: hidden.signal });
-    }).then(() => hidden.abort());
-    if (document.hidden) await changed;
-    else {
-      const reply = await post("saves", watched.map((card) => [card.dataset.id, stamp(card)]), hidden.signal);
-      const ids = reply?.ok ? JSON.parse(reply.text) : [];
-      for (const card of watched) if (ids.includes(card.dataset.id)) await refresh(card);
-      if (!reply?.ok && !hidden.signal.aborted) await pause(1);
+    const { signal } = (waiting = new AbortController());
+    if (document.hidden || !watched().length) {
+      await new Promise((resolve) => signal.addEventListener("abort", resolve));
+      continue;
     }
-    hidden.abort();
+    const reply = await ask("saves", watched().map((card) => [card.dataset.id, stamp(card)]), signal);
+    const ids = reply?.ok ? JSON.parse(reply.text) : [];
+    let failed = !reply?.ok && !signal.aborted;
+    for (const card of watched()) if (ids.includes(card.dataset.id) && !(await refresh(card))?.ok) failed = true;
+    if (failed) await pause(1); // asking again at once would not help
   }
 }
 
-if (watched.length) watch();
+// All else that can change under an open page: the course, the student id, the stored answers, the server
+
+let pageStamp = "";
+
+async function catchUp() {
+  const cards = all(".card:has([data-card-stamp])");
+  const blocked = all("[data-slot]:not(:has(.card[data-id]))");
+  const ids = [...cards.map((card) => card.dataset.id), ...blocked.map((slot) => slot.dataset.holds)];
+  const reply = await ask("changes", [["page", pageStamp], ...ids.map((id) => ["id", id])]);
+  const now = reply?.ok && JSON.parse(reply.text);
+  if (!now?.cards) return;
+  pageStamp = now.page;
+  for (const slot of blocked) await redraw(slot);
+  for (const card of cards) {
+    const { dataset } = card.querySelector("[data-card-stamp]");
+    if (dataset.cardStamp === now.cards[card.dataset.id]) continue;
+    if (card.ariaBusy || !(await refresh(card))) pageStamp = ""; // its turn comes again
+    else dataset.cardStamp = now.cards[card.dataset.id]; // where the reply was a notice, which has no stamp
+    wake();
+  }
+  const status = await ask(document.querySelector('[data-part="overview"]') ? "./" : "status");
+  for (const part of all('[data-part]:not([data-part="problem"])', parse(status?.ok ? status.text : ""))) {
+    const old = document.querySelector(`[data-part="${part.dataset.part}"]`);
+    if (old && !old.isEqualNode(part)) old.replaceWith(part);
+  }
+}
+
+async function watchChanges() {
+  for (;;) {
+    await pause(1.5);
+    if (!document.hidden) await catchUp();
+  }
+}
+
+watchSaves();
+watchChanges();
 
 // The list of a lesson's sections follows the reader.
 

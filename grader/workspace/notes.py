@@ -1,0 +1,82 @@
+"""`.grade-progress.json`: the latest grades and the hints. Grading restores it, so damage counts as empty."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.submissions.folder import Refused, read_file
+from grader.workspace import files
+
+NAME = ".grade-progress.json"
+VERSION = 1
+_MOST_EARLIER = 8
+State = Literal["new", "changed", "tried", "unchecked", "recorded", "passed"]
+
+
+class Standing(Struct, frozen=True):
+    state: State = "new"
+    """`recorded` is as far as a student can get where only the teacher has the key.
+
+    `unchecked` is code that loads, and that only the teacher has checks for. It is not done.
+    `changed` is work that was graded once, and has no grade as it is now.
+    """
+    score: float = 0
+    max_score: float = 0
+
+    @property
+    def done(self) -> bool:
+        return self.state in ("recorded", "passed")
+
+    @property
+    def needs_work(self) -> bool:
+        return self.state in ("new", "changed", "tried")
+
+
+class Note(Standing, frozen=True):
+    """A standing, with digests of what it was earned on. Up to release 0.3 there were none."""
+
+    work: str = ""
+    exercise: str = ""
+
+
+class Notes(Struct, kw_only=True):
+    version: int = VERSION
+    exercises: dict[str, Note] = {}
+    """The latest of each."""
+    earlier: dict[str, list[Note]] = {}
+    """For work that is put back as it was."""
+    quizzes: dict[str, dict[str, float]] = {}
+    """Those that have been begun, with the points of the questions that they had then."""
+    hints: dict[str, int] = {}
+    """How many have been shown."""
+
+    def of(self, id: str) -> list[Note]:
+        return [self.exercises[id], *self.earlier.get(id, ())] if id in self.exercises else []
+
+    def add(self, id: str, note: Note) -> None:
+        """Many failed saves do not push out a pass."""
+        others = [old for old in self.of(id) if old.work not in ("", note.work)]
+        self.earlier[id] = sorted(others, key=lambda old: old.needs_work)[:_MOST_EARLIER]
+        self.exercises[id] = note
+
+
+def load(folder: Path) -> Notes:
+    try:
+        return msgspec.json.decode(read_file(folder / NAME, NAME).decode("utf-8-sig"), type=Notes)
+    except (Refused, ValueError, RecursionError, msgspec.DecodeError):
+        return Notes()
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[Notes]:
+    with files.turn(folder):
+        before = msgspec.json.encode(notes := load(folder))
+        yield notes
+        # A later release's file may hold more than this one knows.
+        if (after := msgspec.json.encode(notes)) != before and notes.version <= VERSION:
+            with suppress(OSError):  # work in a folder that cannot be written is still graded
+                files.replace(folder / NAME, after)
