@@ -131,7 +131,12 @@ def _graded(course: Course, task: api.Task, graded: list[api.Graded]) -> Row:
         return Row(id=task.id, state="refused", reason=result.first_problem.message)
     state = standing(result).state
     unanswered = sum(each.submission.absent for each in graded)
-    return Row(id=task.id, state="tried" if state in ("new", "changed") else state, result=result, unanswered=unanswered)
+    return Row(
+        id=task.id,
+        state="tried" if state == "new" or state == "changed" else state,
+        result=result,
+        unanswered=unanswered,
+    )
 
 
 def _edited_starters(course: Course, ids: Sequence[str]) -> list[str]:

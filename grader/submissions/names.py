@@ -92,7 +92,7 @@ def students_own(files: Files) -> list[str]:
     names = list(files)
     courses = set()
     for name in names:
-        if basename(name) == "exercise.yaml":
+        if name.endswith("/exercise.yaml") or name == "exercise.yaml":
             courses.add(join(dirname(name), "starter/"))
             if basename(dirname(dirname(name))) == "exercises":
                 courses.add(join(dirname(dirname(dirname(name))), "solutions/"))

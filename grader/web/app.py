@@ -34,13 +34,11 @@ def _result_style() -> Response:
 
 
 def _trouble(error: Exception) -> ResponseReturnValue:
+    changed = isinstance(error, Changed)
     if isinstance(error, HTTPException):
         status, obstacle = error.code or 500, cards.obstacle("", GradeError(error.description))
     elif isinstance(error, GradeError):
-        status, obstacle = (
-            409 if isinstance(error, Changed) else 422,
-            cards.obstacle((request.view_args or {}).get("id", ""), error),
-        )
+        status, obstacle = 409 if changed else 422, cards.obstacle("", error)
     elif os.environ.get("GRADE_DEBUG"):
         raise error
     else:
@@ -51,13 +49,6 @@ def _trouble(error: Exception) -> ResponseReturnValue:
     try:
         if request.method != "POST":
             return render("web/trouble.html", card=obstacle, status=status), status
-        changed = isinstance(error, Changed)
-        voids, unsaved = (
-            changed or request.endpoint == "actions.feedback",
-            request.endpoint == "actions.answer",
-        )
-        return render(
-            "web/problem.html", card=obstacle, changed=changed, voids=voids, unsaved=unsaved
-        ), status
+        return render("web/problem.html", card=obstacle, changed=changed, action=request.endpoint), status
     except GradeError as unrendered:  # the course's own templates are at fault
         return Response(str(unrendered), status, mimetype="text/plain")

@@ -54,8 +54,8 @@ class Card(Struct, frozen=True, kw_only=True):
     """The code that was graded, with the diagnosed line."""
     pictures: Sequence[str] = ()
     preview: str = ""
-    evidence: str = ""
     """A written answer, as markers see it."""
+    evidence: str = ""
     path: Path | None = None
     """Where the student's code is, or will be."""
     template: str = "web/card.html"

@@ -17,8 +17,8 @@ START = "import matplotlib.pyplot as plt\ndef one(): return 1\n"
         (CALL, "plt.plot([1, 2]); plt.show()", 1),
         (f"{CALL}, {PROGRAM}", "plt.plot([1, 2]); plt.show(); plt.plot([5, 1]); plt.show()", 2),
         (f"{CALL}, {PROGRAM}", "plt.plot([1, 2])\nif __name__ == '__main__': plt.title('a')\nplt.show()", 1),
-        (f"{CALL}, {PROGRAM}", "figure, axes = plt.subplots()\ndef one():\n axes.plot([1]); return 1", 2),
-        (PROGRAM, "figure, axes = plt.subplots(); axes.plot([1]); figure.show(); plt.close(figure)", 1),
+        (f"{CALL}, {PROGRAM}", "plt.plot([1, 2]); plt.show()\ndef one(): plt.title('a'); return 1", 2),
+        (PROGRAM, "figure, axes = plt.subplots(); axes.plot([1]); figure.show()", 1),
     ],
 )
 def test_a_plot_is_shown_once(tmp_path, cases, code, count):

@@ -28,14 +28,14 @@ async function ask(address, fields, signal) {
 // Cards whose fields hold something that has not been sent.
 const edited = new WeakSet();
 
-// Each `data-part` of a reply replaces the nearest part of that name: the card's, its quiz's, or the page's.
+// Each `data-part` of a reply replaces the nearest part of that name: the card's, or its quiz's.
 function swap(card, html, { quiet = false } = {}) {
   const reply = parse(html);
   const words = all("[data-say]", reply).map((said) => said.textContent);
   const focused = document.activeElement;
   for (const part of all("[data-part]", reply)) {
     const selector = `[data-part="${part.dataset.part}"]`;
-    const old = [card, card.closest(".quiz"), document].map((scope) => scope?.querySelector(selector)).find(Boolean);
+    const old = card.querySelector(selector) ?? card.closest(".quiz")?.querySelector(selector);
     if (part.dataset.part === "answer" && edited.has(card)) continue;
     if (old?.querySelector("details[open]")) part.querySelector("details")?.setAttribute("open", "");
     if (old && !old.isEqualNode(part)) old.replaceWith(part);
@@ -64,6 +64,18 @@ function address(card, action) {
 // Of two replies that cross on the way, the one that was asked for last counts.
 const turns = new WeakMap();
 
+// The count of what is done takes a while in a long course, so a verdict does not wait for it.
+async function showStatus() {
+  const turn = {};
+  turns.set(document, turn);
+  const reply = await ask(document.querySelector('[data-part="overview"]') ? "./" : "status");
+  if (!reply?.ok || turns.get(document) !== turn) return;
+  for (const part of all('[data-part]:not([data-part="problem"])', parse(reply.text))) {
+    const old = document.querySelector(`[data-part="${part.dataset.part}"]`);
+    if (old && !old.isEqualNode(part)) old.replaceWith(part);
+  }
+}
+
 async function act(card, action, body = {}, options = {}) {
   const turn = {};
   if (action !== "hint") turns.set(card, turn);
@@ -71,6 +83,7 @@ async function act(card, action, body = {}, options = {}) {
   if (action !== "hint" && turns.get(card) !== turn) return;
   if (reply?.ok && action === "answer") edited.delete(card);
   if (reply) swap(card, reply.text, options);
+  if (reply && !options.quiet && ["answer", "feedback"].includes(action)) showStatus();
   if (reply?.ok && action !== "hint" && card.querySelector("[data-searching]")) act(card, "search", {}, options);
   return reply;
 }
@@ -179,6 +192,7 @@ document.addEventListener("visibilitychange", wake);
 // A hidden tab does not watch, since a browser opens only six connections to one site.
 async function watchSaves() {
   for (const card of watched()) await refresh(card, { quiet: true });
+  if (watched().length) showStatus();
   for (;;) {
     const { signal } = (waiting = new AbortController());
     if (document.hidden || !watched().length) {
@@ -213,11 +227,7 @@ async function catchUp() {
     else dataset.cardStamp = now.cards[card.dataset.id]; // where the reply was a notice, which has no stamp
     wake();
   }
-  const status = await ask(document.querySelector('[data-part="overview"]') ? "./" : "status");
-  for (const part of all('[data-part]:not([data-part="problem"])', parse(status?.ok ? status.text : ""))) {
-    const old = document.querySelector(`[data-part="${part.dataset.part}"]`);
-    if (old && !old.isEqualNode(part)) old.replaceWith(part);
-  }
+  await showStatus();
 }
 
 async function watchChanges() {
