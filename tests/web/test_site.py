@@ -240,7 +240,8 @@ def test_ctrl_c_stops_it_quietly_and_leaves_no_process(serve):
 
 
 def test_a_lesson_is_titled_by_its_first_heading_and_names_each_missing_picture(serve):
-    text = "## *Loops*\n\n```python\n# a comment\n```\n\nSee\n![a](a.png) ![b](b.png)\n\n| x |\n|---|\n| ![c](c.png) |"
+    text = "## *Loops*\n\n```python\n# a comment\n```\n\n"
+    text += "See\n![a](a.png) ![b](b.png)\n\n| x |\n|---|\n| ![c](c.png) |"
     page = serve({"course.yaml": "title: One\n", "lessons/one.md": text}).get("/lessons/one").text
     assert "<title>Loops · One</title>" in page
     assert re.findall(r"<(h\d)", page) == ["h1"]
