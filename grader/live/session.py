@@ -30,7 +30,7 @@ from grader.sandbox.notebook import written_module
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Plan, Session
-from grader.sandbox.trouble import Cause, CellFailure, Raised, Stuck, Trouble
+from grader.sandbox.trouble import Cause, CellFailure, Lines, Raised, Stuck, Trouble
 
 NEEDS_FRESH_START = "it runs the notebook as a program"
 
@@ -149,6 +149,9 @@ class LiveSession(Session):
 
     def close(self) -> None:
         self.end()
+
+    def lines(self) -> Lines:
+        return frozenset()
 
     def machine_fault(self, cause: str, raised: Raised | None) -> None:
         return None

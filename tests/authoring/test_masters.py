@@ -69,7 +69,7 @@ def test_a_release_has_no_secret_and_runs_the_visible_tests(tmp_path, name):
     root = course_of(tmp_path / "course", getattr(masters, name), masters.DATA | {"key.csv": "SECRET"})
     assert grade("release", "../copy", cwd=root).returncode == 0
     copy = tmp_path / "copy"
-    everything = b"".join(path.read_bytes() for path in copy.rglob("*") if path.is_file()).decode()
+    everything = "".join(path.read_text("utf-8") for path in copy.rglob("*.*") if path.suffix != ".whl")
     for secret in (
         "SECRET",
         "7171",

@@ -66,7 +66,7 @@ def test_every_example_of_the_reference_is_sound(tmp_path):
             {f"quizzes/e{n}.yaml" if "questions:" in text else f"exercises/e{n}/exercise.yaml": text},
         )
     done = grade("verify", cwd=tmp_path)
-    assert (done.returncode, len(examples)) == (0, 7), done.stdout
+    assert (done.returncode, len(examples)) == (0, 8), done.stdout
 
 
 def test_the_reference_names_every_key():
