@@ -93,10 +93,13 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)
 
     def is_same(self, new: "Work") -> bool:
-        """Of work that was taken over, only the code is known, if that."""
+        """Of work that was taken over, only the code is known, if that.
+
+        Its answers are kept as they were typed, and may be shown in other words now.
+        """
         if self.digest:
             return self.missing == new.missing and _holds(self, new)
-        if self.code:
+        if self.code and (self.code == new.code or all(piece.form != "answer" for piece in new.record.code)):
             return self.counts == new.counts and self.code == new.code
         mine, theirs = self.arrival, new.arrival
         came_alike = mine.is_told and (mine.late, mine.time) == (theirs.late, mine.time and theirs.time)

@@ -1,0 +1,19 @@
+title: Double
+kind: code
+released: true
+cases:
+  - call: "double(2)"
+    returns: |-
+      4
+  - call: "double(3)"
+    returns: |-
+      6
+rubric:
+  - id: names
+    text: "Good names"
+    points: 1
+    part: ""
+hints:
+  - Multiply.
+  - "By two."
+points: 4

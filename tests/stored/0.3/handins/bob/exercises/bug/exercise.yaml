@@ -1,0 +1,4 @@
+title: "The larger"
+kind: find_bug
+released: true
+points: 1
