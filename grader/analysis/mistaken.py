@@ -3,7 +3,7 @@
 import textwrap
 
 from grader.analysis import syntax
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.course.model import Exercise, Files, Mistake
 from grader.errors import GradeError
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grader.authoring import data_files
 from grader.authoring.adopt import outline
 from grader.course import files
+from grader.course.decoding import text_of
 from grader.course.master import parsing
 from grader.course.master.draft import Draft, Kept, Parted
 from grader.course.master.master import Master, Unmarked
@@ -68,7 +69,7 @@ def _refuse_own_markers(path: Path) -> None:
     """nbgrader lets a course choose its markers, and keeps the notebooks two folders below its settings."""
     text = "\n".join(cell.text for cell in Draft("", path).cells)
     for config in (folder / "nbgrader_config.py" for folder in path.resolve().parents[:3]):
-        settings = files.text_of(config.read_bytes()) if config.is_file() else ""
+        settings = text_of(config.read_bytes()) if config.is_file() else ""
         for marker in re.findall(r"""(?m)^[^#\n]*_delimeter *= *["'](.+?)["']""", settings):
             if marker in text and not re.search("(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)", marker):
                 raise GradeError(

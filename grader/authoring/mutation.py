@@ -13,6 +13,7 @@ from grader.analysis.edits import edits, read
 from grader.authoring import replay
 from grader.authoring.outcome import Outcome
 from grader.course import kinds
+from grader.course.decoding import source_of
 from grader.course.model import Exercise
 from grader.course.problems import Problem, quoted
 from grader.course.source import Source
@@ -115,7 +116,7 @@ def _slips(exercise: Exercise) -> Iterator[Mutant]:
 
 
 def _wrong_answers(exercise: Exercise) -> Iterator[Mutant]:
-    checks = [path.read_text("utf-8", "replace") for path in exercise.folder.glob("*.py")]
+    checks = [source_of(path.read_bytes()) for path in exercise.folder.glob("*.py")]
     checks += map(bytes.decode, exercise.derived.values())
     checked = set(re.findall(r"\w+", " ".join([*checks, *(case.call or "" for case in exercise.cases)])))
     for file, code in _written(exercise):

@@ -18,7 +18,7 @@ from packaging.utils import canonicalize_name
 from grader.authoring import wheel
 from grader.course import needed
 from grader.course.course import Course
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.course.model import Files
 from grader.grading import plans
 
@@ -52,7 +52,7 @@ def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool 
         if course.lookup(id) == "exercise":
             exercise = course.exercise(id)
             checks = (exercise.visible_checks, exercise.checks if hidden else None)
-            code = {path.name: exercise.code_of(path).encode() for path in checks if path}
+            code = {path.name: exercise.content_of(path) for path in checks if path}
             beside = {
                 path.name: path.read_bytes() if hidden else b"" for path in exercise.folder.glob("*.py")
             }

@@ -61,7 +61,7 @@ class Proof:
     def _unreleased_imports(self) -> Problems:
         """Students get visible_checks.py, and none of the teacher's other modules."""
         if path := self.exercise.visible_checks:
-            for name in dict.fromkeys(imported_paths(path.name, self.exercise.code_of(path).encode())):
+            for name in dict.fromkeys(imported_paths(path.name, self.exercise.content_of(path))):
                 if (path.parent / name).is_file() and not (
                     self.source.master and name in self.source.starter
                 ):

@@ -13,7 +13,8 @@ from grader import cells
 from grader.analysis import mistaken
 from grader.api import Grader
 from grader.course import kinds, notebook, variables
-from grader.course.files import rewrite_code, templates, text_of
+from grader.course.decoding import source_of
+from grader.course.files import rewrite_code, templates
 from grader.course.model import Case, DialogueStep, Exercise, Files, Limits, handed_out
 from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import SHOWN, Source
@@ -70,7 +71,7 @@ def exercise_files(source: Source, grader: Grader) -> Files:
     spec, starter = _visible(source, grader)
     files = {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
     if source.visible_checks:
-        files[source.visible_checks.name] = source.version(0).code_of(source.visible_checks).encode()
+        files[source.visible_checks.name] = source.version(0).content_of(source.visible_checks)
     return files
 
 
@@ -130,7 +131,7 @@ def _same_code(solution: bytes, starter: bytes | None) -> bool:
 
 def _new_modules(exercise: Exercise) -> list[str]:
     """The student's file need not import these, yet they are part of the work. Other names stay secret."""
-    beside = (text_of(path.read_bytes()) for path in exercise.folder.glob("*.py"))
+    beside = (source_of(path.read_bytes()) for path in exercise.folder.glob("*.py"))
     checks = map(exercise.code_of, (exercise.checks, exercise.visible_checks))
     words = set(
         re.findall(r"\w+", " ".join([*beside, *checks, *(case.call or "" for case in exercise.cases)]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from grader.analysis import likeness
 from grader.api import Graded
 from grader.batch.fingerprint import digest
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.gradebook.record import ForMarkers
 from grader.report.text import safe
 from grader.report.work import Code

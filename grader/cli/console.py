@@ -14,7 +14,7 @@ from grader.api import Graded, Grader
 from grader.cli import ci
 from grader.cli.common import coloured, open_course, say, warn
 from grader.course import kinds
-from grader.course.files import text_of
+from grader.course.decoding import source_of
 from grader.course.model import Exercise, Quiz
 from grader.course.randomness import student_key
 from grader.errors import GradeError
@@ -66,7 +66,7 @@ class Console:
         exercise, found = graded.exercise, graded.result.diagnosis
         code = ""
         if found and found.line:
-            code = text_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))
+            code = source_of({**exercise.starter, **graded.files}.get(found.file or exercise.main, b""))
             code = next((cell.source for cell in graded.verdict.notebook if cell.number == found.cell), code)
         self.show(template, exercise=exercise, result=graded.result, source=code, **facts)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from grader.course.decoding import text_of
 from grader.course.model import Files
 from grader.course.problems import Problem, SpecError, shown
 
@@ -59,11 +60,6 @@ def strict_text(content: bytes, file: str) -> str:
         line = content.count(b"\n", 0, error.start) + 1
         raise SpecError([Problem(file, line, "This is not UTF-8. Save the file as UTF-8.")]) from None
     return text_of(content)
-
-
-def text_of(content: bytes) -> str:
-    """Code of any origin, with its lines counted as Python counts them."""
-    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def templates(files: Files, main: str) -> list[str]:

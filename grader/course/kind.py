@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec import Struct, to_builtins
 
 from grader.course import randomness
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.course.model import PYTHON_FILE, Exercise, Files, Mistake
 from grader.course.problems import Place, quoted
 from grader.course.spec import CommonSpec

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from grader.course.decoding import source_of
+
 KINDS = tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glob("[a-z]*.py")))
 """The names of the kinds of exercise. Each has its file in that folder."""
 
@@ -184,10 +186,12 @@ class Exercise(Struct, frozen=True, kw_only=True):
         """The name of the file that the student works in."""
         return self.main if self.notebook is None else notebook_file(self.id)
 
+    def content_of(self, checks: Path | None) -> bytes:
+        """The file `checks` or `visible_checks`."""
+        return b"" if checks is None else self.derived.get(checks.name) or checks.read_bytes()
+
     def code_of(self, checks: Path | None) -> str:
-        """The text of `checks` or `visible_checks`."""
-        content = b"" if checks is None else self.derived.get(checks.name) or checks.read_bytes()
-        return content.decode("utf-8-sig", "replace")
+        return source_of(self.content_of(checks))
 
     @property
     def is_checked_openly(self) -> bool:

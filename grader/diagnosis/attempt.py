@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from grader.analysis import edits
 from grader.analysis.changes.source import Source
 from grader.analysis.syntax import Function, Program, tree_of
-from grader.course.files import text_of
+from grader.course.decoding import source_of
 from grader.course.model import Exercise, Files
 from grader.grading.verdict import Finding, Observation, Value, Verdict
 
@@ -45,7 +45,7 @@ class Attempt:
     def text(self, file: str | None = None) -> str:
         file = file or self.exercise.main
         data = self.files.get(file, self.exercise.starter.get(file, b""))
-        return text_of(data) if len(data) <= MAX_BYTES else ""
+        return source_of(data) if len(data) <= MAX_BYTES else ""
 
     def line(self, file: str, number: int) -> str:
         return "".join(self.text(file).split("\n")[number - 1 : number])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from grader.analysis import syntax
 from grader.analysis.mistaken import apply
 from grader.analysis.syntax import Program
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.course.model import Mistake
 from grader.diagnosis.attempt import Attempt, function_called, literal
 from grader.errors import GradeError

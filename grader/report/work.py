@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from grader import cells
 from grader.course.course import Course
-from grader.course.files import text_of
+from grader.course.decoding import source_of, text_of
 from grader.course.model import Files
 from grader.course.notebook import as_saved
 from grader.report import saved, text
@@ -75,7 +75,8 @@ def listings(
             code = [Code(f"Cell {c.number}", c.source, line if c.number == marked else None) for c in script]
             found += _fitted(_as_saved(code, notebook) if notebook and name == main else code, 3 * most)
             continue
-        source, cut = text_of(files[name][:most]).rstrip(), len(files[name]) > most
+        read = source_of if name.endswith(".py") else text_of
+        source, cut = read(files[name][:most]).rstrip(), len(files[name]) > most
         source += "\n# The rest of the file is too long to show." * cut
         found.append(
             Code(text.safe(name), text.safe(source), line, "markdown" if is_prose else "code", cut=cut)

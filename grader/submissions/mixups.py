@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from importlib.util import decode_source
 
 from grader.analysis.syntax import tree_of
 from grader.course.course import Course
+from grader.course.decoding import python_text, source_of
 from grader.course.files import defined_in
 from grader.course.model import Exercise
 from grader.course.problems import SpecError
@@ -16,10 +16,8 @@ from grader.course.problems import SpecError
 
 def is_text(code: bytes) -> bool:
     """Whether Python can read a file's characters. TextEdit saves rich text under any name."""
-    try:
-        return "\0" not in decode_source(code) and not code.startswith(b"{\\rtf")
-    except (SyntaxError, UnicodeError, LookupError):
-        return False
+    text = python_text(code)
+    return text is not None and "\0" not in text and not text.startswith("{\\rtf")
 
 
 class Mixups:
@@ -77,9 +75,9 @@ class Mixups:
 def _binds(code: bytes, name: str, loosely: bool = False) -> bool:
     """Read as text, since the code may not parse, or be a notebook."""
     other_ways = rf"|import\b.{{0,200}}\b{name}\b|\b{name}\b[\w, ]{{0,200}}=" if loosely else ""
-    return bool(re.search(rf"(?:def|class) +{name}\b{other_ways}", code.decode(errors="replace")))
+    return bool(re.search(rf"(?:def|class) +{name}\b{other_ways}", source_of(code)))
 
 
 def _count(texts: Iterable[str], code: bytes) -> int:
-    lowered = code.decode(errors="replace").casefold()
+    lowered = source_of(code).casefold()
     return sum(text.casefold() in lowered for text in texts)

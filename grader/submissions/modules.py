@@ -10,6 +10,7 @@ from msgspec import Struct
 from grader.analysis.imports import finds_modules_itself, imported_paths, is_library
 from grader.analysis.syntax import Program, tree_of
 from grader.course import notebook
+from grader.course.decoding import source_of
 from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Folder, Refused, check_size
@@ -125,7 +126,7 @@ def _below(exercise: Exercise, files: Files, folder: str, code: bytes) -> list[s
 
     Other work on any exercise, and a copy that no import could name, count only if `code` names them.
     """
-    start, others, text = join(folder, ""), other_ids(exercise), code.decode(errors="replace")
+    start, others, text = join(folder, ""), other_ids(exercise), source_of(code)
     words = set(re.findall(r"[\w-]+", text))
     names = students_own(Folder(files.root) if isinstance(files, Folder) else files)
     named, unnamed = [], []

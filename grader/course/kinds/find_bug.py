@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from grader.course import randomness
-from grader.course.files import text_of
+from grader.course.decoding import text_of
 from grader.course.kind import (
     CHECKED,
     Answer,

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from grader.course import files
+from grader.course.decoding import text_of
 from grader.course.master.draft import Cell, Draft
 from grader.course.problems import did_you_mean, quoted
 
@@ -66,7 +67,7 @@ class Assignment:
             settings = read(draft, cell, cell.text)
             if name := settings.get("config_file"):
                 draft.hidden_files.append(str(name))
-                text = files.text_of(files.read_file(draft.path.parent / str(name)))
+                text = text_of(files.read_file(draft.path.parent / str(name)))
                 self._apply(cell, read(draft, cell, text))
             self._apply(cell, settings)
 

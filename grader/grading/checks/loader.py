@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.course.decoding import source_of
 from grader.grading.checks import operands
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.evaluation import Evaluator
@@ -26,7 +27,7 @@ class Loader:
         self._bridge = bridge
         self._evaluator = Evaluator(bridge)
         self._compiled: dict[str, CodeType] = {}
-        texts = [path.read_text(errors="replace") for path in Path(bridge.folder).glob("*.py")]
+        texts = [source_of(path.read_bytes()) for path in Path(bridge.folder).glob("*.py")]
         texts.append((bridge.setup.derived or b"").decode())
         self.words = frozenset(word for text in texts for word in re.findall(r"\w+", text))
         self._doctest = import_module("doctest") if "doctest" in self.words else None

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from grader.analysis import syntax
-from grader.course.files import text_of
+from grader.course.decoding import source_of
 from grader.course.kinds.write_tests import has_module, module_files
 from grader.course.model import Exercise, Files
 from grader.grading import observations
@@ -27,7 +27,7 @@ class Judge:
     def run(self, exercise: Exercise, files: Files) -> Verdict:
         suite, key = Suite(self.warm, exercise, files), self.key(exercise)
         if not has_module(exercise, module_files(exercise)):  # the teacher has kept it out of the release
-            is_valid = syntax.compiles(text_of(suite.plan.files.get(exercise.main, b"")))
+            is_valid = syntax.compiles(source_of(suite.plan.files.get(exercise.main, b"")))
             row = Row(
                 "the tests are valid Python", Fraction(1), None if is_valid else Observation(cause="load")
             )

@@ -6,6 +6,7 @@ import reprlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from importlib.util import decode_source
 from itertools import takewhile
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -37,7 +38,7 @@ class Tracer:
 
     def text(self, filename: str, line: int) -> str:
         with open(filename, "rb") as file:
-            return file.read().splitlines()[line - 1].decode(errors="replace")
+            return decode_source(file.read()).split("\n")[line - 1]
 
     def _frame(self, filename: str, line: int | None, function: str) -> dict[str, Any]:
         file, line = self.place(filename, line or 1)
@@ -104,7 +105,7 @@ class Tracer:
     def _values(self, frame: FrameType, line: int) -> dict[str, str]:
         try:
             return _values(frame, self.text(frame.f_code.co_filename, line))
-        except (OSError, IndexError, TypeError):
+        except (OSError, LookupError, TypeError, SyntaxError, UnicodeError):
             return {}
 
     def stuck(self, frame: FrameType, lines: Iterable[int]) -> dict[str, Any]:
