@@ -91,10 +91,10 @@ def class_troubles(
             marked = [each.mark(id) for each in standings]
             if count := sum(any(item.pending for item in mark.items) for mark in marked):
                 yield f"{id} is still to be marked by hand for {plural(count, 'student')}. Use `grade mark`."
-            if count := sum(any(i.outdated for i in mark.items) and not mark.overridden for mark in marked):
+            if count := sum(mark.outdated for mark in marked):
                 yield (
                     f"{id} has changed since it was marked for {plural(count, 'student')}. "
-                    "The earlier marks count until a marker has looked again."
+                    "Until a marker has looked again, the earlier marks count here but are not uploaded."
                 )
 
 

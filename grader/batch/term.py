@@ -1,6 +1,6 @@
 """An out folder, open for one run: its records, the teacher's files, and the gradebook that follows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -79,27 +79,13 @@ class Term:
             notes.outside.pop(name, None)
             notes.outside[name] = Table(str(named))
         find = partial(self.roster.find, lookup)
-        self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
+        read = partial(Inputs, self.folder, self.scheme, notes, find, asked, self._taken.ids, before)
+        self.inputs = read()
         if self._taken.remarks:
             if keep_scores(self.folder, self._taken, self.inputs.decided):
-                self.inputs = Inputs(self.folder, self.scheme, notes, find, asked, self._taken.ids)
+                self.inputs = read()
             self.records.commit()  # before any grading replaces what the journal had
             clear_up(self.folder, self.journal)
-        self.inputs.remarks += self._unscaled(before)
-
-    def _unscaled(self, before: Mapping[str, Topic]) -> Iterator[str]:
-        """Only the teacher knows what a typed number should become when its item's points change."""
-        worth = {(id, item.id): item.points for id, topic in before.items() for item in topic.rubric}
-        marks = (mark for each in self.inputs.decisions.values() for mark in each.marks)
-        plain = {(m.exercise, m.item) for m in marks if m.points and m.points.value and not m.points.percent}
-        for id, topic in self.scheme.graded.items():
-            for item in (item for item in topic.rubric if (id, item.id) in plain):
-                if (old := worth.get((id, item.id), item.points)) != item.points:
-                    yield (
-                        f"{id}: {item.id} was worth {old:g} and is now worth {item.points:g}. Marks that "
-                        f"were typed as plain numbers stay as they are. To scale them, write {old:g} in "
-                        "their rows, in a column named item_points."
-                    )
 
     @property
     def remarks(self) -> list[str]:

@@ -21,6 +21,7 @@ _NO_SHARE = (
     "Lateness or your own score changes the whole assignment, so it has no share for one exercise's column. "
     "Give the assignment a column of its own, or type the mark in the LMS. Left as it was"
 )
+_OUTDATED = "The work has changed since it was marked, so look again with `grade mark`. Left as it was"
 
 
 def fill(
@@ -63,15 +64,19 @@ def _marks(
         yield from _mark(id, score, {id: scores[id]})
     run = {id: scores[id] for id in ids if id in scores}
     if run.keys() <= standing.totals.keys():
-        yield from _mark("", standing.sum_of(ids, counted), run)
+        is_set = bool(standing.own and standing.own[1].sets and standing.own[0] == run.keys())
+        yield from _mark("", standing.sum_of(ids, counted), run, is_set)
     else:
         yield from _mark("", add_up("", [score for score, _ in run.values()]), run)
 
 
 def _mark(
-    id: str, score: Score, sources: Mapping[str, tuple[Score, Total]]
+    id: str, score: Score, sources: Mapping[str, tuple[Score, Total]], is_set: bool = False
 ) -> Iterator[tuple[str, filling.Mark]]:
-    """`sources` has what the score is the sum of, each with the total of its unit."""
+    """`sources` has what the score is the sum of, each with the total of its unit.
+
+    `is_set` says that the teacher has set the sum itself.
+    """
     pairs = sources.values()
     decided = bool(not id and score.steps) or any(total.changed for _, total in pairs)
     if all(each.absent for each, _ in pairs) and not (not id and score.steps):
@@ -79,6 +84,12 @@ def _mark(
     comments = [total.comments if each is total else each.comment for each, total in pairs]
     wholes = [total for each, total in pairs if each is not total and not each.excused]
     unshared = any(t.penalty or t.own.counts or (t.pending and t.lateness.days is None) for t in wholes)
+    outdated = any(
+        each.outdated
+        for source, total in pairs
+        for each in total.marks
+        if not total.own.sets and source.id in (total.id, each.id)
+    )
     mark = filling.Mark(
         score=score.points,
         most=score.most,
@@ -86,7 +97,7 @@ def _mark(
         missing=not decided and all(total.missing or total.absent for _, total in pairs),
         penalised=any(total.penalty for _, total in pairs),
         comment=" ".join(filter(None, [score.comment * (not id), *comments])),
-        withheld=_NO_SHARE * unshared,
+        withheld=_NO_SHARE if unshared else _OUTDATED * (outdated and not is_set),
     )
     yield id, mark
 

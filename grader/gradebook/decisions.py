@@ -54,6 +54,13 @@ class RubricMark(Struct, frozen=True):
     """The `work.stamp` of the work that was marked, if the row has it."""
     presumed: str = ""
     """For a row without one, that of the work which the records held when the row first came."""
+    out_of: float = 0
+    """What the item was worth when `points` were given, if it has been changed since."""
+
+    def earns(self, worth: float) -> float:
+        """Of an item that is now worth this much."""
+        assert self.points
+        return self.points.of(self.out_of) * worth / self.out_of if self.out_of else self.points.of(worth)
 
     @property
     def settles(self) -> bool:

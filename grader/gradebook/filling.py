@@ -36,7 +36,7 @@ class Mark(Struct, frozen=True):
     earlier: tuple[tuple[float, float], ...] = ()
     """The scores that it has had, each with what it was out of."""
     withheld: str = ""
-    """Why it cannot go to a column of its own."""
+    """Why it is not to be uploaded."""
 
 
 class Filled(Struct, frozen=True):

@@ -49,18 +49,26 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lateness: str = ""
     time: datetime | None = None
     """From times.csv."""
+    rescaled: list[str] = []
+    """The marks that were given when their item was worth other points."""
+    looked: dict[str, str] = {}
+    """By marker, the work as it was when they last wrote about it in rows without a stamp."""
     marked: str | None = None
-    """The work as it was when its markers last wrote about it by hand."""
+    """Release 0.3 kept one for all the markers."""
 
-    def marked_by(self, given: Sequence[RubricMark]) -> str | None:
-        """The work that the rows without a stamp are about. A new row was written before this run's work."""
-        rows = {_row(each) for each in given if not each.work}
-        is_old = self.marked and rows <= set(literal_eval(self.marking or "[]"))
-        return None if not rows else self.marked if is_old else self.work
+    def seen_by(self, given: Sequence[RubricMark]) -> dict[str, str | None]:
+        """By marker, the work that their rows without a stamp are about.
+
+        A new row was written before this run's work came. It says nothing of what another marker has seen.
+        """
+        typed = [each for each in given if not each.work]
+        known = set(literal_eval(self.marking)) if typed and self.marking else set()
+        seen = {each.marker: self.looked.get(each.marker, self.marked) or self.work for each in typed}
+        return seen | {each.marker: self.work for each in typed if _row(each) not in known}
 
     def presumed(self, given: Sequence[RubricMark]) -> list[RubricMark]:
-        digest = self.marked_by(given)
-        return [each if each.work or not digest else replace(each, presumed=stamp(digest)) for each in given]
+        stamps = {marker: stamp(digest) for marker, digest in self.seen_by(given).items() if digest}
+        return [each if each.work else replace(each, presumed=stamps.get(each.marker, "")) for each in given]
 
 
 class History:
@@ -87,8 +95,12 @@ class History:
                 override=_of(decisions, mark.id),
                 marking=repr(sorted(map(_row, given))) if given else "",
                 time=decisions.time,
+                rescaled=sorted(f"{each.marker} {each.item} {each.out_of}" for each in given if each.out_of),
+                looked={
+                    marker: seen or (work.digest if work else "")
+                    for marker, seen in old.seen_by(given).items()
+                },
             )
-            new = replace(new, marked=(old.marked_by(given) or new.work) if given else None)
             causes += self._log(student, mark, old, new, [], _why(work))
         if unit.is_assignment:
             late = f"{total.lateness.days} {unit.late}" if total.lateness.late else ""
@@ -190,7 +202,9 @@ def _causes(old: Basis, new: Basis) -> Iterator[str]:
         yield "new work" if old.work != "" else "regrade"
     elif new.work is not None and (new.checks, new.most) != (old.checks, old.most):
         yield "changed exercise" if new.exercise != old.exercise or new.most != old.most else "regrade"
-    for cause in ("marking", "override", "lateness"):
+    if new.marking != old.marking or (new.rescaled != old.rescaled and new.most == old.most):
+        yield "marking"
+    for cause in ("override", "lateness"):
         if getattr(new, cause) != getattr(old, cause):
             yield cause
 

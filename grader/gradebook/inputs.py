@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from grader.gradebook import decisions, marker_files, sheet, table
 from grader.gradebook.decisions import Decisions, Override
 from grader.gradebook.records import Notes
 from grader.gradebook.roster import NotApplied
-from grader.gradebook.scheme import Scheme
+from grader.gradebook.scales import Scales
+from grader.gradebook.scheme import Scheme, Topic
 from grader.gradebook.scopes import Scopes
 from grader.gradebook.table import Table
 from grader.submissions.lms import letters
@@ -46,10 +47,12 @@ class Inputs:
         find: Find,
         run: Sequence[str],
         last_run: Sequence[str] | None,
+        before: Mapping[str, Topic],
     ) -> None:
         """`run` has the ids that this run was asked for, which a new override without an id is about.
 
-        `last_run` has those of the run before, in a folder that is being taken over.
+        `last_run` has those of the run before, in a folder that is being taken over. `before` has the
+        exercises as the last run left them.
         """
         self.decisions: dict[tuple[str, str], Decisions] = defaultdict(Decisions)
         """By student and unit."""
@@ -77,10 +80,7 @@ class Inputs:
             day_first = dates.day_comes_first(cells[2] for _, cells in found.rows)
             self._apply(found, partial(self._moment, field, day_first))
         self._share_times()
-        for path in (files := marker_files.paths(out)):
-            if layout := marker_files.layout(path):
-                self._apply(layout.table(self._problems), partial(self._rubric_mark, path.stem))
-        self.remarks += marker_files.copies(files)
+        self._read_marks(marker_files.paths(out), Scales(notes.scales, before))
         self.remarks += [f"{shown(path)} is not read. {remedy}" for path, remedy in _misnamed(out)]
         if self._problems:
             more = len(self._problems) - _MOST_PROBLEMS
@@ -201,11 +201,25 @@ class Inputs:
             if self._is_first(moment, field, student, id):
                 setattr(self.decisions[student, id], field, moment)
 
-    def _rubric_mark(self, marker: str, typed: str, exercise: str, *cells: str) -> None:
+    def _read_marks(self, files: Sequence[Path], scales: Scales) -> None:
+        """What was noted of a file that is away for now stays."""
+        for path in files:
+            if layout := marker_files.layout(path):
+                self._apply(layout.table(self._problems), partial(self._rubric_mark, scales, path.stem))
+                self._notes.scales[path.stem] = scales.read.get(path.stem, {})
+        self.remarks += marker_files.copies(files)
+        self.remarks += [
+            f"{id}: {item} was worth {was:g} and is now worth {now:g}. Each mark keeps its share, though "
+            f"its number in the marker's file stays. A number that is typed from now on is out of {now:g}."
+            for (id, item), (was, now) in scales.changed.items()
+        ]
+
+    def _rubric_mark(self, scales: Scales, marker: str, typed: str, exercise: str, *cells: str) -> None:
         id = self._id(exercise)
-        mark, student = marker_files.mark(marker, self._scheme.topic(id), cells), self._find(typed)
+        mark = marker_files.mark(marker, typed, self._scheme.topic(id), cells, scales)
+        student = self._find(typed)
         if mark.points:
-            self._is_first(mark.points, "mark", self._place[0], student, id, mark.item)
+            self._is_first((mark.points, mark.out_of), "mark", self._place[0], student, id, mark.item)
         self.decisions[student, self._scheme.owner(id)].marks.append(mark)
 
 

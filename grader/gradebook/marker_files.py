@@ -7,7 +7,8 @@ from pathlib import Path
 from grader.course.problems import quoted, shown
 from grader.errors import GradeError
 from grader.gradebook import decisions, sheet, table
-from grader.gradebook.decisions import Amount, RubricMark
+from grader.gradebook.decisions import RubricMark
+from grader.gradebook.scales import Scales
 from grader.gradebook.scheme import Topic
 
 FOLDER = "marks"
@@ -45,8 +46,8 @@ def layout(path: Path) -> table.Layout | None:
     return found
 
 
-def mark(marker: str, topic: Topic, cells: Sequence[str]) -> RubricMark:
-    """From the cells of a row, from `item` on. Raises ValueError with the remedy."""
+def mark(marker: str, student: str, topic: Topic, cells: Sequence[str], scales: Scales) -> RubricMark:
+    """From a row's student, and its cells from `item` on. Raises ValueError with the remedy."""
     named, cell, comment, line, most, work = cells
     item = next((item for item in topic.rubric if item.id == named), None)
     item = item or next((item for item in topic.rubric if sheet.key(item.id) == sheet.key(named)), None)
@@ -55,17 +56,17 @@ def mark(marker: str, topic: Topic, cells: Sequence[str]) -> RubricMark:
     if not item and (named or cell):
         items = ", ".join(item.id for item in topic.rubric)
         raise ValueError(f"The rubric of {topic.id} has no item {quoted(named)}. Its items are {items}.")
-    points = _points(cell, most, item.id, item.points) if item and cell else None
     comment, line = sheet.as_typed(comment), sheet.as_typed(line)
-    return RubricMark(marker, topic.id, item.id if item else "", points, comment, line, work)
-
-
-def _points(cell: str, most: str, item: str, worth: float) -> Amount:
-    """Points that were given when the item was worth `most` keep their share of it."""
-    then = sheet.number(most) if most else worth
+    if not item or not cell:
+        return RubricMark(marker, topic.id, item.id if item else "", None, comment, line, work)
+    given, then = decisions.within(cell, item.id, None), sheet.number(most) if most else item.points
     if not then or then < 0:
-        raise ValueError(f"{most!r} is not what {item} was worth. Write a number in item_points, or nothing.")
-    if then == worth:
-        return decisions.within(cell, item, worth)
-    found = decisions.within(cell, item, then, f" It is worth {worth:g} now: write that in item_points.")
-    return found if found.percent else Amount(100 * found.value / then, percent=True)
+        raise ValueError(
+            f"{most!r} is not what {item.id} was worth. Write a number in item_points, or nothing."
+        )
+    if not most and given.value and not given.percent:
+        then = scales.out_of(marker, student, topic.id, item, given.value)
+    is_changed = then != item.points
+    remedy = f" It is worth {item.points:g} now: write that in item_points." * is_changed
+    points = decisions.within(cell, item.id, then, remedy)
+    return RubricMark(marker, topic.id, item.id, points, comment, line, work, out_of=then * is_changed)

@@ -36,6 +36,11 @@ class Mark(Score, frozen=True, kw_only=True, omit_defaults=True):
     line_comments: tuple[LineComment, ...] = ()
     parts: tuple[Score, ...] = ()
 
+    @property
+    def outdated(self) -> bool:
+        """It counts a marker's points for work that has since been replaced."""
+        return not self.overridden and any(item.outdated for item in self.items)
+
 
 class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
     """Of a unit."""

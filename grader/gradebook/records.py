@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GradeError
+from grader.gradebook.scales import Noted
 from grader.gradebook.scheme import Topic
 from grader.gradebook.table import Table
 from grader.gradebook.work import Work
@@ -90,6 +91,7 @@ class Notes(Struct, kw_only=True):
     """By its title, the ids whose total a column of Canvas's has taken."""
     comments: set[str] = set()
     """A digest of each comment that was put in a worksheet."""
+    scales: Noted = {}
     mailing: Mailing | None = None
     revision: str = ""
     """New whenever the marks are worked out. What is cached of them holds for one revision alone."""

@@ -59,7 +59,7 @@ def given(item: RubricItem, rows: Sequence[RubricMark], stamps: Collection[str] 
 
     The settler's mark of older work is not dropped: where it differs from a new mark, they are asked again.
     """
-    every = [(r, exact_sum([r.points.of(item.points)])) for r in rows if r.item == item.id and r.points]
+    every = [(r, exact_sum([r.earns(item.points)])) for r in rows if r.item == item.id and r.points]
     fresh = [(row, points) for row, points in every if is_fresh(row, stamps)]
     settled = {points for row, points in fresh or every if row.settles}
     pool = (fresh or every) + [(row, points) for row, points in every if row.settles]

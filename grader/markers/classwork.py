@@ -13,6 +13,7 @@ from grader.gradebook.history import Basis
 from grader.gradebook.known import Known
 from grader.gradebook.records import Notes, Reader
 from grader.gradebook.roster import Roster
+from grader.gradebook.scales import Scales
 from grader.gradebook.work import Work
 from grader.submissions.download import Student
 
@@ -67,6 +68,7 @@ class Classwork:
             }
             """By exercise and student, in an order that tells nothing of their names."""
         self._known, self._roster = Known(each.student for each in notes.people.values()), Roster(notes)
+        self.scales = Scales(notes.scales, notes.topics)
         self._ids = {sheet.key(id): id for id in notes.topics} | {id: id for id in notes.topics}
 
     def work(self, id: str, entry: Entry) -> Work:

@@ -90,7 +90,8 @@ class MarkerFile:
                 self.problems.append(f"{layout.file}:{line}: {error}")
 
     def _enter(self, student: str, id: str, row: Row, cells: Sequence[str]) -> None:
-        row.mark = mark = marker_files.mark(self.path.stem, self._classwork.topics[id], cells)
+        typed, topic = row.cells[self._places["student"]], self._classwork.topics[id]
+        row.mark = mark = marker_files.mark(self.path.stem, typed, topic, cells, self._classwork.scales)
         self.rows[student, id, mark.item].append(row)
         self.comments[id, mark.item][mark.comment] += 1
 

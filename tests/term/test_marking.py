@@ -73,6 +73,57 @@ def test_marks_survive_a_regrade_and_are_raised_when_the_work_changes(marked):
     assert "since it was marked" not in marked.batch({"ada/three.py": marked.RIGHT}, "week2")
 
 
+def worth(term, old, new):
+    term.edit("exercises/three/exercise.yaml", f"points: {old}, part", f"points: {new}, part")
+
+
+def test_a_typed_number_keeps_its_share_until_it_is_typed_again(marked):
+    rows = "ada,three,names,{},\nbob,three,names,3,\nada,three,layout,0,\nbob,three,layout,0,\n"
+    marked.marks(kim=rows.format(1.5))
+    marked.batch({"ada/three.py": marked.RIGHT, "bob/three.py": marked.RIGHT}, "week2")
+    worth(marked, 3, 6)
+    assert "Each mark keeps its share" in marked.batch(None)
+    assert marked.grades("three") == {"ada": "9", "bob": "12"}
+    assert marked.history("ada", "three")[-1] == ("9", "changed exercise")
+    away = (marked.out / "marks/kim.csv").rename(marked.root / "kim.csv")
+    marked.batch(None)
+    away.rename(marked.out / "marks/kim.csv")
+    marked.marks(kim=rows.format(2))
+    assert "keeps its share" not in marked.batch(None)
+    assert marked.grades("three") == {"ada": "8", "bob": "12"}
+    worth(marked, 6, 1.5)
+    marked.batch(None)
+    assert marked.grades("three") == {"ada": "6.5", "bob": "7.5"}
+
+
+def test_a_number_that_comes_with_a_change_of_the_points_is_not_guessed(marked):
+    marked.batch({"ada/three.py": marked.RIGHT, "bob/three.py": marked.RIGHT}, "week2")
+    worth(marked, 3, 6)
+    marked.marks(kim="ada,three,names,2,\nbob,three,names,5,\n")
+    said = marked.batch(None, code=2)
+    assert "kim.csv:2: names was worth 3 and is now worth 6" in said and "kim.csv:3" not in said
+    rows = "ada,three,names,2,3\nbob,three,names,5,\nada,three,layout,0,\nbob,three,layout,0,\n"
+    write(marked.out, {"marks/kim.csv": f"student,exercise,item,points,item_points\n{rows}"})
+    marked.batch(None)
+    assert marked.grades("three") == {"ada": "10", "bob": "11"}
+
+
+def test_marks_of_replaced_work_are_not_uploaded_until_their_own_marker_looks_again(marked):
+    sheet = marked.canvas("Ada,101,ada,,,", "Bob,102,bob,,,")
+    marked.marks(kim="101,three,names,3,\n102,three,names,3,\n102,three,layout,1,\n")
+    marked.batch({"ada/three.py": marked.HALF, "bob/three.py": marked.HALF}, "week2", *sheet)
+    marked.batch({"ada/three.py": marked.RIGHT, "bob/three.py": marked.RIGHT}, "week2", *sheet)
+    worth(marked, 3, 6)
+    marked.marks(lee="101,three,layout,1,\n")
+    assert "look again with `grade mark`. Left as it was: Ada" in marked.batch(None, *sheet)
+    assert marked.sent("Lists (2)") == ["", ""] and set(marked.grades("week2").values()) == {"13"}
+    assert "given for an earlier hand-in" in marked.page("ada")
+    marked.marks(kim="101,three,names,3,Still good\n102,three,names,3,\n102,three,layout,1,\n")
+    marked.say(overrides="student,exercise,score\n102,week2,50%\n")
+    marked.batch(None, *sheet)
+    assert marked.sent("Lists (2)") == ["10", "5"] and "earlier hand-in" not in marked.page("ada")
+
+
 def test_a_faulty_mark_is_refused_by_row(marked):
     marked.marks(
         kim="ada,three,names,4,\nada,three,nmes,1,\nada,one,names,1,\nada,three,layout,1,\nada,three,layout,0,\n"

@@ -289,11 +289,13 @@ def test_the_teacher_is_asked_again_where_a_new_mark_differs_from_their_old_one(
     assert "final gave 3, so the teacher must settle it" in ann.give("1", "deirdre")["said"]
 
 
-def test_typed_numbers_are_named_when_their_items_points_change(room):
+def test_the_site_shows_a_typed_number_as_the_grades_count_it(room, ann):
     write(room.out, {"marks/kim.csv": HEADER + "deirdre,total,method,3,\n"})
+    room.batch()
     spec = COURSE["exercises/total/exercise.yaml"]
-    write(room.root / "course", {"exercises/total/exercise.yaml": spec.replace("points: 3", "points: 6")})
-    assert "method was worth 3 and is now worth 6" in room.batch()
+    write(room.root / "course", {"exercises/total/exercise.yaml": spec.replace("points: 3", "points: 2")})
+    room.batch()
+    assert "kim gave 2" in ann.page("deirdre")
 
 
 @pytest.mark.parametrize("name", ["Max Lovelace", "Lovelace, Max", "lovelacemax"])
