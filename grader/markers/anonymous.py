@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _HIDDEN = "[name]"
 _FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{1,300}\.[A-Za-z]\w{1,4}\b")
-_PROSE = re.compile(r'''#.*|"""(?s:.*?)"""''')
+_PROSE = re.compile(r'''#.*|"""(?s:.*?)"""|\'{3}(?s:.*?)\'{3}''')
 
 
 class Blind:
@@ -31,7 +31,9 @@ class Blind:
         whole = [r"(?:[^\w\n]|_){0,3}".join(order) for order in orders if order[1:]]
         whole += [re.escape(student.email)] * bool(student.email)
         ids = [re.escape(id) for id in (student.id, *student.also) if id[2:]]
-        self._whole, self._ids = _hider(whole), _hider(whole + ids)
+        # Only its capital tells the name Max from the word.
+        alone = [f"(?-i:{word.capitalize()}|{word[0].upper()}{word[1:]})" for word in words if word[2:]]
+        self._whole, self._prose = _hider(whole), _hider(whole + ids + alone)
         self._words = _hider(whole + ids + [word for word in words if word[2:]])
 
     def value(self, value: T) -> T:
@@ -51,9 +53,9 @@ class Blind:
 
     def _piece(self, piece: Code, is_first: bool) -> Code:
         if piece.form == "code":
-            text = self._whole(_PROSE.sub(lambda found: self._ids(found[0]), piece.text))
+            text = self._whole(_PROSE.sub(lambda found: self._prose(found[0]), piece.text))
         else:
-            text = self._ids(piece.text)
+            text = self._prose(piece.text)
         outputs = tuple(replace(each, text=self._message(each.text)) for each in piece.outputs)
         is_theirs = "." in piece.name and not is_first  # the graded file has the exercise's name
         return replace(

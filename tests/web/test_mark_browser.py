@@ -59,7 +59,7 @@ def test_a_whole_class_is_marked_by_keyboard(room, start, enter):
     press(page, "Enter")
     expect(page.locator("h1")).to_contain_text("The answer is explained")
     page.keyboard.type("10.5")
-    press(page, "Enter", "Enter", *"3333", "Enter", *"hhhh")
+    press(page, "Enter", "Enter", "Enter", *"333", "Enter", "y", *"hhhh")
     expect(page.locator("h1")).to_contain_text("Nothing is left")
     room.batch()
     assert room.grades("lab")["fenella"] == "11.5"

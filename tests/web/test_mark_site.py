@@ -68,6 +68,13 @@ def test_only_identical_work_shares_a_mark_until_the_marker_asks_for_groups(room
     assert room.marks() == {"adaline": "1", "bobbie": "1", "cyril_vance": "1"}
 
 
+def test_an_item_opens_with_the_question_of_groups_only_where_it_has_some(room, ann):
+    page = ann.get("start/total/method")
+    assert "Is this item about names, comments or layout?" in page and "3 groups" in page
+    assert re.search(r'data-key="Enter n" href="[^"]*group=alike"', page)
+    assert "data-seen" in ann.get("start/lab/why")
+
+
 def test_a_member_with_a_mark_of_their_own_keeps_it_when_the_groups_changes(room, ann):
     ann.give("3", "adaline", "method", "group=alike")
     ann.give("0", "bobbie", "method", "group=none")
@@ -303,6 +310,16 @@ def test_a_name_is_taken_out_of_the_work_and_the_code_is_left(name):
     code = "# Max Lovelace, 1815\nx = max(1815, 2)"
     pieces = Blind(Student(id="1815", name=name)).pieces([Code("a.py", code), Code("util_1815.py", "")])
     assert (pieces[0].text, pieces[1].name) == ("# [name], [name]\nx = max(1815, 2)", "util_[name].py")
+
+
+def test_one_word_of_a_name_is_taken_out_of_comments_and_prose():
+    code, prose = "Max = max(1, 2)  # Max's max", "Max here. The max is 2."
+    blind = Blind(Student(id="1815", name="LOVELACE, Max"))
+    pieces = blind.pieces([Code("a.py", code), Code("a.md", f"{prose} Lovelace", form="markdown")])
+    assert [each.text for each in pieces] == [
+        "Max = max(1, 2)  # [name]'s max",
+        "[name] here. The max is 2. [name]",
+    ]
 
 
 def test_written_answers_are_marked_and_uploaded_without_the_hand_ins(tmp_path):

@@ -37,7 +37,7 @@ def overview() -> str:
         "overview",
         view,
         topics=own.marks.classwork.topics,
-        rows=list(zip(own.queues(view), own.queues(view.but(group="alike")), strict=True)),
+        queues=own.queues(view),
         shares=[sum(queue.left for queue in queues) for queues in shares],
         most_shares=MOST_SHARES,
         given=(+given).most_common(),
@@ -53,6 +53,16 @@ def listing(id: str) -> str:
         entries.sort(key=lambda entry: natural(entry.student.who))
     queues = [own.queue(id, item.id, view) for item in topic.rubric]
     return render("list", view, topic=topic, entries=entries, queues=queues, status=status)
+
+
+@pages.get("/start/<id>/<item>")
+def start(id: str, item: str) -> ResponseReturnValue:
+    """Work is marked by group, unless the item is about what a group ignores. Only a person can tell."""
+    own, view = site(), View.asked().but(group="same")
+    queue, alike = (own.queue(id, item, view.but(group=group)) for group in ("same", "alike"))
+    if view.settle or not 0 < alike.stacks_left < queue.stacks_left:
+        return redirect(view.at(queue, None))
+    return render("start", view, topic=own.marks.classwork.topics[id], queue=queue, alike=alike)
 
 
 @pages.get("/work/<id>/<item>/")
@@ -107,6 +117,7 @@ def work(id: str, item: str, handle: str) -> str:
         others=[own.queue(id, each.id, view) for each in topic.rubric],
         pieces=shared.view(NO_COURSE, pieces, on_lines),
         is_own=any(mark.points for mark in own_file.marks((entry.student.id, id, item))),
+        is_empty=bool(pieces) and not any(piece.text.strip() or piece.outputs for piece in pieces),
         is_cut=any(piece.cut for piece in pieces),
         is_old=bool(pieces) and not extra,
         notes=[

@@ -55,6 +55,9 @@ class View(Struct, frozen=True, kw_only=True):
         group = None if self.group == "same" else self.group
         return url_for(page, **place, group=group, share=share, of=of)
 
+    def start(self, queue: Queue) -> str:
+        return self.url("pages.start", id=queue.id, item=queue.item.id)
+
     def at(self, queue: Queue, entry: Entry | None) -> str:
         """The address of some work, or else of whatever waits next."""
         place = {"id": queue.id, "item": queue.item.id}
