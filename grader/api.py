@@ -163,7 +163,7 @@ def assemble(
         found = Submission(
             exercise=name, files=files, answer=placed.answer, origin=placed.origin, fault=placed.doubt
         )
-        if ongoing or found.answer:
+        if ongoing or found.answer or found.fault:
             return found
         if found.absent:
             return replace(found, fault=placing().unasked(name) if name != id else "")

@@ -58,6 +58,15 @@ class Planner:
         self._mixups = Mixups(course)
         self._others = [e.id for e in course.contents() if e.kind != "lesson" and e.id not in ids]
         self.personal = {id for id in ids if course.needs_student(id)}
+        self._unnoted: set[str] = set()
+
+    def remarks(self) -> list[str]:
+        """What the teacher must know of all the hand-ins that were planned."""
+        return [
+            f"The answers to {_some(sorted(self._unnoted), 10)[:-1]} come from an earlier grader, which did "
+            "not note what it asked. They were marked on the questions as they are now. If you have edited "
+            "one since, run `grade release` into the folder that you gave out, and grade again."
+        ] * bool(self._unnoted)
 
     def plan(self, handed: Handin, only: str = "") -> Planned:
         """With `only`, it has a task for that id alone."""
@@ -74,6 +83,8 @@ class Planner:
                 notes.append(f"No answers.yaml names a student id, so the version for {student} was graded.")
             if any(submission.answer for submission in task.submissions):
                 work.graded.add(work.answered)
+                if isinstance(work.answers, answers.Answers) and work.answers.is_from_earlier_grader:
+                    self._unnoted.update(() if editions.of(self._course, id) else [id])
             doubts = set() if self._at_once else work.doubts
             submissions = (
                 replace(p, problem="", fault=_fit(p.problem))
@@ -261,6 +272,8 @@ def _way_out(submission: Submission, doubts: set[str]) -> str:
             f"In {editions.FOLDER}/, delete the release that was not answered, "
             "or give a score in overrides.csv."
         )
+    if submission.origin and submission.origin.is_renamed:
+        return "Give it that id again, or give a score in overrides.csv."
     if submission.origin:
         return (
             "For the whole class, add `earlier_answers:` to that question, with `old_key`, `new_key` or "

@@ -149,6 +149,7 @@ class Batch:
                 else:
                     self._queued[which] = key
                     self._journal.queue(turn, encoded)
+        register.remarks += planner.remarks()
         real = {which for which, found in self._found.items() if found.is_real}
         if self.topics and not request.ids:
             self._leave_out_other_weeks(real)

@@ -28,6 +28,12 @@ def of(course: Course, id: str) -> dict[int, Course]:
     return known[id]
 
 
+def former_ids(course: Course) -> list[str]:
+    """Those of the exercises and quizzes that were released, and that the course no longer has."""
+    released = {folder.name for folder in (course.root / FOLDER).glob("*")}
+    return sorted(released and released - {entry.id for entry in course.contents() if entry.kind != "lesson"})
+
+
 def sources(course: Course, id: str) -> dict[str, Source]:
     """The exercise itself, or the quiz's whole pool."""
     pool = course.quiz_source(id)[1] if course.lookup(id) == "quiz" else [course.source(id)]

@@ -6,6 +6,7 @@ A kind runs nothing. It says what is to be run, and the layers above run it.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
@@ -19,6 +20,8 @@ from grader.errors import GradeError
 
 LONGEST = 100_000
 MOST_PARTS = 500
+ALIKE = 0.6
+"""The likeness from which one text may be an edit of another. It is difflib's own default."""
 CHECKED = ("solution", "cases", "forbid", "equivalent", "tolerance")
 """The keys of a kind that has a solution, and cases or checks to prove it."""
 
@@ -55,15 +58,22 @@ class Question(Struct, frozen=True, kw_only=True):
 
 
 class Stamp(NamedTuple):
-    """Digests of what a question asks. Its id, its comments and the order of its options do not count."""
+    """Digests of what a question asks. Its id and the order of its options do not count."""
 
     words: str
     code: str
     options: str
     several: bool
+    comments: str
+    """Most comments change nothing, but one may state the task."""
 
     def __str__(self) -> str:
-        return f"{self.words}{self.code}{self.options}{'n' if self.several else '1'}"
+        return f"{self.comments}-{self.words}{self.code}{self.options}{'n' if self.several else '1'}"
+
+    def matches(self, written: str, *, comments: bool = True) -> bool:
+        if comments:
+            return written == str(self)
+        return written.partition("-")[2] == str(self).partition("-")[2]
 
     @staticmethod
     def is_for_one(written: str) -> bool:
@@ -194,11 +204,13 @@ class Kind:
     def stamp(self) -> Stamp:
         exercise, asked, digest = self.exercise, self.present(), randomness.digest
         prompt = [line.rstrip() for line in exercise.prompt.strip().splitlines()]
+        beside = {n: text_of(file).splitlines() for n, file in exercise.starter.items() if n != exercise.main}
         return Stamp(
             digest(exercise.kind, own_title(exercise.title), prompt),
-            digest(*statements(asked.code).values()),
+            digest(*statements(asked.code).values(), sorted(beside.items())),
             digest(*sorted(option.text for option in asked.options)),
             asked.several,
+            digest(*asked.code.split()),
         )
 
     def anchor(self, answer: Answer) -> str:
@@ -219,7 +231,7 @@ class Kind:
         """Whether what cannot be read may be an option of an earlier day."""
         texts = [option.text for option in self.present().options]
         return bool(texts) and any(
-            _STORED.fullmatch(text) or closest(text, texts, 0.6) for text in typed[:MOST_PARTS]
+            _STORED.fullmatch(text) or closest(text, texts, ALIKE) for text in typed[:MOST_PARTS]
         )
 
     def follow(self, earlier: "Kind", stored: Answer) -> Answer:
@@ -227,7 +239,7 @@ class Kind:
         return self.recall(stored)
 
     def likeliest(self, earlier: "Kind", answer: Answer) -> Answer:
-        """The answer here that is most like one to the earlier form. It is a guess."""
+        """The answer here that is most like one to the earlier form. It is a guess. Raises Unreadable."""
         return self.read(answer)
 
     def has_key_of(self, earlier: "Kind") -> bool:
@@ -241,7 +253,18 @@ class Kind:
     def is_fair_to(self, earlier: "Kind", answer: Answer) -> bool:
         """Whether the earlier form asked the same, and offered all that the right answer needs."""
         offered = {option.text for option in earlier.present().options}
-        return self.stamp[:2] == earlier.stamp[:2] and offered.issuperset(self._needed())
+        return self.asks_as(earlier) and offered.issuperset(self._needed())
+
+    def asks_as(self, earlier: "Kind") -> bool:
+        """Whether the two differ in nothing that is shown, except in their options."""
+        then, now = earlier.stamp, self.stamp
+        return (then.words, then.code, then.comments) == (now.words, now.code, now.comments)
+
+    def _counterparts(self, earlier: "Kind") -> dict[str, str]:
+        """Today's text of each earlier option. One that is gone and a new one pair if each is the nearest."""
+        then, now = ([option.text for option in kind.present().options] for kind in (earlier, self))
+        gone, new = tuple(text for text in then if text not in now), tuple(t for t in now if t not in then)
+        return {text: text for text in then if text in now} | dict(nearest_pairs(gone, new))
 
     def _needed(self) -> Iterable[str]:
         """The texts of the options that make the right answer."""
@@ -341,6 +364,15 @@ def closest(text: str, texts: Sequence[str], cutoff: float = 0) -> str:
     from difflib import get_close_matches
 
     return "".join(get_close_matches(text[:1000], texts, 1, cutoff))
+
+
+@lru_cache(maxsize=256)  # a class shares few edits
+def nearest_pairs(
+    old: tuple[str, ...], new: tuple[str, ...], cutoff: float = 0
+) -> tuple[tuple[str, str], ...]:
+    """Each old text with a new one, where each of the two is the most similar to the other."""
+    nearest = ((text, closest(text, new, cutoff)) for text in old)
+    return tuple((text, found) for text, found in nearest if found and closest(found, old) == text)
 
 
 def only(typed: Sequence[str], what: str) -> str:

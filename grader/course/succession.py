@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from grader.course import kinds
-from grader.course.kind import Answer, Kind, NoKey, Unreadable, own_title
+from grader.course.decoding import text_of
+from grader.course.kind import ALIKE, Answer, Kind, NoKey, Unreadable, nearest_pairs, own_title
 from grader.course.model import Exercise, Files
 from grader.course.problems import quoted
 from grader.course.source import Source
@@ -39,31 +40,50 @@ def is_numbered(id: str) -> bool:
 def successors(old: Mapping[str, Source], new: Mapping[str, Source]) -> dict[str, str]:
     """The present id of each released question that is still there.
 
-    The later rules pair questions that have changed. A wrong pair cannot change a mark, since `carry` gives
-    one only where the released question gives it too, or where the two ask the same.
+    The later rules pair questions that have changed, and never two that each have an id of their own. A wrong
+    pair cannot change a mark, since `carry` gives one only where the released question gives it too.
     """
-    rules: list[tuple[bool, Callable[[Source], Hashable]]] = [
-        (True, lambda s: (s.id, _words(s), _body(s))),
-        (True, lambda s: (_words(s), _body(s), repr(s.task.variables), s.task.answers)),
-        (True, lambda s: None if is_numbered(s.id) else s.id),
-        (True, lambda s: (_words(s), _body(s))),
-        (False, _words),
-        (False, lambda s: (s.task.kind, _body(s), s.task.answers)),
-        (False, lambda s: (s.task.kind, _body(s))),
-        (False, lambda s: (s.task.kind, s.id)),
-        (False, lambda s: s.task.kind),
-    ]
     pairs: dict[str, str] = {}
-    for outweighs_ids, trait in rules:
+
+    def left() -> tuple[list[str], list[str]]:
+        return sorted(old.keys() - pairs.keys()), sorted(new.keys() - pairs.values())
+
+    def add(found: Iterable[tuple[str, str]], *, is_sure: bool = False) -> None:
+        pairs.update(pair for pair in found if is_sure or any(map(is_numbered, pair)))
+
+    def alone_with(trait: Callable[[Source], Hashable]) -> list[tuple[str, str]]:
         groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for side, left in enumerate((old.keys() - pairs.keys(), new.keys() - pairs.values())):
-            for id in left:
+        for side, ids in enumerate(left()):
+            for id in ids:
                 groups[trait((old, new)[side][id])][side].append(id)
         groups.pop(None, None)
-        for before, after in groups.values():
-            if len(before) == len(after) == 1 and (outweighs_ids or any(map(is_numbered, before + after))):
-                pairs[before[0]] = after[0]
+        return [(then[0], now[0]) for then, now in groups.values() if len(then) == len(now) == 1]
+
+    add(alone_with(lambda s: (s.id, _words(s), _body(s))), is_sure=True)
+    add(alone_with(lambda s: (_words(s), _body(s), repr(s.task.variables), s.task.answers)), is_sure=True)
+    add(alone_with(lambda s: None if is_numbered(s.id) else s.id), is_sure=True)
+    add(alone_with(lambda s: (_words(s), _body(s))), is_sure=True)
+    before, after = (
+        {_text(side[id]): id for id in ids} for side, ids in zip((old, new), left(), strict=True)
+    )
+    alike = ((before[then], after[now]) for then, now in nearest_pairs(tuple(before), tuple(after), ALIKE))
+    add((then, now) for then, now in alike if old[then].task.kind == new[now].task.kind)
+    add(alone_with(_words))
+    add(alone_with(lambda s: (s.task.kind, _body(s))))
+    if len(old) == len(new) and all(then == now for then, now in pairs.items()):  # nothing has moved
+        add(alone_with(lambda s: (s.task.kind, s.id)))
+    add(alone_with(lambda s: s.task.kind))
     return pairs
+
+
+def is_renamed(old: Mapping[str, Source], new: Mapping[str, Source]) -> bool:
+    """Whether two exercises or quizzes share a question: by all of its text, or by a title of its own."""
+
+    def traits(sources: Mapping[str, Source]) -> set[Hashable]:
+        titles = {(s.task.kind, s.title) for s in sources.values() if own_title(s.title)}
+        return {*titles, *((_words(s), _body(s)) for s in sources.values())}
+
+    return not traits(old).isdisjoint(traits(new))
 
 
 def _words(source: Source) -> Hashable:
@@ -73,6 +93,12 @@ def _words(source: Source) -> Hashable:
 def _body(source: Source) -> Hashable:
     lines = source.starter.get(source.main, b"").splitlines()
     return tuple(sorted(lines)), frozenset(choice.text for choice in source.task.choice_specs)
+
+
+def _text(source: Source) -> str:
+    choices = sorted(choice.text for choice in source.task.choice_specs)
+    code = text_of(source.starter.get(source.main, b"")).split("\n")
+    return "\n".join([own_title(source.title), source.task.prompt, *choices, *sorted(code)]).strip()
 
 
 def as_released(old: Source, new: Source, student: str) -> Exercise:
@@ -106,7 +132,8 @@ def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
     before, settled = kinds.of(old.for_student(student)), new.task.earlier_answers
     after = kinds.of(as_now(new, student, old.id, before.exercise.several))
     has_key = not before.exercise.released
-    if has_key and (settled == "old_key" or not after.exercise.points):
+    is_same = before.stamp.matches(str(after.stamp), comments=has_key)
+    if has_key and not is_same and (settled == "old_key" or not after.exercise.points):
         return released
     settled = None if settled == "old_key" else settled
     shows_others = old.stamp(student) != replace(new, drawn_as=old.id).stamp(student)
@@ -117,7 +144,7 @@ def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
     today = None
     with suppress(Unreadable):
         today = Reading(after.exercise, after.follow(before, renamed(before.stored(answer), settled)))
-    if today and (settled or before.stamp == after.stamp):
+    if today and (settled or is_same):
         return today
     if has_key and not settled and after.has_key_of(before):
         return released

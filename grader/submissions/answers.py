@@ -38,6 +38,11 @@ class Answers(Struct, frozen=True, kw_only=True):
     asked: Mapping[str, str] = {}
     """For each answer, what its question asked: `Kind.stamp`, a digest of the answer, and `Kind.anchor`."""
 
+    @property
+    def is_from_earlier_grader(self) -> bool:
+        """Up to release 0.3, a students' copy noted the values of each answer, and not its question."""
+        return any(key in self.seen and key not in self.asked for key in self.typed)
+
     def outdated(self, course: "Course", exercise: Exercise, student: str) -> bool:
         """Whether the work on `exercise` was done on another version."""
         stamp = self.seen.get(exercise.id)

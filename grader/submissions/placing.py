@@ -37,6 +37,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     several: bool = False
     is_vague: bool = False
     """It means something else in each edition that it may be for."""
+    is_renamed: bool = False
+    """It is stored under an id that the exercise or quiz no longer has."""
 
     def exercise(self, course: Course, task: str, id: str) -> Exercise:
         """What the answer is marked on."""
@@ -60,21 +62,24 @@ class Placing:
         self._course, self._student, self._stored = course, student, stored
         self._id = id.partition(".")[0]
         self._pool = editions.sources(course, self._id)
-        self._keys = [key for key in stored.typed if key in self._pool or key.startswith(f"{self._id}.")]
+        self._keys = [key for key in stored.typed if self._is_own(key)]
         self._kind = cache(self._kind_in)
         self._successors = cache(self._successors_of)
         self._placed: dict[str, Placed] = {}
         self._targets: dict[str, str] = {}
         stamped = [key for key in reversed(self._keys) if stored.stamp(key)]  # the latest answer counts
         for key in stamped:
-            if not any(self._is_unchanged(key, id) for id in (key, *self._pool)):
-                self._released(key)
+            if not self._is_unchanged(key) and not self._is_released(key):
+                self._is_unchanged(key, comments=False)
         for key in stamped:
             if key in self._pool and key not in self._targets:
                 self._put(key, key, self._settled(key))
         self._place_unstamped([key for key in self._keys if key not in stamped])
 
     def of(self, id: str) -> Placed:
+        if id not in self._placed and (former := self._former_id):
+            doubt = f"The answer was given to {former}, which seems to have been renamed to {self._id} since."
+            return Placed(origin=Origin(key=former, typed=(), is_renamed=True), doubt=doubt)
         return self._placed.get(id, Placed())
 
     def asked(self) -> list[str]:
@@ -115,20 +120,24 @@ class Placing:
 
     # Answers with a stamp
 
-    def _is_unchanged(self, key: str, id: str) -> bool:
-        """Places the answer, if it is to just what that question asks today."""
-        if id not in self._placed and (answer := self._recalled(self._course, id, key)):
-            self._put(key, id, self._on_todays(key, id, answer))
-        return key in self._targets
+    def _is_unchanged(self, key: str, *, comments: bool = True) -> bool:
+        """Places the answer, if it is to just what a question asks today."""
+        for id in (key, *self._pool):
+            if id not in self._placed and (answer := self._recalled(self._course, id, key, comments)):
+                self._put(key, id, self._on_todays(key, id, answer))
+                return True
+        return False
 
-    def _released(self, key: str) -> None:
+    def _is_released(self, key: str) -> bool:
+        """Places the answer, if it is to just what an edition asked."""
         for number, edition in reversed(self._editions.items()):
             for old in sorted(editions.sources(edition, self._id), key=lambda id: id != key):
                 if answer := self._recalled(edition, old, key):
                     self._targets[key] = ""  # its question may be gone
                     if id := self._successors(number).get(old):
                         self._put(key, id, self._carried(key, number, old, id, answer)[0])
-                    return
+                    return True
+        return False
 
     # Answers without one
 
@@ -141,7 +150,8 @@ class Placing:
                 if answer := self._recalled(self._editions[number], key, key):
                     self._targets[key] = id = self._successors(number).get(key, "")
                     if id:
-                        readings.setdefault(id, []).append(self._carried(key, number, key, id, answer))
+                        carried = self._carried(key, self._with_key(number, key), key, id, answer)
+                        readings.setdefault(id, []).append(carried)
         for id, found in readings.items():
             placed = next((each for each, _ in found if each.doubt), found[-1][0])
             is_sure = len(found) == len(numbers) and len({worth for _, worth in found}) == 1
@@ -159,6 +169,12 @@ class Placing:
             if id in self._pool and key not in self._targets:
                 doubt = f"The answer to {key} cannot be read, and its question has moved since."
                 self._put(key, id, self._as_typed(key) if id == key else self._doubted(key, doubt))
+
+    def _with_key(self, number: int, id: str) -> int:
+        """The latest edition that showed the question just as that one did, since it has the latest key."""
+        shown = {n: kind.shown for n, each in self._editions.items() if (kind := self._kind(each, id))}
+        successor = self._successors(number)[id]
+        return max(n for n in shown if shown[n] == shown[number] and self._successors(n).get(id) == successor)
 
     def _as_typed(self, key: str) -> Placed:
         kind, typed = self._kind(self._course, key), self._stored.typed[key]
@@ -186,10 +202,11 @@ class Placing:
 
     # Reading one answer
 
-    def _recalled(self, course: Course, id: str, key: str) -> Answer:
+    def _recalled(self, course: Course, id: str, key: str, comments: bool = True) -> Answer:
         """The answer under `key`, if it can have been given to that question."""
         kind, stamp = self._kind(course, id), self._stored.stamp(key)
-        if kind and (not stamp or stamp.question == str(kind.stamp)) and self._has_values_of(course, id, key):
+        is_asked = kind and (not stamp or kind.stamp.matches(stamp.question, comments=comments))
+        if kind and is_asked and self._has_values_of(course, id, key):
             with suppress(Unreadable):
                 return kind.recall(self._stored.typed[key], stamp.anchor if stamp else "")
         return ()
@@ -257,6 +274,21 @@ class Placing:
     @cached_property
     def _editions(self) -> dict[int, Course]:
         return editions.of(self._course, self._id)
+
+    def _is_own(self, key: str) -> bool:
+        """A quiz's questions may be exercises, or may have been at a release."""
+        pools = (editions.sources(edition, self._id) for edition in self._editions.values())
+        return key in self._pool or key.startswith(f"{self._id}.") or any(key in pool for pool in pools)
+
+    @cached_property
+    def _former_id(self) -> str:
+        """The id that the student's answers are under, if the exercise or quiz has been given another."""
+        answered = {key.partition(".")[0] for key in self._stored.typed}
+        for id in () if self._id in answered else editions.former_ids(self._course):
+            for edition in editions.of(self._course, id).values() if id in answered else ():
+                if id not in self._keys and succession.is_renamed(editions.sources(edition, id), self._pool):
+                    return id
+        return ""
 
     def _kind_in(self, course: Course, id: str) -> Kind | None:
         with suppress(SpecError):

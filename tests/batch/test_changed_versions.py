@@ -72,7 +72,10 @@ def ci(room):
 def test_rewording_a_task_and_mending_its_key_keep_the_version(room):
     release(room, {"exercises/eggs/exercise.yaml": EGGS % (4, "Fro", 2)}, "ada")
     study(room, "ada", "eggs", "--answer", "12")
-    write(room.course, {"exercises/eggs/exercise.yaml": EGGS % (4, "How many eggs for", 3)})
+    mended = EGGS % (4, "How many eggs for", 3)
+    write(room.course, {"exercises/eggs/exercise.yaml": mended})
+    assert "add `earlier_answers:`" in room.batch("eggs", code=2).stdout
+    write(room.course, {"exercises/eggs/exercise.yaml": mended + "    earlier_answers: new_key\n"})
     room.batch("eggs")
     assert room.scores() == {"ada": 1}
 

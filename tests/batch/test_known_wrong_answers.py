@@ -83,3 +83,13 @@ def test_a_mended_choice_keeps_its_mark_and_its_page_shows_what_was_picked(room)
     room.batch("pick")
     assert room.scores() == {"ada": 1, "bob": 1, "cy": 1}
     assert all(") a tupel" in room.page(student) for student in room.scores())
+
+
+def test_the_teacher_hears_of_an_earlier_graders_answers_until_a_release_notes_the_question(room):
+    write(
+        room.course, {"exercises/sum/exercise.yaml": "title: Sum\nkind: number\nprompt: 2 + 3\nanswer: 5\n"}
+    )
+    room.hand_in({"ada/answers.yaml": 'version: 1\nanswers: {sum: "5"}\nseen: {sum: "1202b945"}\n'})
+    assert "The answers to sum come from an earlier grader" in room.batch("sum").stdout
+    grade("release", room.root / "copy", cwd=room.course)
+    assert "earlier grader" not in room.batch("sum").stdout

@@ -220,6 +220,14 @@ def test_random_edits_never_change_a_mark(term, seed):
 ONE, SUM, BUG, GAP = (QUESTIONS[name] for name in ("one", "sum", "bug", "gap"))
 MENDED = reworded(ONE, ("tupel", "tuple"))
 OTHER_BUG = BUGGY.replace("= 0", "= 6")
+SQUARE = {
+    "kind": "fill_in",
+    "starter": "print(____)  # the square of 3\n",
+    "solution": "print(9)  # the square of 3\n",
+    "cases": [{"prints": "9"}],
+}
+LINES = ["print('helo')", "print('a')", "print('b')"]
+GREETING = {"kind": "order_lines", "solution": "\n".join(LINES)}
 PICKS = (["a tupel"], ["a list"], ["a lisp"])
 
 
@@ -239,6 +247,23 @@ PICKS = (["a tupel"], ["a list"], ["a lisp"])
         (SUM, SUM | {"answer": "6"}, (["5"], ["6"]), [0, 1]),
         (SUM, SUM | {"tolerance": 1}, (["5"], ["6"]), [1, 1]),
         (SUM, SUM | {"prompt": "2 + 4?", "answer": "6"}, (["5"], ["6"], ["7"]), [None, None, 0]),
+        (SUM, SUM | {"prompt": "2 * 3?", "answer": "6"}, (["5"], ["6"]), [None, None]),
+        (SUM, SUM | {"answer": "6", "earlier_answers": "old_key"}, (["5"], ["6"]), [0, 1]),
+        (
+            {"choices": ["True", "False"], "answer": "True"},
+            {"choices": ["Yes", "Never true"], "answer": "Never true"},
+            (["True"], ["False"]),
+            [None, None],
+        ),
+        (SQUARE, reworded(SQUARE, ("square", "cube"), ("9", "27")), (["9"], ["27"]), [None, None]),
+        (SQUARE, reworded(SQUARE, ("the square", "The square")), (["9"], ["27"]), [1, 0]),
+        (GREETING, reworded(GREETING, ("helo", "hello")), (LINES, LINES[::-1]), [1, 0]),
+        (
+            GREETING,
+            GREETING | {"solution": "print('b')\nprint('a')\nprint('hello')"},
+            (LINES, LINES[::-1]),
+            [None, None],
+        ),
         (BUG, BUG | {"solution": OTHER_BUG}, (["3"], ["1"]), [0, 1]),
         (BUG, reworded(BUG, ("total = 0", "import math\ntotal = 0")), (["3"], ["4"], ["2"]), [1, 0, 0]),
         (GAP, GAP | {"starter": "____ = 2\nprint(____)\n"}, (["6"], ["5"]), [1, 0]),
@@ -353,3 +378,80 @@ def test_an_earlier_graders_answers_are_read_on_the_copy_that_it_released(term):
     term.write([reworded(BUG, ("total = 0", "# Add up.\ntotal = 0")), MENDED])
     editions.keep_unrecorded(Course(term.course), term.copy)
     assert term.marks("ada", stored) == [1, None]
+
+
+def test_a_release_before_the_edit_gives_an_earlier_graders_answers_their_keys(term):
+    term.release([ONE, BUG])
+    term.forget_releases()
+    editions.keep_unrecorded(Course(term.course), term.copy)
+    term.release([ONE, BUG])
+    term.write(reworded([ONE, BUG], ("tupel", "tuple"), ("total", "amount")))
+    assert term.marks("ada", answers.parse(EARLIER_FILE)) == [1, 1]
+
+
+def test_a_comment_needs_no_edition(term):
+    term.release([BUG])
+    term.answer("ada", RIGHT["bug"])
+    term.forget_releases()
+    term.write([reworded(BUG, ("total = 0", "# Add up.\ntotal = 0"))])
+    assert term.marks("ada") == [1]
+
+
+def test_an_output_is_marked_on_the_data_file_that_was_released(term):
+    spec = b"title: Read\nkind: predict_output\nstarter: print(open('word.txt').read())\n"
+    write(term.course, {"exercises/e/exercise.yaml": spec, "exercises/e/starter/word.txt": b"hi\n"})
+    term.release(["e"])
+    term.answer("ada", ["hi"])
+    write(term.course, {"exercises/e/starter/word.txt": b"hi\r\n"})
+    assert term.graded("ada")[0].submission.origin is None
+    write(term.course, {"exercises/e/starter/word.txt": b"ho\n"})
+    assert term.marks("ada") == [1]
+
+
+def test_an_exercise_that_is_moved_into_its_quiz_keeps_its_answers(term):
+    write(term.course, {"exercises/e/exercise.yaml": yaml_write.dump(SUM | {"title": "Sum"}).encode()})
+    term.release([ONE, "e"])
+    term.answer("ada", RIGHT["one"], RIGHT["sum"])
+    shutil.rmtree(term.course / "exercises")
+    term.write([ONE, SUM])
+    assert term.marks("ada") == [1, 1]
+
+
+def test_a_quiz_that_is_renamed_gives_no_zeros_and_another_one_does(term):
+    term.release([ONE, SUM])
+    term.answer("ada", RIGHT["one"], RIGHT["sum"])
+    (term.course / "quizzes/q.yaml").rename(term.course / "quizzes/r.yaml")
+    write(term.course, {"quizzes/s.yaml": yaml_write.dump({"title": "S", "questions": [BUG]}).encode()})
+
+    def faults(id):
+        task = api.assemble(Course(term.course), id, "ada", term.stored("ada"), dict)
+        return {submission.fault for submission in task.submissions}
+
+    assert faults("r") == {"The answer was given to q, which seems to have been renamed to r since."}
+    assert faults("s") == {""}
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_a_mended_key_is_never_lost_among_other_edits(term, seed):
+    """The questions have no ids and are much alike, so that they are easily taken for each other."""
+    luck, words = random.Random(seed), ["north", "east", "south"]
+
+    def question(n):
+        picks = {"choices": list(words), "answer": luck.choice(words)}
+        typed = {"kind": "number", "answer": luck.choice("12")}
+        return {"prompt": f"Waht of {n}?", "hints": [str(n)], **luck.choice([picks, typed])}
+
+    questions = [question(n) for n in range(4)]
+    term.release(questions)
+    given = {each["hints"][0]: luck.choice(each.get("choices", "12")) for each in questions}
+    term.answer("ada", *([typed] for typed in given.values()))
+    for each in questions:
+        if luck.random() < 0.5:
+            each["prompt"] = each["prompt"].replace("Waht", "What")
+        if luck.random() < 0.3:
+            each["answer"] = luck.choice(each.get("choices", "12"))
+    luck.shuffle(questions)
+    del questions[luck.choice([3, 4]) :]
+    term.write(questions)
+    for each, mark in zip(questions, term.marks("ada"), strict=True):
+        assert mark in (None, given[each["hints"][0]] == each["answer"])

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course import model, randomness
-from grader.course.kind import Answer, Fault, Kind, Mark, Option, Question, Unreadable, closest, pick
+from grader.course.kind import ALIKE, Answer, Fault, Kind, Mark, Option, Question, Unreadable, closest, pick
 from grader.course.problems import did_you_mean, quoted
 from grader.course.spec import CommonSpec
 
@@ -67,19 +67,19 @@ class Choice(Kind):
     def likeliest(self, earlier: Kind, answer: Answer) -> Answer:
         labels = {option.text: option.label for option in self.present().options}
         counterparts = self._counterparts(earlier)
-        picked = (option.text for option in earlier.present().options if option.label in answer)
+        picked = [option.text for option in earlier.present().options if option.label in answer]
+        if set(picked) - counterparts.keys() and set(self._needed()) - set(counterparts.values()):
+            raise Unreadable("A choice that is gone may have become a right one.")
         return tuple(labels[counterparts[text]] for text in picked if text in counterparts)
 
     def has_key_of(self, earlier: Kind) -> bool:
         return set(self._needed()) == set(map(self._counterparts(earlier).get, earlier._needed()))
 
     def _counterparts(self, earlier: Kind) -> dict[str, str]:
-        """Today's text of each earlier choice. One that is gone and a new one pair if each is the nearest."""
-        then, now = ([choice.text for choice in kind.exercise.choices] for kind in (earlier, self))
-        gone, new = [text for text in then if text not in now], [text for text in now if text not in then]
-        nearest = {text: closest(text, new) for text in gone if new}
-        mended = {old: text for old, text in nearest.items() if closest(text, gone) == old}
-        return {text: text for text in then if text in now} | mended
+        """Texts that are little alike pair only if they also stand in the same place."""
+        then, now = ({c.text: c.position for c in kind.exercise.choices} for kind in (earlier, self))
+        pairs = super()._counterparts(earlier).items()
+        return {old: new for old, new in pairs if then[old] == now[new] or closest(old, [new], ALIKE)}
 
     def _needed(self) -> Iterable[str]:
         return (choice.text for choice in self.exercise.choices if choice.right)

@@ -62,14 +62,6 @@ class Number(Kind):
         then, now = earlier.exercise, self.exercise
         return (then.answer, then.tolerance) == (now.answer, now.tolerance)
 
-    def is_fair_to(self, earlier: Kind, answer: Answer) -> bool:
-        """New words around the same figures do not stop an answer that hits the mended key."""
-        then, now = (re.findall(r"\d+", kind.exercise.prompt) for kind in (earlier, self))
-        with suppress(NoKey):
-            if now and then == now and self.stamp.code == earlier.stamp.code and self.credit(answer):
-                return True
-        return super().is_fair_to(earlier, answer)
-
     def meaning(self, answer: Answer) -> object:
         return super().meaning((str(parse(answer[0])),))
 

@@ -70,6 +70,13 @@ class OrderLines(Kind):
         case = Case(name=self.exercise.title, prints=printed)
         return Program(replace(self.exercise, cases=(case,)), self.program(answer), secret=True)
 
+    def has_key_of(self, earlier: Kind) -> bool:
+        """Where the solution's output is the key, so is the order of its lines."""
+        counterparts = self._counterparts(earlier)
+        then = [counterparts[line] for line in earlier._needed() if line in counterparts]
+        now = [line for line in self._needed() if line in counterparts.values()]
+        return super().has_key_of(earlier) and (then == now or not self.key_program)
+
     def _needed(self) -> Iterable[str]:
         return lines_of(self.exercise.solution.get(self.exercise.main, b""))
 
