@@ -1,6 +1,7 @@
 """What goes back to the LMS: its own sheet with the marks filled in, and the feedback."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -102,28 +103,59 @@ def _mark(
     yield id, mark
 
 
-def write_feedback(term: Term, publisher: Publisher, register: Register, units: Sequence[str]) -> list[str]:
-    """For this run's download, or with no hand-ins for all the downloads of the last one's units.
+def write_feedback(term: Term, publisher: Publisher, register: Register, units: list[str]) -> list[str]:
+    """For this run's download, and again for each earlier one whose feedback has changed.
 
-    Returns what there is to say about it.
+    Marks by hand often come a week later. Returns what there is to say about it.
     """
-    path, notes, standings = term.folder / feedback_zip.NAME, term.records.notes, publisher.standings
-    last = notes.mailing or Mailing({}, [])
-    kept = {id: each for id, each in last.addressees.items() if id in standings}
-    if not register.entries and not publisher.pages_changed and kept == last.addressees:
-        return []
-    sent = feedback_zip.addressees(register) if register.entries else kept
-    units = [id for id in (units if register.entries else last.units) if id in term.scheme.units]
-    notes.mailing = Mailing(kept | sent if units == last.units else sent, units)
+    notes, scheme, said = term.records.notes, term.scheme, []
+    touched = {(student, scheme.owner(id)) for student, id in term.history.touched}
+    sent, kept = feedback_zip.addressees(register), []
+    if register.entries:
+        same = [each for each in notes.mailings if each.units[:1] == units[:1]]
+        known = same[0].addressees if same and same[0].units == units else {}
+        notes.mailings = [
+            *(each for each in notes.mailings if each not in same),
+            Mailing(known | sent, units),
+        ]
+        _earlier_zip(term, units).unlink(missing_ok=True)
+    for mailing in notes.mailings:
+        is_last = mailing is notes.mailings[-1]
+        is_given = is_last and bool(register.entries)
+        now = Mailing(
+            {id: each for id, each in mailing.addressees.items() if id in publisher.standings},
+            [id for id in mailing.units if id in scheme.units],
+        )
+        others = now.addressees.keys() - sent.keys() if is_given else now.addressees
+        is_changed = any((student, unit) in touched for student in others for unit in now.units)
+        path = term.folder / feedback_zip.NAME if is_last else _earlier_zip(term, mailing.units)
+        if is_given and not is_changed:
+            said += _pack(path, publisher, Mailing(sent, units))
+        elif is_changed or (now != mailing and path.exists()):
+            if packed := _pack(path, publisher, now):
+                said += [f"{path} was made again, for {', '.join(now.units)}.", *packed]
+            else:
+                said.append(f"{path} was out of date, and was removed.")
+        kept.append(now)
+    notes.mailings = [each for each in kept if each.units]
     term.records.commit()
-    readers = {standings[id].person.student: each for id, each in sent.items()}
-    if not readers or not units:
-        is_lost = path.exists() and not register.entries
+    return said
+
+
+def _earlier_zip(term: Term, units: Sequence[str]) -> Path:
+    return term.folder / f"feedback-{units[0]}.zip"
+
+
+def _pack(path: Path, publisher: Publisher, mailing: Mailing) -> list[str]:
+    standings = publisher.standings
+    readers = {standings[id].person.student: each for id, each in mailing.addressees.items()}
+    if not readers or not mailing.units:
         path.unlink(missing_ok=True)
-        return [f"{path} was out of date, and was removed. Grade the download again for a new one."] * is_lost
+        return []
     with out.replacing(path) as file:
-        said = feedback_zip.write(file, readers, lambda student: publisher.page(standings[student.id], units))
-    return [f"{path} was made again, for {', '.join(units)}."] * (not register.entries) + said
+        return feedback_zip.write(
+            file, path.name, readers, lambda student: publisher.page(standings[student.id], mailing.units)
+        )
 
 
 def outdated(term: Term, register: Register) -> Iterator[str]:

@@ -35,7 +35,7 @@ def addressees(register: Register) -> dict[str, Addressee]:
 
 
 def write(
-    file: BinaryIO, readers: Mapping[Student, Addressee], pages: Callable[[Student], bytes]
+    file: BinaryIO, name: str, readers: Mapping[Student, Addressee], pages: Callable[[Student], bytes]
 ) -> list[str]:
     """Write the zip, and say how to upload it and who is left out. `pages` gives a student's HTML page."""
     places: dict[object, list[tuple[Student, Label]]] = defaultdict(list)
@@ -61,9 +61,9 @@ def write(
                 folder = label.entry.removesuffix(label.file) if label.file else f"{label.entry}/"
                 _add(archive, folder + _PAGE, page)
             sent[label.lms] += len(members)
-    said = [_HOW[lms].format(name=NAME, count=plural(count, "student")) for lms, count in sent.items()]
+    said = [_HOW[lms].format(name=name, count=plural(count, "student")) for lms, count in sent.items()]
     return said + [
-        f"Not in {NAME}, since {why}: {'; '.join(names)}. Their pages are in the folder `feedback`."
+        f"Not in {name}, since {why}: {'; '.join(names)}. Their pages are in the folder `feedback`."
         for why, names in left_out.items()
     ]
 

@@ -47,6 +47,7 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     override: Override = Override()
     marking: str = ""
     lateness: str = ""
+    comment: str = ""
     time: datetime | None = None
     """From times.csv."""
     rescaled: list[str] = []
@@ -77,6 +78,8 @@ class History:
         self._time = f"{now:%Y-%m-%d %H:%M}"
         self._changes: list[tuple[Student, Change]] = []
         """Those of this run."""
+        self.touched: set[tuple[str, str]] = set()
+        """Each student and id whose mark, or anything behind it, this run has changed."""
 
     def note(
         self, student: Student, unit: Unit, total: Total, works: Mapping[str, Work], decisions: Decisions
@@ -178,9 +181,12 @@ class History:
         self, student: Student, score: Score, old: Basis, new: Basis, more: list[str], why: str
     ) -> list[str]:
         """Returns the causes, if the mark has changed."""
-        new = replace(new, cell=_PENDING if score.pending else score.cell, most=score.most)
+        new = replace(
+            new, cell=_PENDING if score.pending else score.cell, most=score.most, comment=score.comment
+        )
         if new != old:
             self._records.keep_basis(student.id, score.id, new)
+            self.touched.add((student.id, score.id))
         if new.cell == old.cell and (new.most == old.most or not new.cell):
             return []
         causes = list(dict.fromkeys([*more, *_causes(old, new)])) or ["changed course"]

@@ -64,7 +64,7 @@ class Addressee(Struct, frozen=True):
 
 
 class Mailing(Struct, frozen=True):
-    """Whose feedback `feedback.zip` holds, and on which units."""
+    """Who was in the downloads for some units, so that their feedback can be packed again."""
 
     addressees: dict[str, Addressee]
     """By student."""
@@ -92,7 +92,8 @@ class Notes(Struct, kw_only=True):
     comments: set[str] = set()
     """A digest of each comment that was put in a worksheet."""
     scales: Noted = {}
-    mailing: Mailing | None = None
+    mailings: list[Mailing] = []
+    """The last is that of `feedback.zip`."""
     revision: str = ""
     """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
 

@@ -1,5 +1,7 @@
 """Parts, and rubric marks from marks/NAME.csv."""
 
+import zipfile
+
 import pytest
 from support import notebook, write
 
@@ -122,6 +124,26 @@ def test_marks_of_replaced_work_are_not_uploaded_until_their_own_marker_looks_ag
     marked.say(overrides="student,exercise,score\n102,week2,50%\n")
     marked.batch(None, *sheet)
     assert marked.sent("Lists (2)") == ["10", "5"] and "earlier hand-in" not in marked.page("ada")
+
+
+def test_marks_that_come_after_other_hand_ins_are_packed_for_their_own_download(marked):
+    def packed(name):
+        with zipfile.ZipFile(marked.out / name) as archive:
+            return ["Neat" in archive.read(each).decode() for each in archive.namelist()]
+
+    marked.batch({"ada_101_1_three.py": marked.RIGHT}, "week2")
+    marked.marks(kim="101,three,names,3,Neat\n")
+    marked.batch({"bob_102_2_three.py": marked.RIGHT}, "week2")
+    assert packed("feedback.zip") == [True, False]
+    marked.batch({"ada_101_3_one.py": marked.RIGHT, "ada_101_4_two.py": marked.RIGHT}, "week1")
+    assert not list(marked.out.glob("feedback-*"))
+    marked.marks(kim="101,three,names,3,Neat\n102,three,,,Neat\n")
+    said = marked.batch(None)
+    assert "Upload feedback-week2.zip" in said and "Upload feedback.zip" not in said
+    assert packed("feedback-week2.zip") == [True, True] and packed("feedback.zip") == [False]
+    marked.marks(kim="102,three,,,Neat\n")
+    marked.batch(None, "--forget", "101")
+    assert packed("feedback-week2.zip") == [True] and not (marked.out / "feedback.zip").exists()
 
 
 def test_a_faulty_mark_is_refused_by_row(marked):
