@@ -12,6 +12,9 @@ from grader.sandbox.trouble import Trouble
 PATTERN_SECONDS = 10
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
+_MINUS = r"(?<![\w-])[-\u2212]"  # after a letter or a digit it joins two things, and several draw a line
+_CURRENCY = "[$€£¥₹]"
+_EXPONENT = r"e[-+]0*[1-9]"
 _LONGEST_NEAR = 300
 
 
@@ -51,14 +54,15 @@ def _without_blank_lines(text: str) -> str:
 
 
 def _before(wanted: str) -> str:
-    # A hyphen after a letter or a digit joins two things, and is no minus sign.
-    return r"(?<!\d)(?<!\d\.)(?<!(?<!\w)-)" if wanted[:1].isdecimal() else ""
+    if wanted[:1].isdecimal():
+        return rf"(?<!\d)(?<!\d\.)(?<!\de[-+])(?<!{_MINUS})(?<!{_MINUS}{_CURRENCY})"
+    return rf"(?<!{_MINUS})" if re.match(rf"{_CURRENCY}\d", wanted) else ""
 
 
 def _after(wanted: str) -> str:
     if re.search(r"\d\.\d+\Z", wanted):
-        return r"(?!0*[1-9])"
-    return r"(?!\d|\.0*[1-9])" if wanted[-1:].isdecimal() else ""
+        return rf"(?!0*[1-9]|0*{_EXPONENT})"
+    return rf"(?!\d|\.0*[1-9]|(?:\.0*)?{_EXPONENT})" if wanted[-1:].isdecimal() else ""
 
 
 def _near(wanted: str, shown: str) -> str:
