@@ -52,18 +52,25 @@ def refusals(source: Source, grader: Grader) -> list[Problem]:
 
 
 def lacks(source: Source, grader: Grader) -> list[Problem]:
-    """What the visible checks need of the teacher's folder, as shown by running them without it."""
+    """What is wrong with the visible checks where they stand alone, as they do in the students' copy."""
     exercise = source.version(0)
     if not (path := exercise.visible_checks) or not exercise.solution or exercise.derived:
         return []
     with TemporaryDirectory() as folder:
         alone = Path(shutil.copy(path, folder))
         copy = msgspec.structs.replace(exercise, folder=alone.parent, visible_checks=alone, checks=None)
-        failures = grader.verdict(copy, exercise.solution).failures
-    message = (
-        "The solution fails {} in the students' copy, where this file stands alone. Put data in starter/."
-    )
-    return [Problem(shown(path), 1, message.format(quoted(seen.name))) for seen in failures[:1]]
+        solved = grader.verdict(copy, exercise.solution)
+        if solved.failures:
+            name = quoted(solved.failures[0].name)
+            message = f"The solution fails {name} in the students' copy, where this file stands alone."
+            return [Problem(shown(path), 1, f"{message} Put data in starter/.")]
+        if not solved.counted:
+            message = "Every check here is skipped, so students cannot pass. Use one, or delete the file."
+            return [Problem(shown(path), 1, message)]
+        if grader.marking.engine.run(copy, {}, stop_early=True).passed:
+            message = "The starter passes all that students can run, so it counts as done for them."
+            return [Problem(shown(path), 1, f"{message} Add a check that it fails.", warning=True)]
+    return []
 
 
 def exercise_files(source: Source, grader: Grader) -> Files:

@@ -67,3 +67,15 @@ def test_visible_checks_that_need_a_file_which_students_lack_are_not_sound(tmp_p
     write(tmp_path, PROJECT | {"exercises/till/visible_checks.py": checks, "exercises/till/key.txt": "2"})
     [outcome] = verify(Course(tmp_path), ["till"])
     assert ["students' copy" in each.message for each in outcome.problems if not each.warning] == [True]
+
+
+def test_the_student_of_a_project_is_not_sent_to_the_main_file_alone(tmp_path):
+    assert "Edit `till.py` or the other modules" in grade("till", cwd=write(tmp_path, PROJECT)).stdout
+
+
+def test_verify_names_a_fixture_that_students_do_not_get(tmp_path):
+    files = {
+        "exercises/till/conftest.py": "import pytest\n@pytest.fixture\ndef net(): return 1\n",
+        "exercises/till/visible_checks.py": "def test_net(net):\n    assert net\n",
+    }
+    assert "there is no fixture `net`" in grade("verify", cwd=write(tmp_path, PROJECT | files)).stdout

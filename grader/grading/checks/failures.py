@@ -105,6 +105,8 @@ class Failures:
     def _of_checks_own(self, error: BaseException, operands: Operands | None) -> Outcome:
         """The check's own code has raised. That is the student's doing if it does not for the solution."""
         session, note = self._bridge.session, f"{type(error).__name__}: {_message(error)}"
+        if isinstance(error, pytest.FixtureLookupError):
+            note = error.msg or f"there is no fixture `{error.argname}`"
         files = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
         ours = [(name, line) for name, line in files if name.startswith(self._bridge.folder)]
         # A syntax error's message has the place, and derived checks have no file to open.
