@@ -52,7 +52,7 @@ def program(cases: tuple[Case, ...]) -> tuple[str, tuple[Case, ...]]:
 
 def _effects(case: Case, otherwise: str) -> list[str]:
     printing = [f"    print({text!r})" for text in ([case.prints] if case.prints else case.texts)]
-    printing += [f"    _write({name!r}, {text!r})" for name, text in case.writes.items()]
+    printing += [f"    _write({name!r}, {case.written.get(name, '')!r})" for name in case.writes]
     if case.exits is not None and not case.raises:
         return [*printing, f"    sys.exit({1 if case.exits == NONZERO else int(case.exits)})"]
     if case.raises:

@@ -67,7 +67,7 @@ def of_program(case: Case, main: str) -> Faults:
     for pattern in case.patterns:
         yield from _of_pattern(pattern, ("matches",))
     for key, names in (("files", case.files), ("writes", case.writes)):
-        for name in names:
+        for name in (name for name in names if name is not None):  # the reader has named the others
             if not stays_inside(name) or not name.isprintable() or len(name.encode()) > 200:
                 yield (key, name), f"{quoted(name)} is not a file's name. Write `a.txt` or `data/a.txt`."
             elif name.casefold() == main.casefold():
@@ -107,5 +107,5 @@ def _of_dialogue(case: Case) -> Faults:
             yield place, "`asks` ends the case, so it must be the last step. `type` waits for a question too."
         elif step.asks:
             for key in ("returns", "raises", "exits", "writes"):
-                if getattr(case, key) not in (None, {}):
+                if getattr(case, key) not in (None, {}, ()):
                     yield (key,), f"With `asks`, the code has not ended, so `{key}` cannot be checked."

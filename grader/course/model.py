@@ -63,7 +63,10 @@ class Case(Struct, frozen=True, kw_only=True):
     dialogue: Annotated[tuple[DialogueStep, ...], Meta(description="What the user sees and types.")] = ()
     contains: Annotated[str | tuple[Verbatim, ...], Meta(description="Text that the output has.")] = ()
     matches: Annotated[str | tuple[Verbatim, ...], Meta(description="A pattern that the output has.")] = ()
-    writes: Annotated[dict[str, Verbatim], Meta(description="What files hold afterwards, by name.")] = {}
+    writes: Annotated[
+        dict[str, Verbatim] | tuple[str, ...],
+        Meta(description="What files hold afterwards, by name. A list names files that may hold anything."),
+    ] = {}
     exits: Annotated[str, Meta(description="The exit status: a number, or `nonzero`.")] | None = None
     tolerance: Annotated[float, Meta(ge=0, description="How far a float may be off.")] | None = None
     weight: Annotated[float, Meta(ge=0, description="Its share of the points.")] = 1
@@ -76,6 +79,11 @@ class Case(Struct, frozen=True, kw_only=True):
     @property
     def patterns(self) -> tuple[str, ...]:
         return (self.matches,) if isinstance(self.matches, str) else self.matches
+
+    @property
+    def written(self) -> dict[str, str]:
+        """The files of `writes` whose text is given."""
+        return self.writes if isinstance(self.writes, dict) else {}
 
     @property
     def has_program_keys(self) -> bool:

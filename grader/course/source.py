@@ -124,7 +124,7 @@ class Source(Struct, frozen=True, kw_only=True):
                     seen += filled(case.call or "", case.stdin, case.returns or "", case.prints or "")
                     steps = (step.see or step.matches or step.type or "" for step in case.dialogue)
                     seen += filled(*case.args, *case.files.values(), *steps, *case.texts, *case.patterns)
-                    seen += filled(*case.writes.values())
+                    seen += filled(*case.written.values())
         return randomness.digest(*seen)
 
     def version(self, number: int) -> Exercise:

@@ -77,7 +77,7 @@ def _cost(attempt: Attempt) -> float:
     sleeps = "time" in modules and "sleep" in attempt.text()
     seconds = attempt.exercise.limits.seconds
     texts = (
-        (case.returns or "", case.prints or "", *case.files.values(), *case.writes.values())
+        (case.returns or "", case.prints or "", *case.files.values(), *case.written.values())
         for case in attempt.exercise.cases
     )
     size = max((sum(map(len, each)) for each in texts), default=0)

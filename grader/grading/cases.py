@@ -66,7 +66,7 @@ def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str
 
 def run(session: Session, case: Case) -> Observation | None:
     """What went wrong, if anything did."""
-    session.begin(more_output=2 * sum(map(len, (case.prints or "", *case.writes.values()))))
+    session.begin(more_output=2 * sum(map(len, (case.prints or "", *case.written.values()))))
     seen = None
     try:
         with session.giving(expectations.given(case)):

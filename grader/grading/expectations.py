@@ -15,6 +15,7 @@ from grader.grading.verdict import Observation
 from grader.sandbox.context import Given, Record
 from grader.sandbox.conversation import Conversation
 from grader.sandbox.session import Session
+from grader.sandbox.trouble import Trouble
 
 expected_value = lru_cache(maxsize=4096)(literals.parse)
 
@@ -85,7 +86,8 @@ def exit_status(error: BaseException | None) -> int:
 
 
 def text_of(content: bytes) -> str:
-    return content.decode("utf-8-sig", "replace")
+    """A byte that is not UTF-8 is spelt out, so that files which differ in such bytes are not equal."""
+    return content.decode("utf-8-sig", "backslashreplace")
 
 
 def _crash(session: Session, case: Case, error: BaseException) -> Observation | None:
@@ -138,7 +140,7 @@ def _wrong_effects(
         )
     yield from (seeking.lacks(_screen(record), text) for text in case.texts)
     yield from (seeking.unmatched(_screen(record), pattern) for pattern in case.patterns)
-    yield from (_wrong_file(session, name, text) for name, text in case.writes.items())
+    yield from (_wrong_file(session, name, case.written.get(name)) for name in case.writes)
     if case.exits is not None:
         yield _wrong_status(session, case.exits, error)
 
@@ -160,11 +162,14 @@ def _prints_well(record: Record, case: Case) -> bool:
     return _should_fail(case) and same_output(case.prints, _screen(record))
 
 
-def _wrong_file(session: Session, name: str, expected: str) -> Observation | None:
+def _wrong_file(session: Session, name: str, expected: str | None) -> Observation | None:
+    """With nothing `expected`, it is enough that the code has made the file."""
+    if expected is None and name in session.plan.files:
+        raise Trouble("broken", f"`{name}` is there before the code runs, so `writes` must give its text.")
     if (content := session.read(name)) is None:
         others = tuple(observations.encodable(other)[:200] for other in session.new_files()[:_MOST_FILES])
         return Observation(cause="unwritten", file=name, defined=others)
-    if same_output(expected.removeprefix("\ufeff"), text := text_of(content)):
+    if expected is None or same_output(expected.removeprefix("\ufeff"), text := text_of(content)):
         return None
     return Observation(
         cause="written",

@@ -299,7 +299,7 @@ class Session:
         most = self.record.output_bytes
         content = self._last().request("read", name, most + 1)
         if type(content) is bytes and len(content) > most:
-            raise self.record.failed(Trouble("too_much_output"))
+            raise self.record.failed(Trouble("too_much_output", name[:200]))
         return content if type(content) is bytes else None
 
     def _last(self) -> GuardedRemote:

@@ -104,7 +104,7 @@ Cuts = dict[tuple[str | None, int], CellFailure]
 
 
 class Trouble(WireError):
-    """The check cannot go on. For the cause `missing`, the note is the name."""
+    """The check cannot go on. The note is the name of what is `missing`, or of a file that is too large."""
 
     def __init__(
         self,

@@ -24,6 +24,9 @@ VERSIONS = """
       - files: {n.txt: "{{ n }}"}
         dialogue: [{type: 2}, {see: "It is {{ 2 * n }}"}]
         writes: {"{{ n }}.txt": "{{ 2 * n }}"}
+      - files: {n.txt: "1"}
+        stdin: "2"
+        writes: ["{{ n }}.txt"]
 """
 
 
@@ -55,6 +58,34 @@ def test_the_manuals_examples_are_sound_and_show_what_it_says(tmp_path):
     assert [row["marked"] for row in check["diff"] if row["side"] == "expected"] == ["cake,6"]
 
 
+def test_a_file_that_may_hold_anything_is_in_the_task_and_is_held_to_the_limit(tmp_path):
+    text = "title: P\nstarter: ''\nlimits: {output_megabytes: 0.01}\ncases: [writes: [plot.png]]"
+    write(
+        tmp_path,
+        {"exercises/plot/exercise.yaml": text, "plot.py": "open('plot.png', 'w').write('a' * 20000)"},
+    )
+    assert re.search(r"It writes the file\W+plot.png", grade("show", "plot", cwd=tmp_path).stdout)
+    assert "The file `plot.png` is larger than 0.01 MB" in grade("plot", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("mark", "said"),
+    [
+        ("@pytest.mark.skip", "error: Every check here is skipped"),
+        ("", "warning: The starter passes all that"),
+    ],
+)
+def test_verify_wants_visible_checks_that_tell_the_starter_from_the_solution(tmp_path, mark, said):
+    check = "import pytest\n{}\ndef test_it(student): assert student.double({}) == {}"
+    files = {
+        "exercise.yaml": "title: D\nstarter: 'double = abs'\nsolution: 'def double(x): return 2 * x'",
+        "visible_checks.py": check.format(mark, 0, 0),
+        "checks.py": check.format("", 3, 6),
+    }
+    write(tmp_path / "exercises/twice", files)
+    assert f"visible_checks.py:1: {said}" in grade("verify", cwd=tmp_path).stdout
+
+
 def test_verify_tells_how_to_end_a_dialogue_and_a_student_how_to_end_the_input(tmp_path):
     text = "title: S\nsolution: input(); input()\ncases: [dialogue: [type: a], dialogue: [type: a, eof: on]]"
     write(tmp_path, {"exercises/sum/exercise.yaml": text})
@@ -75,6 +106,8 @@ def test_verify_tells_how_to_end_a_dialogue_and_a_student_how_to_end_the_input(t
         ("contains:", 3, "`contains` is empty"),
         ("matches: '(a'", 3, "not a regular expression"),
         ("writes:\n      a: b\n      /etc/b: c", 5, "not a file's name"),
+        ("writes:\n      - a\n      - ../b", 3, "not a file's name"),
+        ("writes:\n      - a: b", 4, "must be text"),
         ("writes: {work.py: a}", 3, "student's own file"),
         ("files: {a: b, a/b: c}\n    exits: 0", 3, "has the name of a file"),
         ("dialogue:\n      - see: a\n        type: b", 4, "Start each with"),

@@ -178,6 +178,26 @@ def test_a_cases_files_are_its_own_and_so_is_what_it_writes(tmp_path):
     assert causes(verdict) == ["", "", "", "unwritten"]
 
 
+def test_a_list_of_files_asks_only_that_they_are_made(tmp_path):
+    cases = [case(writes=names) for names in (["a.png"], ["a.png", "b.png"], ["given.txt"])]
+    verdict = run(tmp_path, "open('a.png', 'wb').write(b'\\x89')", cases=cases, starter={"given.txt": ""})
+    assert causes(verdict) == ["", "unwritten", "broken"]
+
+
+def test_files_that_are_not_text_are_equal_only_if_their_bytes_are(tmp_path):
+    checks = """
+        def test_it(student, reference):
+            student.run(writes=reference.run(writes=["a"]).files)
+    """
+    code = "open('a', 'wb').write(bytes([{}]))"
+    exercise = exercise_in(tmp_path, checks, solution=code.format(200))
+    with Engine() as engine:
+        assert [causes(engine.run(exercise, files(code.format(n)))) for n in (200, 201)] == [
+            [""],
+            ["written"],
+        ]
+
+
 ENDINGS = [
     "pass",
     "sys.exit()",
@@ -230,7 +250,9 @@ def test_contains_and_matches_see_errors_but_no_prompts(tmp_path):
             ["5", "a5b", "5.", "5.00", "2024-5", "50 5", "(5)"],
             ["50", "15", "-5", "0.5", "5.01", "x: -5"],
         ),
-        ("2.5", ["2.50", "2.5.1"], ["2.55", "12.5", "2.501"]),
+        ("5", ["--5--", "- $5", "5eggs", "5e+00", "[5,100]"], ["5e-07", "5.0e+20", "1e+5", "\u22125", "-€5"]),
+        ("$5.00", ["$5.00", "tea-$5.00", "- $5.00"], ["-$5.00", "$-5.00", "$5.001"]),
+        ("2.5", ["2.50", "2.5.1"], ["2.55", "12.5", "2.501", "2.50e-05"]),
         ("7 is prime", ["so 7 is primeval"], ["17 is prime", "7 is  prime", "7 Is prime"]),
         ("a \n\nb", ["a\nb", "a  \r\n\r\n\r\nb"], ["a b", "a\n b"]),
     ],
