@@ -1,4 +1,4 @@
-"""How many wrong programs get a named cause, a verified repair and the faulty line, and at what cost.
+"""How many wrong programs get a named cause, a verified repair, the faulty line and evidence.
 
 CLASS is a folder of submissions whose verdicts are known, such as those of Refactory
 (github.com/githubhuyang/refactory; Hu, Ahmed, Mechtaev, Leong and Roychoudhury, ASE 2019):
@@ -9,7 +9,8 @@ CLASS is a folder of submissions whose verdicts are known, such as those of Refa
     CLASS/faulty/ID.json      {NAME: the numbers of its faulty lines}, where they are known
 
 A diagnosis counts only if it says why the code fails. One that describes the wrong result ("an item is
-missing", "returned None") does not. Time is the CPU time of all processes, for the grade and the diagnosis.
+missing", "returned None") does not. A program runs if it loads and has a body for the function that is
+called. Time is the CPU time of all processes, for the grade, the evidence and the diagnosis.
 
     python benchmarks/diagnosis.py CLASS [--sample 100] [--seed 1] [--show]
 """
@@ -30,7 +31,10 @@ from grader.diagnosis.explain import names_a_cause
 from grader.submissions.answers import Answers
 
 TARGETS = {"cause": 0.8, "repair": 0.3, "faulty line": 0.6}
-COLUMNS = ("quick cause", "cause", "forbidden", "repair", "whole repair", "faulty line", "other line")
+COLUMNS = (
+    "runs", "evidence", "smaller input", "quick cause", "cause", "forbidden", "repair", "whole repair",
+    "faulty line", "other line",
+)  # fmt: skip
 
 
 def main():
@@ -47,9 +51,9 @@ def main():
     with Grader(course.root, [options.folder]) as grader:
         for id, path in wrong:
             quick = grade(grader, course, id, path)
-            searched = grader.repair(quick)
+            searched = grader.repair(grader.trace(quick))
             lines = faulty.get(id, {}).get(path.stem, ())
-            found = columns(quick.verdict.finding, searched.verdict.finding, lines)
+            found = columns(quick.verdict.finding, searched.verdict, lines)
             counts.update(found)
             if options.show:
                 show(path, searched.result, found, lines)
@@ -62,20 +66,26 @@ def main():
         print(f"{column:14}{counts[column]:6}{counts[column] / len(wrong):8.1%}")
     print(f"Correct programs with a diagnosis: {blamed} of {len(right)}")
     held = ["faulty line"] if faulty else ["cause", "repair"]
-    return bool(blamed) or any(counts[column] < TARGETS[column] * len(wrong) for column in held)
+    is_short = any(counts[column] < TARGETS[column] * len(wrong) for column in held)
+    return bool(blamed) or is_short or counts["evidence"] < counts["runs"]
 
 
-def columns(quick, finding, lines):
-    if not finding:
-        return []
+def columns(quick, verdict, lines):
+    finding, evidence = verdict.finding, verdict.evidence
+    kind, line = (finding.kind, finding.line) if finding else (None, None)
+    is_idle = verdict.passed or (quick and quick.kind == "unwritten")
+    has_run = any(seen.cause not in ("", "load", "missing", "forbidden") for seen in verdict.failures)
     holds = (
+        evidence or (has_run and not is_idle),
+        evidence,
+        evidence and evidence.is_smaller,
         quick and names_a_cause(quick),
-        names_a_cause(finding),
-        finding.kind == "forbidden",
-        finding.kind == "edit",
-        finding.kind == "edit" and not finding.facts.get("mended"),
-        finding.line in lines,
-        lines and finding.line and finding.line not in lines,
+        finding and names_a_cause(finding),
+        kind == "forbidden",
+        kind == "edit",
+        kind == "edit" and not finding.facts.get("mended"),
+        line in lines,
+        lines and line and line not in lines,
     )
     return [column for column, is_so in zip(COLUMNS, holds, strict=True) if is_so]
 
