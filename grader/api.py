@@ -263,7 +263,8 @@ class Grader:
         """Add a small input that goes wrong, and the code's steps on it. Without any, it returns `graded`."""
         if not graded.traceable:
             return graded
-        evidence = self._diagnoser.evidence(graded.exercise, graded.files, graded.verdict)
+        hidden = graded.audience is Audience.TEACHER
+        evidence = self._diagnoser.evidence(graded.exercise, graded.files, graded.verdict, hidden=hidden)
         return _reworded(graded, replace(graded.verdict, evidence=evidence)) if evidence else graded
 
     def repair(self, graded: Graded, abandon: Callable[[], bool] | None = None) -> Graded:

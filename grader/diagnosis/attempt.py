@@ -77,6 +77,12 @@ class Attempt:
         return binders[-1] if binders and isinstance(binders[-1], Function) else None
 
     @property
+    def definitions(self) -> tuple[str, ...]:
+        """The names of the main file's functions and classes."""
+        body = self.program().tree.body
+        return tuple({node.name: None for node in body if isinstance(node, Function | ast.ClassDef)})
+
+    @property
     def variable(self) -> str | None:
         """The name, if the case only reads a variable."""
         return self.seen.call if (self.seen.call or "").isidentifier() else None

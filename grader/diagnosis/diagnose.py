@@ -62,12 +62,15 @@ class Diagnoser:
         except _STRANGE:
             return None
 
-    def evidence(self, exercise: Exercise, files: Files, verdict: Verdict) -> Evidence | None:
-        """It runs the student's code a few more times, on small inputs."""
+    def evidence(
+        self, exercise: Exercise, files: Files, verdict: Verdict, *, hidden: bool
+    ) -> Evidence | None:
+        """It runs the student's code a few more times, on small inputs. Without `hidden`, no hidden check."""
         from grader.diagnosis.evidence import gather
 
+        attempt = Attempt(exercise, files, verdict)
         try:
-            return gather(self._engine, Attempt(exercise, files, verdict), self._reference(exercise).answers)
+            return gather(self._reference(exercise), attempt if hidden else attempt.visible())
         except _STRANGE:
             return None
 

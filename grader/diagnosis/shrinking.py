@@ -1,6 +1,7 @@
 """Makes a call smaller, within what the exercise's own calls show the task to allow."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from functools import lru_cache
@@ -56,12 +57,14 @@ def _calls(tree: ast.expr, function: str) -> list[ast.Call]:
 def shrink(start: Arguments, own: Sequence[Arguments], fails: Callable[[Arguments], bool]) -> Arguments:
     """The smallest arguments found that still fail. `own` are those of all known calls, with `start`."""
     rules = set.intersection(*(_facts(each, len(own) >= _FIXED_SHAPE) for each in own))
-    best, tried = start, set[str]()
+    best, tried, formatted = start, set[str](), _formatted(own)
     if max((length for length in map(_length, start) if length is not None), default=2) < 2:
         return start  # other single values would not make it easier to follow
     while True:
         for smaller in _smaller(best, own):
             if repr(smaller) in tried or not rules <= _facts(smaller, True):
+                continue
+            if not all(any(smaller[n] == each[n] for each in (start, *own)) for n in formatted):
                 continue
             if len(tried) == MOST_TRIES:
                 return best
@@ -71,6 +74,17 @@ def shrink(start: Arguments, own: Sequence[Arguments], fails: Callable[[Argument
                 break
         else:
             return best
+
+
+def _formatted(own: Sequence[Arguments]) -> list[int]:
+    """The positions of texts such as dates, which have the same signs between their fields in every call."""
+    return [
+        n
+        for n, values in enumerate(zip(*own, strict=True))
+        if all(type(value) is str for value in values)
+        and len(signs := {tuple(re.findall(r"(?<=\w)[^\w\s]+(?=\s*\w)", value)) for value in values}) == 1
+        and any(signs)
+    ]
 
 
 def variants(own: Sequence[Arguments], most: int) -> list[Arguments]:

@@ -53,15 +53,18 @@ class Engine:
         stop_early: bool = False,
         steps: int | None = None,
         notes_lines: bool = False,
+        recorded: str = "",
         seed: int = 0,
     ) -> Verdict:
         """Run the cases, then the visible checks, then the hidden ones, on `files` laid over the starter.
 
         `stop_early` leaves out whatever follows the first failure. `steps` bounds the lines that a check
         may run, which, unlike time, is the same on every machine. With `notes_lines`, each observation has
-        the lines that ran. `seed` sets `random` and string hashing.
+        the lines that ran. The check whose title is `recorded` has its steps, if it fails. `seed` sets
+        `random` and string hashing.
         """
-        plan = plans.plan(exercise, files, steps)._replace(notes_lines=notes_lines)
+        plan = plans.plan(exercise, files, steps)._replace(notes_lines=notes_lines, recorded=recorded)
+        plan = _with_time_to_record(plan) if recorded else plan
         failure = None if exercise.main in plan.files else Observation(cause="no_file")
         visible = hidden = Report([], [], failure)
         try:
@@ -106,9 +109,12 @@ class Engine:
             observations.named(Row("the program", Fraction(1), seen)), printed=session.record.output
         )
 
-    def session(self, exercise: Exercise, files: Files, steps: int) -> closing[Session]:
+    def session(
+        self, exercise: Exercise, files: Files, steps: int, records: bool = False
+    ) -> closing[Session]:
         """For running cases one by one. Nothing that is found in it counts for a grade. Raises Trouble."""
         plan = plans.plan(exercise, files, steps)
+        plan = _with_time_to_record(plan) if records else plan
         session = session_for(self._warm.sandbox(key_for(exercise, 0, plan.imports)), plan)
         session.keeps_figures = False
         return closing(session)
@@ -159,6 +165,11 @@ def verdict_of(exercise: Exercise, plan: Plan, visible: Report, hidden: Report) 
     here = "that can be checked here " * exercise.released
     others = f"Its parts {here}are {', '.join(parts)}." if parts else f"It has no parts {here}at all."
     raise GradeError(f"{exercise.id} has no case or check in a part {quoted(part)}. {others}")
+
+
+def _with_time_to_record(plan: Plan) -> Plan:
+    """Recording takes time of its own, which would otherwise end a run that the grade did not end."""
+    return plan._replace(seconds=plan.seconds + 1)
 
 
 def _run_cases(

@@ -159,6 +159,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     """A digest of what the code returned, raised and printed. Programs that act alike share it."""
     lines: Lines = frozenset()
     """Those that it ran, if the engine was asked for them and they are known."""
+    steps: tuple[Traced, ...] = ()
+    """Those of the student's code, if the engine was asked to record them."""
 
     @property
     def unknown_name(self) -> str | None:
@@ -182,6 +184,10 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """The student's own run on an input that goes wrong."""
 
     seen: Observation
+    is_first: bool = True
+    """It is about the failure that the student is shown first."""
+    is_whole_check: bool = False
+    """The steps are those of all calls of a check, and not of its last one."""
     is_smaller: bool = False
     """The input is not that of a check, but a smaller one that was made from it."""
     follows_others: bool = False

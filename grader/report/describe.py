@@ -184,12 +184,13 @@ def _evidence(course: Course, exercise: Exercise, verdict: Verdict) -> Evidence 
     from grader.report import steps
 
     lines, walked = steps.shown(found.steps, found.sources)
-    message = _check(course, exercise, verdict, found.seen).message if found.is_smaller else ""
+    check = _check(course, exercise, verdict, found.seen) if found.is_smaller or not found.is_first else None
     return Evidence(
         name=shorten(safe(found.seen.name), 200),
-        call=excerpt(found.seen.call or "").replace("\n", "; "),
+        call="" if found.is_whole_check else excerpt(found.seen.call or "").replace("\n", "; "),
         is_smaller=found.is_smaller,
-        message=message,
+        message=check.message if check else "",
+        diff=check.diff if check and check.cause == "output" else (),
         follows_others=found.follows_others,
         lines=lines,
         steps=walked,

@@ -118,10 +118,12 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     """That of the check whose input it is, or was made from."""
     call: str = ""
-    """Empty where the file ran as a program."""
+    """Empty where the file ran as a program, or the steps are those of a whole check."""
     is_smaller: bool = False
     message: str = ""
-    """What goes wrong with the smaller input."""
+    """What goes wrong, unless the input is that of the result's first problem."""
+    diff: tuple[DiffLine, ...] = ()
+    """Goes with the message, where the output is wrong."""
     follows_others: bool = False
     """It goes wrong only after the cases before it."""
     lines: tuple[SourceLine, ...]

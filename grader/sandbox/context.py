@@ -138,8 +138,8 @@ class Context:
         """Whether anything but numbers has come from the student's code, and so could be made into code."""
         self.conversation: Conversation | None = None
         """The one that is going on."""
-        self.recorded: Literal["", "run", "load"] = ""
-        """Whose steps are wanted: those of a case's call or program, or those of loading the file."""
+        self.recorded: Literal["", "run", "load", "check"] = ""
+        """Whose steps are wanted: those of a case's call or program, of loading the file, or of a check."""
         self.steps: tuple[Traced, ...] = ()
 
     def printed(self, output: bytes, errors: bytes) -> None:

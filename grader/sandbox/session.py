@@ -57,6 +57,8 @@ class Plan(NamedTuple):
     """Every session of a submission adds to these."""
     notes_lines: bool = False
     """Whether to note which lines each check runs. It needs `steps`."""
+    recorded: str = ""
+    """The title of a check whose steps are wanted."""
     runs_as_program: bool = False
     """A case does that, so the figures that importing the file draws would be repeats."""
 
@@ -121,6 +123,9 @@ class Session:
             if remote.process.is_over_time():
                 remote.fail(Trouble("cpu"))
             self._note_lines(remote)
+        if self.context.recorded == "check" and self._loaded is not None and self.is_loaded:
+            with suppress(WireError, Exception):
+                self._keep_steps(self._loaded)
         record, trouble = self.record, self.record.trouble
         if trouble and trouble.cause in ("cpu", "wall") and record.output_bytes - record.room > _FLOOD_BYTES:
             return Trouble("too_much_output", stuck=trouble.stuck)  # which limit came first is down to speed
@@ -128,6 +133,16 @@ class Session:
             self.close()
             self._lay_out()
         return trouble
+
+    def record_check(self) -> None:
+        """Record what the present check asks of the module, or else the last program that it runs."""
+        self.context.recorded = "check"
+        if self._loaded is not None and self.is_loaded:
+            self._loaded.request("record")
+
+    def _keep_steps(self, remote: GuardedRemote) -> None:
+        steps = read_report(remote.request("recorded"), tuple[Traced, ...])
+        self.context.steps = steps or self.context.steps
 
     def lines(self) -> Lines:
         """Those that the check has run, or that ran as the file loaded. None are known after trouble."""
@@ -160,6 +175,8 @@ class Session:
             self.record.forget_output()
             self.record.room = self.record.output_bytes
             remote.begin(self.plan.seconds)
+            if self.context.recorded == "check":
+                remote.request("record")
         return self._module
 
     def _load_main(self) -> GuardedRemote:
@@ -280,13 +297,14 @@ class Session:
     @contextmanager
     def _recording(self, remote: GuardedRemote, what: str = "run") -> Iterator[None]:
         """A process that ends early has sent its steps with its last words."""
-        if self.context.recorded == what:
+        is_wanted = self.context.recorded == what or (self.context.recorded and remote is self._program)
+        if is_wanted:
             remote.request("record")
         try:
             yield
         finally:
-            if self.context.recorded == what and remote.trouble is None:
-                self.context.steps = read_report(remote.request("recorded"), tuple[Traced, ...]) or ()
+            if is_wanted and remote.trouble is None:
+                self._keep_steps(remote)
 
     def new_files(self) -> list[str]:
         """The names of the files that the last run or call has added to its folder."""

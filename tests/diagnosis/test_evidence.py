@@ -1,6 +1,7 @@
 """The smallest failing input, and the steps of the student's run on it."""
 
 import json
+import textwrap
 
 import pytest
 from hypothesis import given, settings
@@ -211,3 +212,87 @@ def test_a_released_copy_shows_the_steps_of_a_visible_case(tmp_path):
     )
     evidence = json.loads(grade("work", "--json", cwd=tmp_path / "copy").stdout)["evidence"]
     assert (evidence["call"], evidence["steps"][-1]["returns"]) == (f"twice(13, {DAYS})", "False")
+
+
+STACK = """
+    class Stack:
+        def __init__(self):
+            self.items = []
+        def push(self, item):
+            self.items.append(item)
+        def pop(self):
+            return self.items.pop(0)
+"""
+STACK_CHECKS = """
+    def test_one(student):
+        stack = student.Stack()
+        stack.push(5)
+        assert stack.pop() == 5
+
+    def test_two(student):
+        stack = student.Stack()
+        stack.push(71)
+        stack.push(72)
+        assert stack.pop() == 72
+"""
+
+
+def test_a_check_with_several_calls_is_followed_whole(exercise, traced):
+    evidence = traced(exercise(checks=STACK_CHECKS), STACK)
+    assert (evidence.name, evidence.call) == ("two", "")
+    assert table(evidence)[0] == ("2", "self = Stack()")
+    assert table(evidence)[-1] == ("7", "self = Stack(items=[72])", "returns 71")
+
+
+def test_a_whole_check_is_handed_back_only_if_it_is_visible(exercise, course, traced):
+    assert traced(exercise(checks=STACK_CHECKS), STACK, Audience.STUDENT) is None
+    write(course.root, {"exercises/work/visible_checks.py": STACK_CHECKS.replace("7", "3")})
+    evidence = traced(exercise(checks=STACK_CHECKS), STACK, Audience.STUDENT)
+    assert table(evidence)[-1] == ("7", "self = Stack(items=[32])", "returns 31")
+
+
+def test_an_argument_that_is_too_long_to_quote_is_followed_to_the_end(exercise, traced):
+    checks = "from work import total\ndef test_it():\n    assert total(list(range(1, 1001))) == 500500\n"
+    code = "def total(items):\n    t = 0\n    for item in items[1:]:\n        t += item\n    return t\n"
+    assert table(traced(exercise(checks=checks), code))[-1] == ("5", "returns 500499")
+
+
+def test_an_unwritten_function_does_not_hide_the_steps_of_its_neighbour(exercise, traced):
+    work = exercise("cases:\n  - {call: f(1), returns: 1}\n  - {call: g(2), returns: 4}\n")
+    evidence = traced(work, "def f(n):\n    pass\ndef g(n):\n    return n + 1\n")
+    assert (evidence.call, evidence.is_smaller) == ("g(2)", False)
+    assert evidence.message == "`g(2)` returned `3`, but it should be `4`."
+
+
+def test_a_smaller_input_has_no_tie_where_the_cases_have_none(exercise, traced):
+    cases = "cases:\n  - call: mode([1, 2, 2, 3, 3, 3])\n    returns: 3\n"
+    work = exercise(cases, solution="def mode(items):\n    return max(items, key=items.count)\n")
+    # On [1, 2] the solution gives 1 and this gives 2, and neither is wrong.
+    evidence = traced(work, "def mode(items):\n    return items[1] if items[1:] else items[0]\n")
+    items = json.loads(evidence.call[5:-1])
+    counts = sorted(map(items.count, set(items)))
+    assert evidence.is_smaller and counts[-1] > counts[-2]
+
+
+def test_a_text_with_a_format_is_not_cut_up():
+    own = [("2024-03-15",), ("1999-12-1",)]
+    assert shrink(own[0], own, lambda _: True) == own[1]
+    assert len(shrink(("Hello world",), [("Hello world",)], lambda _: True)[0]) == 1
+
+
+def test_a_smaller_input_that_prints_wrongly_shows_what_was_expected(exercise, traced):
+    cases = 'cases:\n  - call: show([7, 8, 9])\n    prints: "7\\n8\\n9"\n'
+    code = "def show(items):\n    for item in items:\n        print(item)\n"
+    evidence = traced(exercise(cases, solution=code), code.replace("(item)", "(item + 1)"))
+    assert [(row.side, row.before + row.marked) for row in evidence.diff] == [("expected", "7"), ("got", "8")]
+
+
+def test_a_students_own_kind_of_list_shows_its_items(exercise, traced):
+    code = "class Pile(list):\n    pass\ndef f():\n    pile = Pile([1, 2])\n"
+    evidence = traced(exercise("cases:\n  - {call: f(), returns: 1}\n"), code)
+    assert "pile = Pile([1, 2])" in table(evidence)[-1]
+
+
+def test_a_notebooks_class_is_followed_through_a_check(exercise, traced):
+    cells = notebooks.script(notebook(textwrap.dedent(STACK)))
+    assert table(traced(exercise(checks=STACK_CHECKS), cells))[-1][-1] == "returns 71"

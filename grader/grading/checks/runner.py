@@ -154,7 +154,7 @@ class Runner:
 
     def _run(self, position: int) -> Outcome:
         items = self._checks.items
-        item = items[position]
+        item, title = items[position], self._checks.titles[position].text
         following = next((items[n] for n in range(position + 1, len(items)) if self._is_wanted(n)), None)
         self._set_alarms()
         for each in self._sessions():
@@ -167,6 +167,8 @@ class Runner:
             try:
                 for each in self._sessions():
                     each.stop_before(self._cell, _is_instead(item))
+                if self._session.plan.recorded and self._session.plan.recorded == title:
+                    self._session.record_check()
                 if item.get_closest_marker("xfail") and pytest_internals.is_set_aside(item):
                     pytest.skip()
                 if item in self._checks.lacking and not pytest_internals.is_set_aside(item):
@@ -225,6 +227,7 @@ class Runner:
             expectations.with_run(seen, record),
             call=None if record.last_call is None else showing.call_text(record.last_call),
             behaviour=showing.behaviour(seen.cause, seen.behaviour, *(value for _, value in record.calls)),
+            steps=self._session.context.steps,
         )
 
     def _set_alarms(self, on: bool = True) -> None:

@@ -1,5 +1,6 @@
 """Records a run of the student's code: each line, the variables that it changed, and what it showed."""
 
+import json
 import re
 import sys
 from collections.abc import Callable
@@ -11,10 +12,11 @@ from typing import Any
 from grader.sandbox.inside import tables
 from grader.sandbox.inside.tracing import Tracer
 
-MAX_STEPS = 600
+MAX_STEPS = 3000
 MAX_EVENTS = 20_000
 """A loop within one line makes many events, but one step."""
-MAX_CHARACTERS = 30_000
+MAX_CHARACTERS = 400_000
+"""Of the steps as JSON, which must fit into one report."""
 MAX_VARIABLES = 40
 WIDTH = 60
 
@@ -109,13 +111,14 @@ class Recorder:
         file, line = self._tracer.place(frame.f_code.co_filename, line)
         place = {"file": file, "line": line, "function": frame.f_code.co_name}
         self.steps.append({**place, "frame": self._frames[frame][0], "depth": self._depth - 1, **facts})
+        self._characters += len(json.dumps(self.steps[-1], ensure_ascii=False))
 
     def _set(self, field: str, fact: Any) -> None:
         step = self.steps[-1]
         step[field] = (
             step.get(field, {}) | fact if field == "changes" else (step.get(field, "") + fact)[: 4 * WIDTH]
         )
-        self._characters += len(str(fact))
+        self._characters += len(json.dumps({field: fact}, ensure_ascii=False))
 
     def _variables(self, frame: FrameType) -> dict[str, str]:
         """Its own, and those of its module that its code names."""
@@ -147,6 +150,9 @@ class Recorder:
             return repr(value[:WIDTH] + value[-WIDTH:] if is_long else value)
         if kind in _BRACKETS and value:
             return _BRACKETS[kind][0] + self._items(value, levels) + _BRACKETS[kind][1]
+        for base in (list, set, dict) if self._owns(kind) else ():
+            if isinstance(value, base):
+                return f"{kind.__name__}({self._text(base.copy(value), levels)})"  # type: ignore[arg-type]
         if self._owns(kind) and not issubclass(kind, (int, str, tuple, BaseException)):
             names = [*getattr(value, "__dict__", ()), *getattr(kind, "__slots__", ())]
             fields = (f"{name}={self._text(getattr(value, name, None), levels - 1)}" for name in names[:6])
