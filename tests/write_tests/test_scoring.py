@@ -93,10 +93,55 @@ def test_nor_does_it_stand_in_the_way_of_others(judge):
         "from numpy.testing import assert_equal as eq\ndef test_it(): eq(halve(3), 1.5)",
         "def test_it():\n if halve(3) != 1.5: raise ValueError",
         "def make():\n def check(): assert halve(3) == 1.5\n return check\ntest_it = make()",
+        "def test_it():\n if halve(3) == 1.5: assert True\n else: assert 1 == 2",
+        "class T(unittest.TestCase):\n def test_it(self):\n  if halve(3) != 1.5: self.assertTrue(False)",
+        "class T(unittest.TestCase):\n def setUp(s): s.eq = s.assertEqual\n"
+        " def test_it(s): s.eq(halve(3), 1.5)",
+        "class T(unittest.TestCase):\n def tearDown(s): assert s.n == 1.5\n def test_it(s): s.n = halve(3)",
+        "class Same:\n def __init__(self, a, b): assert a == b\ndef test_it(): Same(halve(3), 1.5)",
+        "@pytest.fixture(name='half')\ndef _half(): assert halve(3) == 1.5\ndef test_it(half): pass",
     ],
 )
 def test_an_assertion_may_stand_elsewhere(judge, tests):
+    assert judge(tests, [WRONG, RAISES]).passed
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def test_it(): exec('assert halve(3) == 1.5')",
+        "CHECKS = []\n@CHECKS.append\ndef _(): assert halve(3) == 1.5\ndef test_it(): CHECKS[0]()",
+        "@pytest.mark.xfail(strict=True)\ndef test_it(): range(halve(3))",
+    ],
+)
+def test_a_failed_assertion_counts_even_if_the_source_does_not_show_it(judge, tests):
     assert judge(tests, [WRONG]).passed
+
+
+def test_the_modules_own_assertion_is_not_the_tests(judge):
+    verdict = judge("def test_it(): halve(3)", [("return n / 2", "assert False")])
+    assert (verdict.score, verdict.observations[0].note) == (0, "idle")
+
+
+def test_calls_on_import_earn_nothing_without_an_assertion(judge):
+    assert judge("halve(-4)\ndef test_it(): pass").score == 0
+
+
+def test_a_module_that_varies_by_itself_costs_the_student_nothing(judge, monkeypatch):
+    """As a fault that depends on the clock might, it shows in its first run alone."""
+    against, runs = Suite.against, iter(["n // 2", "n / 2"])
+
+    def varying(suite, fault):
+        return against(suite, replace(fault, files={"shop.py": source(MODULE.replace("n / 2", next(runs)))}))
+
+    monkeypatch.setattr(Suite, "against", varying)
+    verdict = judge("def test_it(): assert halve(3) == 1.5", [WRONG])
+    assert verdict.broken and "answers the same calls differently" in verdict.observations[0].note
+
+
+def test_tests_that_are_too_slow_only_here_get_no_grade(judge):
+    verdict = judge("def test_it():\n for n in range(10**5): assert halve(n) == n / 2", [WRONG], seconds=0.2)
+    assert verdict.broken and "run out of time" in verdict.observations[0].note
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ class _Event(Struct):
     test: str = ""
     names: tuple[str, ...] = ()
     raised: Raised | None = None
+    asserted: bool = False
+    """The failure is that of an assertion."""
     count: int = 0
     cause: Literal["cpu", "too_much_output"] = "cpu"
     """Why the process has stopped itself."""
@@ -62,7 +64,7 @@ class Run:
     has_asserted: bool = False
     """A test that asserts something has passed."""
     catches: int = 0
-    """How many of those have failed."""
+    """How many tests that assert something have failed."""
     failed: list[tuple[Test, Raised | None]] = field(default_factory=list)
     """The first failures."""
     last: Test = field(default_factory=Test)
@@ -70,7 +72,7 @@ class Run:
     """pytest's exit code, if it came to its end."""
     trouble: Trouble | None = None
     messages: list[int] = field(default_factory=list)
-    """A hash of each message between the two."""
+    """A hash of each message between the two. They take turns, and the tests begin."""
     acted: bool = False
     """The module did something that its messages do not show: it changed a file, or broke a limit."""
     unloadable: bool = False
@@ -164,6 +166,6 @@ def _hear_tests(event: _Event, found: Run, asserts: Callable[[Test], bool]) -> N
         found.has_asserted |= asserts(found.last)
     elif event.event == "failed":
         found.failed = [*found.failed, (found.last, event.raised)][:MOST_FAILURES]
-        found.catches += asserts(found.last)
+        found.catches += event.asserted or asserts(found.last)
     elif event.event == "end":
         found.status = event.count

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from grader.course.kinds.write_tests import is_module, module_files
 from grader.course.model import Exercise, Files
+from grader.course.problems import quoted
 from grader.grading import plans
 from grader.grading.student_tests.asserting import Assertions
 from grader.grading.student_tests.faults import Fault
@@ -26,6 +27,7 @@ TIMES_THE_LIMIT = 5
 _FEWEST_STEPS = 100_000
 _FEWEST_MESSAGES = 10_000
 _TESTS_FAILED, _NO_TESTS = 1, 5  # pytest's exit codes
+_OUT_OF_TIME = ("cpu", "wall")
 _SLOW_TO_IMPORT = ("numpy", "pandas", "scipy", "hypothesis")
 
 
@@ -72,11 +74,9 @@ class Suite:
             return self._first
         first = self.run(self._right, MOST_FAILURES)
         if not first.is_green:
-            self._compare_with_pytest()
             stop = first.trouble.cause if first.trouble else "none" if first.status == _NO_TESTS else "ended"
+            self._compare_with_pytest(was_slow=stop in _OUT_OF_TIME)
             raise Refusal("failed" if first.failed else stop, first)
-        if not first.has_asserted:
-            raise Refusal("idle" if first.has_passed else "skipped")
         self._first = first
         return first
 
@@ -85,15 +85,18 @@ class Suite:
         order: list[int | None] = [*range(len(tried))] * (FAULTY_RUNS if repeats else 1)
         order += [None] * (RIGHT_RUNS - 2 if repeats else 0)
         SystemRandom().shuffle(order)
-        found: dict[int, bool] = {}
+        first, found = self.pass_once(), dict[int, Run]()
         for n in [*order, None]:
-            if n is None and not self.run(self._right).is_green:
-                raise Refusal("unsteady")
-            if n is not None and found.get(n, True):
-                catches = self.catches(self.against(tried[n]))
-                if found.setdefault(n, catches) != catches:
-                    raise Refusal("unsteady")
-        return [fault for n, fault in enumerate(tried) if not found[n]]
+            if n is None and not (again := self.run(self._right)).is_green:
+                raise _unsteady(first, again, "the right module")
+            if n is not None and (n not in found or self.catches(found[n])):
+                again = self.against(tried[n])
+                if self.catches(found.setdefault(n, again)) != self.catches(again):
+                    raise _unsteady(found[n], again, f"the fault {quoted(tried[n].title)}")
+        missed = [fault for n, fault in enumerate(tried) if not self.catches(found[n])]
+        if missed == tried and not first.has_asserted:
+            raise Refusal("idle" if first.has_passed else "skipped")
+        return missed
 
     def against(self, fault: Fault) -> Run:
         self.pass_once()
@@ -108,27 +111,47 @@ class Suite:
         if not (faulty.acted or first.acted) and faulty.messages == first.messages[: len(faulty.messages)]:
             raise Refusal("unsteady")  # the module has done nothing that the right one did not
         # Where the run was cut short, the tests that assert something may not have had their turn.
-        return bool(faulty.catches) or faulty.status != _TESTS_FAILED
+        return bool(faulty.catches) or (first.has_asserted and faulty.status != _TESTS_FAILED)
 
     def run(self, version: Files, enough: int = 1) -> Run:
-        """After the first run, what goes on much longer than that did is taken to be endless."""
+        """The first run alone shows whether the tests are fast enough. Later ones have room to vary.
+
+        What goes on much longer than the first run did is taken to be endless.
+        """
         first = self._first
         steps = max(_FEWEST_STEPS, 100 * first.steps) if first else None
         messages = max(_FEWEST_MESSAGES, 20 * len(first.messages)) if first else None
         served = Served(self._offered, version, self._right, steps, messages)
-        return run(self._warm.sandbox(self._key), self.plan, served, self._asserts, enough)
+        plan = self.plan._replace(seconds=2 * self.plan.seconds) if first else self.plan
+        return run(self._warm.sandbox(self._key), plan, served, self._asserts, enough)
 
-    def _compare_with_pytest(self) -> None:
+    def _compare_with_pytest(self, was_slow: bool) -> None:
         """If the tests pass with the module in their own process, their failure is no fault of theirs."""
         together = self.plan._replace(files={**self._right, **self.plan.files})
-        for n in range(RIGHT_RUNS):
+        for n in range(1 if was_slow else RIGHT_RUNS):
             passes = run(self._warm.sandbox(self._key), together, None, self._asserts, 1).is_green
             if not passes and n == 0:
                 return
-            if not passes or self.run(self._right).is_green:
+            if not passes or (not was_slow and self.run(self._right).is_green):
                 raise Refusal("unsteady")
         raise Trouble(
             "broken",
             "The tests pass under plain pytest, but not with the module in a process of its own. "
-            "They may look at its code, or need something else that cannot cross between the two.",
+            + (
+                "Calls take longer there, so they run out of time. Raise `seconds` under `limits`."
+                if was_slow
+                else "They may look at its code, or need something else that cannot cross between the two."
+            ),
         )
+
+
+def _unsteady(one: Run, other: Run, version: str) -> Exception:
+    """Two runs of one version have ended differently. The blame is on the side that differed first."""
+    pairs = enumerate(zip(one.messages, other.messages, strict=False))
+    if next((n for n, (a, b) in pairs if a != b), 0) % 2 == 0:
+        return Refusal("unsteady")
+    return Trouble(
+        "broken",
+        f"The tests pass in one run and fail in another, and {version} answers the same calls differently. "
+        "It may use the clock, or the order of a set of objects.",
+    )

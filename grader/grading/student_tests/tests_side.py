@@ -170,7 +170,15 @@ class _Reporter:
             if Path(file).is_relative_to(self._folder)
         ]
         kind = "Failed" if error is None else type(error).__name__
-        self._client.tell("failed", raised={"type": kind, "message": message[:1000], "frames": frames[-1:]})
+        raised = {"type": kind, "message": message[:1000], "frames": frames[-1:]}
+        self._client.tell("failed", raised=raised, asserted=_is_assertion(error))
+
+
+def _is_assertion(error: BaseException | None) -> bool:
+    """Whether a test has failed by its own word, and not by an error that came out of the module."""
+    frames = traceback.walk_tb(getattr(error, "__traceback__", None))
+    is_modules = any(frame.f_code is Peer.request.__code__ for frame, _ in frames)
+    return isinstance(error, AssertionError | pytest.fail.Exception | None) and not is_modules
 
 
 def _frames(error: BaseException | None) -> traceback.StackSummary:
