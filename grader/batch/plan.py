@@ -13,7 +13,7 @@ from grader.course.course import Course
 from grader.course.model import Exercise, Files
 from grader.gradebook.record import Intake
 from grader.report.text import safe, shorten
-from grader.submissions import answers, handin
+from grader.submissions import answers, duplicates, handin
 from grader.submissions.download import Arrival, Handin
 from grader.submissions.folder import Refused
 from grader.submissions.mixups import Mixups, is_text
@@ -150,10 +150,10 @@ class _Work:
         if self._refusal:
             raise self._refusal
         for n, files in enumerate(self.attempts):
-            if name := handin.answers_file(files):
+            if names := duplicates.answers_files(files):
                 self.answered = n
-                self._used.add(name)
-                return answers.parse(files[name], name)
+                self._used.update(names)
+                return answers.parse(files[names[0]], names[0])
         return answers.Answers()
 
     def find(self, exercise: Exercise) -> Files:
@@ -170,7 +170,7 @@ class _Work:
         if self._refusal:
             raise self._refusal
         for n, files in enumerate(self.attempts):
-            picked = handin.choose(exercise, files, guess=True, sole=self._ids == [exercise.id])
+            picked = duplicates.choose(exercise, files, sole=self._ids == [exercise.id])
             is_prose, is_blank = kinds.of(exercise).by_hand, is_untouched(exercise, picked.files)
             if is_blank and not is_prose:
                 self._look_for_misnamed(exercise, files, picked)

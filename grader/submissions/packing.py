@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from grader.course.model import Files
 
+HANDIN_MARK = b"Written by grade handin."
+"""The comment of a student's zip, by which it is known under any name."""
+
 
 def zipped(files: Files, modes: Mapping[str, int] = {}, comment: bytes = b"") -> bytes:
     """The same bytes for the same files, at any time."""

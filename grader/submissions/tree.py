@@ -7,6 +7,7 @@ import stat
 import unicodedata
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
@@ -24,6 +25,7 @@ from grader.submissions.folder import (
     read_file,
 )
 from grader.submissions.names import Ambiguous
+from grader.submissions.packing import HANDIN_MARK
 
 LARGEST_ZIP = 100 * MEGABYTE  # of a student's own; the class's download may be any size
 MOST_ENTRIES = 100_000  # in a student's own zip, which may hold a whole virtual environment
@@ -43,6 +45,8 @@ class Node(Struct, eq=False):
     is_link: bool = False
     escapes: bool = False
     """An archive named it by a path that leads out of the archive."""
+    is_packed: bool = False
+    """It is a file in a zip that `grade handin` wrote."""
 
     @property
     def is_folder(self) -> bool:
@@ -181,7 +185,7 @@ def _zip_node(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> N
             raise Refused(f"{name} is damaged in its zip ({error}).") from error
 
     scan = partial(_own_zip, read, name) if _is_zip(name) and not is_link else None
-    return Node(name, read=read, scan=scan, is_link=is_link)
+    return Node(name, read=read, scan=scan, is_link=is_link, is_packed=archive.comment == HANDIN_MARK)
 
 
 class Contents(Mapping[str, bytes]):
@@ -189,12 +193,21 @@ class Contents(Mapping[str, bytes]):
 
     def __init__(self, nodes: list[Node]) -> None:
         self._nodes = nodes
+        self._packed: dict[str, str] = {}
+        """By file, the zip from `grade handin` that holds it."""
         self.notes: list[str] = []
+
+    def places(self) -> list["Contents"]:
+        """The loose files, and those of each zip from `grade handin`. Empty if all lie in one place."""
+        found: dict[str, Contents] = defaultdict(lambda: Contents([]))
+        for name, reads in self._files.items():
+            found[self._packed.get(name, "")]._files[name] = reads
+        return [found[place] for place in sorted(found)] if len(found) > 1 else []
 
     @cached_property
     def _files(self) -> dict[str, list[Read]]:
         files: dict[str, list[Read]] = {}
-        waiting = [("", node, 0) for node in reversed(self._nodes)]
+        waiting = [("", node, tuple[str, ...]()) for node in reversed(self._nodes)]
         visited = unpacked = 0
         while waiting:
             folder, node, zips = waiting.pop()
@@ -208,10 +221,11 @@ class Contents(Mapping[str, bytes]):
                 self.notes.append(str(link_refused(path)))
             if node.read and not node.scan:
                 files.setdefault(path, []).append(node.read)
+                self._packed |= {path: zips[-1]} if node.is_packed and zips else {}
                 continue
             if not node.is_folder:
-                zips, unpacked = zips + 1, unpacked + 1
-                if zips > DEEPEST_ZIP or unpacked > 20:
+                zips, unpacked = (*zips, path), unpacked + 1
+                if len(zips) > DEEPEST_ZIP or unpacked > 20:
                     raise Refused(f"The hand-in has more than 20 zips, or zips over {DEEPEST_ZIP} deep.")
             try:
                 inside = node.children()

@@ -8,7 +8,7 @@ from support import grade, notebook, write
 from grader.batch.plan import Planner
 from grader.course.course import Course
 from grader.submissions import download, handin
-from grader.submissions.packing import zipped
+from grader.submissions.packing import HANDIN_MARK, zipped
 
 COURSE = {
     "course.yaml": "assignments: {week1: {work: [bank, lab, mine, quiz]}, week2: {work: [later, sum]}}\n",
@@ -128,6 +128,67 @@ def test_any_name_and_any_packing_give_the_same_work(course, handed, tmp_path, n
     plain = write(tmp_path / "plain", {"1815.zip": handed[0].read_bytes()})
     write(tmp_path, {"download.zip": zipped({name: PACKINGS[packing](handed[0])})})
     assert tasks(tmp_path / "download.zip") == tasks(plain)
+
+
+OLD, NEW = {"later.py": b"print(0)"}, {"later.py": b"print(1)"}
+PROJECT = {name: text.encode() for name, text in WORK.items() if name.endswith(".py")}
+COPY = {"course.yaml": b""}
+
+
+def planned(course, tmp_path, id, loose, *zips):
+    packed = {f"up{n}.zip": zipped(files, comment=HANDIN_MARK) for n, files in enumerate(zips)}
+    write(tmp_path, {"in/ada.zip": zipped(loose | packed), "in/bob/later.py": ""})
+    [(task, intake)] = (
+        Planner(Course(course), [id]).plan(download.read(tmp_path / "in", [id]).handins[0]).tasks
+    )
+    return task.submissions, intake
+
+
+@pytest.mark.parametrize(
+    "id, loose, packed, graded",
+    [
+        ("later", COPY | NEW, NEW, NEW),
+        ("later", NEW, NEW, NEW),
+        ("later", COPY | {"later.py": b""}, NEW, NEW),
+        ("bank", {"bank.py": PROJECT["bank.py"]}, PROJECT, PROJECT),
+        ("bank", COPY | PROJECT, PROJECT, PROJECT),
+    ],
+)
+def test_work_that_is_also_in_the_zip_needs_no_note(course, tmp_path, id, loose, packed, graded):
+    [work], intake = planned(course, tmp_path, id, loose, packed)
+    assert (work.files, intake.notes) == (graded, ())
+
+
+@pytest.mark.parametrize(
+    "id, new, old", [("later", NEW, OLD), ("bank", PROJECT, PROJECT | {"ledger/report.py": b"g = 0"})]
+)
+def test_the_students_folder_is_newer_than_a_zip_that_was_made_in_it(course, tmp_path, id, new, old):
+    [work], intake = planned(course, tmp_path, id, COPY | new, old, old)
+    assert work.files == new and "an older copy" in intake.notes[0]
+
+
+@pytest.mark.parametrize(
+    "id, loose, zips",
+    [
+        ("later", OLD, [NEW]),
+        ("bank", COPY | PROJECT | {"ledger/report.py": b"g = 0"}, [PROJECT | {"bank.py": b"import ledger"}]),
+        ("later", {}, [OLD, NEW]),
+        ("later", COPY | {"later_final.py": b"print(1)"}, [OLD]),
+        ("bank", {"account.py": b"def f(): return 0"}, [PROJECT]),
+        ("sum", {"answers.yaml": b"sum: 3"}, [{"answers.yaml": b"sum: 4"}]),
+    ],
+)
+def test_other_copies_that_differ_get_no_grade(course, tmp_path, id, loose, zips):
+    [work], _ = planned(course, tmp_path, id, loose, *zips)
+    assert "the work differs" in work.fault
+
+
+@pytest.mark.parametrize(
+    "loose, packed", [(COPY | {"answers.yaml": b"sum: 4"}, b"sum: 3"), ({"answers.yaml": b"quiz.1: 2"}, None)]
+)
+def test_the_newest_answers_count(course, tmp_path, loose, packed):
+    [work], _ = planned(course, tmp_path, "sum", loose, {"answers.yaml": packed or b"{quiz.1: 2, sum: 4}"})
+    assert work.answer == ("4",)
 
 
 def test_it_says_what_is_missing_and_what_does_not_pass(run, tmp_path):

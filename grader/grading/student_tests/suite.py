@@ -145,7 +145,7 @@ class Suite:
         )
 
 
-def _unsteady(one: Run, other: Run, version: str) -> Exception:
+def _unsteady(one: Run, other: Run, version: str) -> Refusal | Trouble:
     """Two runs of one version have ended differently. The blame is on the side that differed first."""
     pairs = enumerate(zip(one.messages, other.messages, strict=False))
     if next((n for n, (a, b) in pairs if a != b), 0) % 2 == 0:
