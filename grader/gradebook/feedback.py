@@ -2,7 +2,7 @@
 
 from collections import UserList
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from markupsafe import Markup
 
@@ -32,14 +32,19 @@ class _WhenRead(UserList[Shown]):
 
 
 def section(course: Course, unit: Unit, total: Total, works: Mapping[str, Work]) -> str:
-    """One unit's share of the page."""
-    return render(
-        course,
-        "html/feedback_section.html",
-        unit=unit,
-        total=total,
-        works=[] if total.absent and unit.is_assignment else shown_works(course, unit, total, works),
-    )
+    """One unit's share of the page.
+
+    A course's own template may not draw `view`. The comments on lines then join the teacher's comment.
+    """
+    shown = [] if total.absent and unit.is_assignment else shown_works(course, unit, total, works)
+    draw = partial(render, course, "html/feedback_section.html", unit=unit, total=total, works=shown)
+    page = draw()
+    pairs = zip(shown, total.marks, strict=False)
+    undrawn = [(each, mark) for each, mark in pairs if mark.line_comments and str(each["view"]) not in page]
+    for each, mark in undrawn:
+        lines = [f"{said.piece} line {said.line}: {said.text}" for said in mark.line_comments]
+        each["comment"] = "\n".join([mark.comment, *lines]).strip()
+    return draw() if undrawn else page
 
 
 def shown_works(course: Course, unit: Unit, total: Total, works: Mapping[str, Work]) -> list[Shown]:

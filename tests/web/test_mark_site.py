@@ -101,6 +101,16 @@ def test_marks_and_comments_reach_the_grades_and_follow_the_items_points(room, a
     assert "ann gave 2" in ann.page("cyril_vance")
 
 
+def test_a_courses_own_template_loses_no_comment_on_a_line(room, ann):
+    own = "{% for work in works %}{{ work.comment }}{% endfor %}"
+    ann.do("comment", "deirdre", comment="Neat", piece=0, line=2)
+    room.batch()
+    assert room.feedback("deirdre").count("Neat") == 1
+    write(room.root / "course", {"templates/html/feedback_section.html": own})
+    room.batch()
+    assert "total.py line 2: Neat" in room.feedback("deirdre")
+
+
 def test_changed_work_is_raised_item_by_item_and_can_keep_its_mark(room, ann):
     ann.do("mark", "deirdre", points="3", comment="Neat", piece=0, line=2)
     ann.give("1", "deirdre", "names")
