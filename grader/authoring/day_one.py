@@ -11,6 +11,12 @@ from grader.course.model import Entry, Files
 from grader.report.templating import render
 
 README = "README.md"
+_PYTEST_INI = ".pytest.ini"
+_PYTEST_SETTINGS = b"""\
+# The starters have the names of your own test files, so pytest must not look at them.
+[pytest]
+norecursedirs = .* exercises solutions lessons
+"""
 
 
 class DayOne(NamedTuple):
@@ -25,7 +31,9 @@ class DayOne(NamedTuple):
 def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practice: bool) -> DayOne:
     """For a release of `entries` into `folder`."""
     ids = [entry.id for entry in entries if entry.kind != "lesson"]
-    libraries = requirements.libraries(course, ids, hidden=practice)
+    lessons = [entry.id for entry in entries if entry.kind == "lesson"]
+    sources = [course.source(entry.id) for entry in entries if entry.kind == "exercise"]
+    libraries = requirements.libraries(course, ids, lessons, hidden=practice)
     names = {usual: destination.free_name(folder, usual) for usual in (README, requirements.NAME)}
     listing, grader = names[requirements.NAME], wheel.build()
     readme = render(
@@ -36,13 +44,16 @@ def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practic
         libraries=[each.name for each in libraries.named],
         python=f"{sys.version_info.major}.{sys.version_info.minor}",
         practice=practice,
-        lessons=any(entry.kind == "lesson" for entry in entries),
-        notebooks=any(course.source(entry.id).notebook for entry in entries if entry.kind == "exercise"),
+        lessons=bool(lessons),
+        notebooks=any(source.notebook for source in sources),
     )
     files = {
         grader.name: grader.content,
         listing: libraries.file(listing),
         names[README]: f"{readme.rstrip()}\n".encode(),
     }
+    has_tests = any(source.task.module for source in sources)
+    if has_tests and destination.free_name(folder, _PYTEST_INI) == _PYTEST_INI:
+        files[_PYTEST_INI] = _PYTEST_SETTINGS
     renamed = {usual: name for usual, name in names.items() if name != usual}
     return DayOne(files, names[README], renamed, libraries.left_out)

@@ -16,6 +16,7 @@ RECORD = ".grade-release.json"
 """Marks a folder as a release, and holds a digest of each file that was written."""
 AUTOGRADER = "autograder.zip"
 _DISPOSABLE = (".DS_Store", ".part")
+_BESIDE = (".md", ".txt", ".whl", ".ini")
 _COURSE_FOLDERS = ("exercises", "solutions", "quizzes", "lessons", "templates")
 
 
@@ -68,7 +69,7 @@ def free_name(folder: Path, name: str) -> str:
 
 def _is_ours(path: Path, written: set[str]) -> bool:
     """Whether it is a file beside the course that a release wrote, and nobody has changed."""
-    is_candidate = path.suffix in (".md", ".txt", ".whl") and path.is_file() and not path.is_symlink()
+    is_candidate = path.suffix in _BESIDE and path.is_file() and not path.is_symlink()
     return is_candidate and _digest(path.name, path.read_bytes()) in written
 
 

@@ -16,7 +16,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from grader.authoring import wheel
-from grader.course import needed
+from grader.course import lessons, needed
 from grader.course.course import Course
 from grader.course.decoding import text_of
 from grader.course.model import Files
@@ -39,15 +39,18 @@ class Libraries(NamedTuple):
         return (_HEAD.format(name) + "".join(f"{line}\n" for line in lines)).encode()
 
 
-def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool = False) -> Libraries:
-    """What the work on `ids` imports, and what the course's own requirements.txt lists.
+def libraries(
+    course: Course, ids: Sequence[str], lesson_ids: Sequence[str] = (), *, hidden: bool, pinned: bool = False
+) -> Libraries:
+    """What the work on `ids` and the lessons import, and what the course's own requirements.txt lists.
 
     `hidden` counts the hidden checks too. `pinned` gives the versions that are installed here, also for the
     grader's own libraries. Students get no versions, as theirs must fit their own Python.
     """
-    wanted: dict[str, Requirement] = {}
     left_out = set()
-    providers = metadata.packages_distributions()
+    modules = {
+        module for id in lesson_ids for module in _modules(_code_in(lessons.read(course.lesson_path(id))))
+    }
     for id in {*ids, *needed.within_quizzes(course, ids)}:
         if course.lookup(id) == "exercise":
             exercise = course.exercise(id)
@@ -56,9 +59,11 @@ def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool 
             beside = {
                 path.name: path.read_bytes() if hidden else b"" for path in exercise.folder.glob("*.py")
             }
-            for module in _modules(exercise.starter, exercise.solution, beside | code):
-                wanted |= {canonicalize_name(name): Requirement(name) for name in providers.get(module, ())}
+            modules.update(_modules(exercise.starter, exercise.solution, beside | code))
             left_out.update(plans.not_installed(exercise))
+    providers = metadata.packages_distributions()
+    names = (name for module in modules for name in providers.get(module, ()))
+    wanted: dict[str, Requirement] = {canonicalize_name(name): Requirement(name) for name in names}
     for each in map(Requirement, wheel.build().requires):
         wanted.pop(_name(each), None)
         if pinned:
@@ -81,6 +86,14 @@ def libraries(course: Course, ids: Sequence[str], *, hidden: bool, pinned: bool 
 
 def _name(requirement: Requirement) -> str:
     return canonicalize_name(requirement.name)
+
+
+def _code_in(lesson: lessons.Lesson) -> Files:
+    """`grade serve` runs the examples on the student's computer, beside the lesson's own modules."""
+    own = {
+        path.relative_to(lesson.folder).as_posix(): path.read_bytes() for path in lesson.folder.rglob("*.py")
+    }
+    return own | {f"example {each.line}.py": each.source.encode() for each in lesson.examples}
 
 
 def _modules(*groups: Files) -> Iterable[str]:

@@ -44,6 +44,26 @@ def test_students_get_the_wheel_and_the_libraries_that_they_need(released):
         assert not [name for name in archive.namelist() if re.search("bundled|solutions/|pycache", name)]
 
 
+def test_the_libraries_of_a_lessons_examples_are_listed(tmp_path):
+    lesson = "# One\n```python run\nimport pandas, drawing\n```\n```python\nimport hypothesis\n```\n"
+    course = write(tmp_path / "course", {"course.yaml": "title: T", "lessons/one.md": lesson})
+    write(course, {"lessons/one/drawing.py": "import matplotlib"})
+    assert grade("release", "../out", cwd=course).returncode == 0
+    assert lines((tmp_path / "out/requirements.txt").read_bytes())[1:] == ["matplotlib", "pandas"]
+
+
+def test_plain_pytest_runs_a_students_tests_and_not_the_starters(tmp_path):
+    course, copy = write(tmp_path / "course", {"course.yaml": "title: T"}), tmp_path / "copy"
+    for words in ("new write_tests test_f", "release ../copy", "release ../copy"):
+        assert grade(*words.split(), cwd=course).returncode == 0
+    grade("test_f", cwd=copy)
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=copy, capture_output=True, text=True)
+    assert (done.returncode, "1 passed" in done.stdout) == (0, True)
+    write(copy, {".pytest.ini": "[pytest]"})
+    assert grade("release", copy, cwd=course).returncode == 0
+    assert (copy / ".pytest.ini").read_text() == "[pytest]"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it runs the command for macOS and Linux")
 def test_the_readmes_command_installs_a_grader_that_works(released, tmp_path):
     folder = shutil.copytree(released, tmp_path / "my course")
