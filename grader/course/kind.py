@@ -162,7 +162,7 @@ class Kind:
     def shown(self) -> str:
         """A digest of the question as it is shown, with its options in order, and nothing of the key."""
         exercise = self.exercise
-        asked = to_builtins(self.present())
+        asked = to_builtins((self.present(), exercise.forbid, () if self.typed else exercise.cases))
         return randomness.digest(exercise.id, exercise.kind, exercise.title, exercise.prompt, asked)
 
     def read(self, typed: Sequence[str]) -> Answer:

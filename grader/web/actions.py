@@ -23,7 +23,7 @@ class Changed(GradeError):
 
 @actions.post("/exercises/<id>/answer")
 def answer(id: str) -> ResponseReturnValue:
-    at, exercise, quiz = workspace(), _exercise(id, code=False), _quiz()
+    at, quiz, exercise = workspace(), _quiz(), _exercise(id, code=False)
     typed = request.form.getlist("answer")
     # A stray space must not replace an answer, even where an empty one can be right.
     if not all(text.strip() for text in typed) and "nothing" not in request.form:
@@ -54,7 +54,7 @@ def start(id: str) -> str:
 @actions.post("/exercises/<id>/feedback")
 def feedback(id: str) -> str:
     """On the work as it is now: the saved file, or the stored answer."""
-    at, exercise, quiz = workspace(), _exercise(id), _quiz()
+    at, quiz, exercise = workspace(), _quiz(), _exercise(id)
     if not kinds.of(exercise).typed:
         return _saved(site().saves.grade(at, exercise))
     [graded] = site().queue.do(lambda grader: at.grade(grader, at.task(id), explain=quiz is not None))
@@ -115,7 +115,7 @@ def _quiz() -> Quiz | None:
         return None
     quiz = workspace().quiz(id)
     asked = (request.view_args or {})["id"]
-    if all(question.id != asked for question in quiz.questions):
+    if workspace().lacks_student(id) or all(question.id != asked for question in quiz.questions):
         raise Changed
     return quiz
 
@@ -126,6 +126,6 @@ def _saved(save: Save) -> str:
 
 def _update(exercise: Exercise, graded: Graded | None, quiz: Quiz | None, **facts: Any) -> str:
     card = cards.card(workspace(), site().queue, exercise, graded)
-    return render(
-        "web/update.html", card=card, tally=quiz and cards.tally(workspace(), site().queue, quiz), **facts
-    )
+    tally = quiz and cards.tally(workspace(), site().queue, quiz)
+    other_draw = tally and request.args.get("drawn") not in (None, tally.drawn)
+    return render("web/update.html", card=card, tally=tally, other_draw=other_draw, **facts)

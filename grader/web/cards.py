@@ -49,6 +49,8 @@ class Card(Struct, frozen=True, kw_only=True):
     question: Question | None = None
     """None for code, which is written in the student's editor."""
     answer: Answer = ()
+    changed: str = ""
+    """Why the stored answer is not shown."""
     result: Result | None = None
     listings: tuple[work.Code, ...] = ()
     """The code that was graded, with the diagnosed line."""
@@ -65,6 +67,8 @@ class Tally(Struct, frozen=True, kw_only=True):
     standing: Standing
     answered: int
     questions: int
+    drawn: str
+    """Tells these questions from any other draw."""
 
 
 class QuizCard(Struct, frozen=True, kw_only=True):
@@ -98,7 +102,10 @@ def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Ob
             )
             return QuizCard(id=id, title=quiz.title, cards=cards, tally=tally(workspace, queue, quiz))
         exercise = workspace.exercise(id)
-        if not kinds.of(exercise).typed or (task := workspace.task(id)).submissions[0].absent:
+        if not kinds.of(exercise).typed:
+            return card(workspace, queue, exercise)
+        task = workspace.task(id)
+        if (stored := task.submissions[0]).absent and not stored.changed:
             return card(workspace, queue, exercise)
         return card(workspace, queue, exercise, queue.do(lambda grader: workspace.grade(grader, task))[0])
     except GradeError as error:
@@ -134,6 +141,7 @@ def card(workspace: Workspace, queue: JobQueue, exercise: Exercise, graded: Grad
         stamp=changes.of_card(workspace, exercise.id),
         hints=workspace.hints(exercise),
         question=kind.present() if kind.typed else None,
+        changed=graded.submission.changed if graded else "",
         path=None if kind.typed else workspace.folder / exercise.file,
     )
     if not graded or graded.submission.absent:
@@ -154,4 +162,5 @@ def card(workspace: Workspace, queue: JobQueue, exercise: Exercise, graded: Grad
 def tally(workspace: Workspace, queue: JobQueue, quiz: Quiz) -> Tally:
     noted = workspace.progress(queue.do)
     answered = sum(noted.of(question.id).state != "new" for question in quiz.questions)
-    return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions))
+    drawn = changes.of_draw(question.id for question in quiz.questions)
+    return Tally(standing=noted.of(quiz.id), answered=answered, questions=len(quiz.questions), drawn=drawn)

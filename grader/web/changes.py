@@ -22,12 +22,21 @@ def of_page(workspace: Workspace, ids: Iterable[str]) -> str:
 def of_card(workspace: Workspace, id: str) -> str:
     """Saves of code are left out, as `live.py` watches those more closely."""
     try:
+        if workspace.lacks_student(id):
+            return ""
+        if workspace.course.lookup(id) == "quiz":
+            return of_draw(workspace.course.drawn(id, workspace.student))
         typed = kinds.of(workspace.exercise(id)).typed
         given = workspace.task(id).submissions if typed else ()
         student = workspace.student if workspace.course.needs_student(id) else ""
     except GradeError as error:
         return digest(str(error))
     return digest(_written(workspace.course, id), student, given)
+
+
+def of_draw(questions: Iterable[str]) -> str:
+    """Which questions a quiz asks."""
+    return digest(*questions)
 
 
 def edits(paths: Iterable[Path]) -> dict[Path, int]:

@@ -161,3 +161,51 @@ def test_a_long_line_scrolls_by_keyboard_on_a_phone(serve, visit):
     expect(line).to_be_checked()
     end = page.locator(".pick code").last.bounding_box()
     assert end["x"] + end["width"] < 390 < end["width"]
+
+
+def pool(*numbers, head=""):
+    question = "  - {{id: n{0}, kind: number, prompt: Type {0}., answer: {0}}}\n".format
+    return {**COURSE, "quizzes/q.yaml": f"title: Q\n{head}questions:\n" + "".join(map(question, numbers))}
+
+
+def test_a_quiz_claims_no_score_for_questions_that_the_student_no_longer_draws(serve, visit):
+    served = serve(pool(*range(6), head="draw: 2\n"), "--port", 0, "--student", "ada")
+    page = visit(served, "/quizzes/q")
+    for each in page.locator(".card").all():
+        answer(each, each.get_attribute("data-id")[-1])
+    expect(page.locator(".tally")).to_contain_text("Well done")
+    served.post("/student", student="bob")
+    expect(page.locator(".standing.passed")).to_have_count(1)
+    expect(page.get_by_text("Well done")).to_have_count(0)
+    page.get_by_role("button", name="Show the new version").last.click()
+    expect(page.locator(".tally")).to_contain_text("1 question to go")
+    expect(page.locator(".notice")).to_have_count(0)
+
+
+def test_a_quiz_offers_a_question_that_is_added_and_keeps_what_is_typed(serve, visit, tmp_path):
+    page = visit(serve(pool(1, 2)), "/quizzes/q")
+    card(page, "q.n2").get_by_role("textbox").fill("half typed")
+    write(tmp_path / "course", pool(0, 1, 2))
+    page.get_by_role("button", name="Show the new version").click()
+    expect(card(page, "q.n2")).to_contain_text("Question 3 of 3")
+    expect(card(page, "q.n2").get_by_role("textbox")).to_have_value("half typed")
+
+
+def test_a_card_says_when_its_examples_are_another_versions(serve, visit):
+    spec = "title: E\nvariables: {k: {min: 2, max: 99}}\ncases:\n  - call: f(1)\n    returns: {{ k }}\n"
+    served = serve({"exercises/e/exercise.yaml": spec}, "--port", 0, "--student", "ada")
+    page = visit(served, "/exercises/e")
+    before = page.locator(".calls").inner_text()
+    served.post("/student", student="bob")
+    page.get_by_role("button", name="Show the new version").click()
+    expect(page.locator(".calls")).not_to_have_text(before)
+
+
+def test_a_card_says_why_the_answer_to_a_reworded_question_is_gone(serve, tmp_path):
+    served = serve(COURSE)
+    served.post("/exercises/say/answer", answer="7")
+    write(
+        tmp_path / "course",
+        {"exercises/say/exercise.yaml": "title: S\nkind: predict_output\nstarter: print(8)"},
+    )
+    assert "has changed since it was answered. Answer it again." in served.get("/exercises/say").text

@@ -57,7 +57,8 @@ function markStale(card) {
 }
 
 function address(card, action) {
-  const facts = Object.entries({ quiz: card.closest(".quiz")?.dataset.id, shown: card.dataset.shown });
+  const { id: quiz, drawn } = card.closest(".quiz")?.dataset ?? {};
+  const facts = Object.entries({ quiz, drawn, shown: card.dataset.shown });
   return `exercises/${encodeURIComponent(card.dataset.id)}/${action}?${new URLSearchParams(facts.filter(([, known]) => known))}`;
 }
 
@@ -95,19 +96,22 @@ async function busy(card, work) {
   return reply;
 }
 
-// Fills an exercise's or a quiz's place anew. A card that shows the same version stays, with what is typed in it.
+// Fills an exercise's or a quiz's place anew. What is typed stays, where the question is the same.
 async function redraw(slot) {
   const reply = await ask(slot.dataset.slot);
   const fresh = reply?.ok && parse(reply.text).querySelector("[data-slot]");
   if (!fresh || fresh.textContent === slot.textContent) return;
   const focused = document.activeElement;
+  const hadFocus = slot.contains(focused);
   const place = all(".card", slot).findIndex((card) => card.contains(focused));
   for (const card of all(".card[data-shown]", fresh)) {
     const same = slot.querySelector(`[data-shown="${card.dataset.shown}"]`);
-    if (same) card.replaceWith(same);
+    if (!edited.has(same)) continue;
+    card.querySelector('[data-part="answer"]').replaceWith(same.querySelector('[data-part="answer"]'));
+    markStale(card);
   }
   slot.replaceChildren(...fresh.childNodes);
-  if (place >= 0) (focused.isConnected ? focused : (all(".card", slot)[place] ?? slot.querySelector(".card"))).focus();
+  if (hadFocus) (focused.isConnected ? focused : all(".card", slot).at(place) ?? slot.querySelector(".card")).focus();
   wake();
 }
 
@@ -125,7 +129,7 @@ const actions = {
     announce(form.dataset.saved);
     await catchUp();
   },
-  redraw: (card) => redraw(card.closest("[data-slot]")),
+  redraw: (_, form) => redraw(form.closest("[data-slot]")),
 };
 
 const sending = new WeakSet();
@@ -214,12 +218,18 @@ let pageStamp = "";
 async function catchUp() {
   const cards = all(".card:has([data-card-stamp])");
   const blocked = all("[data-slot]:not(:has(.card[data-id]))");
-  const ids = [...cards.map((card) => card.dataset.id), ...blocked.map((slot) => slot.dataset.holds)];
+  const quizzes = all(".quiz[data-drawn]");
+  const ids = [...[...cards, ...quizzes].map(({ dataset }) => dataset.id), ...blocked.map((slot) => slot.dataset.holds)];
   const reply = await ask("changes", [["page", pageStamp], ...ids.map((id) => ["id", id])]);
   const now = reply?.ok && JSON.parse(reply.text);
   if (!now?.cards) return;
   pageStamp = now.page;
   for (const slot of blocked) await redraw(slot);
+  for (const quiz of quizzes) {
+    const { id, drawn, latest = drawn } = quiz.dataset;
+    if (latest !== now.cards[id]) for (const { dataset } of all("[data-card-stamp]", quiz)) dataset.cardStamp = "other";
+    quiz.dataset.latest = now.cards[id];
+  }
   for (const card of cards) {
     const { dataset } = card.querySelector("[data-card-stamp]");
     if (dataset.cardStamp === now.cards[card.dataset.id]) continue;
