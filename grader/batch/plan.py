@@ -105,7 +105,7 @@ class Planner:
             task, intake = tasks[done]
             tasks[done] = task, replace(intake, notes=(*intake.notes, _fit(f"Not used: {_some(unused, 10)}")))
             lacking = [exercise for exercise, picked in work.picks if not picked.files]
-            if lacking and (unplaced := handin.unplaced(lacking[0], unused)):
+            if lacking and (unplaced := handin.unplaced(lacking[0], work.attempts[0], unused)):
                 work.flags.append(f"Not graded, as its name fits no exercise: {_some(unplaced, 4)}")
         arrival = handed.attempts[min(work.graded, default=0)].arrival if handed.attempts else Arrival()
         other = work.misplaced or any(is_named_for(basename(name), self._others) for name in unused)
@@ -188,7 +188,7 @@ class _Work:
 
     def _look_for_misnamed(self, exercise: Exercise, files: Files, picked: handin.Picked) -> None:
         names = (name for name in students_own(files) if name not in picked.used and name not in self._used)
-        for name in handin.unplaced(exercise, names)[:MOST_CANDIDATES]:
+        for name in handin.unplaced(exercise, files, names)[:MOST_CANDIDATES]:
             code = _content(files, name)
             if self._mixups.defines(exercise, code) and not is_starter(
                 code, exercise.starter.get(exercise.main)

@@ -65,7 +65,7 @@ def watch(console: Console, grader: Grader, exercise: Exercise) -> Result:
 
 def _start(console: Console, exercise: Exercise, **facts: object) -> None:
     written = [str(path) for path in console.workspace.start(exercise)]
-    facts["has_modules"] = any(name.endswith(".py") for name in written[1:])
+    facts["has_modules"] = not exercise.module and any(name.endswith(".py") for name in written[1:])
     console.show("started", exercise=exercise, written=written, by_hand=kinds.of(exercise).by_hand, **facts)
     if console.quiet:
         warn(f"Wrote the starter: {', '.join(written)}")

@@ -18,6 +18,7 @@ from grader.submissions.names import (
     holds,
     is_anothers,
     is_code,
+    is_given,
     is_named_for,
     is_starter,
     meanings,
@@ -75,9 +76,9 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
         modules: frozenset[str] = frozenset()
         with suppress(Refused):
             modules = pick().used if asked_for(exercise) - {exercise.main} else modules
-        is_given = modules and exercise.solution and exercise.solution.get(exercise.main) in (None, starter)
+        is_whole = modules and exercise.solution and exercise.solution.get(exercise.main) in (None, starter)
         others = [name for name in names if name not in ranks and name not in modules]
-        ranks |= dict.fromkeys(_guesses(exercise, files, others, sole and not is_given), 9)
+        ranks |= dict.fromkeys(_guesses(exercise, files, others, sole and not is_whole), 9)
         if not has_work():
             ranks |= dict.fromkeys(_edited_in_place(exercise, files), 9)
     return pick()
@@ -115,11 +116,12 @@ def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: 
     return Picked()
 
 
-def unplaced(exercise: Exercise, names: Iterable[str]) -> list[str]:
+def unplaced(exercise: Exercise, files: Files, names: Iterable[str]) -> list[str]:
     """The programs that could be misnamed work on an exercise. `hw-2.py` could, even if `hw-2` is an id."""
     own = plain(exercise.id)
     programs = (name for name in names if is_code(name) and not _NOT_WORK.fullmatch(original(name)))
-    return [name for name in programs if own in meanings(name) or not is_anothers(name, exercise)]
+    free = (name for name in programs if own in meanings(name) or not is_anothers(name, exercise))
+    return [name for name in free if not is_given(name, files, exercise)]
 
 
 def answers_file(files: Files) -> str | None:
@@ -139,6 +141,7 @@ def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> 
         and is_code(name)
         and not _NOT_WORK.fullmatch(original(name))
         and original(name) not in modules
+        and not is_given(name, files, exercise)
         and not any(holds(name, id) and not (id in own and holds(name, own)) for id in others)
     ]
     if named := [name for name in programs if holds(name, own)]:

@@ -120,6 +120,21 @@ def _ids(exercises: Path, changed: int) -> frozenset[str]:
     return frozenset(plain(id) for id in os.listdir(exercises))
 
 
+def is_given(name: str, files: Files, exercise: Exercise) -> bool:
+    """Whether a file is a module of some starter in the course, unchanged. That is nobody's work."""
+    beside = exercise.folder.parent
+    modules = _starter_modules(beside, beside.stat().st_mtime_ns) if beside.is_dir() else []
+    with suppress(Refused, OSError):
+        namesakes = (path for path in modules if plain(path.stem) in meanings(name))
+        return any(is_starter(files[name], path.read_bytes()) for path in namesakes)
+    return False
+
+
+@lru_cache(maxsize=4)
+def _starter_modules(exercises: Path, changed: int) -> list[Path]:
+    return list(exercises.glob("*/starter/**/*.py"))
+
+
 def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
     """The names that mean `wanted`. The lower the rank, the less had to be forgiven."""
     key, endings = meanings(wanted)[0], _ANSWERS if is_answers(wanted) else _CODE

@@ -191,6 +191,20 @@ def test_the_newest_answers_count(course, tmp_path, loose, packed):
     assert work.answer == ("4",)
 
 
+@pytest.mark.parametrize("ids", [["mean"], ["mean", "test_f"]])
+def test_a_module_that_another_exercise_gives_is_not_misnamed_work(tmp_path, ids):
+    course = write(tmp_path / "course", {"course.yaml": "title: T"})
+    assert grade("new", "write_tests", "test_f", cwd=course).returncode == 0
+    write(course, {"exercises/mean/exercise.yaml": "title: Mean\ncases: [{call: 'mean([1])', returns: 1}]"})
+    given = (course / "exercises/test_f/starter/test_f_module.py").read_bytes()
+    spec = course / "exercises/test_f/exercise.yaml"
+    spec.write_text(spec.read_text().replace("test_f_module", "averages"))
+    write(tmp_path, {"course/exercises/test_f/starter/averages.py": given, "in/ada/averages.py": given})
+    planned = Planner(Course(course), ids).plan(download.read(tmp_path / "in", ids).handins[0])
+    [work] = planned.tasks[0][0].submissions
+    assert (work.absent, work.fault, planned.flags) == (True, "", [])
+
+
 def test_it_says_what_is_missing_and_what_does_not_pass(run, tmp_path):
     files = {
         "later.py": "print(2)",
