@@ -132,6 +132,7 @@ class Source(Struct, frozen=True, kw_only=True):
         values, earlier = self.values(number), list(self.document.problems)
         filled = self._filled(values, earlier) if values else self  # without variables, `{{` is ordinary text
         task = filled.task
+        mistakes = task.mistakes if all(task.mistakes) else ()  # an unreadable one has its problem already
         exercise = Exercise(
             id=self.id,
             title=filled.title,
@@ -147,7 +148,7 @@ class Source(Struct, frozen=True, kw_only=True):
             forbid=task.forbid,
             limits=task.limits,
             hints=task.hints,
-            mistakes=_shipped(task.mistakes) if task.released and not task.module else task.mistakes,
+            mistakes=_shipped(mistakes) if task.released and not task.module else mistakes,
             starter=filled.starter,
             notebook=filled.notebook,
             solution=filled.solution,
@@ -222,5 +223,5 @@ class Source(Struct, frozen=True, kw_only=True):
 
 def _shipped(mistakes: tuple[Mistake, ...]) -> tuple[Mistake, ...]:
     """A released mistake's digests are one text, which is empty in a version that does not show it."""
-    digests = ((mistake, tuple(" ".join(mistake.behaviour).split())) for mistake in mistakes if mistake)
+    digests = ((mistake, tuple(" ".join(mistake.behaviour).split())) for mistake in mistakes)
     return tuple(structs.replace(mistake, behaviour=behaviour) for mistake, behaviour in digests if behaviour)

@@ -96,8 +96,11 @@ def _fault(error: Exception, text: str, values: Mapping[str, Any]) -> TemplateFa
         return TemplateFault(
             f"The template is faulty: {str(error.message).rstrip('.')}. {remedy}", error.lineno
         )
-    tree = _environment().parse(text)
-    unknown = meta.find_undeclared_variables(tree) - set(values) - set(_environment().globals)
+    try:
+        tree = _environment().parse(text)
+        unknown = meta.find_undeclared_variables(tree) - set(values) - set(_environment().globals)
+    except (RecursionError, ValueError):
+        return TemplateFault("The template is nested too deeply, or has too long a number.")
     for name in tree.find_all(nodes.Name):
         if name.name in unknown:
             remedy = (

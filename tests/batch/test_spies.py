@@ -176,4 +176,4 @@ def test_the_teacher_sees_the_line_that_the_student_does_not(room):
     room.hand_in({"ada/secret.py": "def triple(x):\n    y = x\n    return [][y]\n"})
     room.batch("secret")
     assert 'class="marked"' not in room.page("ada")
-    assert '"marked":3' in (room.out / "report.html").read_text("utf-8")
+    assert r"data-line=\"3\" class=\"marked" in (room.out / "report.html").read_text("utf-8")

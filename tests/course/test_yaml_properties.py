@@ -42,3 +42,16 @@ def test_a_spec_with_variables_and_no_title_gets_a_message(tmp_path):
     spec = "kind: number\nvariables: {n: [1, 2]}\nanswer: 1\n"
     with pytest.raises(GradeError, match="title"):
         Course(write(tmp_path, {"exercises/x/exercise.yaml": spec})).exercise("x", "ada")
+
+
+@pytest.mark.parametrize("formula", ["9" * 5000, "[" * 200 + "]" * 200], ids=["number", "nesting"])
+def test_a_template_that_cannot_be_parsed_gets_a_message(tmp_path, formula):
+    spec = f'title: T\nkind: number\nvariables: {{n: [1, 2]}}\nprompt: "{{{{ {formula} }}}}"\nanswer: 1\n'
+    with pytest.raises(GradeError, match=r"exercise.yaml:4: The template is nested too deeply, or"):
+        Course(write(tmp_path, {"exercises/x/exercise.yaml": spec})).exercise("x", "ada")
+
+
+def test_a_mistake_that_is_only_text_gets_a_message(tmp_path):
+    spec = "title: T\nkind: find_bug\nstarter: print(1)\nsolution: print(2)\nmistakes: [text]\n"
+    with pytest.raises(GradeError, match="An item of `mistakes` must be"):
+        Course(write(tmp_path, {"exercises/x/exercise.yaml": spec})).exercise("x", "ada")

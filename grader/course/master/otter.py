@@ -102,6 +102,7 @@ class Reader:
             name = self._question.name
             if not re.fullmatch(r"\w[\w.-]*", name) or name in self._names:
                 self._draft.fault(cell, "Give the question a `name` of its own, in one word, such as `q1`.")
+                self._question.name = "unnamed"  # a test without a question would be read as nbgrader's
             self._names.add(name)
         return True
 
