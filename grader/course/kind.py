@@ -163,7 +163,9 @@ class Kind:
         """A digest of the question as it is shown, with its options in order, and nothing of the key."""
         exercise = self.exercise
         asked = to_builtins((self.present(), exercise.forbid, () if self.typed else exercise.cases))
-        return randomness.digest(exercise.id, exercise.kind, exercise.title, exercise.prompt, asked)
+        return randomness.digest(
+            exercise.id, exercise.kind, own_title(exercise.title), exercise.prompt, asked
+        )
 
     def read(self, typed: Sequence[str]) -> Answer:
         """What was typed or stored, in its plainest form: options become their labels. Raises Unreadable."""
