@@ -97,12 +97,15 @@ def main():
             times["Change a mark and show the next work"][size].append(press(page, "3"))
             press(page, "u")
             times["Undo"][size].append(press(page, "u"))
+            with (outs[size] / "marks/lee.csv").open("a") as file:
+                file.write("s0,total,layout,,One more comment\n")
+            times["The next work, after another marker's mark"][size].append(press(page, "ArrowRight"))
     print(f"Median milliseconds. The target for showing the next work is a ratio of {TARGET}.")
-    print(f"{'':40}{sizes[0]:>8}{sizes[1]:>8}{'ratio':>8}")
+    print(f"{'':44}{sizes[0]:>8}{sizes[1]:>8}{'ratio':>8}")
     missed = False
     for name, by_size in times.items():
         small, large = (statistics.median(by_size[size]) for size in sizes)
-        print(f"{name:40}{small:8.1f}{large:8.1f}{large / small:8.2f}")
+        print(f"{name:44}{small:8.1f}{large:8.1f}{large / small:8.2f}")
         missed |= "next work" in name and large > TARGET * small
     sys.exit(missed)
 

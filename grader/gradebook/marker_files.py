@@ -36,14 +36,18 @@ def copies(files: Sequence[Path]) -> Iterator[str]:
 
 def layout(path: Path) -> table.Layout | None:
     """None for an empty file. Raises `GradeError`."""
-    found = table.layout(path, COLUMNS, COLUMNS[3:], OPTIONAL)
-    for line, row in zip(found.sheet.lines, found.sheet.rows, strict=True) if found else ():
-        if _CONFLICT.match(row[0]):
+    if found := table.layout(path, COLUMNS, COLUMNS[3:], OPTIONAL):
+        refuse_conflict(found)
+    return found
+
+
+def refuse_conflict(found: table.Layout) -> None:
+    for line, row in zip(found.sheet.lines, found.sheet.rows, strict=True):
+        if row and _CONFLICT.match(row[0]):
             raise GradeError(
-                f"{shown(path)}:{line}: Git has left a conflict here. Keep the rows that you want, "
+                f"{found.file}:{line}: Git has left a conflict here. Keep the rows that you want, "
                 "and remove the lines that start with <<<<<<<, ======= and >>>>>>>."
             )
-    return found
 
 
 def mark(marker: str, student: str, topic: Topic, cells: Sequence[str], scales: Scales) -> RubricMark:

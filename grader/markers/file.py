@@ -20,6 +20,7 @@ from grader.errors import GradeError
 from grader.gradebook import marker_files, sheet
 from grader.gradebook.decisions import RubricMark
 from grader.gradebook.roster import NotApplied
+from grader.gradebook.table import Layout
 from grader.markers.classwork import Classwork, signature
 
 Cells = Mapping[str | int, str]
@@ -66,34 +67,68 @@ class MarkerFile:
         text = self.path.read_bytes().decode()
         self._start, self._delimiter = "\ufeff" * layout.sheet.bom, layout.sheet.delimiter
         self._places = {name: place for name, place in layout.places.items() if place is not None}
-        lines = io.StringIO(text.removeprefix("\ufeff"), newline="").readlines()
-        reader, rows, done = csv.reader(lines, delimiter=self._delimiter, strict=True), {}, 0
-        try:
-            for cells in reader:
-                rows[reader.line_num], done = (
-                    Row("".join(lines[done : reader.line_num]), cells),
-                    reader.line_num,
-                )
-        except csv.Error as error:
-            raise GradeError(
-                f"{layout.file}:{done + 1}: A quote is not closed, or is out of place."
-            ) from error
+        rows = self._split(text.removeprefix("\ufeff"), 0)
         if signature(self.path) != self.signature:
             raise GradeError(f"{layout.file} was being changed. Try again.")
         self._lines, self._header = list(rows.values()), rows[layout.sheet.lines[0]]
         self._ending = "\r\n" if self._header.text.endswith("\r\n") else "\n"
+        self._take(layout, rows)
+
+    def read_added(self) -> list[Key] | None:
+        """Read the rows that were added at the end. None if the file must be read anew.
+
+        Other markers add a row with each key, and their files grow all term.
+        """
+        now, known = signature(self.path), self._whole()
+        if self._fault or self.signature == UNSAVED or not known.endswith("\n"):
+            return None
+        try:
+            text, done = self.path.read_bytes().decode(), known.count("\n")
+            if not text.startswith(known) or signature(self.path) != now:
+                return None
+            rows = self._split(text[len(known) :], done)
+            cells = [list(row.cells) for row in (self._header, *rows.values())]
+            found = sheet.Sheet(cells, [0, *rows], self._delimiter, bool(self._start))
+            layout = Layout(shown(self.path), found, {name: self._places.get(name) for name in _COLUMNS})
+            marker_files.refuse_conflict(layout)
+        except (GradeError, OSError, UnicodeError):
+            return None
+        self.signature = now
+        self._lines += rows.values()
+        return self._take(layout, rows)
+
+    def _whole(self) -> str:
+        return "".join([self._start, *[row.text for row in self._lines]])
+
+    def _split(self, text: str, before: int) -> dict[int, Row]:
+        """By the line that each row ends on. The file has `before` lines before this text."""
+        lines = io.StringIO(text, newline="").readlines()
+        reader, rows, done = csv.reader(lines, delimiter=self._delimiter, strict=True), {}, 0
+        try:
+            for cells in reader:
+                rows[before + reader.line_num] = Row("".join(lines[done : reader.line_num]), cells)
+                done = reader.line_num
+        except csv.Error as error:
+            place = f"{shown(self.path)}:{before + done + 1}"
+            raise GradeError(f"{place}: A quote is not closed, or is out of place.") from error
+        return rows
+
+    def _take(self, layout: Layout, rows: Mapping[int, Row]) -> list[Key]:
+        keys = []
         for line, (typed, exercise, *cells) in layout.table(self.problems).rows:
             try:
                 if any(cells[:3]) and (id := self._classwork.exercise(exercise)) in self._classwork.topics:
-                    self._enter(self._classwork.student(typed), id, rows[line], cells)
+                    keys.append(self._enter(self._classwork.student(typed), id, rows[line], cells))
             except (ValueError, NotApplied) as error:
                 self.problems.append(f"{layout.file}:{line}: {error}")
+        return keys
 
-    def _enter(self, student: str, id: str, row: Row, cells: Sequence[str]) -> None:
+    def _enter(self, student: str, id: str, row: Row, cells: Sequence[str]) -> Key:
         typed, topic = row.cells[self._places["student"]], self._classwork.topics[id]
         row.mark = mark = marker_files.mark(self.path.stem, typed, topic, cells, self._classwork.scales)
         self.rows[student, id, mark.item].append(row)
         self.comments[id, mark.item][mark.comment] += 1
+        return student, id, mark.item
 
     def marks(self, key: Key) -> list[RubricMark]:
         return [row.mark for row in self.rows.get(key, ()) if row.mark]
@@ -137,8 +172,7 @@ class MarkerFile:
                 out.append(self.path, "".join([row.text for row in added]).encode(), sync=True)
             else:
                 self._lines = [row for row in self._lines if row.text]
-                text = "".join([self._start, *[row.text for row in self._lines]])
-                out.write(self.path, text.encode(), sync=True)
+                out.write(self.path, self._whole().encode(), sync=True)
         except OSError as error:
             remedy = " If it is open in a spreadsheet, close it." * isinstance(error, PermissionError)
             raise GradeError(f"{shown(self.path)} cannot be written: {error.strerror}.{remedy}") from error

@@ -45,10 +45,14 @@ class Marks:
         if signature(out / records.NAME) != self.classwork.signature:
             with suppress(records.Busy):  # a run is entering its work, which counts once it has done
                 self._start(Classwork(out, patience=0.2))
-        old, self.files = self.files, {}
+        old, self.files, added = self.files, {}, list[Key]()
         for path in marker_files.paths(out):
-            is_known = path in old and old[path].signature == signature(path)
-            self.files[path] = old[path] if is_known else self._read(path)
+            known, more = old.get(path), None
+            if known:
+                more = [] if known.signature == signature(path) else known.read_added()
+            self.files[path] = known if known and more is not None else self._read(path)
+            added += more or ()
+        self.changed(added)
         for path in old.keys() | self.files.keys():
             was, now = old.get(path), self.files.get(path)
             if was is not now:

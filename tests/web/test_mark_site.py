@@ -232,6 +232,26 @@ def test_a_shared_drives_copy_of_a_file_is_raised(room, ann):
         assert "seems to be a copy of final.csv" in said and "markers disagree" in said
 
 
+def test_an_open_site_reads_a_growing_file_as_a_new_site_would(room, ann):
+    steps = [
+        HEADER,
+        "deirdre,total,method,1,\n\n",
+        "evander,total,method,1",
+        '.5,"Two\n',
+        'lines"\nbobbie,total,method,9,\n',
+        "adaline,total,method,2,\nnobody,total,method,2,\n",
+        "<<<<<<< HEAD\n",
+    ]
+    (room.out / "marks").mkdir(exist_ok=True)
+    pages = []
+    for step in steps:
+        with (room.out / "marks/lee.csv").open("a", newline="") as file:
+            file.write(step)
+        pages.append(ann.get("list/total"))
+        assert pages[-1] == Marker(room.out, "ann").get("list/total")
+    assert "1.5 of 3" in pages[-2] and "lee.csv:8" in pages[-2] and "Git has left" in pages[-1]
+
+
 def test_two_sites_of_one_marker_lose_nothing(room):
     def mark(student):
         site = Marker(room.out, "ANN" if student == "evander" else "ann")
