@@ -39,9 +39,10 @@ class Groups:
         self.all = list(found.values())
         self.place = {entry: n for n, group in enumerate(self.all) for entry in group}
         self.by_handle = {entry.handle: entry for entry in entries}
-        # A group goes with its first student, so that a late hand-in moves nobody to another marker.
-        own = (group for group in self.all if min(each.number for each in group) % share[1] == share[0] - 1)
-        self.own = {entry for group in own for entry in group}
+        # A group goes with its first student, so that a late hand-in moves nobody to another marker. It does
+        # so under any grouping, or markers who choose differently would leave work between their shares.
+        firsts = {each.alike: each.number for each in sorted(entries, key=lambda each: -each.number)}
+        self.own = {each for each in entries if firsts[each.alike] % share[1] == share[0] - 1}
 
     def of(self, entry: Entry) -> list[Entry]:
         return self.all[self.place[entry]]

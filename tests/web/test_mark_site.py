@@ -265,14 +265,15 @@ def test_two_sites_of_one_marker_lose_nothing(room):
     assert room.marks() == dict.fromkeys(students, "1")
 
 
-def test_shares_cover_the_class_once(room):
-    for share in (1, 2):
+@pytest.mark.parametrize("groupings", ["same same same", "same same alike", "none alike alike"])
+def test_shares_cover_the_class_once_however_each_marker_groups_it(room, groupings):
+    for share, group in enumerate(groupings.split(), 1):
         marker = Marker(room.out, f"m{share}")
-        url = marker.client.get(f"/token/work/total/method/?share={share}&of=2").location
+        url = marker.client.get(f"/token/work/total/method/?share={share}&of=3&group={group}").location
         while "data-seen" in marker.get(url):
             url = marker.post(url, does="mark", points="1", seen=marker.seen(url))["url"]
-    first, second = (room.marks(marker=name).keys() for name in ("m1", "m2"))
-    assert first and second and not first & second and len(first | second) == 5
+    shares = [room.marks(marker=f"m{share}") for share in (1, 2, 3)]
+    assert shares[0] and shares[1] and sum(map(len, shares)) == len(set().union(*shares)) == 5
 
 
 def test_no_name_is_on_any_page_until_it_is_asked_for(room, ann):
