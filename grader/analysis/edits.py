@@ -57,6 +57,8 @@ LONG_SHOTS: tuple[Changer, ...] = (
     conditions.part_or_whole,
     conditions.condition,
     conditions.guard,
+)
+GUESSES: tuple[Changer, ...] = (
     parts.extra_term,
     parts.extra_block,
     parts.missing_term,
@@ -64,8 +66,11 @@ LONG_SHOTS: tuple[Changer, ...] = (
     parts.wrong_part,
     parts.missing_statement,
 )
+"""Stand for no usual slip. There are so many of them that one may pass the checks by luck."""
 SEARCHED = tuple(
-    dict.fromkeys((*TELLTALES, conditions.comparison, conditions.rarer_comparison, *COMMON, *LONG_SHOTS))
+    dict.fromkeys(
+        (*TELLTALES, conditions.comparison, conditions.rarer_comparison, *COMMON, *LONG_SHOTS, *GUESSES)
+    )
 )
 """Of two edits that both mend a program, the earlier one is likelier to be where the slip is."""
 

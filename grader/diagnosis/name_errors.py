@@ -56,7 +56,7 @@ def unknown(site: ErrorSite) -> Explanation:
     if called and any(name in vars(kind) for kind in _TYPES):
         return "is_method", facts
     own = [other for other in in_sight if _is_function(program, other, use) == called]
-    if meant := nearest(name, own + _EVERYDAY * called):
+    if meant := nearest(name, own + (_EVERYDAY if called else ["True", "False", "None"])):
         return "misspelt", {**facts, "meant": meant}
     for scope, names in program.bindings.items():
         if isinstance(scope, Function) and name in names:

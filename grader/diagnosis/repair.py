@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cached_property, partial
 from itertools import islice
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -29,6 +30,7 @@ BUDGET = 200
 _CHANGES = 5000  # of one kind, that are weighed for one file
 _FUNCTIONS = 3  # that are each given a search
 _PROBES = 20  # cases that an edit must survive before the real checks see it
+_ENOUGH = 3  # inputs, to believe the first edit that passes
 # Faults of one line that no edit elsewhere could mend, except by luck.
 _CERTAIN = (
     "misspelt", "undefined", "not_imported", "is_method", "square_call", "arguments", "none_in_place",
@@ -109,6 +111,26 @@ def _sources(attempt: Attempt) -> Iterator[tuple[str, Source]]:
             yield file, source
 
 
+class _Candidate(NamedTuple):
+    file: str
+    source: Source
+    change: Change
+    odds: float
+    """Against it. The lowest are tried first."""
+    is_partial: bool
+    """It must leave other checks failing."""
+    is_expected: bool
+    """It mends code that already looks wrong."""
+    is_guess: bool
+
+    @property
+    def text(self) -> str:
+        return self.source.apply(self.change)
+
+    def is_at(self, found: Finding) -> bool:
+        return (self.file, self.change.line) == (found.file, found.line)
+
+
 class _Goal:
     """To make the failing checks of one function pass, and to fail no others. Without a function, all."""
 
@@ -129,22 +151,44 @@ class _Goal:
         for seen in (*self._wanted[:_PROBES], *passed):
             if len(self._probes) < _PROBES:
                 self._learn(self._before, seen)
-        best, rank = None, (1.0, True)
-        for file, source, change, is_limited in self._candidates():
-            if abandon() or trials.budget <= 0 or (rank[0] == 0 and is_limited):
+        best, rank, rivals = None, (1.0, True), 0.0
+        for candidate in self._candidates():
+            if abandon() or trials.budget <= 0 or (rank[0] == 0 and candidate.is_partial):
                 break
-            files = {**attempt.files, file: source.apply(change).encode()}
-            if self._is_refuted(files) or (doubt := self._doubt(files)) > rank[0] or doubt >= 1:
+            if best and self._is_thin and (candidate.odds > rivals or candidate.is_at(best)):
                 continue
-            if (is_partial := self._verify(files)) is not None and (doubt, is_partial) < rank:
-                facts: dict[str, object] = {"edit": change.kind, "mended": is_partial and self._function}
-                facts["meant"] = change.kind == "variable" and change.text
-                facts["visible"] = attempt.is_limited
-                facts = {name: fact for name, fact in facts.items() if fact}
-                best = Finding(kind="edit", file=file, line=change.line, facts=facts)
-                if (rank := (doubt, is_partial)) == (0, False):
+            files = {**attempt.files, candidate.file: candidate.text.encode()}
+            if self._is_refuted(files):
+                continue
+            if (doubt := self._doubt(files)) >= 1 or doubt > (0 if candidate.is_guess else rank[0]):
+                continue
+            if (is_partial := self._verify(files)) is None:
+                continue
+            if self._is_thin and (doubt, is_partial) == rank:
+                return None  # the checks cannot tell which of two lines is the faulty one
+            if (doubt, is_partial) < rank:
+                best, rank = self._finding(candidate, is_partial), (doubt, is_partial)
+                rivals = 2 * candidate.odds
+                if rank == (0, False) and (candidate.is_expected or not self._is_thin):
                     break
         return None if abandon() else best
+
+    @cached_property
+    def _is_thin(self) -> bool:
+        """Whether so few inputs vouch for an edit that one on a sound line may well pass too."""
+        checks = len(self._before.observations)
+        return checks < _ENOUGH and checks + len(self._fresh) < _ENOUGH
+
+    def _finding(self, candidate: _Candidate, is_partial: bool) -> Finding:
+        change = candidate.change
+        facts = {
+            "edit": change.kind,
+            "mended": is_partial and self._function,
+            "meant": change.kind == "variable" and change.text,
+            "visible": self._attempt.is_limited,
+        }
+        facts = {name: fact for name, fact in facts.items() if fact}
+        return Finding(kind="edit", file=candidate.file, line=change.line, facts=facts)
 
     def _learn(self, verdict: Verdict, seen: Observation) -> None:
         """Let a case stand for this check, so that most edits need no run of the real checks."""
@@ -192,17 +236,17 @@ class _Goal:
             return None
         return None if offence(exercise, files) else not after.passed
 
-    def _candidates(self) -> Iterator[tuple[str, Source, Change, bool]]:
-        """The likeliest first, each with whether it must leave other checks failing."""
+    def _candidates(self) -> Iterator[_Candidate]:
+        """The likeliest first, with no program twice."""
         sources = list(_sources(self._attempt))
         weighed = [each for file, source in sources for each in self._weighed(file, source)]
         tried = {hash((file, source.data.decode())) for file, source in sources}
-        for (is_partial, _), file, source, change in sorted(weighed, key=itemgetter(0)):
-            if (key := hash((file, source.apply(change)))) not in tried:
+        for candidate in sorted(weighed, key=attrgetter("is_partial", "odds")):
+            if (key := hash((candidate.file, candidate.text))) not in tried:
                 tried.add(key)
-                yield file, source, change, is_partial
+                yield candidate
 
-    def _weighed(self, file: str, source: Source) -> Iterator[tuple[tuple[bool, float], str, Source, Change]]:
+    def _weighed(self, file: str, source: Source) -> Iterator[_Candidate]:
         quick = self._attempt.verdict.finding if self._wanted[0] is self._before.failures[0] else None
         suspect = quick.line if quick and quick.file == file else None
         is_certain = suspect and quick and quick.problem in _CERTAIN
@@ -215,10 +259,11 @@ class _Goal:
         for weight, changer in enumerate(changers, 1):
             for change in islice(changer(source), _CHANGES):
                 is_suspect = change.line == suspect or (is_certain and change.kind == "missing_return")
-                if (is_suspect or not is_certain or changer in edits.TELLTALES) and (
-                    odds := spectrum.odds(change)
-                ):
-                    yield (odds[0], weight * odds[1] ** 0.75 / (3 if is_suspect else 1)), file, source, change
+                is_expected = bool(is_suspect or changer in edits.TELLTALES or changer is retyping)
+                if (is_expected or not is_certain) and (found := spectrum.odds(change)):
+                    odds = weight * found[1] ** 0.75 / (3 if is_suspect else 1)
+                    is_guess = changer in edits.GUESSES
+                    yield _Candidate(file, source, change, odds, found[0], is_expected, is_guess)
 
 
 def _texts(seen: Observation) -> tuple[str, str]:

@@ -88,7 +88,7 @@ def _formatted(own: Sequence[Arguments]) -> list[int]:
 
 
 def variants(own: Sequence[Arguments], most: int) -> list[Arguments]:
-    """New arguments, mixed from those of known calls and with some items left out. Always the same ones."""
+    """New arguments, mixed from those of known calls and made a little smaller. Always the same ones."""
     rules = set.intersection(*(_facts(each, len(own) >= _FIXED_SHAPE) for each in own))
     draws, found = Random(0), dict[str, Arguments]()
     for _ in range(5 * most):
@@ -100,6 +100,8 @@ def variants(own: Sequence[Arguments], most: int) -> list[Arguments]:
 
 
 def _thinned(value: Any, draws: Random) -> Any:
+    if type(value) is int and value > 3:
+        return value - draws.choice((0, 0, 1, 2))
     length = len(value) if isinstance(value, list | tuple) else 0
     for _ in range(draws.randint(0, min(length // 2, 10)) if length > 2 else 0):
         value = _without(value, at := draws.randrange(len(value)), at + 1)

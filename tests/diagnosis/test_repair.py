@@ -80,3 +80,40 @@ def test_the_example_in_the_docs_is_real(tmp_path):
 def test_how_a_file_was_saved_does_not_change_the_hint(exercise, graded, spelling):
     work = exercise(CASES)
     assert graded(work, spelling, repair=True).finding == graded(work, SHORT, repair=True).finding
+
+
+def test_no_line_is_named_where_one_case_cannot_tell_two_lines_apart(exercise, graded):
+    code = "def total(items):\n    t = 0\n    for item in items[1:]:\n        t += item\n    return t\n"
+    cases = "cases:\n  - call: total([1, 2, 3])\n    returns: 6\n"
+    assert graded(exercise(cases), code, repair=True).finding is None  # `t = 1` would pass too
+    solved = exercise(cases.replace("3]", "3, 4, 5]").replace("6", "15"), solution="total = sum\n")
+    assert graded(solved, code, repair=True).finding.line == 3
+
+
+@pytest.mark.parametrize(
+    ("cases", "code", "line"),
+    [
+        (
+            {"f([1], 1)": True, "f([2], 1)": False, "f([1, 1], 1)": False},
+            "def f(items, x):\n  n = 0\n  for i in items:\n    if i == x:\n      if n:\n"
+            "        return False\n      n += 1\n  return True\n",
+            8,
+        ),
+        ({"f(1, 3)": 2, "f(9, 4)": 5, "f(2, 8)": 6}, "def f(a, b):\n  gap = a - b\n  return gap\n", 2),
+        (
+            {"f([1, 5, 3])": [5, 3], "f([9, 2, 4])": [9, 4], "f([0, 7, 8])": [8, 7]},
+            "def f(items):\n  top = []\n  for _ in 'ab':\n    top.append(max(items))\n  return top\n",
+            4,
+        ),
+    ],
+    ids=["an answer that depends on a variable", "a distance", "an item that is not taken out"],
+)
+def test_a_missing_part_is_found(exercise, graded, cases, code, line):
+    spec = "cases:\n" + "".join(f"  - call: {call}\n    returns: {value}\n" for call, value in cases.items())
+    found = graded(exercise(spec), code, repair=True).finding
+    assert (found.kind, found.line) == ("edit", line)
+
+
+def test_a_misspelt_truth_value_is_recognised(exercise, graded):
+    found = graded(exercise("cases: [{call: f(), returns: False}]"), "def f():\n    return Flase\n").finding
+    assert found.facts["meant"] == "False"

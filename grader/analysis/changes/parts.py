@@ -72,6 +72,8 @@ def missing_term(source: Source) -> Changes:
         yield from (source.swap("off_by_one", node, f"({text} {sign} 1)") for sign in "+-")
         if not isinstance(node, ast.BinOp):
             yield from (source.swap("part", node, f"{text}[{part}]") for part in ("0", "1", "1:", ":-1"))
+        elif isinstance(node.op, ast.Sub):
+            yield source.swap("missing_term", node, f"abs({source.text(node)})")
         if is_result:
             yield source.swap("direction", node, f"{text}[::-1]")
             for name in source.variables(node, _MOST):
@@ -92,7 +94,8 @@ def wrong_part(source: Source) -> Changes:
             alike = [c for c in constants if type(getattr(c, "value", None)) is type(node.value)]
             others = list(map(source.text, _nearby(source, node, alike)))
             others += ["0", "1", "-1"] if type(node.value) is int else []
-            others += (f"not {name}" for name in source.variables(node, _MOST) if type(node.value) is bool)
+            flags = source.variables(node, _MOST) if type(node.value) is bool else []
+            others += (form.format(flag) for flag in flags for form in ("not {}", "bool({})"))
             yield from (source.swap("value", node, other) for other in others)
         if isinstance(node, ast.Name | ast.Constant | ast.Subscript | ast.Attribute):
             others = source.variables(node, _MOST) if not isinstance(node, ast.Name) else []
@@ -164,6 +167,7 @@ def missing_statement(source: Source) -> Changes:
     """A step that a block lacks at its end: one that stands elsewhere, or one that updates a variable."""
     steps = [node for node in source.every(ast.stmt) if isinstance(node, ast.Assign | ast.AugAssign)]
     steps += [node for node in source.every(ast.Expr) if not is_call(node.value, "print")]  # type: ignore[misc]
+    results: list[ast.expr] = [node for node in _values(source) if isinstance(node, ast.Call | ast.Subscript)]
     for holder, block in source.blocks():
         last = block[-1]
         leaves = isinstance(last, ast.Return | ast.Break | ast.Continue | ast.Raise)
@@ -173,10 +177,11 @@ def missing_statement(source: Source) -> Changes:
         lines = list(map(source.text, _nearby(source, last, steps)))  # type: ignore[arg-type]
         lines += (f"{name} {sign}= 1" for name in names for sign in "+-")
         used = [name for name in names if any(name == getattr(n, "id", "") for n in ast.walk(holder))]
+        calls = _nearby(source, last, [node for node in results if holder in source.program.around(node)])
         for one in names if isinstance(holder, Loop | ast.If) else ():
-            for other in (name for name in used if name != one):
-                lines.append(f"{one} = {other}")
-                lines += (f"{one}.{method}({other})" for method in _methods(source, one, last))
+            lines += (f"{one} = {other}" for other in used if other != one)
+            items = [*(name for name in used if name != one), *map(source.text, calls)]
+            lines += (f"{one}.{method}({item})" for item in items for method in _methods(source, one, last))
         after = last.lineno - 1 if leaves else last_line(last)
         for line in lines:
             yield source.insert("missing_step", after, f"{indent}{line}\n", last.lineno if leaves else after)
