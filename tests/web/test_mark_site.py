@@ -270,7 +270,7 @@ def test_shares_cover_the_class_once_however_each_marker_groups_it(room, groupin
     for share, group in enumerate(groupings.split(), 1):
         marker = Marker(room.out, f"m{share}")
         url = marker.client.get(f"/token/work/total/method/?share={share}&of=3&group={group}").location
-        while "data-seen" in marker.get(url):
+        while url and "data-seen" in marker.get(url):
             url = marker.post(url, does="mark", points="1", seen=marker.seen(url))["url"]
     shares = [room.marks(marker=f"m{share}") for share in (1, 2, 3)]
     assert shares[0] and shares[1] and sum(map(len, shares)) == len(set().union(*shares)) == 5
