@@ -110,16 +110,20 @@ def test_the_module_that_students_get_must_be_right_too(course):
     assert "With the module in starter/" in next(verify(Course(course), ["test_mean"])).problems[0].message
 
 
-def test_parts_versions_and_forbid(course, tmp_path):
+def test_parts_and_versions(course, tmp_path):
     edit(course / SPEC, "say: an empty", "part: errors\n    say: an empty")
     edit(course / SPEC, "with: return 0", "with: return {{ n }}")
-    edit(course / SPEC, "mistakes:", "variables: {n: [1, 2]}\nforbid: [unittest]\nmistakes:")
+    edit(course / SPEC, "mistakes:", "variables: {n: [1, 2]}\nmistakes:")
     tests = START + "def test_it():\n    pytest.raises(ValueError, mean, [])\n"
     work = write(tmp_path / "work", {"test_mean.py": tests})
     done = grade("test_mean", work, "--part", "errors", "--json", "--student", "ann", cwd=course)
     assert json.loads(done.stdout)["passed"] and json.loads(done.stdout)["score"] == pytest.approx(1 / 3)
-    write(work, {"test_mean.py": "import unittest\n" + tests})
-    assert grader.grade("test_mean", work, course, "ann").diagnosis.kind == "forbidden"
+
+
+def test_forbid_is_refused_since_any_test_could_get_round_it(course):
+    edit(course / SPEC, "mistakes:", "forbid: [unittest]\nmistakes:")
+    [problem] = next(verify(Course(course), ["test_mean"])).problems
+    assert "`forbid`" in problem.message
 
 
 @pytest.mark.parametrize("without", ["fork", "landlock"])

@@ -92,6 +92,7 @@ def test_nor_does_it_stand_in_the_way_of_others(judge):
         "@pytest.fixture(autouse=True)\ndef check(): assert halve(3) == 1.5\ndef test_it(): pass",
         "from numpy.testing import assert_equal as eq\ndef test_it(): eq(halve(3), 1.5)",
         "def test_it():\n if halve(3) != 1.5: raise ValueError",
+        "def test_it():\n if halve(3) != 1.5: sys.exit('wrong')",
         "def make():\n def check(): assert halve(3) == 1.5\n return check\ntest_it = make()",
         "def test_it():\n if halve(3) == 1.5: assert True\n else: assert 1 == 2",
         "class T(unittest.TestCase):\n def test_it(self):\n  if halve(3) != 1.5: self.assertTrue(False)",

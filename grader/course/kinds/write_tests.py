@@ -14,7 +14,7 @@ CONFTEST = "conftest.py"
 
 
 class WriteTests(Kind):
-    keys = ("solution", "forbid", "equivalent", "mistakes", "rubric", "module")
+    keys = ("solution", "equivalent", "mistakes", "rubric", "module")
     typed = False
     runs_work = True
 

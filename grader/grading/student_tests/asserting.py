@@ -11,7 +11,7 @@ from grader.analysis.syntax import tree_of
 from grader.course.model import Files
 from grader.grading.student_tests.run import Test
 
-_CHECKING = re.compile(r"_*assert|fail|raises$|warns$|deprecated_call$|Raises", re.ASCII)
+_CHECKING = re.compile(r"_*assert|fail|exit$|raises$|warns$|deprecated_call$|Raises", re.ASCII)
 _AROUND_EACH_TEST = re.compile(r"(?i)(async)?(setup|teardown)")
 _BRANCHES = ast.If | ast.Try | ast.For | ast.While | ast.With | ast.Match
 
