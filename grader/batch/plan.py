@@ -280,7 +280,10 @@ def _way_out(submission: Submission, doubts: set[str]) -> str:
             "`{old word: new word}`. Or give a score in overrides.csv."
         )
     if submission.absent:
-        return "Take it out of the quiz, give it `points: 0`, or give a score in overrides.csv."
+        return (
+            "Take it out of the quiz, or give it `points: 0`. If it was drawn in place of one that you "
+            "removed, put that back with `points: 0`. Or give a score in overrides.csv."
+        )
     return "Grade with the course as it was released, or give a score in overrides.csv."
 
 

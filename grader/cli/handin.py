@@ -103,14 +103,7 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
                 [(task, _)] = planner.plan(handed, only=id).tasks
                 present = [each for each in task.submissions if not each.absent]
                 personal = personal or (id if present and course.needs_student(id) else "")
-                troubles = (
-                    f"{each.fault} Your earlier answer is in the zip, and your teacher may be able "
-                    f"to mark it. To be sure, answer again: `grade {id}`."
-                    if each.fault and each.origin
-                    else each.problem or each.fault
-                    for each in task.submissions
-                )
-                if reason := next(filter(None, troubles), ""):
+                if reason := next(filter(None, (_trouble(id, each) for each in task.submissions)), ""):
                     rows.append(Row(id=id, state="refused", reason=reason))
                 elif not present:
                     rows.append(Row(id=id, state="missing"))
@@ -119,6 +112,19 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
             except GradeError as error:
                 rows.append(Row(id=id, state="refused", reason=str(error)))
     return rows, personal
+
+
+def _trouble(id: str, submission: api.Submission) -> str:
+    if submission.fault and submission.origin:
+        return (
+            f"{submission.fault} Your earlier answer is in the zip, and your teacher may be able "
+            f"to mark it. To be sure, answer again: `grade {id}`."
+        )
+    if submission.fault and submission.absent and not submission.detail:
+        return (
+            f"{submission.exercise} is new or has changed since you took the quiz. Answer it: `grade {id}`."
+        )
+    return submission.problem or submission.fault
 
 
 def _graded(course: Course, task: api.Task, graded: list[api.Graded]) -> Row:

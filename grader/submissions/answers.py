@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 NAME = "answers.yaml"
 VERSION = 1
+_ASKED = " asked"
+"""Ends a key of `seen` that is one of `Answers.asked`. Graders up to 0.3 refuse a file with a new section."""
 
 _Text = Annotated[str, Meta(extra=VERBATIM)]
 T = TypeVar("T")
@@ -80,7 +82,6 @@ class _Stored(Struct, frozen=True, kw_only=True):
     student: str = ""
     answers: dict[str, _Text | tuple[_Text, ...]] = {}
     seen: dict[str, str] = {}
-    asked: dict[str, str] = {}
 
 
 @lru_cache(maxsize=1)  # a command asks several times
@@ -103,7 +104,9 @@ def parse(content: bytes, name: str = NAME) -> Answers:
     except SpecError as error:
         raise Refused(str(error)) from error
     typed = {id: (text,) if isinstance(text, str) else text for id, text in stored.answers.items()}
-    return Answers(student=stored.student.strip(), typed=typed, seen=stored.seen, asked=stored.asked)
+    seen = {key: value for key, value in stored.seen.items() if not key.endswith(_ASKED)}
+    asked = {key.removesuffix(_ASKED): value for key, value in stored.seen.items() if key not in seen}
+    return Answers(student=stored.student.strip(), typed=typed, seen=seen, asked=asked)
 
 
 def dump(answers: Answers) -> bytes:
@@ -111,7 +114,7 @@ def dump(answers: Answers) -> bytes:
 
     typed = {id: texts[0] if len(texts) == 1 else texts for id, texts in answers.typed.items()}
     student = {"student": answers.student} if answers.student else {}
-    seen = {"seen": dict(answers.seen)} if answers.seen else {}
-    asked = {"asked": dict(answers.asked)} if answers.asked else {}
-    text = yaml_write.dump({"version": VERSION, **student, "answers": typed, **seen, **asked})
+    noted = {**answers.seen, **{key + _ASKED: value for key, value in answers.asked.items()}}
+    seen = {"seen": noted} if noted else {}
+    text = yaml_write.dump({"version": VERSION, **student, "answers": typed, **seen})
     return f"# Your answers. Hand this file in with your code.\n{text}".encode()

@@ -150,3 +150,11 @@ def test_a_version_that_cannot_be_made_costs_only_its_students(room, values, id)
     unlucky = next(row for row in room.table() if not row[id])
     assert "version of share cannot be made" in unlucky["notes"]
     assert "division by zero" not in room.page(unlucky["student"])
+
+
+def test_the_hand_in_tells_a_student_to_answer_a_question_that_was_added(room):
+    head = "title: All\nquestions:\n"
+    release(room, {"quizzes/pool.yaml": head + QUESTION("a")}, "ada")
+    study(room, "ada", "pool", "--answer", "1")
+    release(room, {"quizzes/pool.yaml": head + QUESTION("a") + QUESTION("b")})
+    assert "Answer it: `grade pool`" in " ".join(study(room, "ada", "handin", "pool").stdout.split())

@@ -6,6 +6,7 @@ import shutil
 from itertools import count
 
 import pytest
+import yaml
 from msgspec.structs import replace
 from support import write
 
@@ -387,6 +388,14 @@ def test_a_release_before_the_edit_gives_an_earlier_graders_answers_their_keys(t
     term.release([ONE, BUG])
     term.write(reworded([ONE, BUG], ("tupel", "tuple"), ("total", "amount")))
     assert term.marks("ada", answers.parse(EARLIER_FILE)) == [1, 1]
+
+
+def test_the_file_has_only_the_sections_that_an_earlier_grader_reads(term):
+    term.release([ONE])
+    term.answer("ada", RIGHT["one"])
+    written = yaml.safe_load((term.root / "ada/answers.yaml").read_bytes())
+    assert list(written) == ["version", "student", "answers", "seen"]
+    assert {type(value) for value in written["seen"].values()} == {str}
 
 
 def test_a_comment_needs_no_edition(term):
