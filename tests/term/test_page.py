@@ -1,4 +1,4 @@
-"""The examples of docs/term.md, run on the bundled course."""
+"""The examples of docs/term.md and docs/marking.md, run on the bundled course."""
 
 import re
 import shlex
@@ -8,10 +8,8 @@ import zipfile
 from support import REPOSITORY, grade, write
 
 
-def blocks(language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", (REPOSITORY / "docs/term.md").read_text("utf-8"), re.DOTALL
-    )
+def blocks(language, page="term.md"):
+    return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_page_leads_from_course_yaml_to_a_late_and_marked_week(term):
@@ -25,7 +23,7 @@ def test_the_page_leads_from_course_yaml_to_a_late_and_marked_week(term):
     with zipfile.ZipFile(course / "submissions.zip", "w") as download:
         for name in ("a_LATE_1815_1", "b_1912_2"):
             download.write(course / "solutions/courier_price.py", f"{name}_courier_price.py")
-    times, extensions, marks = blocks("csv")
+    times, extensions, marks = blocks("csv") + blocks("csv", "marking.md")
     write(term.out, {"times.csv": times, "marks/kim.csv": marks})
     for line in blocks("sh")[0].splitlines():
         done = grade(*shlex.split(line)[1:], cwd=course)
