@@ -23,6 +23,7 @@ TARGET = 5
 
 class Row(NamedTuple):
     our_time: float
+    shown_time: float
     their_time: float
     passed: bool
     they_passed: bool
@@ -38,16 +39,30 @@ def timed(command, folder):
     return done.stdout, time.perf_counter() - started
 
 
+def until_shown(command, folder):
+    """The time to the score's line. The search for a repair comes after it, and `--json` waits for that."""
+    started = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        next(line for line in process.stdout if b"Score: " in line)
+        seconds = time.perf_counter() - started
+        process.stdout.read()
+    return seconds
+
+
 def compare(layout, check50, folder):
     id = folder.parent.name
-    printed, our_time = timed([*GRADE, id, f"{id}.py", "--json", "--course", layout / "course"], folder)
+    command = [*GRADE, id, f"{id}.py", "--course", layout / "course"]
+    shown_time = until_shown(command, folder)
+    printed, our_time = timed([*command, "--json"], folder)
     ours = {check["name"]: check["status"] == "passed" for check in json.loads(printed)["checks"]}
     printed, their_time = timed([check50, "--dev", layout / "checks" / id, "-o", "json"], folder)
     theirs = {check["description"].strip(): check["passed"] for check in json.loads(printed)["results"]}
     agreed = {name: theirs[name] == passed for name, passed in ours.items() if theirs[name] is not None}
     for name in (name for name, agrees in agreed.items() if not agrees):
         print(f"  {id}/{folder.name}: {name}: check50 {'passes' if theirs[name] else 'fails'} it", flush=True)
-    return Row(our_time, their_time, all(ours.values()), all(theirs.values()), list(agreed.values()))
+    return Row(
+        our_time, shown_time, their_time, all(ours.values()), all(theirs.values()), list(agreed.values())
+    )
 
 
 def as_a_class(layout, problem):
@@ -87,6 +102,7 @@ def main():
     for what, passed in (("Those that pass", True), ("Those that fail", False)):
         if some := [row for row in rows if row.passed == passed]:
             report(what, some)
+    report("Until the terminal shows the score", rows, sum(row.shown_time for row in rows))
     ratios = report("One command each", rows), report("One batch a problem", rows, as_classes)
     sys.exit(min(ratios) < TARGET)
 
