@@ -66,7 +66,7 @@ class Planner:
             f"The answers to {_some(sorted(self._unnoted), 10)[:-1]} come from an earlier grader, which did "
             "not note what it asked. They were marked on the questions as they are now. If you have edited "
             "one since, run `grade release` into the folder that you gave out, and grade again."
-        ] * bool(self._unnoted)
+        ] * (bool(self._unnoted) and not self._course.bundled)
 
     def plan(self, handed: Handin, only: str = "") -> Planned:
         """With `only`, it has a task for that id alone."""
