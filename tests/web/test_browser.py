@@ -237,7 +237,7 @@ def test_a_page_says_when_the_grader_has_stopped_and_carries_on_when_it_is_back(
 
 
 def test_a_released_copy_records_answers_and_grades_the_visible_cases(serve, visit, tmp_path):
-    assert grade("release", tmp_path / "copy", "--course", REPOSITORY, cwd=tmp_path).returncode == 0
+    assert grade("release", tmp_path / "copy", cwd=tmp_path).returncode == 0
     served = serve(tmp_path / "copy")
     write(served.folder, {"courier_price.py": SOLUTION})
     page = visit(served, LESSON)
