@@ -127,8 +127,10 @@ class _Candidate(NamedTuple):
     def text(self) -> str:
         return self.source.apply(self.change)
 
-    def is_at(self, found: Finding) -> bool:
-        return (self.file, self.change.line) == (found.file, found.line)
+    def rivals(self, best: "_Candidate") -> bool:
+        """Whether it is about as likely, and on another line."""
+        is_elsewhere = (self.file, self.change.line) != (best.file, best.change.line)
+        return is_elsewhere and self.is_guess <= best.is_guess and self.odds <= 2 * best.odds
 
 
 class _Goal:
@@ -151,11 +153,12 @@ class _Goal:
         for seen in (*self._wanted[:_PROBES], *passed):
             if len(self._probes) < _PROBES:
                 self._learn(self._before, seen)
-        best, rank, rivals = None, (1.0, True), 0.0
+        best: _Candidate | None = None
+        rank = (1.0, True)
         for candidate in self._candidates():
             if abandon() or trials.budget <= 0 or (rank[0] == 0 and candidate.is_partial):
                 break
-            if best and self._is_thin and (candidate.odds > rivals or candidate.is_at(best)):
+            if best and self._is_thin and not candidate.rivals(best):
                 continue
             files = {**attempt.files, candidate.file: candidate.text.encode()}
             if self._is_refuted(files):
@@ -167,11 +170,10 @@ class _Goal:
             if self._is_thin and (doubt, is_partial) == rank:
                 return None  # the checks cannot tell which of two lines is the faulty one
             if (doubt, is_partial) < rank:
-                best, rank = self._finding(candidate, is_partial), (doubt, is_partial)
-                rivals = 2 * candidate.odds
+                best, rank = candidate, (doubt, is_partial)
                 if rank == (0, False) and (candidate.is_expected or not self._is_thin):
                     break
-        return None if abandon() else best
+        return self._finding(best, rank[1]) if best and not abandon() else None
 
     @cached_property
     def _is_thin(self) -> bool:
