@@ -32,7 +32,7 @@ def is_document(name: str) -> bool:
 
 
 def check_size(name: str, size: int) -> None:
-    has_pictures = ".ipynb" in name.lower() or name.lower().endswith(NOT_PLAIN)
+    has_pictures = ".ipynb" in name.lower() or name.lower().endswith((*NOT_PLAIN, ".zip"))
     limit = LARGEST_NOTEBOOK if has_pictures else LARGEST_FILE
     if size > limit:
         raise Refused(f"{name} is larger than the limit of {limit // MEGABYTE} MB.")

@@ -4,6 +4,7 @@ Nothing is checked out, so no link, hook or filter of a student's has any effect
 """
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from datetime import datetime
@@ -15,9 +16,10 @@ from msgspec import Struct
 
 from grader.errors import GradeError
 from grader.submissions.folder import LARGEST_NOTEBOOK, MEGABYTE, Refused, check_size, link_refused
-from grader.submissions.tree import Node, clean, nested
+from grader.submissions.tree import Node, clean, nested, unpacked
 
 INDEX = ".collected.json"
+_HANDIN = re.compile(r"(?i)handin.*\.zip")  # any other zip in a repository is data
 _LONGEST_LISTING = 20 * MEGABYTE  # a small repository can describe billions of files
 
 
@@ -74,10 +76,9 @@ class Repository:
             about, _, path = clean(os.fsdecode(line)).partition("\t")
             (mode, _, id), parts = about.split(), tuple(path.split("/"))
             is_link = not mode.startswith("100")  # a submodule is one too
-            yield (
-                parts[:-1],
-                Node(parts[-1], read=partial(_content, self, id, path, is_link), is_link=is_link),
-            )
+            read = partial(_content, self, id, path, is_link)
+            scan = partial(unpacked, read, path) if _HANDIN.fullmatch(parts[-1]) and not is_link else None
+            yield parts[:-1], Node(parts[-1], read=read, scan=scan, is_link=is_link)
 
     def content(self, id: str, name: str) -> bytes:
         check_size(name, self.sizes.get(id, LARGEST_NOTEBOOK + 1))  # larger ones are not fetched

@@ -103,7 +103,7 @@ def _disk_node(entry: os.DirEntry[str], skip: frozenset[str]) -> Node:
 
 def _zip_on_disk(path: str, name: str) -> list[Node]:
     _check_zip_size(name, os.path.getsize(path))
-    return _own_zip(Path(path).read_bytes, name)
+    return unpacked(Path(path).read_bytes, name)
 
 
 def _check_zip_size(name: str, size: int) -> None:
@@ -111,7 +111,8 @@ def _check_zip_size(name: str, size: int) -> None:
         raise Refused(f"{name} is larger than the limit of {LARGEST_ZIP // MEGABYTE} MB.")
 
 
-def _own_zip(read: Read, name: str) -> list[Node]:
+def unpacked(read: Read, name: str) -> list[Node]:
+    """The top level of a student's zip."""
     try:
         content = read()
     except OSError as error:
@@ -184,7 +185,7 @@ def _zip_node(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> N
         except _DAMAGE as error:
             raise Refused(f"{name} is damaged in its zip ({error}).") from error
 
-    scan = partial(_own_zip, read, name) if _is_zip(name) and not is_link else None
+    scan = partial(unpacked, read, name) if _is_zip(name) and not is_link else None
     return Node(name, read=read, scan=scan, is_link=is_link, is_packed=archive.comment == HANDIN_MARK)
 
 
@@ -208,7 +209,7 @@ class Contents(Mapping[str, bytes]):
     def _files(self) -> dict[str, list[Read]]:
         files: dict[str, list[Read]] = {}
         waiting = [("", node, tuple[str, ...]()) for node in reversed(self._nodes)]
-        visited = unpacked = 0
+        visited = opened = 0
         while waiting:
             folder, node, zips = waiting.pop()
             path = folder + node.name
@@ -224,8 +225,8 @@ class Contents(Mapping[str, bytes]):
                 self._packed |= {path: zips[-1]} if node.is_packed and zips else {}
                 continue
             if not node.is_folder:
-                zips, unpacked = (*zips, path), unpacked + 1
-                if len(zips) > DEEPEST_ZIP or unpacked > 20:
+                zips, opened = (*zips, path), opened + 1
+                if len(zips) > DEEPEST_ZIP or opened > 20:
                     raise Refused(f"The hand-in has more than 20 zips, or zips over {DEEPEST_ZIP} deep.")
             try:
                 inside = node.children()

@@ -19,6 +19,7 @@ from support import REPOSITORY, environment, grade, write
 
 from grader.batch import collect
 from grader.errors import GradeError
+from grader.submissions.packing import HANDIN_MARK, zipped
 
 TOKEN = "t0ken-of-the-teacher"
 RIGHT, WRONG = "print(1)\n", "print(2)\n"
@@ -217,6 +218,16 @@ def test_trouble_is_that_students_own_and_never_a_zero(host):
     shutil.rmtree(host.root / "results")
     host.run()
     assert [name for name, mark in host.marks().items() if mark] == ["empty", "fine"]
+
+
+def test_a_pushed_handin_zip_is_read(host):
+    right, wrong = (zipped({"one.py": code.encode()}, comment=HANDIN_MARK) for code in (RIGHT, WRONG))
+    host.push("alone", -1, {"handin.zip": right})
+    host.push("outdated", -1, {"handin.zip": wrong, "one.py": RIGHT, "course.yaml": ""})
+    host.push("unsure", -1, {"handin.zip": right, "one.py": WRONG})
+    host.enrol()
+    host.run()
+    assert host.marks() == {"alone": "10", "outdated": "10", "unsure": ""}
 
 
 def test_without_the_servers_record_a_day_in_doubt_is_pending(host):
