@@ -81,7 +81,7 @@ def with_run(seen: Observation, record: Record) -> Observation:
 
 
 def exit_status(error: BaseException | None) -> int:
-    code = getattr(error, "code", None) if type(error) is SystemExit else error
+    code = getattr(error, "code", None) if isinstance(error, SystemExit) else error
     return code if type(code) is int else int(code is not None)
 
 
@@ -94,7 +94,7 @@ def _crash(session: Session, case: Case, error: BaseException) -> Observation | 
     """None if the error is the one that is asked for, or a program's way to end."""
     wanted = (case.raises or "").rpartition(".")[2]
     if not any(kind.__name__ == wanted for kind in type(error).__mro__):
-        may_exit = case.call is None and type(error) is SystemExit and not case.raises
+        may_exit = case.call is None and isinstance(error, SystemExit) and not case.raises
         # Where only `prints` says what is asked, an `exit()` before all is printed is the fault.
         is_done = case.has_program_keys or (case.prints is not None and _prints_well(session.record, case))
         return None if may_exit and is_done else _of_error(session, case, error)
@@ -183,7 +183,7 @@ def _wrong_file(session: Session, name: str, expected: str | None) -> Observatio
 def _wrong_status(session: Session, wanted: str, error: BaseException | None) -> Observation | None:
     status = exit_status(error)
     for cell in session.failed_cells[:1]:  # as a script, a notebook would have ended there
-        if not cell.raised or cell.raised.type != "SystemExit":
+        if not cell.raised or not cell.raised.is_exit:
             return Observation(cause="status")
         code = cell.raised.message
         status = int(code) if code.isdecimal() and len(code) < 10 else int(code not in ("", "None"))

@@ -124,7 +124,7 @@ def of_error(session: Session, error: BaseException, cause: Cause = "raised") ->
 def _of_raised(raised: Raised, cause: Cause) -> Observation:
     if raised.type == "PermissionError" and raised.module.startswith("multiprocessing"):
         return broken("The student's code uses `multiprocessing`, which the sandbox does not allow.")
-    if raised.type == "SystemExit":
+    if raised.is_exit:
         cause = "exited"
     elif raised.type == "EOFError" and cause != "load":
         cause = "input"

@@ -58,6 +58,10 @@ class Raised(Struct, frozen=True, kw_only=True):
     module: str = ""
     """The module in which it was raised."""
 
+    @property
+    def is_exit(self) -> bool:
+        return "SystemExit" in (self.type, *self.bases)
+
 
 class Stuck(Struct, frozen=True):
     """The lines that were running again and again when time ran out."""

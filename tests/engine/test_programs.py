@@ -199,6 +199,8 @@ def test_files_that_are_not_text_are_equal_only_if_their_bytes_are(tmp_path):
 
 
 ENDINGS = [
+    "class Quit(SystemExit): pass\nraise Quit(3)",
+    "class Quit(SystemExit):\n    def __init__(self, why, code): super().__init__(code)\nraise Quit('x', 0)",
     "pass",
     "sys.exit()",
     "sys.exit(3)",

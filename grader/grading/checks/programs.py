@@ -57,7 +57,7 @@ def run(session: Session, stdin: object, args: Iterable[object], keys: Mapping[s
         _, error = expectations.attempt(session, case)
         is_judged = case.has_program_keys or case.prints is not None
         seen = expectations.judge(session, case, None, error) if is_judged else None
-        if error is not None and type(error) is not SystemExit and (seen is None or seen.raised):
+        if error is not None and not isinstance(error, SystemExit) and (seen is None or seen.raised):
             raise error
         if seen is not None:
             raise Unmet(seen)
