@@ -38,7 +38,7 @@ def test_the_same_hand_ins_keep_their_marks_and_are_not_taken_for_new_work(store
     before = marks(stored)
     done = grade(*BATCH, *more, cwd=stored)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "attention" not in done.stdout and "moved" not in done.stdout
+    assert "new work" not in done.stdout and "moved" not in done.stdout
     assert marks(stored) == before and len(before) == 2
 
 

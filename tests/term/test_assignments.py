@@ -12,7 +12,7 @@ from grader.course.assignments import LateRule
 from grader.course.course import Course
 from grader.course.problems import SpecError
 from grader.workspace.deadlines import deadlines
-from grader.workspace.progress import Progress
+from grader.workspace.workspace import Workspace
 
 SOFIA = ZoneInfo("Europe/Sofia")
 TERM = """
@@ -46,7 +46,7 @@ def course(tmp_path):
 def release(course, *more, code=0):
     done = grade("release", "../copy", *more, cwd=course)
     assert done.returncode == code, done.stdout + done.stderr
-    files = [path for path in (course.parent / "copy").rglob("*") if path.is_file()]
+    files = [path for path in (course.parent / "copy").rglob("*") if path.is_file() and path.suffix != ".whl"]
     return done, {path.relative_to(course.parent / "copy").as_posix(): path.read_text() for path in files}
 
 
@@ -131,8 +131,9 @@ def test_each_week_adds_to_the_students_copy_and_holds_nothing_of_a_later_one(co
     done, first = release(course, "week1")
     assert "Not released yet: week3, two, week2." in done.stdout
     assert {name.split("/")[1] for name in first if "/" in name} == {"one", "warmup", "intro.md", "map.png"}
-    assert not re.search(r"three|two|week[23]|Secrets|Lists", "".join(first.values()))
+    assert not re.search(r"three|two|week[23]|Secrets|title: .?Lists", "".join(first.values()))
     _, second = release(course, "week2")
+    assert "title: Lists" in second["course.yaml"]
     assert first.keys() < second.keys() and "::exercise two" in second["lessons/intro.md"]
     assert not re.search("three|week3|Secrets|x = 1", "".join([*second, *second.values()]))
     assert release(course)[1] == second
@@ -157,5 +158,6 @@ def test_students_see_what_is_due_and_when(course):
     assert "Loops: one (0 of 1 done)\n  Was due Mon 18 Jan 2021, 23:59 (Europe/Sofia)\nLists" in said
     assert "Due Sun 25 Jan 2099, 23:59 (Europe/Sofia), in " in said and "costs 5% of the points" in said
     assert "Name one part of its work: `one`" in grade("week1", cwd=course.parent / "copy").stderr
-    soon = deadlines(Course(course), Progress(), datetime(2021, 1, 18, 20, 30, tzinfo=SOFIA))[0]
+    nothing_done = Workspace(Course(course), course).progress(run=None)
+    soon = deadlines(Course(course), nothing_done, datetime(2021, 1, 18, 20, 30, tzinfo=SOFIA))[0]
     assert soon.left == "in 3 hours" and "more than 3 days late scores 0" in soon.rule
