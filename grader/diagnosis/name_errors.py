@@ -6,7 +6,7 @@ import re
 
 from grader.analysis.idioms import HOMES, MODULES
 from grader.analysis.syntax import Function, Loop, Program
-from grader.diagnosis.attempt import Attempt, code, nearest
+from grader.diagnosis.attempt import Attempt, code, names_in, nearest
 from grader.diagnosis.error_site import ErrorSite, Explanation
 from grader.grading.verdict import Finding
 
@@ -56,6 +56,7 @@ def unknown(site: ErrorSite) -> Explanation:
     if called and any(name in vars(kind) for kind in _TYPES):
         return "is_method", facts
     own = [other for other in in_sight if _is_function(program, other, use) == called]
+    own = [other for other in own if not _is_only_updated(program, other, use)]
     if meant := nearest(name, own + (_EVERYDAY if called else ["True", "False", "None"])):
         return "misspelt", {**facts, "meant": meant}
     for scope, names in program.bindings.items():
@@ -67,6 +68,16 @@ def unknown(site: ErrorSite) -> Explanation:
 def _is_function(program: Program, name: str, at: ast.AST) -> bool:
     home = program.home(name, at)
     return bool(home and isinstance(program.bindings[home][name][0], Function | ast.ClassDef | ast.alias))
+
+
+def _is_only_updated(program: Program, name: str, at: ast.Name) -> bool:
+    """Such a variable never has a value, so it is of no use as a suggestion."""
+    home = program.home(name, at)
+    return home is not None and all(
+        isinstance(program.parent[binder], ast.AugAssign)
+        or name in names_in(program.assigned(binder) or ast.Pass())
+        for binder in program.bindings[home][name]
+    )
 
 
 def _unset(site: ErrorSite, use: ast.Name, binders: list[ast.AST]) -> Explanation:

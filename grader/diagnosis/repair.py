@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from grader.analysis import edits, syntax
 from grader.analysis.changes.parts import wrong_text
 from grader.analysis.changes.source import Change, Source
+from grader.analysis.changes.statements import first_value
 from grader.analysis.forbid import offence
 from grader.course.model import Case, Files
 from grader.diagnosis import returns
@@ -163,7 +164,9 @@ class _Goal:
             files = {**attempt.files, candidate.file: candidate.text.encode()}
             if self._is_refuted(files):
                 continue
-            if (doubt := self._doubt(files)) >= 1 or doubt > (0 if candidate.is_guess else rank[0]):
+            if (doubt := self._doubt(files)) >= 1 or doubt > (
+                rank[0] if candidate.is_expected and not candidate.is_guess else 0
+            ):
                 continue
             if (is_partial := self._verify(files)) is None:
                 continue
@@ -257,6 +260,8 @@ class _Goal:
         changers.insert(len(edits.TELLTALES) + 2, retyping := partial(wrong_text, got=got, wanted=wanted))
         if quick and quick.kind == "output" and quick.problem == "text":
             changers = [retyping]
+        if (raised := self._wanted[0].raised) and raised.type == "UnboundLocalError" and raised.frames:
+            changers.insert(0, partial(first_value, name=raised.name or "", line=raised.frames[-1].line))
         spectrum = Spectrum(file, source, self._before, self._wanted)
         for weight, changer in enumerate(changers, 1):
             for change in islice(changer(source), _CHANGES):

@@ -117,3 +117,26 @@ def test_a_missing_part_is_found(exercise, graded, cases, code, line):
 def test_a_misspelt_truth_value_is_recognised(exercise, graded):
     found = graded(exercise("cases: [{call: f(), returns: False}]"), "def f():\n    return Flase\n").finding
     assert found.facts["meant"] == "False"
+
+
+def test_a_variable_that_never_has_a_value_is_not_suggested(exercise, graded):
+    code = "def f(items):\n    for item in items:\n        if item == days:\n            day = day + 1\n"
+    found = graded(exercise("cases:\n  - call: f([1])\n    returns: 1\n"), code).finding
+    assert (found.problem, found.facts["known"]) == ("undefined", ["items", "item"])
+
+
+def test_a_variable_that_only_some_paths_set_is_given_a_first_value(exercise, graded):
+    code = "def f(items):\n  for item in items:\n    if item > 5:\n      big = True\n  return big\n"
+    cases = "cases:\n  - call: f([1])\n    returns: False\n  - call: f([7])\n    returns: True\n"
+    found = graded(exercise(cases), code, repair=True).finding
+    assert (found.facts["edit"], found.line) == ("unset", 5)
+
+
+def test_an_edit_that_is_wrong_on_a_fresh_call_blames_no_line(exercise, graded):
+    """`n > 8` passes every case, but the task is about squares."""
+    rows = {4: False, 6: False, 7: False, 8: False, 9: True, 25: True, 5: False}
+    cases = "cases:\n" + "".join(f"  - call: f({n})\n    returns: {is_so}\n" for n, is_so in rows.items())
+    code = "def f(n):\n    return n > 7\n"
+    assert graded(exercise(cases), code, repair=True).finding.kind == "edit"
+    solved = exercise(cases, solution="def f(n):\n    return n in (9, 25)\n")
+    assert graded(solved, code, repair=True).finding is None

@@ -125,9 +125,16 @@ def unknown_name(source: Source) -> Changes:
         if node.id in HOMES or node.id in MODULES:
             line = f"from {HOMES[node.id]} import {node.id}" if node.id in HOMES else f"import {node.id}"
             yield source.insert("import", 0, f"{line}\n", node.lineno)
-        elif (function := program.function(node)) and (indent := source.indent(top := function.body[0])):
-            for value in ("0", "[]"):
-                yield source.insert("unset", top.lineno - 1, f"{indent}{node.id} = {value}\n", node.lineno)
+        else:
+            yield from first_value(source, node.id, node.lineno)
+
+
+def first_value(source: Source, name: str, line: int) -> Changes:
+    """A value at the top of the function, for a variable that this line uses before it has one."""
+    for node in [node for node in source.every(ast.Name) if (node.id, node.lineno) == (name, line)][:1]:
+        if (function := source.program.function(node)) and (indent := source.indent(top := function.body[0])):
+            for value in ("0", "[]", "False", "''"):
+                yield source.insert("unset", top.lineno - 1, f"{indent}{name} = {value}\n", line)
 
 
 def shared_list(source: Source) -> Changes:
