@@ -106,7 +106,7 @@ def test_a_faulty_call_raises(course_folder, tmp_path, id, path, words):
 
 
 def test_the_example_in_the_docs_is_real(tmp_path):
-    page = (REPOSITORY / "docs/teachers.md").read_text(encoding="utf-8").split("## Grade from Python")[1]
+    page = (REPOSITORY / "docs/python.md").read_text(encoding="utf-8")
     code, printed = re.findall(r"(?ms)^```\w+\n(.*?)^```", page)[:2]
     write(tmp_path, {"ada/courier_price.py": (REPOSITORY / "solutions/courier_price.py").read_bytes()})
     assert python(code, tmp_path) == printed
