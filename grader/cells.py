@@ -17,6 +17,9 @@ TEST = "test-cell"
 BEFORE, AFTER = "before:", "after:"
 """These start a label that names the place beside a cell, and not the cell."""
 
+WRITEFILE = r"""%%(?:write)?file +(?:(?:-a|--append) +)?["']?(?:\./)?"""
+"""A pattern for IPython's `%%writefile`, up to the name of the file."""
+
 _START = "# ---- notebook cell "
 _MARKER = re.compile(rf"^{_START}(\d{{1,9}}) ----((?: \S+)*)$\n?", re.MULTILINE)
 
@@ -31,6 +34,12 @@ class Cell(NamedTuple):
 
     def holds(self, line: int) -> bool:
         return 0 <= line - self.line <= self.source.count("\n")
+
+    @property
+    def written_module(self) -> str | None:
+        """The path of the Python file that this cell writes with `%%writefile`."""
+        found = re.match(rf"""\s*{WRITEFILE}([\w/-]+\.py)["'\s]""", self.source)
+        return found[1] if found else None
 
 
 def script(cells: Iterable[tuple[str, Iterable[str]]], numbers: Iterable[int] = ()) -> str:

@@ -16,6 +16,7 @@ from grader.analysis.doubts import Doubts
 from grader.analysis.imports import imported_paths, is_library
 from grader.analysis.names import Names, only_mentioned
 from grader.analysis.syntax import Program
+from grader.course.decoding import source_of
 from grader.course.model import Exercise, Files
 
 KEYWORDS: dict[str, tuple[type[ast.AST], ...]] = {
@@ -149,18 +150,18 @@ class _Search:
 
     def first(self, uses: Iterable[Use]) -> Offence | None:
         """The first that is not in a line of the starter's."""
-        given, lines = cache(self._given), cache(lambda file: self.files[file].splitlines())
+        given, lines = cache(self._given), cache(lambda file: source_of(self.files[file]).split("\n"))
         for file, node, name, what in uses:
             line, program = getattr(node, "lineno", 1), self.program(file)
-            text = b"".join(lines(file)[line - 1 : line]).strip()
+            text = "".join(lines(file)[line - 1 : line]).strip()
             if program and (_function_name(program, node), text) not in given(file):
                 return Offence(file=file, line=line, facts={"name": name, "what": what})
         return None
 
-    def _given(self, file: str) -> set[tuple[str | None, bytes]]:
+    def _given(self, file: str) -> set[tuple[str | None, str]]:
         """The starter's own lines, each with its function: the teacher wrote those."""
         source = self.exercise.starter.get(file, b"")
-        program, lines = Program(syntax.tree_of(source)), source.splitlines()
+        program, lines = Program(syntax.tree_of(source)), source_of(source).split("\n")
         return {
             (_function_name(program, node), lines[node.lineno - 1].strip())
             for node in program.nodes

@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
+from grader.cells import WRITEFILE
 from grader.course import files
 
 _WRITES = (
     r"""(?:\.to_\w+|save\w*|write\w*)\(\s*["']{0}["']""",
     r"""["']{0}["']\s*,\s*(?:mode\s*=\s*)?["'][wax]""",
     r"""["']{0}["']\)\.write""",
-    r"%%(?:write)?file +(?:-a +)?{0}",
+    WRITEFILE + "{0}",
 )
 
 

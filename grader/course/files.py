@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grader.course.decoding import text_of
+from grader.course.decoding import source_of, text_of
 from grader.course.model import Files
 from grader.course.problems import Problem, SpecError, shown
 
@@ -75,7 +75,7 @@ def rewrite_code(files: Files, main: str, change: Callable[[str, str], str]) -> 
 
 def defined_in(code: bytes) -> list[str]:
     """The names of the top-level functions and classes, even of code that has blanks."""
-    return [name.decode() for name in re.findall(rb"(?m)^(?:def|class) +(\w+)", code)]
+    return re.findall(r"(?m)^(?:def|class) +(\w+)", source_of(code))
 
 
 def lines_of(code: bytes) -> list[str]:

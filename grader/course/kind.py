@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec import Struct, to_builtins
 
 from grader.course import randomness
-from grader.course.decoding import text_of
+from grader.course.decoding import source_of, text_of
 from grader.course.model import PYTHON_FILE, Exercise, Files, Mistake
 from grader.course.problems import Place, quoted
 from grader.course.spec import CommonSpec
@@ -182,7 +182,7 @@ class Kind:
 
     def from_file(self, content: bytes) -> Sequence[str]:
         """The answer that a file stands for: the finished program, or else the text as it would be typed."""
-        text = text_of(content)
+        text = source_of(content)
         if text.rstrip() == self.code:
             raise Unreadable("The file is the starter, unchanged.")
         return self._from_text(text)

@@ -90,6 +90,7 @@ class Engine:
 
                 if note := unearned.reason(exercise, plan.cells, report):
                     raise Trouble("broken", note)
+                visible, hidden = (unearned.after_cells(visible.cells, each) for each in (visible, hidden))
         except Trouble as trouble:
             row = Row("the code can be run", Fraction(1), observations.of_trouble(trouble))
             visible, hidden = Report([row], [], None), Report([], [], None)
@@ -196,12 +197,11 @@ def _run_cases(
 
 
 def _observations(visible: Report, hidden: Report) -> Iterable[Observation]:
-    """A file that cannot load is reported once. After a cell that the sandbox stops, no failure counts."""
+    """A file that cannot load is reported once."""
     has_told = False
-    doubt = next((seen for seen in visible.cells if seen.cause == "broken"), None)
     for report, is_hidden in ((visible, False), (hidden, True)):
         for row in report.rows:
-            seen = doubt if doubt and observations.is_failure(row.seen) else row.seen
+            seen = row.seen
             if seen is not None and seen == report.load_failure and seen.cause != "broken":
                 seen, has_told = observations.EARLIER if has_told else seen, True
             yield observations.named(row._replace(seen=seen), is_hidden)

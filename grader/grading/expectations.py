@@ -85,7 +85,7 @@ def exit_status(error: BaseException | None) -> int:
     return code if type(code) is int else int(code is not None)
 
 
-def text_of(content: bytes) -> str:
+def written_text(content: bytes) -> str:
     """A byte that is not UTF-8 is spelt out, so that files which differ in such bytes are not equal."""
     return content.decode("utf-8-sig", "backslashreplace")
 
@@ -169,7 +169,7 @@ def _wrong_file(session: Session, name: str, expected: str | None) -> Observatio
     if (content := session.read(name)) is None:
         others = tuple(observations.encodable(other)[:200] for other in session.new_files()[:_MOST_FILES])
         return Observation(cause="unwritten", file=name, defined=others)
-    if expected is None or same_output(expected.removeprefix("\ufeff"), text := text_of(content)):
+    if expected is None or same_output(expected.removeprefix("\ufeff"), text := written_text(content)):
         return None
     return Observation(
         cause="written",

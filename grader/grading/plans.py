@@ -22,7 +22,6 @@ _IMPORT = re.compile(
 _NOT_AHEAD = re.compile(r"this$|antigravity$|__|.*\.__")  # importing these does something
 # What an export leaves of a magic, and Colab's tools. Merely asking for `get_ipython()` is neither.
 _EXPORTED = rb"(?m)^(?:[\w, ]+= )?get_ipython\(\)\.|^(?:from|import) google\.colab"
-_WRITES = re.compile(r"\s*%%(?:write)?file +(?:-a +)?(?:\./)?([\w/]+\.py)\s")
 _DRAWS = rb"plot|seaborn|pylab|\.hist\("  # pandas, too, draws through pyplot
 
 
@@ -60,8 +59,7 @@ def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
 def written_modules(exercise: Exercise) -> list[str]:
     """The Python files that the starter's or the solution's notebook writes with `%%writefile`."""
     scripts = (files.get(exercise.main, b"") for files in (exercise.starter, exercise.solution))
-    found = (_WRITES.match(cell.source) for script in scripts for cell in cells.split(script))
-    return sorted({each[1] for each in found if each})
+    return sorted({name for code in scripts for cell in cells.split(code) if (name := cell.written_module)})
 
 
 def libraries(*groups: Files) -> tuple[str, ...]:

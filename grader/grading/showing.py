@@ -23,7 +23,7 @@ _MOST_PARTS = 100_000
 _LITERALS = (type(None), bool, int, float, complex, str, bytes)
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
 _NUMPY_NUMBERS = ("float64", "int64", "int32")
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class _Writer:
@@ -78,7 +78,7 @@ def _repr(value: Any, in_outline: bool) -> str:
         if in_outline and can_outline and (line := outline(value)):
             return encodable(line)
         if _is_small(value):
-            return encodable(_ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1]))
+            return encodable(ADDRESS.sub("", str.__str__(repr(value))[: MAX_TEXT + 1]))
     return f"<{type(value).__name__} object>"
 
 

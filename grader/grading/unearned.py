@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from grader.cells import Cell
 from grader.course.model import Exercise
 from grader.grading import plans
-from grader.grading.observations import Report
+from grader.grading.observations import Report, is_failure
 from grader.grading.verdict import Observation
 from grader.sandbox.session import top_modules
 from grader.sandbox.trouble import Raised
@@ -55,6 +55,14 @@ def reason(exercise: Exercise, notebook: Sequence[Cell], report: Report) -> str:
     if has_choice and _takes_unnamed_upload(code) and not _takes_unnamed_upload(solution):
         return "The notebook takes an uploaded file without naming it, and the exercise has several files."
     return ""
+
+
+def after_cells(cells: Sequence[Observation], report: Report) -> Report:
+    """If the sandbox has stopped one of these cells, each failure in the report takes that cause."""
+    if (stopped := next((seen for seen in cells if seen.cause == "broken"), None)) is None:
+        return report
+    rows = [row._replace(seen=stopped) if is_failure(row.seen) else row for row in report.rows]
+    return report._replace(rows=rows)
 
 
 def _takes_unnamed_upload(code: str) -> bool:

@@ -98,14 +98,8 @@ class _Loader(Loader):
 
     def _recording(self, function: Any, origin: Attribute) -> Callable[..., Any]:
         def recorded(*args: Any, **kwargs: Any) -> Any:
-            record = self._session.record
-            record.last_call = call = Call.before(origin, args, kwargs)
-            try:
-                value = function(*args, **kwargs)
-            except Exception as error:
-                record.called(call, type(error))
-                raise
-            record.called(call, value)
+            call = Call.before(origin, args, kwargs)
+            value = self._session.record.make_call(call, lambda: function(*args, **kwargs))
             self._origins[id(value)] = value, call
             return value
 

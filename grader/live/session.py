@@ -26,7 +26,7 @@ from grader.live.history import History, Run
 from grader.sandbox.context import Context, Given, Record, Surroundings
 from grader.sandbox.inside import figures, module_names
 from grader.sandbox.inside.tracing import Tracer, public
-from grader.sandbox.notebook import written_module
+from grader.sandbox.notebook import importing_cell
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Plan, Session
@@ -111,7 +111,7 @@ class LiveSession(Session):
             figures.set_aside(shown),
         ):
             try:
-                for cell in written_module(self.plan):
+                for cell in importing_cell(self.plan):
                     sys.modules.pop(self.plan.main, None)  # the cell may have been run again
                     with suppress(Exception):
                         exec(cell.source, self._shell.user_ns)

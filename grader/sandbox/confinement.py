@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from grader.sandbox.fork_server import Sandbox
+from grader.sandbox.inside.confine import AS_SECOND_USER
 from grader.sandbox.session import Plan, Session
 
 GUARDS = ("reads", "writes", "network", "programs", "signals", "modes")
@@ -41,7 +42,7 @@ def probe(sandbox: Sandbox) -> Confinement:
 def _judged(succeeded: tuple[str, ...], means: list[str]) -> Confinement:
     failed = {"reads" if name in ("secrets", "system") else name for name in succeeded}
     enforced = tuple(guard for guard in GUARDS if guard not in failed)
-    if "a second user" in means and "secrets" not in succeeded:
+    if AS_SECOND_USER in means and "secrets" not in succeeded:
         # That user reads what any user can, so `reads` is not enforced. To hide the secrets is enough.
         failed.discard("reads")
     missing = tuple(guard for guard in GUARDS if guard in failed)
@@ -65,7 +66,7 @@ def _samples(secrets: Iterable[str], libraries: list[str]) -> list[str]:
 def _advice(missing: tuple[str, ...], means: list[str]) -> str:
     if not missing:
         return ""
-    if missing == ("reads",) and "a second user" in means:
+    if missing == ("reads",) and AS_SECOND_USER in means:
         return "Close the course, the hand-ins and the output folder to other users (chmod 700)."
     if sys.platform == "win32":
         return "Grade under WSL 2, in Docker, on a Linux machine or in CI."

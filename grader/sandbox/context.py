@@ -83,6 +83,19 @@ class Record:
         if self.room < 0:
             raise Trouble("too_much_output")
 
+    def make_call(self, call: Call, perform: Callable[[], Any]) -> Any:
+        """Carry out a call with `perform`, and record what it returns or raises."""
+        self.last_call = call
+        try:
+            value = perform()
+        except Exception as error:
+            self.called(call, type(error))
+            raise
+        finally:
+            self.last_call = call  # a callback may have made calls of its own
+        self.called(call, value)
+        return value
+
     def called(self, call: Call, outcome: Any) -> None:
         self.calls[20:] = [(call, outcome)]
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from functools import partial
 from operator import length_hint
 from typing import Any
 
@@ -86,17 +87,10 @@ class GuardedRemote(Remote):
             return self._call_plain_form(handle, args, kwargs)
         if self.context.may_finalize and len(self.codec.objects) < _MOST_SWEPT:
             self.let_go()
-        record.last_call = call = Call.before(link.origin, args, kwargs)
+        call = Call.before(link.origin, args, kwargs)
         if args and type(args[0]) is type:
             self.context.surroundings.access_policy.classes_handed_over.add(id(args[0]))
-        try:
-            value = super().call(handle, args, kwargs)
-        except Exception as error:
-            record.called(call, type(error))
-            raise
-        finally:
-            record.last_call = call  # a callback may have made calls of its own
-        record.called(call, value)
+        value = record.make_call(call, partial(super().call, handle, args, kwargs))
         if is_handle(value):
             if link_of(value).origin is None:
                 link_of(value).origin = call

@@ -5,7 +5,6 @@ started again, and that cell stops before the statement that it was in, as an in
 Jupyter. Such cuts are remembered for the whole submission, so that nothing is waited for twice.
 """
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -38,18 +37,18 @@ class _Run:
 
     def __init__(self, remote: GuardedRemote, plan: Plan, given: str | None) -> None:
         self.remote, self.given = remote, given
-        self.cells = plan.cells if given is not None else (*plan.cells, *written_module(plan))
+        self.cells = plan.cells if given is not None else (*plan.cells, *importing_cell(plan))
         self.position = 0
         self.replaced: set[int] = set()
         """The positions at which a check has run in place of the cell."""
         self.failures: list[CellFailure] = []
 
 
-def written_module(plan: Plan) -> list[Cell]:
+def importing_cell(plan: Plan) -> list[Cell]:
     """A notebook may write the graded file. One more cell then adds that file's names to the notebook's."""
-    writes = re.compile(rf"\s*%%(write)?file +(-a +)?{re.escape(plan.main)}\.py\s")
     source = f"globals().update(vars(__import__({plan.main!r})) | globals())"
-    return [cell._replace(source=source, labels=()) for cell in plan.cells if writes.match(cell.source)][-1:]
+    writers = [cell for cell in plan.cells if cell.written_module == f"{plan.main}.py"]
+    return [cell._replace(source=source, labels=()) for cell in writers[-1:]]
 
 
 class NotebookSession(Session):

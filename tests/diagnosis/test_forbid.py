@@ -256,3 +256,8 @@ def test_a_file_that_may_be_loaded_is_a_doubt_and_no_offence():
     given = {"solution": {"hw.py": code.encode()}, "helper": "sorted([])"}
     assert find(code, **given) is None
     assert find(code, search=doubt, **given).file == "helper.py"
+
+
+def test_a_line_of_the_starter_is_no_offence_in_another_encoding():
+    line = "print('été', sum([1]))\n"
+    assert find(f"# coding: latin-1\n{line}".encode("latin-1"), starter={"hw.py": line.encode()}) is None

@@ -217,6 +217,11 @@ def test_builtins_in_a_case_are_the_students_only_where_the_task_defines_them(gr
     assert causes(grade("", Case(call="sum([1])", returns="1"), solution=solution)) == ["missing"]
 
 
+def test_a_name_that_only_starts_like_a_builtin_does_not_hide_it(grade):
+    solution = "def sumář(): return [1]"
+    assert grade(solution, Case(call="sum(sumář())", returns="1"), solution=solution).passed
+
+
 def test_library_values_are_shown_as_they_print(grade):
     calls = ["collections.Counter('aa')", "numpy.arange(2)", "pandas.DataFrame({'a': ['x']})"]
     verdict = grade("import collections, numpy, pandas", *(Case(call=call, returns="0") for call in calls))

@@ -262,6 +262,11 @@ def test_a_notebook_may_write_the_graded_file(tmp_path, then):
     assert run(tmp_path, work(f"%%writefile work.py\n{DOUBLE}", then, HALF), CHECKS, cases=CASES).passed
 
 
+@pytest.mark.parametrize("name", ["./work.py", '"work.py"', "'./work.py'", "--append work.py", "work.py -a"])
+def test_the_written_file_may_be_named_in_any_way_that_ipython_takes(tmp_path, name):
+    assert run(tmp_path, work(f"%%writefile {name}\n{DOUBLE}", HALF), CHECKS, cases=CASES).passed
+
+
 def test_as_a_program_it_reads_and_prints_across_cells(tmp_path):
     cases = [
         Case(stdin="3\n4\n", prints="7"),

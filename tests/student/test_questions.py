@@ -211,3 +211,9 @@ def test_a_finished_program_stands_for_its_answer(course, mark, id):
 def test_no_answer_and_a_huge_one_score_nothing(mark, id):
     assert mark(id).observations[0].cause == "unanswered"
     assert mark(id, "1" * 200_000).observations[0].note == "unreadable"
+
+
+def test_a_finished_program_is_read_by_its_coding_line(course):
+    exercise = course.exercise("blanks")
+    kind = kinds.of(replace(exercise, starter={exercise.main: b"word = ____\n"}))
+    assert kind.from_file("# coding: cp1251\nword = 'чай'\n".encode("cp1251")) == ["'чай'"]

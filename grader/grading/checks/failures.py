@@ -191,7 +191,7 @@ def _chain(error: BaseException) -> list[BaseException]:
 
 def _message(error: BaseException) -> str:
     try:
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", str(error))[: showing.MAX_TEXT].strip()
+        return showing.ADDRESS.sub("", str(error))[: showing.MAX_TEXT].strip()
     except (Exception, Trouble):
         return ""
 

@@ -67,7 +67,9 @@ def run(session: Session, stdin: object, args: Iterable[object], keys: Mapping[s
         is_there = given.files is not None and not (given.conversation and given.conversation.is_waiting)
         names = dict.fromkeys((*case.files, *case.writes, *session.new_files())) if is_there else ()
         contents = ((name, session.read(name)) for name in names)
-        output.files = {name: Output(expectations.text_of(it)) for name, it in contents if it is not None}
+        output.files = {
+            name: Output(expectations.written_text(it)) for name, it in contents if it is not None
+        }
     return output
 
 

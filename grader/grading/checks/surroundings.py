@@ -13,7 +13,7 @@ from grader.grading.checks.data_files import PATHS, DataFiles
 from grader.grading.checks.messages import Setup
 from grader.sandbox import scratch
 from grader.sandbox.context import Surroundings
-from grader.sandbox.inside.confine import SECOND_USER
+from grader.sandbox.inside.confine import AS_SECOND_USER, SECOND_USER
 from grader.sandbox.notebook import session_for
 from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.session import Plan, Session
@@ -37,7 +37,7 @@ class _AmongChecks(Surroundings):
         self._data_files = DataFiles(folder, session.scratch)
 
     def news(self, told: dict[Any, Any]) -> list[tuple[Any, ...]]:
-        if "a second user" in self.session.means:  # what a check has written must be the student's to use
+        if AS_SECOND_USER in self.session.means:  # what a check has written must be the student's to use
             for folder in set(self._places):
                 scratch.hand_over(folder, SECOND_USER)
         found, folder = process_state.news(told), self.session.folder

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.analysis.edits import edits
 from grader.analysis.mistaken import apply
-from grader.course.kinds.write_tests import module_files
+from grader.course.kinds.write_tests import is_module, module_files
 from grader.course.model import Exercise, Files
 
 MOST_MUTANTS = 30
@@ -55,9 +55,7 @@ def mutants(exercise: Exercise) -> list[Fault]:
     """Taken from each function in turn, and by the text alone: the same on every machine."""
     right = module_files(exercise)
     groups: dict[tuple[str, str], list[Fault]] = {}
-    for file in sorted(
-        name for name in right if name.partition("/")[0].removesuffix(".py") == exercise.module
-    ):
+    for file in sorted(name for name in right if is_module(exercise, name)):
         code = right[file].decode()
         functions = [
             n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)

@@ -8,6 +8,7 @@ from typing import Any
 from grader.sandbox.settings import Settings
 
 SECOND_USER = 65534
+AS_SECOND_USER = "a second user"
 MAX_FILE_BYTES = 128 << 20
 MAX_OPEN_FILES = 256
 _UNLIMITED = 2**63 - 1 if sys.platform == "darwin" else -1
@@ -59,7 +60,7 @@ class Confiner:
             self._second_user = _can_read_python_as(SECOND_USER)
         if self._second_user:
             os.chmod(self._settings.base, 0o711)
-            self.means.append("a second user")
+            self.means.append(AS_SECOND_USER)
         elif self._rules is not None:
             linux.drop_capabilities()
         if "seccomp" in without:

@@ -388,7 +388,7 @@ class Codec:
         base = foundation(kind)
         if base in FROZEN_BASES:
             (frozen,) = self._decode_all([contents])
-            if type(frozen) not in (base,):
+            if type(frozen) is not base:
                 raise Garbled
             handle = base.__new__(kind, frozen)
         else:
