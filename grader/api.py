@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from grader.course import kinds
 from grader.course.course import Course
-from grader.course.kind import Answer, Program, Unreadable
+from grader.course.kind import Answer, Runnable, Unreadable
 from grader.course.model import Exercise, Files
 from grader.course.problems import SpecError
 from grader.course.succession import OTHER_VALUES
@@ -94,7 +94,7 @@ class Graded(Struct, frozen=True):
     audience: Audience
     verdict: Verdict
     result: Result
-    program: Program | None = None
+    program: Runnable | None = None
 
     @property
     def files(self) -> Files:
@@ -291,7 +291,7 @@ class Grader:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
         return self._seen_by(Audience.TEACHER, *self._mark(exercise, files, answer))
 
-    def _mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Program | None]:
+    def _mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Runnable | None]:
         verdict, program = self.marking.mark(exercise, files, answer)
         for pause in _PAUSES:
             if any(seen.transient for seen in verdict.observations):
@@ -299,7 +299,7 @@ class Grader:
                 verdict, program = self.marking.mark(exercise, files, answer)
         return verdict, program
 
-    def _seen_by(self, audience: Audience, verdict: Verdict, program: Program | None) -> Verdict:
+    def _seen_by(self, audience: Audience, verdict: Verdict, program: Runnable | None) -> Verdict:
         """The diagnosis comes after the withholding, so it cannot draw on anything that is hidden."""
         if audience is Audience.STUDENT:
             verdict = withhold(verdict, program, self.marking)

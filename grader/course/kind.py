@@ -6,7 +6,6 @@ A kind runs nothing. It says what is to be run, and the layers above run it.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
@@ -15,22 +14,18 @@ from grader.course import randomness
 from grader.course.decoding import source_of, text_of
 from grader.course.model import PYTHON_FILE, Exercise, Files, Mistake
 from grader.course.problems import Place, quoted
+from grader.course.similarity import ALIKE, closest, nearest_pairs, own_title, statements
 from grader.course.spec import CommonSpec
 from grader.errors import GradeError
 
 LONGEST = 100_000
 MOST_PARTS = 500
-ALIKE = 0.6
-"""The likeness from which one text may be an edit of another. It is difflib's own default."""
 CHECKED = ("solution", "cases", "forbid", "equivalent", "tolerance")
 """The keys of a kind that has a solution, and cases or checks to prove it."""
 
 Answer = tuple[str, ...]
 
 _STORED = re.compile(r"(\w|\d+)\) (?!(?:\w+\)[ ,]*)+$)(.*)", re.DOTALL)  # `b) its text`, but not `a) c)`
-_STRING_OR_COMMENT = re.compile(
-    r"""(("{3}|'{3})(?:\\.|[^\\])*?\2|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#[^\n]*""", re.DOTALL
-)
 
 
 class Unreadable(GradeError):
@@ -99,7 +94,7 @@ class Mark(Struct, frozen=True):
     credit: Fraction | None = None
 
 
-class Program(Struct, frozen=True):
+class Runnable(Struct, frozen=True):
     """Code that the exercise's cases and checks are to decide on."""
 
     exercise: Exercise
@@ -225,7 +220,7 @@ class Kind:
         for text in typed if texts else ():
             if (stored := _STORED.fullmatch(text)) and text not in texts.values():
                 is_there = stored[2].rstrip() in map(str.rstrip, texts.values())
-                if not is_there and stored[1] not in _with_text(self.present().options, stored[2], ()):
+                if not is_there and stored[1] not in labels_with_text(self.present().options, stored[2], ()):
                     raise Unreadable(f"{quoted(stored[2])} is no longer offered.")
         return answer
 
@@ -288,13 +283,13 @@ class Kind:
         """The code that an answer makes. Most kinds make none."""
         return {}
 
-    def mark(self, answer: Answer, printed: str) -> Mark | Program:
+    def mark(self, answer: Answer, printed: str) -> Mark | Runnable:
         """`printed` is the output of `key_program`. Raises NoKey."""
-        return Program(self.exercise, self.program(answer))
+        return Runnable(self.exercise, self.program(answer))
 
-    def mark_files(self, files: Files) -> Mark | Program:
+    def mark_files(self, files: Files) -> Mark | Runnable:
         """The same, for a kind that is not typed."""
-        return Program(self.exercise, files)
+        return Runnable(self.exercise, files)
 
     def mistake(self, answer: Answer) -> Mistake | None:
         """The known wrong answer that this is, if it is one."""
@@ -350,69 +345,7 @@ class Kind:
             yield Fault(("starter",), message)
 
 
-def own_title(title: str) -> str:
-    """Nothing, for the title that a question gets from its place in a quiz."""
-    return "" if re.fullmatch(r"Question \d+", title) else title
-
-
-def statements(code: str) -> dict[int, str]:
-    """Each line that holds code, by its number, without its comment."""
-    lines = _STRING_OR_COMMENT.sub(r"\1", code).split("\n")
-    return {number: line.rstrip() for number, line in enumerate(lines, 1) if line.strip()}
-
-
-def closest(text: str, texts: Sequence[str], cutoff: float = 0) -> str:
-    """The most similar of the texts, or nothing."""
-    from difflib import get_close_matches
-
-    return "".join(get_close_matches(text[:1000], texts, 1, cutoff))
-
-
-@lru_cache(maxsize=256)  # a class shares few edits
-def nearest_pairs(
-    old: tuple[str, ...], new: tuple[str, ...], cutoff: float = 0
-) -> tuple[tuple[str, str], ...]:
-    """Each old text with a new one, where each of the two is the most similar to the other."""
-    nearest = ((text, closest(text, new, cutoff)) for text in old)
-    return tuple((text, found) for text, found in nearest if found and closest(found, old) == text)
-
-
-def only(typed: Sequence[str], what: str) -> str:
-    if len(typed) != 1:
-        raise Unreadable(f"This question takes one answer: {what}.")
-    return typed[0].strip()
-
-
-def pick(options: Sequence[Option], typed: Sequence[str], what: str) -> Answer:
-    """The labels meant by `b`, `B)`, `a, c`, `ac`, an option's own text, or the stored form `b) its text`."""
-    labels = {option.label for option in options}
-    picked: list[str] = []
-    for text in typed:
-        words = re.findall(r"[^\s,;().]+", text.lower())
-        label, stored, rest = text.partition(") ")
-        named = _with_text(options, text, picked)
-        if stored and (found := _with_text(options, rest, picked)):
-            # The text wins over the label, so an answer outlives a change of the options' order.
-            picked.append(label if label in found else found[0])
-        elif len(words) == 1 and words[0] in labels:
-            if text.isupper() and any(o.text == text and o.label != words[0] for o in options):
-                raise Unreadable(f"{text} could mean {words[0]}) or {named[0]}). Type the small letter.")
-            picked += words
-        elif named:
-            picked.append(named[0])
-        elif words and labels.issuperset(words):
-            picked += words
-        elif stored and label in labels:
-            picked.append(label)
-        elif len(words) == 1 and words[0].isalpha() and list(words[0]) == sorted(labels & set(words[0])):
-            picked += words[0]
-        else:
-            span = f"{options[0].label} to {options[-1].label}"
-            raise Unreadable(f"{quoted(text)} is not one of the {what}, which go from {span}.")
-    return tuple(picked)
-
-
-def _with_text(options: Sequence[Option], text: str, picked: Sequence[str]) -> list[str]:
+def labels_with_text(options: Sequence[Option], text: str, picked: Sequence[str]) -> list[str]:
     """The labels of the options that match best. Of twins, those not yet picked."""
     for plain in (str.rstrip, str.strip, lambda words: " ".join(words.replace("`", "").casefold().split())):
         wanted = plain(text)

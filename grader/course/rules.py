@@ -11,16 +11,8 @@ from grader.course.spec import CommonSpec
 
 COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
 _FOR_SOME_KINDS = (
-    *CHECKED,
-    "mistakes",
-    "rubric",
-    "module",
-    "spare",
-    "choices",
-    "several",
-    "shuffle",
-    "answer",
-)
+    *CHECKED, "mistakes", "rubric", "module", "spare", "choices", "several", "shuffle", "answer",
+)  # fmt: skip
 
 
 def id_fault(id: str) -> str | None:

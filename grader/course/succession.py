@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from grader.course import kinds
 from grader.course.decoding import text_of
-from grader.course.kind import ALIKE, Answer, Kind, NoKey, Unreadable, nearest_pairs, own_title
+from grader.course.kind import Answer, Kind, NoKey, Unreadable
 from grader.course.model import Exercise, Files
 from grader.course.problems import quoted
+from grader.course.similarity import ALIKE, nearest_pairs, own_title
 from grader.course.source import Source
 from grader.errors import GradeError
 

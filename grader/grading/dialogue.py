@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from grader.course.model import DialogueStep
-from grader.grading import seeking, showing
+from grader.grading import showing, text_search
 from grader.grading.verdict import Observation, Turn
 from grader.sandbox.conversation import END_OF_INPUT, Conversation
 
@@ -34,9 +34,9 @@ def failure(
         if typed == last and has_crashed:
             return None
         if step.see is not None:
-            seen = seeking.lacks(screens[typed], step.see)
+            seen = text_search.lacks(screens[typed], step.see)
         elif step.matches is not None:
-            seen = seeking.unmatched(screens[typed], step.matches)
+            seen = text_search.unmatched(screens[typed], step.matches)
         else:
             typed += len(_typed(step))
             has_ended = typed > last or (step.asks and not conversation.is_waiting)

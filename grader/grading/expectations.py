@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.course import literals
 from grader.course.model import NONZERO, Case
-from grader.grading import dialogue, observations, seeking, showing
+from grader.grading import dialogue, observations, showing, text_search
 from grader.grading.compare import normal_output, same_output, same_value
 from grader.grading.verdict import Observation
 from grader.sandbox.context import Given, Record
@@ -138,8 +138,8 @@ def _wrong_effects(
             actual=None if case.call is None else showing.shown(value),
             behaviour=showing.behaviour(normal_output(printed)),
         )
-    yield from (seeking.lacks(_screen(record), text) for text in case.texts)
-    yield from (seeking.unmatched(_screen(record), pattern) for pattern in case.patterns)
+    yield from (text_search.lacks(_screen(record), text) for text in case.texts)
+    yield from (text_search.unmatched(_screen(record), pattern) for pattern in case.patterns)
     yield from (_wrong_file(session, name, case.written.get(name)) for name in case.writes)
     if case.exits is not None:
         yield _wrong_status(session, case.exits, error)

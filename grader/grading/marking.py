@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from grader import cells
 from grader.course import kinds
-from grader.course.kind import Answer, Mark, NoKey, Program, Unreadable
+from grader.course.kind import Answer, Mark, NoKey, Runnable, Unreadable
 from grader.course.model import Exercise, Files
 from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
 from grader.grading.warm import Warm
@@ -49,7 +49,7 @@ class Marking:
         """Whether any code has been run."""
         return "engine" in vars(self) or "judge" in vars(self)
 
-    def mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Program | None]:
+    def mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Runnable | None]:
         """The verdict, with no diagnosis yet, and the program that it is about if one was made."""
         kind = kinds.of(exercise)
         if kind.typed and not answer:
@@ -64,7 +64,7 @@ class Marking:
             if not kind.typed:
                 outcome = kind.mark_files(files)
             elif exercise.released and not exercise.cases:
-                return self._record(Program(exercise, kind.program(kind.read(answer))))
+                return self._record(Runnable(exercise, kind.program(kind.read(answer))))
             else:
                 answer = kind.read(answer)
                 outcome = kind.mark(answer, self._key(exercise))
@@ -78,7 +78,7 @@ class Marking:
             return _marked(exercise, answer, outcome), None
         return self.run(outcome), None if exercise.module else outcome  # tests get no diagnosis
 
-    def run(self, program: Program) -> Verdict:
+    def run(self, program: Runnable) -> Verdict:
         """The verdict on code, whether it is a student's file or was put together from an answer."""
         exercise, files = program.exercise, program.files
         if exercise.forbid:
@@ -95,7 +95,7 @@ class Marking:
             return verdict
         return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))
 
-    def _record(self, program: Program) -> tuple[Verdict, Program | None]:
+    def _record(self, program: Runnable) -> tuple[Verdict, Runnable | None]:
         """The students' copy has no key. It can still tell of code that is forbidden or cannot load."""
         if program.files and not (verdict := self.run(program)).passed:
             return verdict, program
@@ -126,7 +126,7 @@ def unrun(exercise: Exercise, status: Status, cause: Cause, hidden: bool = False
     return Verdict(student="", exercise=exercise.id, points=exercise.points, observations=(seen,))
 
 
-def _forbidden(program: Program, status: Status, found: "Offence") -> Verdict:
+def _forbidden(program: Runnable, status: Status, found: "Offence") -> Verdict:
     finding = Finding(kind="forbidden", file=found.file, line=found.line, facts=found.facts)
     notebook = cells.split(program.files.get(program.exercise.main, b""))
     return replace(unrun(program.exercise, status, "forbidden"), finding=finding, notebook=notebook)

@@ -5,7 +5,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from grader.grading.verdict import Marks, Plot
+from grader.grading.verdict import Plot, PlotElement
 
 MOST = 4
 
@@ -39,7 +39,7 @@ def _plot(axes: Any) -> Plot:
     )
 
 
-def _marks(axes: Any) -> Iterator[Marks]:
+def _marks(axes: Any) -> Iterator[PlotElement]:
     others = 0
     for collection in islice(axes.collections, 50):
         if _is(collection, "PathCollection"):
@@ -50,18 +50,18 @@ def _marks(axes: Any) -> Iterator[Marks]:
         if line.get_transform() is axes.transData:
             yield _points("points" if line.get_linestyle() == "None" else "line", line.get_xydata())
         else:  # it spans the plot, so its coordinates are not the data's
-            yield Marks("line", 0)
+            yield PlotElement("line", 0)
     bars = [len(group) for group in islice(axes.containers, 50) if _is(group, "BarContainer")]
-    yield from (Marks("bars", count) for count in bars)
+    yield from (PlotElement("bars", count) for count in bars)
     if others := others + len(axes.images) + max(len(axes.patches) - sum(bars), 0):
-        yield Marks("other", others)
+        yield PlotElement("other", others)
 
 
-def _points(kind: str, coordinates: Any) -> Marks:
+def _points(kind: str, coordinates: Any) -> PlotElement:
     numpy = import_module("numpy")
     points = numpy.asarray(coordinates, dtype=float).reshape(-1, 2)
     points = points[numpy.isfinite(points).all(axis=1)]
     if not len(points):
-        return Marks("other", 1)
+        return PlotElement("other", 1)
     x, y = ((f"{values.min():.6g}", f"{values.max():.6g}") for values in points.T)
-    return Marks(kind, len(points), x, y)
+    return PlotElement(kind, len(points), x, y)

@@ -84,7 +84,7 @@ class Compared(Struct, frozen=True):
     facts: Mapping[str, object] = {}
 
 
-class Marks(Struct, frozen=True):
+class PlotElement(Struct, frozen=True):
     """One thing that is drawn in a plot."""
 
     kind: str
@@ -96,7 +96,7 @@ class Marks(Struct, frozen=True):
 
 
 class Plot(Struct, frozen=True):
-    marks: tuple[Marks, ...]
+    marks: tuple[PlotElement, ...]
     x_label: str
     y_label: str
     title: str

@@ -7,14 +7,14 @@ shown, and whatever is said to the student, the diagnosis too, is worked out fro
 
 from msgspec.structs import replace
 
-from grader.course.kind import Program
+from grader.course.kind import Runnable
 from grader.grading.marking import Marking
 from grader.grading.verdict import Observation, Verdict
 
 _NOT_CHOSEN_BY_CODE = ("answer", "unanswered", "teacher", "forbidden", "missed")
 
 
-def withhold(verdict: Verdict, program: Program | None, marking: Marking) -> Verdict:
+def withhold(verdict: Verdict, program: Runnable | None, marking: Marking) -> Verdict:
     broken = verdict.broken
     shown = [
         _bare(s, broken, bool(program)) if s.hidden or s.status == "broken" else s
@@ -63,7 +63,7 @@ def _bare(seen: Observation, broken: bool, has_program: bool) -> Observation:
     return replace(bare, status="broken", cause="broken") if broken else bare
 
 
-def _load_fault(program: Program, marking: Marking) -> Observation | None:
+def _load_fault(program: Runnable, marking: Marking) -> Observation | None:
     """Why the file does not load alone. That is no fault where the solution needs the checks' help too."""
     alone = replace(program.exercise, cases=(), checks=None, visible_checks=None, only_part="")
     verdict = marking.engine.run(alone, program.files)

@@ -16,9 +16,10 @@ from grader.grading import cases, engine, plans
 from grader.grading.observations import Loading, Report, of_cells
 from grader.grading.verdict import Verdict
 from grader.live import history, names
-from grader.live.session import NEEDS_FRESH_START, LiveSession
+from grader.live.session import LiveSession
 from grader.report import html, terminal
 from grader.report.templating import render
+from grader.sandbox.session import NEEDS_FRESH_START
 from grader.workspace.workspace import Workspace
 
 

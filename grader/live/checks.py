@@ -17,7 +17,7 @@ from grader.errors import GradeError
 from grader.grading import plots
 from grader.grading.checks import capturing, pytest_internals
 from grader.grading.checks.bridge import PYPLOT, Bridge
-from grader.grading.checks.checker import Run, setup_of
+from grader.grading.checks.checker import ChecksRun, setup_of
 from grader.grading.checks.collection import Collection
 from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Job
@@ -31,7 +31,7 @@ from grader.sandbox.context import Attribute, Call
 def run(exercise: Exercise, session: LiveSession) -> Report:
     assert exercise.visible_checks is not None
     bridge = _Bridge(setup_of(exercise, exercise.visible_checks, None))  # type: ignore[arg-type]
-    host = _Host(bridge, session, Run(Job(session.plan, None, {}, part=exercise.only_part)))
+    host = _Host(bridge, session, ChecksRun(Job(session.plan, None, {}, part=exercise.only_part)))
     arguments = pytest_internals.options(bridge.folder)
     with _imports_undone(bridge):
         pytest.main(arguments, plugins=[host, host.plugin, capturing])
@@ -112,7 +112,7 @@ class _Runner(Runner):
 
 
 class _Host:
-    def __init__(self, bridge: Bridge, session: LiveSession, run: Run) -> None:
+    def __init__(self, bridge: Bridge, session: LiveSession, run: ChecksRun) -> None:
         self.plugin, self.run = Plugin(bridge, finish), run
         self.error: BaseException | None = None
         self._bridge, self._session = bridge, session

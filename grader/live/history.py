@@ -9,27 +9,27 @@ from typing import Any
 from grader import cells
 from grader.course.files import defined_in
 from grader.sandbox.inside import figures
-from grader.sandbox.inside.figures import Shown
+from grader.sandbox.inside.figures import ShownFigure
 
 _MOST_BYTES = 50_000  # of the latest cells, which a diagnosis reads
 
 
 @dataclass
-class Run:
+class CellRun:
     number: int
     source: str
     error: BaseException | None = None
-    figures: list[Shown] = field(default_factory=list)
+    figures: list[ShownFigure] = field(default_factory=list)
 
 
 class History:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         earlier = list(enumerate(shell.history_manager.input_hist_raw))[1:]
-        self._runs: dict[str, Run] = {source: Run(number, source) for number, source in earlier}
+        self._runs: dict[str, CellRun] = {source: CellRun(number, source) for number, source in earlier}
         self._unplaced = set(self._runs)
         """The runs of which the front end did not say which cell they belong to."""
-        self._present = Run(0, "")
+        self._present = CellRun(0, "")
         self.has_seen_cells = False
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
@@ -42,7 +42,7 @@ class History:
             self._runs.pop(info.raw_cell, None)
             key = getattr(info, "cell_id", None) or info.raw_cell
             self._unplaced |= {key} if key == info.raw_cell else set()
-            self._present = self._runs[key] = Run(number, info.raw_cell)
+            self._present = self._runs[key] = CellRun(number, info.raw_cell)
 
     def _after(self, result: Any) -> None:
         if result is not None and result.info.store_history:
@@ -53,12 +53,12 @@ class History:
         """IPython asks this for a figure's data as it shows it. With none, it goes on as usual."""
         figures.add(self._present.figures, figure)
 
-    def figures(self) -> list[Shown]:
+    def figures(self) -> list[ShownFigure]:
         return [each for run in self._runs.values() for each in run.figures]
 
-    def latest(self) -> list[Run]:
+    def latest(self) -> list[CellRun]:
         """In the order in which they ran, without those whose functions have all been defined again."""
-        kept: list[Run] = []
+        kept: list[CellRun] = []
         defined: set[str] = set()
         room = _MOST_BYTES
         for key, run in sorted(self._runs.items(), key=lambda pair: -pair[1].number):
@@ -83,6 +83,6 @@ def of(shell: Any) -> History:
     return History(shell)
 
 
-def script(runs: Iterable[Run]) -> bytes:
+def script(runs: Iterable[CellRun]) -> bytes:
     numbered = {run.number: run.source for run in runs}
     return cells.script(((source, ()) for source in numbered.values()), numbered).encode(errors="replace")

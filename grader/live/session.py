@@ -22,17 +22,14 @@ from unittest.mock import patch
 import msgspec
 from IPython.utils.capture import capture_output
 
-from grader.live.history import History, Run
-from grader.sandbox.context import Context, Given, Record, Surroundings
+from grader.live.history import CellRun, History
+from grader.sandbox.context import Given, Record
 from grader.sandbox.inside import figures, module_names
 from grader.sandbox.inside.tracing import Tracer, public
 from grader.sandbox.notebook import importing_cell
-from grader.sandbox.object_guard import ObjectGuard
 from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Plan, Session
-from grader.sandbox.trouble import Cause, CellFailure, Lines, Raised, Stuck, Trouble
-
-NEEDS_FRESH_START = "it runs the notebook as a program"
+from grader.sandbox.trouble import Cause, CellFailure, Raised, Stuck, Trouble
 
 
 class _OutOfTime(Trouble):
@@ -81,11 +78,8 @@ class _Output(io.TextIOBase):
 
 
 class LiveSession(Session):
-    """It has no sandbox, so it shares none of a session's setting up."""
-
-    def __init__(self, history: History, plan: Plan, runs: list[Run]) -> None:
-        self.plan, self.context = plan, Context(Surroundings(), ObjectGuard())
-        self.folder, self.figures, self.stopped = "", [], None
+    def __init__(self, history: History, plan: Plan, runs: list[CellRun]) -> None:
+        super().__init__(plan)
         self.reopening = figures.Reopening()
         self._shell, self._module = history.shell, None
         self._tracer = _CellTracer(history, plan)
@@ -97,7 +91,7 @@ class LiveSession(Session):
         ]
 
     @contextmanager
-    def running(self, shown: list[figures.Shown]) -> Iterator[None]:
+    def running(self, shown: list[figures.ShownFigure]) -> Iterator[None]:
         """Takes over the streams and the figures, and watches the time."""
         done, self._module = Event(), None
         self.begin()
@@ -147,24 +141,14 @@ class LiveSession(Session):
             _raise_in(self._thread, None)
         return self.record.trouble
 
-    def close(self) -> None:
-        self.end()
-
-    def lines(self) -> Lines:
-        return frozenset()
-
-    def machine_fault(self, cause: str, raised: Raised | None) -> None:
-        return None
-
     def module(self) -> Any:
         self._module, self.record.was_used = self._shell.user_module, True
         return self._module
 
-    def load(self, name: str, stop_at_input: bool = True, afresh: bool = True) -> Any:
-        return self.module()
-
     def request(self, operation: str, *args: Any) -> Any:
         operations: dict[str, Any] = {"import": import_module, "exports": module_names.exports}
+        if operation not in operations:
+            raise self._needs_process()
         return operations[operation](*args)
 
     def names(self) -> tuple[str, ...]:
@@ -176,7 +160,7 @@ class LiveSession(Session):
     @contextmanager
     def giving(self, given: Given) -> Iterator[None]:
         if given.files is not None or given.conversation:
-            raise self.record.failed(Trouble("broken", NEEDS_FRESH_START))
+            raise self._needs_process()
         self.record.given = given
         yield
 
@@ -184,9 +168,6 @@ class LiveSession(Session):
         sys.stdin = io.StringIO(self.record.given.stdin)
         value = module_names.evaluate(self.module(), statements, expression, self.plan.redefined)
         return finish(value) if iscoroutine(value) else value
-
-    def run(self) -> None:
-        raise self.record.failed(Trouble("broken", NEEDS_FRESH_START))
 
     def is_students(self, error: BaseException) -> bool:
         """Whether it came out of a case or a call of the student's code. Their own interrupt goes on."""

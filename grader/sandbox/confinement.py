@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.inside.confine import AS_SECOND_USER
-from grader.sandbox.session import Plan, Session
+from grader.sandbox.session import Plan
 
 GUARDS = ("reads", "writes", "network", "programs", "signals", "modes")
 
@@ -24,7 +25,7 @@ class Confinement(NamedTuple):
 
 
 def probe(sandbox: Sandbox) -> Confinement:
-    session = Session(sandbox, Plan({"probe.py": b""}, "probe", (), 30, 1024, 1 << 20))
+    session = ConfinedSession(sandbox, Plan({"probe.py": b""}, "probe", (), 30, 1024, 1 << 20))
     bait = session.scratch + "-bait"
     try:
         with open(bait, "wb"):

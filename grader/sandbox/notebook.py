@@ -12,11 +12,12 @@ from typing import Any
 
 from grader.cells import TEST, Cell, label, labelled, position
 from grader.sandbox import scratch
+from grader.sandbox.confined_session import IMPORT_SECONDS, ConfinedSession
 from grader.sandbox.context import Given, Record
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.guarded import GuardedRemote
 from grader.sandbox.object_guard import ObjectGuard
-from grader.sandbox.session import IMPORT_SECONDS, Plan, Session
+from grader.sandbox.session import Plan
 from grader.sandbox.trouble import CellFailure, Raised, Trouble, read_report
 from grader.sandbox.wire.frames import WireError
 from grader.sandbox.wire.handles import is_handle, link_of
@@ -24,15 +25,15 @@ from grader.sandbox.wire.handles import is_handle, link_of
 MOST_CUTS = 20
 
 
-def session_for(sandbox: Sandbox, plan: Plan, guard: ObjectGuard | None = None) -> Session:
-    return (NotebookSession if plan.cells else Session)(sandbox, plan, guard)
+def session_for(sandbox: Sandbox, plan: Plan, guard: ObjectGuard | None = None) -> ConfinedSession:
+    return (NotebookSession if plan.cells else ConfinedSession)(sandbox, plan, guard)
 
 
 class _Restart(Exception):
     """The process is of no more use: a cell has ended it, or it has run too many cells."""
 
 
-class _Run:
+class _Progress:
     """One process's way through the cells. If they run as a program, `given` tells what it gets."""
 
     def __init__(self, remote: GuardedRemote, plan: Plan, given: str | None) -> None:
@@ -51,8 +52,8 @@ def importing_cell(plan: Plan) -> list[Cell]:
     return [cell._replace(source=source, labels=()) for cell in writers[-1:]]
 
 
-class NotebookSession(Session):
-    _run: _Run | None = None
+class NotebookSession(ConfinedSession):
+    _run: _Progress | None = None
     _stop: str | None = None
     _instead = False
 
@@ -77,7 +78,7 @@ class NotebookSession(Session):
                 self._renew_folder()
             self._loaded = self._start()
             module = self._open(self._loaded, "")
-            self._run = run = _Run(self._loaded, self.plan, None)
+            self._run = run = _Progress(self._loaded, self.plan, None)
             with suppress(_Restart):
                 self._advance(run)
                 self._module, link_of(module).origin = module, ""
@@ -91,7 +92,7 @@ class NotebookSession(Session):
             with suppress(_Restart):
                 self._open(self._program, stdin, *arguments)
                 with self._recording(self._program):
-                    self._advance(_Run(self._program, self.plan, given))
+                    self._advance(_Progress(self._program, self.plan, given))
                 self._program.request("end")
                 return
             self.record.forget_output()
@@ -127,7 +128,7 @@ class NotebookSession(Session):
             raise remote.fail(WireError())
         return module
 
-    def _advance(self, run: _Run) -> None:
+    def _advance(self, run: _Progress) -> None:
         """Each cell has its own limits, and its own record, so that its trouble fails no check."""
         cells, record = run.cells, self.record
         stop = self._stop if run.given is None else None
@@ -153,7 +154,7 @@ class NotebookSession(Session):
             self.context.record, self.failed_cells = record, run.failures
         run.remote.begin(self.plan.seconds)
 
-    def _step(self, run: _Run) -> None:
+    def _step(self, run: _Progress) -> None:
         remote, cuts, key = run.remote, self.plan.cuts, (run.given, run.position)
         assert cuts is not None
         cell, cut = run.cells[run.position], cuts.get(key)

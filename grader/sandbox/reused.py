@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.guarded import GuardedRemote
-from grader.sandbox.session import Plan, Session
+from grader.sandbox.session import Plan
 from grader.sandbox.trouble import Raised, Trouble
 from grader.sandbox.wire.frames import WireError
 
 _MOST_USES = 200  # of one process, which bounds what piles up in it
 
 
-class ReusedSession(Session):
+class ReusedSession(ConfinedSession):
     def __init__(self, sandbox: Sandbox, plan: Plan) -> None:
         self._kept: GuardedRemote | None = None
         self._uses = 0

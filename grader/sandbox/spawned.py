@@ -30,7 +30,7 @@ class Spawned(Process):
         )
         self.pid = self._child.pid
         if sys.platform == "win32":
-            self._job = windows.Job(self._child.pid)
+            self._job = windows.JobObject(self._child.pid)
         self._closed = False
         self._incoming: Queue[bytes] = Queue(maxsize=16)
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()

@@ -91,7 +91,7 @@ def activity(pid: int) -> Activity:
     raise ProcessLookupError(pid)
 
 
-class Job:
+class JobObject:
     def __init__(self, pid: int) -> None:
         self._handle = c_void_p(_kernel.CreateJobObjectW(None, None))
         self.limit(0)

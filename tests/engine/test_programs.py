@@ -11,7 +11,7 @@ from support import notebook, source
 
 from grader.course import notebook as notebooks
 from grader.course.model import Case
-from grader.grading import seeking
+from grader.grading import text_search
 from grader.grading.engine import Engine
 
 
@@ -260,11 +260,11 @@ def test_contains_and_matches_see_errors_but_no_prompts(tmp_path):
     ],
 )
 def test_a_text_is_found_as_a_reader_finds_it(text, having, lacking):
-    assert [screen for screen in having + lacking if seeking.lacks(screen, text)] == lacking
+    assert [screen for screen in having + lacking if text_search.lacks(screen, text)] == lacking
 
 
 def test_a_pattern_that_does_not_end_gives_no_grade(tmp_path, monkeypatch):
-    monkeypatch.setattr(seeking, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(text_search, "PATTERN_SECONDS", 0.05)
     verdict = run(
         tmp_path, "print('a' * 5000 + '!')", cases=[case(matches=r"^(a|aa|\w)+$"), case(contains="a")]
     )

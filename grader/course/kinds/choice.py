@@ -9,8 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course import model, randomness
-from grader.course.kind import ALIKE, Answer, Fault, Kind, Mark, Option, Question, Unreadable, closest, pick
+from grader.course.kind import Answer, Fault, Kind, Mark, Option, Question, Unreadable
+from grader.course.picking import pick
 from grader.course.problems import did_you_mean, quoted
+from grader.course.similarity import ALIKE, closest
 from grader.course.spec import CommonSpec
 
 

@@ -6,20 +6,11 @@ from contextlib import suppress
 
 from grader.course import randomness
 from grader.course.decoding import text_of
-from grader.course.kind import (
-    CHECKED,
-    Answer,
-    Fault,
-    Kind,
-    Mark,
-    NoKey,
-    Unreadable,
-    closest,
-    only,
-    statements,
-)
+from grader.course.kind import CHECKED, Answer, Fault, Kind, Mark, NoKey, Unreadable
 from grader.course.model import Mistake
+from grader.course.picking import only
 from grader.course.problems import quoted
+from grader.course.similarity import closest, statements
 from grader.course.spec import CommonSpec
 
 

@@ -7,8 +7,9 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from grader.course.kind import Answer, Fault, Kind, Mark, NoKey, Unreadable, only
+from grader.course.kind import Answer, Fault, Kind, Mark, NoKey, Unreadable
 from grader.course.model import Exercise, Mistake
+from grader.course.picking import only
 from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 from grader.course.yaml_read import as_number

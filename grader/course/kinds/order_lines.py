@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from grader.course import randomness
 from grader.course.files import lines_of
-from grader.course.kind import CHECKED, Answer, Fault, Kind, Option, Program, Question, Unreadable, pick
+from grader.course.kind import CHECKED, Answer, Fault, Kind, Option, Question, Runnable, Unreadable
 from grader.course.model import Case, Files, main_file
+from grader.course.picking import pick
 from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 
@@ -64,11 +65,11 @@ class OrderLines(Kind):
         lines = {option.label: option.text for option in self.present().options}
         return {self.exercise.main: "".join(lines[label] + "\n" for label in answer).encode()}
 
-    def mark(self, answer: Answer, printed: str) -> Program:
+    def mark(self, answer: Answer, printed: str) -> Runnable:
         if not self.key_program:
-            return Program(self.exercise, self.program(answer))
+            return Runnable(self.exercise, self.program(answer))
         case = Case(name=self.exercise.title, prints=printed)
-        return Program(replace(self.exercise, cases=(case,)), self.program(answer), secret=True)
+        return Runnable(replace(self.exercise, cases=(case,)), self.program(answer), secret=True)
 
     def has_key_of(self, earlier: Kind) -> bool:
         """Where the solution's output is the key, so is the order of its lines."""

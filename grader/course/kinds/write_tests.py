@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from grader.course.kind import Fault, Kind, Mark, Program
+from grader.course.kind import Fault, Kind, Mark, Runnable
 from grader.course.model import Exercise, Files
 from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
@@ -42,10 +42,10 @@ class WriteTests(Kind):
             )
             yield Fault(("kind",), message)
 
-    def mark_files(self, files: Files) -> Mark | Program:
+    def mark_files(self, files: Files) -> Mark | Runnable:
         """The student's copy of the module counts for nothing, whether or not they have changed it."""
         own = {name: files[name] for name in files if not is_module(self.exercise, name)}
-        return Program(self.exercise, own)
+        return Runnable(self.exercise, own)
 
     def release(self, task: CommonSpec, hide: Callable[[str], str]) -> dict[str, Any]:
         visible = [

@@ -27,7 +27,7 @@ class _Output(msgspec.Struct):
     data: dict[str, Any] = {}
 
 
-class Cell(msgspec.Struct, kw_only=True):
+class MasterCell(msgspec.Struct, kw_only=True):
     cell_type: str
     source: str | list[str] = ""
     id: Any = None
@@ -58,7 +58,7 @@ class Cell(msgspec.Struct, kw_only=True):
 
 
 class _Notebook(msgspec.Struct):
-    cells: list[Cell]
+    cells: list[MasterCell]
     metadata: dict[str, Any] = {}
 
 
@@ -75,7 +75,7 @@ class Parted(NamedTuple):
 class Test(NamedTuple):
     """A test cell. Its texts are line for line like the master."""
 
-    cell: Cell
+    cell: MasterCell
     code: str
     visible: str
     """As much of the code as students get."""
@@ -100,7 +100,7 @@ class Check(NamedTuple):
 class Kept(NamedTuple):
     """A cell of the starter or the solution."""
 
-    cell: Cell
+    cell: MasterCell
     text: Parted
     tags: tuple[str, ...] = ()
     is_answer: bool = False
@@ -143,24 +143,24 @@ class Draft:
         self.left_out: list[Problem] = []
         """What has no counterpart here."""
 
-    def problem(self, cell: Cell, message: str, line: int = 0, warning: bool = False) -> Problem:
+    def problem(self, cell: MasterCell, message: str, line: int = 0, warning: bool = False) -> Problem:
         """Teachers know a cell by its place and its first words. Editors go by the line of the file."""
         first = next((text.strip() for text in cell.text.split("\n") if re.search(r"\w", text)), "")
         place = f"Cell {cell.number}" + f" ({quoted(first)})" * bool(first) + f", line {line}" * bool(line)
         start = self._starts[cell.number - 1] if len(self._starts) == len(self.cells) else 1
         return Problem(shown(self.path), start, f"{place}: {message}", warning)
 
-    def fault(self, cell: Cell, message: str, line: int = 0) -> None:
+    def fault(self, cell: MasterCell, message: str, line: int = 0) -> None:
         self.faults.append(self.problem(cell, message, line))
 
-    def doubt(self, cell: Cell, message: str, line: int = 0) -> None:
+    def doubt(self, cell: MasterCell, message: str, line: int = 0) -> None:
         self.doubts.append(self.problem(cell, message, line, warning=True))
 
-    def leave_out(self, cell: Cell, message: str) -> None:
+    def leave_out(self, cell: MasterCell, message: str) -> None:
         self.left_out.append(self.problem(cell, message, warning=True))
 
     def add(self, cell_type: str, text: str, tags: Iterable[str] = ()) -> None:
-        self.kept.append(Kept(Cell(cell_type=cell_type), Parted(text, text), tuple(tags)))
+        self.kept.append(Kept(MasterCell(cell_type=cell_type), Parted(text, text), tuple(tags)))
 
     def add_check(self, check: Check) -> None:
         """The class's report knows a check by its title, so no two have the same."""
@@ -168,7 +168,7 @@ class Draft:
         count = self._titles[check.title]
         self.checks.append(check._replace(title=f"{check.title} ({count})") if count > 1 else check)
 
-    def points(self, cell: Cell, value: object) -> Fraction:
+    def points(self, cell: MasterCell, value: object) -> Fraction:
         try:
             if (points := Fraction(str(value))) >= 0:
                 return points

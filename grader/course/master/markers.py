@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from grader.course.master.draft import Cell, Draft, Kept
+from grader.course.master.draft import Draft, Kept, MasterCell
 from grader.course.problems import quoted
 
 _EDGES = {"BEGIN": "BEGIN", "START": "BEGIN", "END": "END", "STOP": "END"}
@@ -25,7 +25,7 @@ class Line(NamedTuple):
         return self.text[: len(self.text) - len(self.text.lstrip())]
 
 
-def lines(draft: Draft, cell: Cell, marker: re.Pattern[str]) -> Iterator[Line]:
+def lines(draft: Draft, cell: MasterCell, marker: re.Pattern[str]) -> Iterator[Line]:
     """`marker` finds BEGIN or END, and a region's name. Markers that do not pair up are faults."""
     opened: dict[str, int] = {}
     for number, text in enumerate(cell.text.split("\n"), 1):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader import cells
 from grader.course.master import markers, nbgrader, otter, translation
-from grader.course.master.draft import Cell, Draft
+from grader.course.master.draft import Draft, MasterCell
 from grader.course.master.notebook_names import NotebookNames
 from grader.course.problems import Problem, SpecError, quoted, shown
 
@@ -74,7 +74,7 @@ class Master:
             # Otherwise a cell with nothing but hidden tests would be dropped, and its place lost.
             yield kept.text.solution if kept.text.solution.strip() else "pass", labels
 
-    def _origin(self, line: int) -> tuple[Cell | None, int]:
+    def _origin(self, line: int) -> tuple[MasterCell | None, int]:
         """The master's cell, and its line, for a line of the solution."""
         found = cells.at(cells.split(self.solution), line)
         number = int(found.labels[-1].removeprefix(_FROM)) if found else 0

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.course.master import markers
-from grader.course.master.draft import Cell, Check, Draft, Kept, Parted, Test
+from grader.course.master.draft import Check, Draft, Kept, MasterCell, Parted, Test
 from grader.course.problems import quoted
 
 _MARKER = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
@@ -16,11 +16,11 @@ _ONLY_HIDDEN = "# These tests run after you hand in."
 _KEYS = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
 
 
-def has_role(cell: Cell) -> bool:
+def has_role(cell: MasterCell) -> bool:
     return any(_role(cell).get(key) for key in ("grade", "solution", "task"))
 
 
-def id_of(cell: Cell) -> str:
+def id_of(cell: MasterCell) -> str:
     return str(_role(cell).get("grade_id") or "")
 
 
@@ -56,7 +56,7 @@ def read(draft: Draft) -> None:
             draft.mark_by_hand(id, parts[-1], points, task)
 
 
-def _role(cell: Cell) -> dict[str, Any]:
+def _role(cell: MasterCell) -> dict[str, Any]:
     found = cell.metadata.get("nbgrader")
     return {key: found[key] for key in _KEYS if key in found} if isinstance(found, dict) else {}
 
@@ -66,7 +66,7 @@ def _is_chosen(id: str) -> bool:
     return bool(id) and not re.fullmatch(r"cell-[0-9a-f]{8,}", id)
 
 
-def _parted(draft: Draft, cell: Cell, is_answer: bool, is_test: bool) -> Parted:
+def _parted(draft: Draft, cell: MasterCell, is_answer: bool, is_test: bool) -> Parted:
     stub = _CODE_STUB if cell.is_code else _TEXT_STUB
     starter, solution, secret = [], [], set()
     for line in markers.lines(draft, cell, _MARKER):

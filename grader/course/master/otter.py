@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.course.master import markers, otter_settings, otter_solutions
-from grader.course.master.draft import Cell, Check, Draft, Kept, Test
+from grader.course.master.draft import Check, Draft, Kept, MasterCell, Test
 from grader.course.problems import quoted
 
 _FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
@@ -21,15 +21,15 @@ _ANSWER = re.compile(r"(?m)^[*_ ]*(<\w+>)?SOLUTION[*_]*(</\w+>)?:")
 _PROMPT = "_Type your answer here, replacing this text._"
 
 
-def is_used(cells: list[Cell]) -> bool:
+def is_used(cells: list[MasterCell]) -> bool:
     return any(_boundary(piece) for cell in cells for piece in _unfenced(cell))
 
 
-def is_of_first_format(cell: Cell) -> bool:
+def is_of_first_format(cell: MasterCell) -> bool:
     return cell.cell_type == "markdown" and bool(re.search(r"```\s*BEGIN QUESTION\b", cell.text))
 
 
-def _unfenced(cell: Cell) -> Iterator[Cell]:
+def _unfenced(cell: MasterCell) -> Iterator[MasterCell]:
     """In Markdown, a code block in the language `otter` stands for a raw cell."""
     pieces = _FENCE.split(cell.text) if cell.cell_type == "markdown" else [cell.text]
     if len(pieces) == 1:
@@ -41,7 +41,7 @@ def _unfenced(cell: Cell) -> Iterator[Cell]:
 
 
 class _Question:
-    def __init__(self, draft: Draft, cell: Cell) -> None:
+    def __init__(self, draft: Draft, cell: MasterCell) -> None:
         self.cell = cell
         self.settings = otter_settings.of_question(draft, cell)
         self.name = str(self.settings.get("name") or "")
@@ -54,10 +54,10 @@ class Reader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._cells = [piece for cell in draft.cells for piece in _unfenced(cell)]
-        self._settings = otter_settings.Assignment(
+        self._settings = otter_settings.AssignmentConfig(
             draft, [cell for cell in self._cells if _boundary(cell) == ("", "")]
         )
-        self._open: list[tuple[str, Cell, int]] = []
+        self._open: list[tuple[str, MasterCell, int]] = []
         """The blocks that have begun, each with its first cell and how many cells were kept by then."""
         self._question: _Question | None = None
         self._names: set[str] = set()
@@ -91,7 +91,7 @@ class Reader:
     def _block(self) -> str:
         return self._open[-1][0] if self._open else ""
 
-    def _begin(self, block: str, cell: Cell) -> bool:
+    def _begin(self, block: str, cell: MasterCell) -> bool:
         if self._block != ("" if block == "QUESTION" else "QUESTION"):
             missing = f"END {self._block}" if self._block else "BEGIN QUESTION"
             self._draft.fault(cell, f"A raw cell `# {missing}` is missing before this one.")
@@ -106,7 +106,7 @@ class Reader:
             self._names.add(name)
         return True
 
-    def _end(self, block: str, cell: Cell) -> bool:
+    def _end(self, block: str, cell: MasterCell) -> bool:
         if block != self._block or self._question is None:
             is_open = any(name == block for name, _, _ in self._open)
             missing = f"END {self._block}" if is_open else f"BEGIN {block}"
@@ -130,7 +130,7 @@ class Reader:
             self._finish(self._question)
         return True
 
-    def _keep(self, cell: Cell) -> None:
+    def _keep(self, cell: MasterCell) -> None:
         draft, question = self._draft, self._question
         is_included = "otter_include" in str(cell.metadata.get("tags"))
         if self._block == "SOLUTION" and not (cell.is_code or is_included):
@@ -156,7 +156,7 @@ class Reader:
         tags, self._tags = tuple(self._tags), []
         return tags
 
-    def _test(self, cell: Cell) -> None:
+    def _test(self, cell: MasterCell) -> None:
         draft, code, settings = self._draft, cell.text, {}
         assert self._question is not None
         if not cell.is_code:
@@ -242,7 +242,7 @@ class Reader:
         return [left / own.count(None) if points is None else points for points in own]
 
 
-def _boundary(cell: Cell) -> tuple[str, str] | None:
+def _boundary(cell: MasterCell) -> tuple[str, str] | None:
     """BEGIN or END, and the block. Both are empty for the assignment's settings."""
     found = _BOUNDARY.match(cell.text) if cell.cell_type == "raw" else None
     return ((found[1] or "").upper(), (found[2] or "").upper()) if found else None

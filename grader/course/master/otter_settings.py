@@ -8,7 +8,7 @@ import yaml
 
 from grader.course import files
 from grader.course.decoding import text_of
-from grader.course.master.draft import Cell, Draft
+from grader.course.master.draft import Draft, MasterCell
 from grader.course.problems import did_you_mean, quoted
 
 _OF_QUESTION = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
@@ -22,7 +22,7 @@ _NEEDLESS = (
 )
 
 
-def read(draft: Draft, cell: Cell, text: str) -> dict[str, Any]:
+def read(draft: Draft, cell: MasterCell, text: str) -> dict[str, Any]:
     try:
         found = yaml.safe_load(text) or {}
     except (yaml.YAMLError, RecursionError, ValueError) as error:
@@ -33,7 +33,7 @@ def read(draft: Draft, cell: Cell, text: str) -> dict[str, Any]:
     return {str(key): value for key, value in found.items()}
 
 
-def of_question(draft: Draft, cell: Cell) -> dict[str, Any]:
+def of_question(draft: Draft, cell: MasterCell) -> dict[str, Any]:
     """Otter passes over a setting that it does not know, and so does this unless it looks like a slip."""
     found = read(draft, cell, cell.text)
     for key in found.keys() - _OF_QUESTION:
@@ -43,12 +43,12 @@ def of_question(draft: Draft, cell: Cell) -> dict[str, Any]:
     return _checked(draft, cell, found, _OF_QUESTION)
 
 
-def of_test(draft: Draft, cell: Cell, text: str) -> dict[str, Any]:
+def of_test(draft: Draft, cell: MasterCell, text: str) -> dict[str, Any]:
     """Any unknown setting is a fault, since it may be meant to hide the test."""
     return _checked(draft, cell, read(draft, cell, text), _OF_TEST)
 
 
-def _checked(draft: Draft, cell: Cell, found: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+def _checked(draft: Draft, cell: MasterCell, found: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     for key, value in found.items():
         if key not in keys:
             draft.fault(cell, f"There is no setting {quoted(key)} here.{did_you_mean(key, keys)}")
@@ -57,8 +57,8 @@ def _checked(draft: Draft, cell: Cell, found: dict[str, Any], keys: tuple[str, .
     return found
 
 
-class Assignment:
-    def __init__(self, draft: Draft, cells: list[Cell]) -> None:
+class AssignmentConfig:
+    def __init__(self, draft: Draft, cells: list[MasterCell]) -> None:
         self._draft = draft
         self._variable, self._students_seed = "", None
         self.compares_output = True
@@ -78,7 +78,7 @@ class Assignment:
         pattern = rf"(?m)^([ \t]*{self._variable}) *(:[^=\n]*)?=(?!=).*"
         return re.sub(pattern, lambda found: f"{found[1]} = {self._students_seed!r}", code)
 
-    def _apply(self, cell: Cell, settings: dict[str, Any]) -> None:
+    def _apply(self, cell: MasterCell, settings: dict[str, Any]) -> None:
         draft = self._draft
         tests, seed, generate = (
             found if isinstance(found := settings.get(key), dict) else {}

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from grader.course.master import markers, parsing
-from grader.course.master.draft import Cell, Draft, Parted
+from grader.course.master.draft import Draft, MasterCell, Parted
 
 _MARKER = re.compile(r"# ?(BEGIN|END) (SOLUTION|IGNORE|PROMPT)\b")
 _SUFFIX = re.compile(r"(?<!#)# ?(SOLUTION NO PROMPT|SOLUTION|SEED\s*$|IGNORE\s*$)")
@@ -13,7 +13,7 @@ _TARGET = r"[\w.]+(?:\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\])*"
 _ASSIGNED = re.compile(rf"\s*{_TARGET}(?:\s*,\s*{_TARGET})*\s*=(?!=)")
 
 
-def parted(draft: Draft, cell: Cell) -> Parted:
+def parted(draft: Draft, cell: MasterCell) -> Parted:
     """Markers count in any cell. Otter passes over those outside a solution's block, and hands them out."""
     starter, solution, secret = [], [], set()
     by_line = set()

@@ -11,7 +11,7 @@ from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
-from grader.course.master import names, parsing, reach
+from grader.course.master import names, parsing, unsupported
 from grader.course.master.draft import Check, Draft, Test
 from grader.course.master.notebook_names import NotebookNames
 from grader.course.master.rewriting import Rewriter, call, shown
@@ -87,7 +87,7 @@ class _TestCell:
         self.definitions, self.reads = self._gather(earlier)
         self.needs = self._needs(earlier)
         own = {name for cell in earlier for name in cell.binds} | self.binds
-        reach.judge(draft, known, test, [*self.definitions, *body], self.reads - own)
+        unsupported.report(draft, known, test, [*self.definitions, *body], self.reads - own)
 
     def _gather(self, earlier: list["_TestCell"]) -> tuple[list[ast.stmt], set[str]]:
         """The imports and helpers that it uses, and the other names that it or those read."""

@@ -31,15 +31,8 @@ _WATCHED = _HARMFUL | {
 }
 # These write the code that they run, from names that they have checked.
 _GENERATORS = {
-    "dataclasses",
-    "collections",
-    "unittest",
-    "hypothesis",
-    "attr",
-    "_pytest",
-    "grader",
-    "importlib",
-}
+    "dataclasses", "collections", "unittest", "hypothesis", "attr", "_pytest", "grader", "importlib",
+}  # fmt: skip
 _MEASURING = Process.look.__code__  # it reads the files under /proc while it waits for an answer
 _USE_THE_FIXTURE = "it runs the student's file outside the sandbox; use `student.run()` or an import instead"
 
@@ -111,7 +104,7 @@ class _Auditor:
         elif event == "open" and isinstance(args[0], str) and "r" in (args[1] or ""):
             if os.path.abspath(args[0]).startswith(session.scratch):
                 self._has_read = session.record
-                session.let_go()
+                self._bridge.confined.let_go()
         elif event == "pickle.find_class" and not args[0].startswith("grader."):
             has_bytes = any(type(value) is bytes for _, value in session.record.calls)
             if has_bytes or self._has_read is session.record:

@@ -12,6 +12,7 @@ from grader.grading.checks.messages import Setup
 from grader.grading.checks.process_state import input_is_supplied
 from grader.grading.checks.remote_module import RemoteModule, spec_among
 from grader.grading.observations import Loading
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.session import Session, top_modules
 from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import is_handle, link_of
@@ -51,6 +52,12 @@ class Bridge:
     def session(self) -> Session:
         assert self.loading is not None
         return self.loading.session
+
+    @property
+    def confined(self) -> ConfinedSession:
+        """The session, for code that runs only in the pytest host."""
+        assert isinstance(self.session, ConfinedSession)
+        return self.session
 
     def is_students(self, name: str) -> bool:
         # Where the student's code draws, a check's `pyplot` must be the one that it draws on.

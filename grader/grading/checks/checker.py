@@ -22,7 +22,7 @@ _DIED = Observation(cause="broken", note="the process that runs the checks hung 
 _UNSTEADY = Observation(cause="crashed", note="it behaves differently each time it is loaded")
 
 
-class Run:
+class ChecksRun:
     """One program's way through the checks, which may take several forks."""
 
     def __init__(self, job: Job) -> None:
@@ -45,7 +45,7 @@ class Run:
         is_whole = self.collected is not None and len(self.outcomes) >= len(self.collected.titles)
         return is_whole or self.has_stopped
 
-    def merge(self, guarded: "Run") -> None:
+    def merge(self, guarded: "ChecksRun") -> None:
         """A check that has passed with no guard must pass with it too."""
         others, fault = guarded.titled(), guarded.collected and guarded.collected.fault
         for position, (title, outcome) in enumerate(self.titled().items()):
@@ -73,7 +73,7 @@ class Run:
 class _Solution:
     """What the checks make of one version's solution."""
 
-    def __init__(self, exercise: Exercise, checks: Path, run: Run, server: ForkServer) -> None:
+    def __init__(self, exercise: Exercise, checks: Path, run: ChecksRun, server: ForkServer) -> None:
         self.exercise, self._checks, self._server = exercise, checks, server
         self.rows = run.titled()
         self.fault = run.collected.fault if run.collected else None
@@ -83,11 +83,11 @@ class _Solution:
 
     @cached_property
     def passes_in_one_process(self) -> set[str]:
-        from grader.grading.checks import one_process
+        from grader.grading.checks import plain_pytest
 
         if self.exercise.derived:  # they are made for a notebook's cells, which plain pytest cannot run
             return set()
-        return one_process.passed(self.exercise, self._checks, self._server)
+        return plain_pytest.passed(self.exercise, self._checks, self._server)
 
     def settle(self, title: Title, outcome: Outcome) -> Observation | None:
         """Whose doing it is that a check did not pass."""
@@ -205,15 +205,15 @@ class Checker:
             plan, plans.plan(exercise, exercise.solution) if exercise.solution else None, exercise.values
         )
 
-    def _run(self, job: Job) -> Run:
-        run = Run(job)
+    def _run(self, job: Job) -> ChecksRun:
+        run = ChecksRun(job)
         while not run.is_over:  # after a timeout or a crash, the next check gets new processes on both sides
             if not self._attempt(run):
                 run.collected = run.collected or Collected([], False, Outcome(_DIED))
                 run.outcomes.append(Outcome(_DIED))
         return run
 
-    def _attempt(self, run: Run) -> bool:
+    def _attempt(self, run: ChecksRun) -> bool:
         """Listen to one fork until it stops. Returns False if it died."""
         host = self._host = self._host or self._start()
         try:

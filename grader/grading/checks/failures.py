@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from grader.grading import observations, showing, tables
-from grader.grading.checks import drawn
+from grader.grading.checks import plot_failures
 from grader.grading.checks.bridge import Bridge
 from grader.grading.checks.loader import Loader
 from grader.grading.checks.messages import Outcome
@@ -71,7 +71,9 @@ class Failures:
         operands = self._loader.operands.behind(error)
         is_variable = operands and operands.subject and "figures" not in operands.subject
         looked_at = (
-            None if is_variable and not session.record.calls else drawn.looked_at(error, bridge, fixtures)
+            None
+            if is_variable and not session.record.calls
+            else plot_failures.looked_at(error, bridge, fixtures)
         )
         is_assertion = issubclass(type(error), AssertionError | pytest.fail.Exception)
         if session.is_students(error):
@@ -85,9 +87,9 @@ class Failures:
             outcome = self._of_checks_own(error, operands)
         if looked_at is None or not (own := outcome.if_own or outcome.seen):
             return outcome
-        told = drawn.told(own, looked_at, operands, session)
+        restated = plot_failures.restated(own, looked_at, operands, session)
         return outcome._replace(
-            seen=told if outcome.seen is own else outcome.seen, if_own=outcome.if_own and told
+            seen=restated if outcome.seen is own else outcome.seen, if_own=outcome.if_own and restated
         )
 
     def _refusal(self, error: BaseException) -> str:
@@ -216,7 +218,7 @@ def _of_assertion(error: BaseException, session: Session, operands: Operands | N
     if not operands.has_raised:
         return _of_values(session, operands, note)
     seen = _of_values(session, operands, operands.message)
-    # The library's own account is the better one where a table's difference could not be told.
+    # The library's own account is the better one where a table's difference could not be restated.
     is_untold = tables.is_table(operands.actual) and not (seen.compared and seen.compared.problem)
     return replace(seen, note=note) if is_untold else seen
 

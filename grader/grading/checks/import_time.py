@@ -16,19 +16,9 @@ _CALLS = frozenset(
 )
 _BASES = frozenset({"unittest.TestCase", "unittest.IsolatedAsyncioTestCase", "object"})
 _EXPRESSIONS = (
-    *(
-        ast.Constant,
-        ast.Tuple,
-        ast.List,
-        ast.Set,
-        ast.Dict,
-        ast.Starred,
-        ast.keyword,
-        ast.Subscript,
-        ast.Slice,
-    ),
-    *(ast.BinOp, ast.UnaryOp, ast.Attribute, ast.operator, ast.unaryop, ast.expr_context),
-)
+    ast.Constant, ast.Tuple, ast.List, ast.Set, ast.Dict, ast.Starred, ast.keyword, ast.Subscript, ast.Slice,
+    ast.BinOp, ast.UnaryOp, ast.Attribute, ast.operator, ast.unaryop, ast.expr_context,
+)  # fmt: skip
 
 
 def is_inert(tree: ast.Module, bridge: Bridge) -> bool:

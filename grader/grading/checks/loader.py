@@ -23,7 +23,7 @@ class Loader:
 
     def __init__(self, bridge: Bridge) -> None:
         self.namespaces: list[Namespace] = []
-        self.operands = operands.Recorder()
+        self.operands = operands.Comparisons()
         self._bridge = bridge
         self._evaluator = Evaluator(bridge)
         self._compiled: dict[str, CodeType] = {}

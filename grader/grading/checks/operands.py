@@ -34,7 +34,7 @@ class Operands(NamedTuple):
     """The comparison raised the error itself, as `assert_frame_equal` does."""
 
 
-class Recorder:
+class Comparisons:
     """What the rewritten comparisons call."""
 
     def __init__(self) -> None:
@@ -97,7 +97,7 @@ def _holds(result: Any) -> bool:
 
 
 def rewrite(tree: ast.Module, is_students: Callable[[str], bool]) -> None:
-    """Route the comparisons that checks assert through a `Recorder`. `is_students` judges a module's name."""
+    """Route the comparisons that checks assert through `Comparisons`. `is_students` takes a module name."""
     given: set[str] = set(_FIXTURES)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):

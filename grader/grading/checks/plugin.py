@@ -14,7 +14,7 @@ from grader.sandbox.trouble import Trouble
 from grader.sandbox.wire.handles import is_handle
 
 
-class Program:
+class ModuleFixture:
     """The `student` and `reference` fixtures: a module's attributes, and `run`."""
 
     __slots__ = ("_get", "_session")  # with no `__dict__` of its own, `monkeypatch` finds the module's
@@ -76,11 +76,11 @@ class Plugin:
         self._bridge = bridge
 
     @pytest.fixture(scope="session")
-    def student(self) -> Program:
-        return Program(lambda: self._bridge.main_module, lambda: self._bridge.session)
+    def student(self) -> ModuleFixture:
+        return ModuleFixture(lambda: self._bridge.main_module, lambda: self._bridge.session)
 
     @pytest.fixture(scope="session")
-    def reference(self) -> Program:
+    def reference(self) -> ModuleFixture:
         def module() -> Any:
             session: Session = self.reference_session()
             try:
@@ -88,7 +88,7 @@ class Plugin:
             except Exception as error:
                 raise Trouble("broken", f"the solution does not load: {error!r}") from None
 
-        return Program(module, self.reference_session)
+        return ModuleFixture(module, self.reference_session)
 
     @pytest.fixture(scope="session")
     def figures(self) -> Figures:

@@ -15,43 +15,13 @@ from grader.sandbox.wire.handles import class_of, is_handle
 from grader.sandbox.wire.kinds import BASES, ERRORS, is_plain_class
 
 _NODES = (
-    *(
-        ast.mod,
-        ast.Expr,
-        ast.Assign,
-        ast.AugAssign,
-        ast.Assert,
-        ast.Delete,
-        ast.Pass,
-        ast.If,
-        ast.For,
-        ast.While,
-    ),
-    *(ast.Break, ast.Continue, ast.Import, ast.ImportFrom, ast.alias, ast.Name, ast.Attribute, ast.Call),
-    *(
-        ast.keyword,
-        ast.Starred,
-        ast.Constant,
-        ast.JoinedStr,
-        ast.FormattedValue,
-        ast.Tuple,
-        ast.List,
-        ast.Set,
-    ),
-    *(
-        ast.Dict,
-        ast.Subscript,
-        ast.Slice,
-        ast.BinOp,
-        ast.UnaryOp,
-        ast.BoolOp,
-        ast.Compare,
-        ast.IfExp,
-        ast.Lambda,
-    ),
-    *(ast.arguments, ast.arg, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.comprehension),
-    *(ast.operator, ast.unaryop, ast.boolop, ast.cmpop, ast.expr_context),
-)
+    ast.mod, ast.Expr, ast.Assign, ast.AugAssign, ast.Assert, ast.Delete, ast.Pass, ast.If, ast.For,
+    ast.While, ast.Break, ast.Continue, ast.Import, ast.ImportFrom, ast.alias, ast.Name, ast.Attribute,
+    ast.Call, ast.keyword, ast.Starred, ast.Constant, ast.JoinedStr, ast.FormattedValue, ast.Tuple, ast.List,
+    ast.Set, ast.Dict, ast.Subscript, ast.Slice, ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp,
+    ast.Lambda, ast.arguments, ast.arg, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp,
+    ast.comprehension, ast.operator, ast.unaryop, ast.boolop, ast.cmpop, ast.expr_context,
+)  # fmt: skip
 _FUNCTIONS = """
 abs all any bool callable chr divmod enumerate filter hash isinstance issubclass iter len map max min next ord
 pow print range repr reversed round sorted sum zip

@@ -25,6 +25,7 @@ from grader.grading.checks.surroundings import open_session
 from grader.grading.observations import SET_ASIDE, Loading, is_failure
 from grader.grading.verdict import Observation
 from grader.sandbox import scratch
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.object_guard import Enforcer, Learner, ObjectGuard, Precedent
 from grader.sandbox.process import most_sleep
 from grader.sandbox.session import Session
@@ -45,7 +46,7 @@ class Runner:
         self._plugin = plugin
         self._checks = checks
         self._failures = Failures(bridge, checks.loader)
-        self._reference: Session | None = None
+        self._reference: ConfinedSession | None = None
         self._is_spent = False
         """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
         self._stall: Trouble | None = None
@@ -67,7 +68,8 @@ class Runner:
             session.context.before_serving = partial(
                 stalls.watch, most_sleep(job.plan.seconds), partial(self._stalled, get_ident())
             )
-        self._session, self._bridge.loading = session, Loading(session, job.load_failure)
+        self._session: Session = session
+        self._bridge.loading = Loading(session, job.load_failure)
         try:
             # In the student's folders, so that files which a check makes are within their reach.
             os.chdir(session.folder)
@@ -87,7 +89,7 @@ class Runner:
     def _sessions(self) -> list[Session]:
         return [self._session] if self._reference is None else [self._session, self._reference]
 
-    def _reference_session(self) -> Session:
+    def _reference_session(self) -> ConfinedSession:
         if self._job.reference is None:
             why = (
                 "students have no solution"
@@ -254,13 +256,13 @@ class Runner:
     def _out_of_time(self, *_: object) -> None:
         if self._stall is not None:
             trouble = self._stall
-        elif self._session.syncing_seconds > self._session.plan.seconds:
+        elif self._bridge.confined.syncing_seconds > self._session.plan.seconds:
             trouble = Trouble("broken", "it makes too many calls while both sides hold a great deal of data")
         elif self._session.record.was_used:
             trouble = Trouble("cpu")
         else:
             trouble = Trouble("broken", "the check does not end")
-        self._session.abandon(trouble)
+        self._bridge.confined.abandon(trouble)
         raise trouble
 
 

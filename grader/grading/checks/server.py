@@ -97,7 +97,7 @@ class _Server:
         pytest_internals.without_debugger(session)
         bridge, loader = self._bridge, Loader(self._bridge)
         bridge.install()
-        process_state.install(bridge.folder, lambda: bridge.session.cpu_seconds if bridge.loading else 0)
+        process_state.install(bridge.folder, lambda: bridge.confined.cpu_seconds if bridge.loading else 0)
         runner = Runner(self._pipes.send, bridge, self.plugin, Collection(session, bridge, loader))
         audit.install(bridge)
 

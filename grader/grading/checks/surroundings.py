@@ -12,6 +12,7 @@ from grader.grading.checks import capturing, process_state
 from grader.grading.checks.data_files import PATHS, DataFiles
 from grader.grading.checks.messages import Setup
 from grader.sandbox import scratch
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.context import Surroundings
 from grader.sandbox.inside.confine import AS_SECOND_USER, SECOND_USER
 from grader.sandbox.notebook import session_for
@@ -20,7 +21,9 @@ from grader.sandbox.session import Plan, Session
 from grader.sandbox.trouble import Trouble
 
 
-def open_session(setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None) -> Session:
+def open_session(
+    setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None
+) -> ConfinedSession:
     """For the reference solution, `student` is the session whose temporary files it shares."""
     session = session_for(setup.sandbox, plan, guard)
     session.shared = [student.scratch] if student else []
@@ -29,7 +32,7 @@ def open_session(setup: Setup, plan: Plan, guard: ObjectGuard, student: Session 
 
 
 class _AmongChecks(Surroundings):
-    def __init__(self, folder: str, session: Session, student: Session) -> None:
+    def __init__(self, folder: str, session: ConfinedSession, student: Session) -> None:
         super().__init__(folder)
         self.session = session
         self._student = student

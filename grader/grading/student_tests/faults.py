@@ -31,7 +31,7 @@ _KINDS = {
 }
 
 
-class Fault(Struct, frozen=True):
+class FaultyVersion(Struct, frozen=True):
     title: str
     """Students see it, so it says what kind of fault this is and no more."""
     files: Files
@@ -42,19 +42,19 @@ class Fault(Struct, frozen=True):
     """Where a mutant differs."""
 
 
-def mistaken(exercise: Exercise) -> list[Fault]:
+def mistaken(exercise: Exercise) -> list[FaultyVersion]:
     """Raises GradeError if a mistake does not fit the module."""
     module = replace(exercise, work_file=f"{exercise.module}.py", solution=module_files(exercise))
     return [
-        Fault(each.say.strip(), apply(module, each), each.part, not each.visible)
+        FaultyVersion(each.say.strip(), apply(module, each), each.part, not each.visible)
         for each in exercise.mistakes
     ]
 
 
-def mutants(exercise: Exercise) -> list[Fault]:
+def mutants(exercise: Exercise) -> list[FaultyVersion]:
     """Taken from each function in turn, and by the text alone: the same on every machine."""
     right = module_files(exercise)
-    groups: dict[tuple[str, str], list[Fault]] = {}
+    groups: dict[tuple[str, str], list[FaultyVersion]] = {}
     for file in sorted(name for name in right if is_module(exercise, name)):
         code = right[file].decode()
         functions = [
@@ -64,12 +64,12 @@ def mutants(exercise: Exercise) -> list[Fault]:
             names = (f.name for f in functions if f.lineno <= edit.line <= (f.end_lineno or 0))
             place = next(names, exercise.module)
             title = f"{_KINDS.get(edit.kind, 'a slip')} in {place}"
-            fault = Fault(title, {**right, file: edit.source.encode()}, file=file, line=edit.line)
+            fault = FaultyVersion(title, {**right, file: edit.source.encode()}, file=file, line=edit.line)
             groups.setdefault((file, title), []).append(fault)
     return [fault for turn in zip_longest(*groups.values()) for fault in turn if fault][:MOST_MUTANTS]
 
 
-def numbered(faults: list[Fault]) -> list[Fault]:
+def numbered(faults: list[FaultyVersion]) -> list[FaultyVersion]:
     """With no two titles alike."""
     counts, seen = Counter(fault.title for fault in faults), Counter[str]()
     found = []

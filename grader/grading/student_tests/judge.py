@@ -9,7 +9,7 @@ from grader.course.model import Exercise, Files
 from grader.grading import observations
 from grader.grading.engine import verdict_of
 from grader.grading.observations import Report, Row
-from grader.grading.student_tests.faults import Fault
+from grader.grading.student_tests.faults import FaultyVersion
 from grader.grading.student_tests.key import Key
 from grader.grading.student_tests.suite import Refusal, Suite
 from grader.grading.verdict import Observation, Verdict
@@ -32,8 +32,8 @@ class Judge:
                 "the tests are valid Python", Fraction(1), None if is_valid else Observation(cause="load")
             )
             return verdict_of(exercise, suite.plan, Report([row], [], None), Report([], [], None))
-        counted: list[Fault] = []
-        missed: list[Fault] = []
+        counted: list[FaultyVersion] = []
+        missed: list[FaultyVersion] = []
         problem = None
         try:
             counted = key.faults

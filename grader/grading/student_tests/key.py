@@ -9,7 +9,7 @@ from grader.course.model import Exercise, Files
 from grader.course.problems import quoted
 from grader.errors import GradeError
 from grader.grading.student_tests import faults
-from grader.grading.student_tests.faults import Fault
+from grader.grading.student_tests.faults import FaultyVersion
 from grader.grading.student_tests.suite import Refusal, Suite
 from grader.grading.warm import Warm
 from grader.sandbox.trouble import Trouble
@@ -25,7 +25,7 @@ class Key:
         self._found: dict[tuple[bytes, ...], tuple[bool, bool]] = {}
 
     @cached_property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[FaultyVersion]:
         """A mutant counts only if the teacher's tests catch it, since it may be as right as the module."""
         exercise = self._exercise
         if exercise.mistakes or exercise.released:
@@ -41,7 +41,7 @@ class Key:
             raise Trouble("broken", "No mutant is caught by the teacher's tests and not by the starter's.")
         return faults.numbered(found)
 
-    def prove(self, doubted: list[Fault]) -> None:
+    def prove(self, doubted: list[FaultyVersion]) -> None:
         """That the teacher's tests pass, and that these faults load and are caught by them."""
         if self._exercise.released:
             return
@@ -53,14 +53,14 @@ class Key:
             if not self.shows(fault):
                 raise Trouble("broken", f"The teacher's own tests do not catch {quoted(fault.title)} either.")
 
-    def shows(self, fault: Fault) -> bool:
+    def shows(self, fault: FaultyVersion) -> bool:
         """Whether the version loads, and the teacher's tests catch it."""
         return all(self._tried(fault))
 
-    def loads(self, fault: Fault) -> bool:
+    def loads(self, fault: FaultyVersion) -> bool:
         return self._tried(fault)[0]
 
-    def _tried(self, fault: Fault) -> tuple[bool, bool]:
+    def _tried(self, fault: FaultyVersion) -> tuple[bool, bool]:
         if (code := tuple(fault.files.values())) not in self._found:
             with _teachers():
                 run = self._suite.against(fault)

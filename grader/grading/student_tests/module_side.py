@@ -18,7 +18,7 @@ from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from grader.grading.checks.remote_module import spec_among
-from grader.grading.student_tests import luck
+from grader.grading.student_tests import seeding
 from grader.grading.student_tests.disguise import DECORATOR, Disguise, added_names
 from grader.grading.student_tests.module_policy import ModulePolicy
 from grader.sandbox.inside import notices
@@ -41,7 +41,7 @@ def main(child: Child) -> NoReturn:
     try:
         # Where an object lies in memory would otherwise tell how much code was compiled before it.
         _padding = [bytes(size) for size in range(0, 512, 16) for _ in range(os.urandom(1)[0] % 64)]
-        luck.repeat(1)
+        seeding.repeat(1)
         server = _Server(child, *child.channel.receive()[0])
         with server.lock:
             while True:

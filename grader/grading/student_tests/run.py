@@ -13,9 +13,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from grader.course.model import Files
+from grader.sandbox.confined_session import ConfinedSession
 from grader.sandbox.fork_server import Sandbox
 from grader.sandbox.remote import Remote
-from grader.sandbox.session import Plan, Session
+from grader.sandbox.session import Plan
 from grader.sandbox.trouble import Raised, Trouble, read_report
 from grader.sandbox.wire.frames import Garbled, TooBig, WireError
 
@@ -59,7 +60,7 @@ class Served(Struct, frozen=True):
 
 
 @dataclass
-class Run:
+class SuiteRun:
     has_passed: bool = False
     has_asserted: bool = False
     """A test that asserts something has passed."""
@@ -84,7 +85,7 @@ class Run:
         return self.status == 0 and not self.failed
 
 
-class _Side(Session):
+class _Side(ConfinedSession):
     def become(self, module: str, *setup: Any) -> Remote:
         """Start a process, and let the `main` of that module take it over."""
         remote = self._loaded = self._start()
@@ -99,9 +100,9 @@ class _Side(Session):
 
 def run(
     sandbox: Sandbox, plan: Plan, served: Served | None, asserts: Callable[[Test], bool], enough: int
-) -> Run:
+) -> SuiteRun:
     """Until `enough` tests that assert have failed. `plan` holds the module if none is served."""
-    found = Run()
+    found = SuiteRun()
     with ExitStack() as stack:
         tests = stack.enter_context(closing(_Side(sandbox, plan)))
         sides = [tests.become(TESTS_SIDE, f"{plan.main}.py", served.offered if served else [])]
@@ -127,7 +128,9 @@ def run(
     return found
 
 
-def _relay(sides: list[Remote], found: Run, asserts: Callable[[Test], bool], enough: int, most: int) -> None:
+def _relay(
+    sides: list[Remote], found: SuiteRun, asserts: Callable[[Test], bool], enough: int, most: int
+) -> None:
     """The two take turns, and the tests begin."""
     turn = 0
     try:
@@ -152,13 +155,13 @@ def _relay(sides: list[Remote], found: Run, asserts: Callable[[Test], bool], eno
         found.acted |= bool(turn)
 
 
-def _hear_module(event: _Event, found: Run) -> None:
+def _hear_module(event: _Event, found: SuiteRun) -> None:
     found.steps = max(found.steps, event.count)
     found.acted |= event.event == "wrote"
     found.unloadable |= event.event == "unloadable"
 
 
-def _hear_tests(event: _Event, found: Run, asserts: Callable[[Test], bool]) -> None:
+def _hear_tests(event: _Event, found: SuiteRun, asserts: Callable[[Test], bool]) -> None:
     if event.event == "start":
         found.last = Test(event.test, event.names)
     elif event.event == "passed":

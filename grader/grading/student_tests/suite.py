@@ -13,8 +13,8 @@ from grader.course.model import Exercise, Files
 from grader.course.problems import quoted
 from grader.grading import plans
 from grader.grading.student_tests.asserting import Assertions
-from grader.grading.student_tests.faults import Fault
-from grader.grading.student_tests.run import MODULE_SIDE, MOST_FAILURES, TESTS_SIDE, Run, Served, run
+from grader.grading.student_tests.faults import FaultyVersion
+from grader.grading.student_tests.run import MODULE_SIDE, MOST_FAILURES, TESTS_SIDE, Served, SuiteRun, run
 from grader.grading.verdict import Observation
 from grader.grading.warm import Warm, key_for
 from grader.sandbox.trouble import Trouble
@@ -34,7 +34,7 @@ _SLOW_TO_IMPORT = ("numpy", "pandas", "scipy", "hypothesis")
 class Refusal(Exception):
     """The tests earn nothing, whatever they catch."""
 
-    def __init__(self, reason: str, run: Run | None = None) -> None:
+    def __init__(self, reason: str, run: SuiteRun | None = None) -> None:
         self.seen = Observation(cause="tests", note=reason)
         if run is not None:
             test, raised = run.failed[0] if reason == "failed" else (run.last, None)
@@ -64,11 +64,11 @@ class Suite:
         libraries = (*key_for(exercise, seed)[0], *(name for name in _SLOW_TO_IMPORT if name in imported))
         self._warm, self._key = warm, ((*dict.fromkeys(libraries), TESTS_SIDE, MODULE_SIDE), seed)
         self._asserts = Assertions(own)
-        self._first: Run | None = None
-        self.unloadable: list[Fault] = []
+        self._first: SuiteRun | None = None
+        self.unloadable: list[FaultyVersion] = []
         """The faults with which the module has failed as it was imported."""
 
-    def pass_once(self) -> Run:
+    def pass_once(self) -> SuiteRun:
         """The first run, which is on the right module."""
         if self._first is not None:
             return self._first
@@ -80,12 +80,12 @@ class Suite:
         self._first = first
         return first
 
-    def missed(self, tried: list[Fault], repeats: bool) -> list[Fault]:
+    def missed(self, tried: list[FaultyVersion], repeats: bool) -> list[FaultyVersion]:
         """The last run is on the right module, as the first was."""
         order: list[int | None] = [*range(len(tried))] * (FAULTY_RUNS if repeats else 1)
         order += [None] * (RIGHT_RUNS - 2 if repeats else 0)
         SystemRandom().shuffle(order)
-        first, found = self.pass_once(), dict[int, Run]()
+        first, found = self.pass_once(), dict[int, SuiteRun]()
         for n in [*order, None]:
             if n is None and not (again := self.run(self._right)).is_green:
                 raise _unsteady(first, again, "the right module")
@@ -98,13 +98,13 @@ class Suite:
             raise Refusal("idle" if first.has_passed else "skipped")
         return missed
 
-    def against(self, fault: Fault) -> Run:
+    def against(self, fault: FaultyVersion) -> SuiteRun:
         self.pass_once()
         faulty = self.run(fault.files)
         self.unloadable += [fault] if faulty.unloadable else []
         return faulty
 
-    def catches(self, faulty: Run) -> bool:
+    def catches(self, faulty: SuiteRun) -> bool:
         if faulty.is_green:
             return False
         first = self.pass_once()
@@ -113,7 +113,7 @@ class Suite:
         # Where the run was cut short, the tests that assert something may not have had their turn.
         return bool(faulty.catches) or (first.has_asserted and faulty.status != _TESTS_FAILED)
 
-    def run(self, version: Files, enough: int = 1) -> Run:
+    def run(self, version: Files, enough: int = 1) -> SuiteRun:
         """The first run alone shows whether the tests are fast enough. Later ones have room to vary.
 
         What goes on much longer than the first run did is taken to be endless.
@@ -145,7 +145,7 @@ class Suite:
         )
 
 
-def _unsteady(one: Run, other: Run, version: str) -> Refusal | Trouble:
+def _unsteady(one: SuiteRun, other: SuiteRun, version: str) -> Refusal | Trouble:
     """Two runs of one version have ended differently. The blame is on the side that differed first."""
     pairs = enumerate(zip(one.messages, other.messages, strict=False))
     if next((n for n, (a, b) in pairs if a != b), 0) % 2 == 0:

@@ -20,7 +20,7 @@ import pytest
 
 from grader.grading.checks import capturing, process_state, pytest_internals
 from grader.grading.checks.remote_module import RemoteModule, spec_among
-from grader.grading.student_tests import luck
+from grader.grading.student_tests import seeding
 from grader.sandbox.inside.child import Child
 from grader.sandbox.wire.peer import Peer
 
@@ -31,7 +31,7 @@ def main(child: Child) -> NoReturn:
     try:
         file, served = child.channel.receive()[0]
         folder = os.getcwd()
-        luck.repeat(2)
+        seeding.repeat(2)
         client = _Client(child, folder)
         sys.meta_path.insert(0, _Importer(client, served))
         process_state.install(folder, time.process_time)

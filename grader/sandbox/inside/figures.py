@@ -16,7 +16,7 @@ _DPI = 80
 _PYPLOT = "matplotlib.pyplot"
 
 
-class Shown:
+class ShownFigure:
     """A figure as it was shown. A later cell may clear it or draw on it, so it is also kept as a pickle."""
 
     def __init__(self, figure: Any, may_change: bool = True) -> None:
@@ -60,14 +60,14 @@ def _pickled(figure: Any) -> bytes:
     return b""
 
 
-def add(shown: list[Shown], figure: Any, may_change: bool = True) -> None:
+def add(shown: list[ShownFigure], figure: Any, may_change: bool = True) -> None:
     """Of an animation's many frames the first and the last are kept, so that the plots around it are too."""
     if not any(each.repeats(figure) for each in shown if each.original is figure):
-        shown.append(Shown(figure, may_change))
+        shown.append(ShownFigure(figure, may_change))
         del shown[MAX_SHOWN // 2 : -MAX_SHOWN // 2]
 
 
-_shown: list[Shown] = []
+_shown: list[ShownFigure] = []
 _drawn_by_loading: list[Any] = []
 _cells_running = 0
 _is_inline = False
@@ -194,7 +194,7 @@ def end_cell() -> None:
 
 
 @contextmanager
-def set_aside(shown: list[Shown]) -> Iterator[None]:
+def set_aside(shown: list[ShownFigure]) -> Iterator[None]:
     """For a check in a real kernel, which has shown these figures. What the check draws is dropped."""
     pyplot, kept = sys.modules.get(_PYPLOT), dict(_managers())
     show = getattr(pyplot, "show", None)

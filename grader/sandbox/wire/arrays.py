@@ -8,7 +8,7 @@ from typing import Any
 from grader.sandbox.wire import views
 from grader.sandbox.wire.frames import MAX_BYTES, MAX_ITEMS, TooBig
 from grader.sandbox.wire.shared import Container
-from grader.sandbox.wire.values import NotPlain, Value
+from grader.sandbox.wire.values import NotPlain, ValueType
 
 
 def _numpy() -> Any:
@@ -191,7 +191,7 @@ def _unpack_sparse(name: str, shape: tuple[int, ...], *arrays: Any) -> Any:
     return make((data, tuple(coordinates)), shape=shape).asformat(form)  # which checks the coordinates
 
 
-_SPARSE = Value(_pack_sparse, _unpack_sparse)
+_SPARSE = ValueType(_pack_sparse, _unpack_sparse)
 
 ARRAY_CONTAINERS = {
     "numpy.ndarray": Container(
@@ -220,13 +220,13 @@ ARRAY_CONTAINERS = {
 }
 
 ARRAY_VALUES = {
-    "numpy.generic": Value(
+    "numpy.generic": ValueType(
         lambda scalar: _pack_array(_numpy().asarray(scalar)), lambda *parts: _unpack_array(*parts)[()]
     ),
-    "numpy.dtype": Value(_dtype_parts, _dtype),
-    "pandas.Index": Value(_pack_index, _unpack_index),
-    "pandas.ExtensionArray": Value(_pack_column, _unpack_column),
-    "pandas.CategoricalDtype": Value(
+    "numpy.dtype": ValueType(_dtype_parts, _dtype),
+    "pandas.Index": ValueType(_pack_index, _unpack_index),
+    "pandas.ExtensionArray": ValueType(_pack_column, _unpack_column),
+    "pandas.CategoricalDtype": ValueType(
         lambda dtype: (dtype.categories, dtype.ordered), lambda *parts: _pandas().CategoricalDtype(*parts)
     ),
     **{
@@ -234,10 +234,10 @@ ARRAY_VALUES = {
         for form in ("csr", "csc", "coo", "lil")
         for kind in ("matrix", "array")
     },
-    "pandas.ExtensionDtype": Value(
+    "pandas.ExtensionDtype": ValueType(
         lambda dtype: (str(dtype),), lambda name: _pandas().api.types.pandas_dtype(str(name))
     ),
-    "pandas.Timestamp": Value(
+    "pandas.Timestamp": ValueType(
         lambda time: (time.to_datetime64(), None if time.tz is None else time.to_pydatetime(warn=False)),
         lambda utc, local: (
             _pandas().Timestamp(utc)
@@ -245,12 +245,14 @@ ARRAY_VALUES = {
             else _pandas().Timestamp(utc).tz_localize("UTC").tz_convert(local.tzinfo)
         ),
     ),
-    "pandas.Timedelta": Value(lambda span: (span.to_timedelta64(),), lambda span: _pandas().Timedelta(span)),
-    "pandas.Period": Value(
+    "pandas.Timedelta": ValueType(
+        lambda span: (span.to_timedelta64(),), lambda span: _pandas().Timedelta(span)
+    ),
+    "pandas.Period": ValueType(
         lambda period: (period.ordinal, period.freqstr),
         lambda ordinal, frequency: _pandas().Period(ordinal=ordinal, freq=frequency),
     ),
-    "pandas.Interval": Value(
+    "pandas.Interval": ValueType(
         lambda interval: (interval.left, interval.right, interval.closed),
         lambda *parts: _pandas().Interval(*parts),
     ),

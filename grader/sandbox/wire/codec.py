@@ -28,7 +28,7 @@ from grader.sandbox.wire.kinds import (
     is_plain_class,
     plain_name,
 )
-from grader.sandbox.wire.shared import CONTAINERS, GRACE, Entry, Ledger, add_hashed
+from grader.sandbox.wire.shared import CONTAINERS, GRACE, Ledger, LedgerEntry, add_hashed
 from grader.sandbox.wire.values import SINGLETONS, NotPlain, type_name
 
 MAX_HANDLES = 1_000_000
@@ -68,7 +68,7 @@ class Codec:
         self._mirrors: dict[type, int] = {}
         self._classes = 0
         self._names: dict[type, str | None] = {}
-        self._unsent: list[Entry] = []
+        self._unsent: list[LedgerEntry] = []
         self._blob = bytearray()
         self._received = b""
 
@@ -388,7 +388,7 @@ class Codec:
         base = foundation(kind)
         if base in FROZEN_BASES:
             (frozen,) = self._decode_all([contents])
-            if type(frozen) is not base:
+            if type(frozen) not in (base,):
                 raise Garbled
             handle = base.__new__(kind, frozen)
         else:

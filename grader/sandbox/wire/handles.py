@@ -48,20 +48,8 @@ _picklers: dict[int, "Caller"] = {}
 _snapshots: list[Any] = []
 # No handle passes for one of these, which the wire and the comparisons tell by their type.
 _NEVER_POSED = {
-    type(None),
-    bool,
-    int,
-    float,
-    complex,
-    str,
-    bytes,
-    bytearray,
-    tuple,
-    list,
-    dict,
-    set,
-    frozenset,
-}
+    type(None), bool, int, float, complex, str, bytes, bytearray, tuple, list, dict, set, frozenset,
+}  # fmt: skip
 _NAMELESS = {
     k.__name__: k for k in vars(types).values() if isinstance(k, type) and k.__module__ == "builtins"
 }

@@ -106,7 +106,7 @@ CONTAINERS: dict[str, Container] = {
 }
 
 
-class Entry:
+class LedgerEntry:
     __slots__ = ("container", "grace", "number", "seen", "value")
 
     def __init__(self, number: int, value: Any, container: Container) -> None:
@@ -119,27 +119,27 @@ class Entry:
         """The contents as both sides last agreed on them. None until they have crossed."""
 
 
-def _is_large(entry: Entry) -> bool:
+def _is_large(entry: LedgerEntry) -> bool:
     return entry.container.same is not _identical or len(entry.seen or ()) > 100
 
 
 class Ledger:
     def __init__(self) -> None:
-        self.by_number: dict[int, Entry] = {}
-        self.by_identity: dict[int, Entry] = {}
-        self.by_memory: dict[int, Entry] = {}
+        self.by_number: dict[int, LedgerEntry] = {}
+        self.by_identity: dict[int, LedgerEntry] = {}
+        self.by_memory: dict[int, LedgerEntry] = {}
         """The largest entry in each block of memory, by the identity of its owner."""
         self.seconds = 0.0
         """CPU time spent on comparing much data: work that is the wire's, not the student's."""
 
-    def add(self, number: int, value: Any, container: Container) -> Entry:
-        entry = self.by_number[number] = self.by_identity[id(value)] = Entry(number, value, container)
+    def add(self, number: int, value: Any, container: Container) -> LedgerEntry:
+        entry = self.by_number[number] = self.by_identity[id(value)] = LedgerEntry(number, value, container)
         if container.memory is not None:
             other = self.by_memory.setdefault(memory := id(container.memory(value)), entry)
             self.by_memory[memory] = max(other, entry, key=lambda each: each.value.nbytes)
         return entry
 
-    def received(self, number: int) -> Entry:
+    def received(self, number: int) -> LedgerEntry:
         """The other side has named this one, or filled it."""
         entry = self.by_number[number]
         entry.grace = GRACE
@@ -155,7 +155,7 @@ class Ledger:
             ):
                 del self.by_memory[memory]
 
-    def _is_held(self, entry: Entry) -> bool:
+    def _is_held(self, entry: LedgerEntry) -> bool:
         """Whether anything else refers to the container, or to memory of which it is the largest view."""
         if getrefcount(entry.value) > 2:  # the entry's reference, and this call's
             return True

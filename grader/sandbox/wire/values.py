@@ -15,7 +15,7 @@ from grader.sandbox.wire.frames import TooBig
 MAX_FRACTION_BITS = 1 << 18  # reducing a fraction takes quadratic time
 
 
-class Value(NamedTuple):
+class ValueType(NamedTuple):
     parts: Callable[[Any], tuple[Any, ...]]
     """Raises `NotPlain` for a value that must stay behind a handle after all."""
     build: Callable[..., Any]
@@ -25,7 +25,7 @@ class NotPlain(Exception):
     pass
 
 
-def _by_fields(module: str, name: str, *fields: str, keyword: str = "") -> Value:
+def _by_fields(module: str, name: str, *fields: str, keyword: str = "") -> ValueType:
     """A type whose constructor takes its fields in order, with perhaps one more by keyword."""
     every = (*fields, keyword) if keyword else fields
 
@@ -34,14 +34,16 @@ def _by_fields(module: str, name: str, *fields: str, keyword: str = "") -> Value
             *parts[: len(fields)], **({keyword: parts[-1]} if keyword else {})
         )
 
-    return Value(lambda value: tuple(getattr(value, field) for field in every), build)
+    return ValueType(lambda value: tuple(getattr(value, field) for field in every), build)
 
 
-def _by_text(module: str, name: str) -> Value:
-    return Value(lambda value: (str(value),), lambda text: getattr(import_module(module), name)(str(text)))
+def _by_text(module: str, name: str) -> ValueType:
+    return ValueType(
+        lambda value: (str(value),), lambda text: getattr(import_module(module), name)(str(text))
+    )
 
 
-def _wrapper(name: str, field: str) -> Value:
+def _wrapper(name: str, field: str) -> ValueType:
     """A `collections` type that keeps its contents in one attribute, which crosses as shared data."""
 
     def build(contents: Any) -> Any:
@@ -51,10 +53,10 @@ def _wrapper(name: str, field: str) -> Value:
         setattr(wrapper, field, contents)
         return wrapper
 
-    return Value(lambda value: (getattr(value, field),), build)
+    return ValueType(lambda value: (getattr(value, field),), build)
 
 
-def _clock(name: str, *fields: str) -> Value:
+def _clock(name: str, *fields: str) -> ValueType:
     plain = _by_fields("datetime", name, *fields, "tzinfo", keyword="fold")
 
     def parts(value: Any) -> tuple[Any, ...]:
@@ -64,7 +66,7 @@ def _clock(name: str, *fields: str) -> Value:
             zone = import_module("datetime").timezone(value.utcoffset())
         return (*numbers, zone, fold)
 
-    return Value(parts, plain.build)
+    return ValueType(parts, plain.build)
 
 
 def _fraction(numerator: int, denominator: int) -> Any:
@@ -120,71 +122,53 @@ def _slot(method: Any) -> tuple[Any, ...]:
     return (name,)
 
 
-_SLOTS = {
-    name: vars(object)[name]
-    for name in (
-        "__repr__",
-        "__str__",
-        "__init__",
-        "__hash__",
-        "__eq__",
-        "__ne__",
-        "__lt__",
-        "__le__",
-        "__gt__",
-        "__ge__",
-    )
-}
+_SLOT_NAMES = ("repr", "str", "init", "hash", "eq", "ne", "lt", "le", "gt", "ge")
+_SLOTS = {f"__{name}__": vars(object)[f"__{name}__"] for name in _SLOT_NAMES}
 _ALIASES = (
-    "_GenericAlias",
-    "_SpecialGenericAlias",
-    "_UnionGenericAlias",
-    "_LiteralGenericAlias",
-    "_CallableGenericAlias",
-    "_TupleType",
-    "_CallableType",
-)
+    "_GenericAlias", "_SpecialGenericAlias", "_UnionGenericAlias", "_LiteralGenericAlias",
+    "_CallableGenericAlias", "_TupleType", "_CallableType",
+)  # fmt: skip
 _VIEWS = {
-    "keys": Value(lambda view: (dict.fromkeys(view),), dict.keys),
-    "values": Value(lambda view: (dict(enumerate(view)),), dict.values),
-    "items": Value(lambda view: (dict(view),), dict.items),
+    "keys": ValueType(lambda view: (dict.fromkeys(view),), dict.keys),
+    "values": ValueType(lambda view: (dict(enumerate(view)),), dict.values),
+    "items": ValueType(lambda view: (dict(view),), dict.items),
 }
-_FORWARD = Value(
+_FORWARD = ValueType(
     lambda name: (name.__forward_arg__,), lambda text: import_module("typing").ForwardRef(text[:200])
 )
 _DAY = ("year", "month", "day")
 _TIME = ("hour", "minute", "second", "microsecond")
 
-VALUES: dict[str, Value] = {
+VALUES: dict[str, ValueType] = {
     "builtins.complex": _by_fields("builtins", "complex", "real", "imag"),
     "builtins.range": _by_fields("builtins", "range", "start", "stop", "step"),
     "builtins.slice": _by_fields("builtins", "slice", "start", "stop", "step"),
     **{f"builtins.{kind}_{name}": view for kind in ("dict", "odict") for name, view in _VIEWS.items()},
-    "builtins.mappingproxy": Value(lambda view: (dict(view),), MappingProxyType),
-    "types.GenericAlias": Value(lambda alias: (alias.__origin__, alias.__args__), GenericAlias),
-    "types.UnionType": Value(lambda union: union.__args__, lambda *kinds: reduce(or_, kinds)),
+    "builtins.mappingproxy": ValueType(lambda view: (dict(view),), MappingProxyType),
+    "types.GenericAlias": ValueType(lambda alias: (alias.__origin__, alias.__args__), GenericAlias),
+    "types.UnionType": ValueType(lambda union: union.__args__, lambda *kinds: reduce(or_, kinds)),
     # From Python 3.14, `int | None` and `Optional[int]` are one type, and `ForwardRef` has moved.
-    "typing.Union": Value(lambda union: union.__args__, lambda *kinds: _build_alias("Union", *kinds)),
+    "typing.Union": ValueType(lambda union: union.__args__, lambda *kinds: _build_alias("Union", *kinds)),
     **dict.fromkeys(("typing.ForwardRef", "annotationlib.ForwardRef"), _FORWARD),
-    **{f"typing.{name}": Value(_alias, _build_alias) for name in _ALIASES},
-    "builtins.wrapper_descriptor": Value(_slot, _SLOTS.__getitem__),
+    **{f"typing.{name}": ValueType(_alias, _build_alias) for name in _ALIASES},
+    "builtins.wrapper_descriptor": ValueType(_slot, _SLOTS.__getitem__),
     "collections.ChainMap": _wrapper("ChainMap", "maps"),
     "collections.UserDict": _wrapper("UserDict", "data"),
     "collections.UserList": _wrapper("UserList", "data"),
     "collections.UserString": _wrapper("UserString", "data"),
     "decimal.Decimal": _by_text("decimal", "Decimal"),
-    "fractions.Fraction": Value(lambda value: (value.numerator, value.denominator), _fraction),
+    "fractions.Fraction": ValueType(lambda value: (value.numerator, value.denominator), _fraction),
     "datetime.date": _by_fields("datetime", "date", *_DAY),
     "datetime.time": _clock("time", *_TIME),
     "datetime.datetime": _clock("datetime", *_DAY, *_TIME),
     "datetime.timedelta": _by_fields("datetime", "timedelta", "days", "seconds", "microseconds"),
-    "datetime.timezone": Value(
+    "datetime.timezone": ValueType(
         lambda zone: zone.__getinitargs__(), lambda *parts: import_module("datetime").timezone(*parts)
     ),
     "zoneinfo.ZoneInfo": _by_fields("zoneinfo", "ZoneInfo", "key"),
     "uuid.UUID": _by_text("uuid", "UUID"),
     "re.Pattern": _by_fields("re", "compile", "pattern", "flags"),
-    "inspect.Signature": Value(_signature, _build_signature),
+    "inspect.Signature": ValueType(_signature, _build_signature),
     **{
         f"pathlib.{name}": _by_text("pathlib", name)
         for name in ("PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath")

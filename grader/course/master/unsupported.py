@@ -32,7 +32,7 @@ _OF_THE_SHELL = re.compile(r"get_ipython|Out|_+|_i{1,3}|_[iod]h|_i?\d+")
 _PROVIDED = ("In", "display", "env", "__builtins__", "__builtin__")
 
 
-def judge(draft: Draft, known: NotebookNames, test: Test, code: list[ast.stmt], free: set[str]) -> None:
+def report(draft: Draft, known: NotebookNames, test: Test, code: list[ast.stmt], free: set[str]) -> None:
     """`code` is the test with its imports and helpers. `free` are names that it reads and no test binds."""
     for name in sorted(free - known.bound - {*vars(builtins), *_PROVIDED}):
         if _OF_THE_SHELL.fullmatch(name):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from grader.course.model import Exercise
 
 _RUN = (
-    "sys.dont_write_bytecode = True;from grader.grading.checks.one_process import main; main(*sys.argv[2:])"
+    "sys.dont_write_bytecode = True;from grader.grading.checks.plain_pytest import main; main(*sys.argv[2:])"
 )
 
 

@@ -43,7 +43,7 @@ def looked_at(error: BaseException, bridge: Bridge, fixtures: Collection[str]) -
     return LookedAt(None, calls) if uses_pyplot else None
 
 
-def told(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
+def restated(seen: Observation, at: LookedAt, operands: Operands | None, session: Session) -> Observation:
     if seen.cause == "raised" and seen.raised and not seen.raised.frames and _is_librarys(session):
         seen = Observation(cause="unusable", note=f"{seen.raised.type}: {seen.raised.message}")
     if seen.cause not in ("value", "assertion", "unusable"):
