@@ -25,10 +25,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.api import Audience, Grader, assemble
+from grader.api import Audience, Grader
 from grader.course.course import Course
 from grader.diagnosis.explain import names_a_cause
 from grader.submissions.answers import Answers
+from grader.submissions.task import assemble
 
 TARGETS = {"cause": 0.8, "repair": 0.3, "faulty line": 0.6}
 COLUMNS = (

@@ -1,15 +1,14 @@
 """The only way to a grade: a course, an id, a student's work and an audience become a result.
 
-`assemble` settles which version of what the student is graded on. A `Grader` then grades that task, tries
-again where the machine may have been at fault, and words the verdict for its audience. `total` adds up the
-submissions of a quiz.
+A `Grader` grades a task from `submissions/task.py`, tries again where the machine may have been at fault, and
+words the verdict for its audience. `total` adds up the submissions of a quiz.
 """
 
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,8 +19,6 @@ from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer, Runnable, Unreadable
 from grader.course.model import Exercise, Files
-from grader.course.problems import SpecError
-from grader.course.succession import OTHER_VALUES
 from grader.grading.marking import Marking, unrun
 from grader.grading.verdict import Verdict
 from grader.grading.warm import Warm
@@ -29,9 +26,7 @@ from grader.grading.withhold import withhold
 from grader.report.describe import combine, describe, ungraded
 from grader.report.result import Result
 from grader.report.text import safe
-from grader.submissions.answers import Answers
-from grader.submissions.folder import Refused
-from grader.submissions.placing import Origin, Placed, Placing
+from grader.submissions.task import Submission, Task
 
 if TYPE_CHECKING:
     from grader.diagnosis.diagnose import Diagnoser
@@ -45,44 +40,6 @@ class Audience(Enum):
     """Sees everything. So does a student who has the course on their own disk, and could read it there."""
     STUDENT = "student"
     """Gets the work handed back, and learns of a hidden check only its title and whether it passed."""
-
-
-class Submission(Struct, frozen=True, kw_only=True):
-    """The work on one exercise. A quiz has a submission for each question."""
-
-    exercise: str
-    files: Files = {}
-    """The student's Python files, with the graded one under the name `Exercise.main`."""
-    answer: Answer = ()
-    """What was typed for a question: one text a blank, choice or line."""
-    problem: str = ""
-    """Why the hand-in was refused."""
-    fault: str = ""
-    """Why the course cannot mark this student's version, which is no fault of theirs."""
-    detail: str = ""
-    """What is wrong with the spec, where the version cannot be made. It may quote a key."""
-    notebook: bytes = b""
-    """The notebook's own file, where a person marks it. Its text and outputs are shown, and never graded."""
-    origin: Origin | None = None
-    """Where the answer comes from, if its question has changed or moved since."""
-    changed: str = ""
-    """For a student who is still at work: why their stored answer is not shown."""
-
-    @property
-    def absent(self) -> bool:
-        return not self.files and not self.answer
-
-
-class Task(Struct, frozen=True, kw_only=True):
-    """One student's work on an exercise or a quiz. It is plain data, so it can be sent to a worker."""
-
-    student: str
-    id: str
-    version: str = ""
-    """The id whose version the student was given, where there are versions."""
-    submissions: tuple[Submission, ...]
-    only_part: str = ""
-    """The one part of the exercise to run, if not all."""
 
 
 class Graded(Struct, frozen=True):
@@ -122,60 +79,6 @@ class Graded(Struct, frozen=True):
         return bool(self.program and not self.submission.answer and _explicable(self.verdict) and not placed)
 
 
-def assemble(
-    course: Course,
-    id: str,
-    student: str,
-    answers: Answers | Refused,
-    find: Callable[[Exercise], Files],
-    *,
-    version: str = "",
-    ongoing: bool = False,
-) -> Task:
-    """The student's work on `id`. `answers` is their answers.yaml, or the reason why it cannot be read.
-
-    `find` gives their files for an exercise, or raises `Refused`. They are graded on the version for the id
-    in `version`, or else in their answers, or else in `student`. Work that was done on another version has
-    no grade, unless it is `ongoing`: a student who is still at work just goes on with the new one.
-    """
-    stored = answers if isinstance(answers, Answers) else Answers()
-    personal = course.needs_student(id)
-    is_unknown = personal and not version
-    whose = version or stored.student or student
-    version = whose if personal else ""
-    placing = cache(lambda: Placing(course, id, whose, stored))
-
-    def submission(name: str) -> Submission:
-        try:
-            exercise = course.exercise(name, version)
-            typed = kinds.of(exercise).typed
-            if isinstance(answers, Refused) and (typed or is_unknown):
-                return Submission(exercise=name, problem=str(answers))
-            files = {} if typed else find(exercise)
-        except SpecError as error:
-            fault = f"This student's version of {name} cannot be made, as the course has a fault."
-            return Submission(exercise=name, fault=fault, detail=str(error))
-        except Refused as error:
-            return Submission(exercise=name, problem=str(error))
-        placed = placing().of(name) if typed else Placed()
-        if ongoing and placed.doubt:
-            return Submission(exercise=name, changed=placed.doubt)
-        found = Submission(
-            exercise=name, files=files, answer=placed.answer, origin=placed.origin, fault=placed.doubt
-        )
-        if ongoing or found.answer or found.fault:
-            return found
-        if found.absent:
-            return replace(found, fault=placing().unasked(name) if name != id else "")
-        is_outdated = stored.outdated(course, exercise, version)
-        return replace(found, fault=OTHER_VALUES.format(name) if is_outdated else "")
-
-    names = [id]
-    if course.lookup(id) == "quiz":
-        names = course.drawn(id, version) if ongoing else placing().asked()
-    return Task(student=student, id=id, version=version, submissions=tuple(map(submission, names)))
-
-
 def total(course: Course, id: str, submissions: Sequence[Graded]) -> Result:
     """The result of an exercise or a quiz, from those of its submissions."""
     if submissions[0].exercise.id == id:
@@ -188,7 +91,9 @@ def lost(course: Course, task: Task, reason: str) -> Result:
     fault = f"The grader is at fault here, not the student: {reason}"
     submissions = (replace(submission, fault=fault) for submission in task.submissions)
     return total(
-        course, task.id, [_unmarked(course, task, submission, Audience.STUDENT) for submission in submissions]
+        course,
+        task.id,
+        [_without_grade(course, task, submission, Audience.STUDENT) for submission in submissions],
     )
 
 
@@ -221,16 +126,16 @@ class Grader:
 
     def _grade(self, course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
         if submission.problem or submission.fault:
-            return _unmarked(course, task, submission, audience)
+            return _without_grade(course, task, submission, audience)
         exercise, origin = course.exercise(submission.exercise, task.version), submission.origin
         exercise = origin.exercise(course, task.id, exercise.id) if origin else exercise
         exercise = replace(exercise, only_part=task.only_part) if task.only_part else exercise
-        verdict, program = self._mark(exercise, submission.files, submission.answer)
+        verdict, program = self._run(exercise, submission.files, submission.answer)
         if origin and origin.as_released and not verdict.passed and not self._is_solvable(exercise):
             fault = (
                 f"{exercise.id} has changed, and nothing shows that it could be solved as it was released."
             )
-            return _unmarked(
+            return _without_grade(
                 course, task, replace(submission, fault=f"{fault} See `earlier_answers`."), audience
             )
         verdict = self._seen_by(audience, replace(verdict, student=task.student), program)
@@ -245,7 +150,7 @@ class Grader:
             return True
         with suppress(Unreadable):
             answer = kind.read(kind.from_file(exercise.solution.get(exercise.main, b"")))
-            return self._mark(exercise, {}, answer)[0].passed
+            return self._run(exercise, {}, answer)[0].passed
         return False
 
     def hand_back(self, graded: Graded) -> Graded:
@@ -289,9 +194,9 @@ class Grader:
 
     def verdict(self, exercise: Exercise, files: Files, answer: Answer = ()) -> Verdict:
         """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
-        return self._seen_by(Audience.TEACHER, *self._mark(exercise, files, answer))
+        return self._seen_by(Audience.TEACHER, *self._run(exercise, files, answer))
 
-    def _mark(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Runnable | None]:
+    def _run(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Runnable | None]:
         verdict, program = self.marking.mark(exercise, files, answer)
         for pause in _PAUSES:
             if any(seen.transient for seen in verdict.observations):
@@ -334,7 +239,7 @@ def _with_reason(graded: Graded, explain: bool = False) -> Graded:
     return replace(graded, result=replace(result, checks=checks))
 
 
-def _unmarked(course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
+def _without_grade(course: Course, task: Task, submission: Submission, audience: Audience) -> Graded:
     # Where the student's version cannot be made, another still gives the title and the points.
     exercise = course.exercise(submission.exercise, "" if submission.detail else task.version)
     verdict = unrun(exercise, "broken", "broken") if submission.fault else unrun(exercise, "error", "no_file")

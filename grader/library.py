@@ -3,21 +3,16 @@
 from pathlib import Path
 
 from grader import api
-from grader.cli import ci
-from grader.cli.common import open_course
-from grader.cli.work import warn_if_unconfined
 from grader.course.kind import Unreadable
 from grader.course.locate import from_environment
 from grader.errors import GradeError
+from grader.invocation import open_course, open_workspace, warn_if_unconfined
 from grader.report.result import Result
-from grader.workspace.workspace import Workspace
 
 
 def grade(id: str, path: Path, named: Path | None, student: str, reveal: bool | None) -> Result:
-    course = open_course(named or from_environment(), around=[path] if ci.active() else [])
-    handed_back = ci.active() if reveal is None else not reveal
-    audience = api.Audience.STUDENT if handed_back else api.Audience.TEACHER
-    workspace = Workspace(course, path, nested=ci.active() or path.is_dir(), keep=False, audience=audience)
+    course = open_course(named or from_environment(), work=path)
+    workspace = open_workspace(course, path, reveal=reveal, keep=False)
     if student:
         workspace.set_student(student)
     if workspace.lacks_student(id):

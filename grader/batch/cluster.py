@@ -15,7 +15,7 @@ import msgspec
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from grader.batch import fingerprint
-from grader.batch.pool import Failure, Graded, Outcomes, attempt
+from grader.batch.pool import Failure, Outcomes, Success, attempt
 from grader.batch.worker import Job, Worker
 from grader.errors import GradeError
 
@@ -52,7 +52,7 @@ class _Course(WorkerPlugin):  # type: ignore[misc]
     def teardown(self, worker: Any) -> None:
         self._open.close()
 
-    def grade(self, task: bytes) -> Graded | Failure | str:
+    def grade(self, task: bytes) -> Success | Failure | str:
         if fingerprint.of_grader() != self.grader:
             return "A worker has another version of the grader. Install this one on every worker."
         thread = threading.get_ident()
@@ -61,7 +61,7 @@ class _Course(WorkerPlugin):  # type: ignore[misc]
         return attempt(self._workers[thread], task, self._libraries)
 
 
-def _grade(plugin: str, task: bytes) -> Graded | Failure | str:
+def _grade(plugin: str, task: bytes) -> Success | Failure | str:
     course: _Course = get_worker().plugins[plugin]
     return course.grade(task)
 
@@ -136,7 +136,7 @@ class Cluster:
                     raise self._stopped("has no workers left.")
                 time.sleep(0.2)
 
-    def _outcomes(self, plugin: str, tasks: Iterator[bytes]) -> Iterator[Graded | Failure]:
+    def _outcomes(self, plugin: str, tasks: Iterator[bytes]) -> Iterator[Success | Failure]:
         waiting = as_completed(loop=self._client.loop, with_results=True, raise_errors=False)
         sent: dict[Any, bytes] = {}
         while True:
@@ -153,7 +153,7 @@ class Cluster:
             task = sent.pop(future)
             if future.status == "error" and isinstance(outcome[1], KilledWorker):
                 outcome = Failure(task, "its workers died again and again on this submission.")
-            elif not isinstance(outcome, Graded | Failure):
+            elif not isinstance(outcome, Success | Failure):
                 raise GradeError(future.result(_PATIENCE))  # or the error that stopped it
             future.release()
             yield outcome

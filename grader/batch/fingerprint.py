@@ -13,13 +13,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from grader.api import Submission, Task
 from grader.course import needed
 from grader.course.course import Course
 from grader.course.files import walk
 from grader.course.kind import Answer
 from grader.course.locate import PACKAGE
 from grader.course.model import Files
+from grader.submissions.task import Submission, Task
 
 
 def digest(*pieces: bytes) -> str:

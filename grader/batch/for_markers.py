@@ -6,7 +6,7 @@ from grader.analysis import likeness
 from grader.api import Graded
 from grader.batch.fingerprint import digest
 from grader.course.decoding import text_of
-from grader.gradebook.record import ForMarkers
+from grader.gradebook.task_record import ForMarkers
 from grader.report.text import safe
 from grader.report.work import Code
 

@@ -15,8 +15,8 @@ import msgspec
 
 from grader.batch.fingerprint import digest
 from grader.errors import GradeError
-from grader.gradebook.record import Record
 from grader.gradebook.records import UNWRITABLE, unwritable
+from grader.gradebook.task_record import Record
 
 NAME = ".journal.sqlite"
 _RECORD = msgspec.msgpack.Decoder(Record)

@@ -7,11 +7,10 @@ from posixpath import basename
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.api import Submission, Task, assemble
 from grader.course import editions, kinds
 from grader.course.course import Course
 from grader.course.model import Exercise, Files
-from grader.gradebook.record import Intake
+from grader.gradebook.task_record import Intake
 from grader.report.text import safe, shorten
 from grader.submissions import answers, duplicates, handin
 from grader.submissions.download import Arrival, Handin
@@ -28,6 +27,7 @@ from grader.submissions.names import (
     outside_courses,
     students_own,
 )
+from grader.submissions.task import Submission, Task, assemble
 from grader.submissions.tree import Contents
 
 

@@ -16,10 +16,10 @@ from typing import NamedTuple, cast
 
 import msgspec
 
-from grader.api import Task
 from grader.batch import fingerprint
 from grader.batch.worker import Job, Worker
 from grader.errors import GradeError
+from grader.submissions.task import Task
 
 ATTEMPTS = 3
 FORKS = sys.platform == "linux"
@@ -27,7 +27,7 @@ _MOST_ON_WINDOWS = 60  # it cannot wait for more pipes at once
 _TASK = msgspec.msgpack.Decoder(Task)
 
 
-class Graded(NamedTuple):
+class Success(NamedTuple):
     record: bytes
     libraries: str
     """The fingerprint of those on the machine that graded it."""
@@ -40,17 +40,17 @@ class Failure(NamedTuple):
     reason: str
 
 
-Outcomes = Generator[Graded | Failure, None, None]
+Outcomes = Generator[Success | Failure, None, None]
 
 
 def processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def attempt(worker: Worker, task: bytes, libraries: str) -> Graded | Failure | str:
+def attempt(worker: Worker, task: bytes, libraries: str) -> Success | Failure | str:
     """A text tells of a fault that would meet every task."""
     try:
-        return Graded(msgspec.msgpack.encode(worker.grade(_TASK.decode(task))), libraries)
+        return Success(msgspec.msgpack.encode(worker.grade(_TASK.decode(task))), libraries)
     except GradeError as error:
         return str(error)
     except Exception as error:

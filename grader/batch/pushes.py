@@ -7,16 +7,16 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from grader.api import Submission, Task
 from grader.batch import fingerprint
 from grader.batch.plan import Planned, Planner
 from grader.batch.term import Term
 from grader.course import dates
 from grader.course.assignments import Assignment
 from grader.gradebook import inputs, sheet, table
-from grader.gradebook.record import Intake
 from grader.gradebook.scheme import Topic
+from grader.gradebook.task_record import Intake
 from grader.submissions.download import Arrival, Handin, Student
+from grader.submissions.task import Submission, Task
 
 
 class PushPlanner:

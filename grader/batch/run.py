@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
-from grader.api import Task, lost
-from grader.batch import aim, fingerprint, mismatch, out, pool, times, upload
-from grader.batch.entering import Entering
+from grader.api import lost
+from grader.batch import fingerprint, out, pool, sheet_columns, upload, worksheet_times, wrong_download
 from grader.batch.plan import Planner
 from grader.batch.pushes import PushPlanner
+from grader.batch.recording import WorkRecorder
 from grader.batch.summary import Summary, class_troubles
 from grader.batch.term import Term
 from grader.batch.worker import Job
@@ -20,17 +20,18 @@ from grader.course import editions, needed
 from grader.course.course import ELSEWHERE, Course
 from grader.course.problems import SpecError
 from grader.errors import GradeError
-from grader.gradebook import exported, groups, marks, outputs, records, scheme
+from grader.gradebook import groups, lms_sheet, marks, outputs, records, scheme
 from grader.gradebook.class_report import confinement
 from grader.gradebook.decisions import Decisions
-from grader.gradebook.record import Record
 from grader.gradebook.register import Register
 from grader.gradebook.scheme import Topic
+from grader.gradebook.task_record import Record
 from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import plural
 from grader.submissions.download import Arrival
 from grader.submissions.names import is_starter
+from grader.submissions.task import Task
 
 
 class Runner(Protocol):
@@ -101,7 +102,7 @@ class Batch:
         self._request, self._runner = request, runner
         self.topics, self._unloadable = topics(term.course, request)
         self._private = tuple(p.resolve() for p in (request.out, request.gradebook, request.overrides) if p)
-        book = exported.read(request.gradebook, column=request.column) if request.gradebook else None
+        book = lms_sheet.read(request.gradebook, column=request.column) if request.gradebook else None
         term.joiner.join(request.join, book)
         known, listed, ids = term.roster.students, request.out / groups.NAME, list(self.topics)
         others = [entry.id for entry in term.course.contents() if entry.kind == "exercise"]
@@ -111,7 +112,7 @@ class Batch:
             if request.handins
             else Register([], book, known)
         )
-        aim.aim(term, self.register, self.topics)
+        sheet_columns.choose(term, self.register, self.topics)
         self._exercises = {id: fingerprint.of_exercise(term.course, id) for id in self.topics}
         self._found: dict[tuple[str, str], _Found] = {}
         self._queued: dict[tuple[str, str], str] = {}
@@ -154,7 +155,7 @@ class Batch:
         if self.topics and not request.ids:
             self._leave_out_other_weeks(real)
         elif self.topics and not pushed:
-            mismatch.refuse(self._course, self.topics, register.entries, real)
+            wrong_download.refuse(self._course, self.topics, register.entries, real)
         register.handins.clear()  # and with them the open zip
         register.flag_doubts(bool(planner.personal))
         for name in request.forget:
@@ -162,8 +163,8 @@ class Batch:
         for entry in register.entries.values():
             term.roster.enrol(entry.student)
         units = scheme.Scheme(self._course, self.topics).units
-        self._entering = Entering(term, units.values(), bool(request.ids) or pushed)
-        for id in (id for id, unit in units.items() if unit.due and id not in self._entering.past):
+        self._recorder = WorkRecorder(term, units.values(), bool(request.ids) or pushed)
+        for id in (id for id, unit in units.items() if unit.due and id not in self._recorder.past):
             register.note_groups(term.records.notes.groups.setdefault(id, {}))
         term.read(self.topics.values(), list(request.ids or units), register.lookup, request.overrides)
         return len(self._queued)
@@ -171,7 +172,7 @@ class Batch:
     def _leave_out_other_weeks(self, real: set[tuple[str, str]]) -> None:
         """A run of the whole course gives no zeros for the weeks to come, or for the wrong course."""
         begun = {id for _, id in real}
-        ahead = mismatch.worked_ahead(self._course, real, self._term.now)
+        ahead = wrong_download.worked_ahead(self._course, real, self._term.now)
         self.register.remarks += [
             f"{id} was left out, since it is not due yet and few have begun it. To grade it, give its id."
             for id in ahead
@@ -213,11 +214,11 @@ class Batch:
                     out.append(request.out / "results.jsonl", line)
                 yield
 
-    def _keep(self, outcome: pool.Graded | pool.Failure) -> Record:
+    def _keep(self, outcome: pool.Success | pool.Failure) -> Record:
         if isinstance(outcome, pool.Failure):
             task = msgspec.msgpack.decode(outcome.task, type=Task)
             record = Record(student=task.student, id=task.id, result=lost(self._course, task, outcome.reason))
-            outcome = pool.Graded(msgspec.msgpack.encode(record), "")  # the next run tries it again
+            outcome = pool.Success(msgspec.msgpack.encode(record), "")  # the next run tries it again
         record = msgspec.msgpack.decode(outcome.record, type=Record)
         work = record.student, record.id
         self._keys[work] = self._queued[work] + outcome.libraries
@@ -244,12 +245,12 @@ class Batch:
     def finish(self) -> Summary:
         """Put this run's work in the records, and write the out folder from them."""
         term, summary = self._term, Summary(faults=list(self._unloadable), remarks=list(self._term.remarks))
-        rezoned = times.may_be_rezoned(term, self.register)
+        rezoned = worksheet_times.may_be_rezoned(term, self.register)
         self._enter(summary, rezoned)
         troubles = [
             *self.register.remarks,
-            *self._entering.troubles,
-            *times.take(term, self.register, rezoned),
+            *self._recorder.troubles,
+            *worksheet_times.take(term, self.register, rezoned),
         ]
         publisher = term.work_out()
         self._standings = publisher.standings
@@ -260,7 +261,7 @@ class Batch:
         if self.register.book and self._unloadable:
             summary.remarks.append("The gradebook was not filled in, since part of the work has no grade.")
         elif book := self.register.book:
-            filled = upload.fill(term, publisher, self.register, self._entering.given)
+            filled = upload.fill(term, publisher, self.register, self._recorder.given)
             path = term.folder / upload.SHEET
             if path.resolve() == book.path.resolve():
                 path = path.with_suffix(".new.csv")
@@ -280,14 +281,14 @@ class Batch:
         for student, entry in self.register.entries.items():
             for id in self.topics:
                 new = self._work(self._journal.record(student, id, self._keys[student, id]))
-                if not self._entering.enter(entry, new, rezoned):
+                if not self._recorder.enter(entry, new, rezoned):
                     continue
                 guards.add(new.record.guards)
                 problem = new.record.shown(True).first_problem if new.fault else None
                 if problem and not self._is_settled(student, id):
                     summary.faults.append(f"{id}: {problem.message}")
         summary.remarks += [confinement(each) for each in guards if each and not each.complete]
-        if stayed := self._entering.stayed:
+        if stayed := self._recorder.stayed:
             stays = plural(stayed, "earlier mark")
             summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
 

@@ -21,11 +21,11 @@ from grader.gradebook import sheet, table
 from grader.gradebook.decisions import Amount, Override
 from grader.gradebook.history import History
 from grader.gradebook.inputs import COLUMNS, OVERRIDES, TAKEN_OVER
-from grader.gradebook.record import Guards, Intake, Record
 from grader.gradebook.records import Records
 from grader.gradebook.roster import Roster
 from grader.gradebook.scheme import Topic
 from grader.gradebook.score import Score
+from grader.gradebook.task_record import Guards, Intake, Record
 from grader.gradebook.work import Replaced, Work
 from grader.report.result import Result
 from grader.report.text import plural

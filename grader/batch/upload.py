@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from grader.batch import out
 from grader.batch.publish import Publisher
 from grader.batch.term import Term
-from grader.gradebook import feedback_zip, filling
+from grader.gradebook import feedback_zip, lms_marks
 from grader.gradebook.marks import Total, add_up
 from grader.gradebook.records import Mailing
 from grader.gradebook.register import Register
@@ -27,7 +27,7 @@ _OUTDATED = "The work has changed since it was marked, so look again with `grade
 
 def fill(
     term: Term, publisher: Publisher, register: Register, given: Collection[tuple[str, str]]
-) -> filling.Filled:
+) -> lms_marks.Filled:
     """`given` has each student and id whose work this run has taken."""
     assert register.book
     ids, units = list(register.book.titles), term.scheme.units
@@ -42,7 +42,7 @@ def fill(
             found[id] = replace(mark, given=is_given, earlier=tuple(earlier.get((student, id), ())))
         marks[standing.person.student] = found
     parts = {topic.id: topic.title for unit in units.values() if unit.is_assignment for topic in unit.topics}
-    return filling.fill(
+    return lms_marks.fill(
         register,
         marks,
         parts | {id: unit.title for id, unit in units.items()},
@@ -54,7 +54,7 @@ def fill(
 
 def _marks(
     standing: Standing, ids: Sequence[str], counted: Collection[str]
-) -> Iterator[tuple[str, filling.Mark]]:
+) -> Iterator[tuple[str, lms_marks.UploadMark]]:
     """Those of the units and their exercises, and under the empty id the sum of `ids`."""
     scores: dict[str, tuple[Score, Total]] = {}
     for total in standing.totals.values():
@@ -73,7 +73,7 @@ def _marks(
 
 def _mark(
     id: str, score: Score, sources: Mapping[str, tuple[Score, Total]], is_set: bool = False
-) -> Iterator[tuple[str, filling.Mark]]:
+) -> Iterator[tuple[str, lms_marks.UploadMark]]:
     """`sources` has what the score is the sum of, each with the total of its unit.
 
     `is_set` says that the teacher has set the sum itself.
@@ -91,7 +91,7 @@ def _mark(
         for each in total.marks
         if not total.own.sets and source.id in (total.id, each.id)
     )
-    mark = filling.Mark(
+    mark = lms_marks.UploadMark(
         score=score.points,
         most=score.most,
         excused=score.excused,

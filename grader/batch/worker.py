@@ -7,13 +7,14 @@ from typing import Self
 from msgspec import Struct
 
 from grader import api
-from grader.api import Audience, Grader, Task
-from grader.batch import for_markers, showing
+from grader.api import Audience, Grader
+from grader.batch import for_markers, for_pages
 from grader.course import kinds
 from grader.course.course import Course
 from grader.errors import GradeError
-from grader.gradebook.record import Guards, Record
+from grader.gradebook.task_record import Guards, Record
 from grader.report.work import Code
+from grader.submissions.task import Task
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -59,11 +60,11 @@ class Worker:
             back = grader.repair(back) if self._job.diagnose and hides else back
             handed.append(back if in_quiz else grader.trace(back))
             full.append(whole if hides else handed[-1])
-            listed = showing.pieces(whole, in_quiz)
-            if wrong := showing.wrong_work(whole, listed, len(code), in_quiz):
+            listed = for_pages.pieces(whole, in_quiz)
+            if wrong := for_pages.wrong_work(whole, listed, len(code), in_quiz):
                 wrong_works.append(wrong)
             marks += [file.marked for file in listed]
-            code += listed if not hides else showing.pieces(back, in_quiz)
+            code += listed if not hides else for_pages.pieces(back, in_quiz)
         result, revealed = (api.total(course, task.id, submissions) for submissions in (handed, full))
         return Record(
             student=task.student,

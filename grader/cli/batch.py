@@ -16,9 +16,10 @@ from grader.batch.run import Batch, Request, Runner, topics
 from grader.batch.summary import Summary
 from grader.batch.term import opened
 from grader.cli import ci
-from grader.cli.common import course_option, open_course, say, warn
+from grader.cli.common import course_option, say
 from grader.course.course import Course
 from grader.errors import GradeError
+from grader.invocation import in_ci, on_github, open_course, warn
 from grader.report.text import plural, safe
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -74,7 +75,7 @@ def command(
         raise click.UsageError("--column names a column of the --gradebook, and none was given.")
     if request.regrade and not request.handins:
         raise click.UsageError("--regrade needs the hand-ins that are to be graded again.")
-    course = open_course(named, avoid=[request.handins] if request.handins else [])
+    course = open_course(named, handins=request.handins)
     topics(course, request)
     runner = _on_cluster(cluster) if cluster else Pool(jobs)
     try:
@@ -83,7 +84,7 @@ def command(
         warn(f"{error} It is only a cache, so no mark is lost.")
         summary = _grade(course, request, runner, junit)
     # A fault's own words may quote a hidden check, and a CI log may be handed back.
-    secret = ci.active() and not request.reveal
+    secret = in_ci() and not request.reveal
     faults = list(dict.fromkeys(summary.faults))
     if faults:
         details = ["See report.html, or run `grade verify`."] if secret else faults[:5]
@@ -113,7 +114,7 @@ def _grade(course: Course, request: Request, runner: Runner, junit: Path | None)
         summary = batch.finish()
         _say_summary(summary, list(batch.topics), count, time.monotonic() - started)
         say(f"\nSee {safe(str(request.out / 'report.html'))}. The feedback pages lie beside it.")
-        ci.publish(batch, junit=junit, paths=batch.paths() if ci.on_github() else None)
+        ci.publish(batch, junit=junit, paths=batch.paths() if on_github() else None)
     return summary
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import click
 
 from grader.errors import GradeError
+from grader.invocation import on_github
 
 if TYPE_CHECKING:
     from grader.report.result import Result
@@ -58,27 +59,6 @@ def options(command: Command) -> Command:
     ):
         command = option(command)
     return command
-
-
-def on_github() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
-def active() -> bool:
-    """Whether this is a CI job, whose log is handed back to the student."""
-    # Jenkins before 2.289 and Azure Pipelines do not set CI.
-    named = on_github() or "JENKINS_URL" in os.environ or "TF_BUILD" in os.environ
-    return named or os.environ.get("CI", "").lower() not in ("", "0", "false", "no")
-
-
-def inert(text: str, *, json: bool = False) -> str:
-    """Text for the log, in which nothing that a student wrote can be taken for a runner's command."""
-    if not active():
-        return text
-    if json:
-        return re.sub(r"##(?=(vso)?\[)", r"#\\u0023", text)
-    text = re.sub(r"##(?=(vso)?\[)", "## ", text)
-    return re.sub(r"(^|[\r\n])([^\S\r\n]*)::", r"\1\2| ::", text)
 
 
 def exit_code(result: "Result", min_score: MinScore | None) -> int:

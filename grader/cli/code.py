@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from grader.api import Grader
-from grader.cli.common import say, warn
+from grader.cli.common import say
 from grader.cli.console import Console
 from grader.course import kinds
 from grader.course.model import Exercise
+from grader.invocation import warn
 from grader.report.result import Result, as_json
 from grader.submissions.handin import Picked
 

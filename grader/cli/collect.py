@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from grader.batch.collect import collect
-from grader.cli.common import say, warn
+from grader.cli.common import say
 from grader.errors import GradeError
+from grader.invocation import warn
 from grader.report.text import plural
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -11,13 +11,13 @@ from typing import Any
 import click
 
 from grader.api import Graded, Grader
-from grader.cli import ci
-from grader.cli.common import coloured, open_course, say, warn
+from grader.cli.common import coloured, say
 from grader.course import kinds
 from grader.course.decoding import source_of
 from grader.course.model import Exercise, Quiz
 from grader.course.randomness import student_key
 from grader.errors import GradeError
+from grader.invocation import in_ci, open_course, warn
 from grader.report import terminal
 from grader.report.result import Result
 from grader.report.text import safe
@@ -30,7 +30,7 @@ class Console:
         """With `quiet`, standard output is kept for JSON."""
         self.workspace = workspace
         self.quiet = quiet
-        self.can_ask = not quiet and not ci.active()
+        self.can_ask = not quiet and not in_ci()
         self._pen = _pen()
 
     def progress(self) -> Progress:
@@ -44,9 +44,7 @@ class Console:
         return click.get_current_context().with_resource(Grader(self.workspace.course.root))
 
     def words(self, template: str, /, **facts: Any) -> str:
-        return terminal.page(
-            self.workspace.course, self._pen, template, command=command, ci=ci.active(), **facts
-        )
+        return terminal.page(self.workspace.course, self._pen, template, command=command, ci=in_ci(), **facts)
 
     def show(self, template: str, /, **facts: Any) -> None:
         if not self.quiet and (text := self.words(template, **facts)):

@@ -10,15 +10,16 @@ from msgspec import Struct
 from grader import api
 from grader.authoring import destination
 from grader.batch.plan import Planner
-from grader.cli import ci
-from grader.cli.common import course_option, open_course, student_option
+from grader.cli.common import course_option, student_option
 from grader.cli.console import Console
 from grader.course import needed
 from grader.course.course import Course
 from grader.errors import GradeError
+from grader.invocation import audience, open_course
 from grader.report.result import Result
 from grader.submissions.download import Attempt, Handin, Student
 from grader.submissions.names import is_untouched
+from grader.submissions.task import Submission, Task
 from grader.submissions.tree import own_zip
 from grader.workspace import handin
 from grader.workspace.progress import standing
@@ -56,7 +57,7 @@ def command(ids: tuple[str, ...], out: Path, student: str | None, named: Path | 
     """
     if out.suffix.lower() != ".zip":
         raise click.UsageError("The name after --out must end in .zip.")
-    course = open_course(named, around=[Path.cwd()] if ci.active() else [])
+    course = open_course(named, work=Path.cwd())
     wanted = course.expand(ids) or [entry.id for entry in course.order() if entry.kind != "lesson"]
     for id in wanted if ids else ():
         course.lookup(id)  # raises for an unknown id
@@ -96,7 +97,6 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
     rows, personal = [], ""
     handed = Handin(Student(id=""), (Attempt((own_zip(path),)),))
     planner = Planner(course, ids, at_once=True)
-    audience = api.Audience.STUDENT if ci.active() else api.Audience.TEACHER
     with api.Grader(course.root) as grader:
         for id in ids:
             try:
@@ -108,13 +108,13 @@ def _read_back(course: Course, ids: Sequence[str], path: Path) -> tuple[list[Row
                 elif not present:
                     rows.append(Row(id=id, state="missing"))
                 else:
-                    rows.append(_graded(course, task, grader.grade(course, task, audience)))
+                    rows.append(_graded(course, task, grader.grade(course, task, audience())))
             except GradeError as error:
                 rows.append(Row(id=id, state="refused", reason=str(error)))
     return rows, personal
 
 
-def _trouble(id: str, submission: api.Submission) -> str:
+def _trouble(id: str, submission: Submission) -> str:
     if submission.fault and submission.origin:
         return (
             f"{submission.fault} Your earlier answer is in the zip, and your teacher may be able "
@@ -127,7 +127,7 @@ def _trouble(id: str, submission: api.Submission) -> str:
     return submission.problem or submission.fault
 
 
-def _graded(course: Course, task: api.Task, graded: list[api.Graded]) -> Row:
+def _graded(course: Course, task: Task, graded: list[api.Graded]) -> Row:
     result = api.total(course, task.id, graded)
     if all(
         not each.submission.answer and is_untouched(each.exercise, each.submission.files) for each in graded

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
-from grader.cli.common import coloured, course_option, student_option, warn
+from grader.cli.common import coloured, course_option, student_option
 from grader.errors import GradeError
+from grader.invocation import warn
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

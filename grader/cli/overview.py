@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from grader.cli.common import open_course
 from grader.cli.console import Console
+from grader.invocation import open_course
 from grader.workspace.deadlines import deadlines
-from grader.workspace.notes import Standing
+from grader.workspace.progress_file import Standing
 from grader.workspace.workspace import Workspace
 
 

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from grader.api import Grader, Submission
-from grader.cli.common import say, warn
+from grader.api import Grader
+from grader.cli.common import say
 from grader.cli.console import Console
 from grader.course import kinds
 from grader.course.kind import Answer, Question, Unreadable
 from grader.course.model import Exercise
+from grader.invocation import warn
 from grader.report.result import Result
 from grader.report.text import safe
+from grader.submissions.task import Submission
 
 
 def answer(console: Console, grader: Grader, exercise: Exercise, typed: Sequence[str]) -> Result:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from grader.authoring import day_one, destination, release, selection
+from grader.authoring import destination, release, selection, setup_files
 from grader.authoring.gradescope import build
-from grader.cli.common import course_option, open_course, say, warn
+from grader.cli.common import course_option, say
 from grader.course import editions
 from grader.course.course import ELSEWHERE, Course
+from grader.invocation import open_course, warn
 from grader.report.text import plural, safe, shorten
 
 
@@ -43,7 +44,7 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     by_id = bool(ids) or destination.is_by_id(folder)
     chosen = selection.added(course, ids, Course(folder), practice) if by_id else None
     files = release.for_practice(course, chosen) if practice else release.for_students(course, chosen)
-    start = day_one.prepare(course, chosen or course.contents(), folder, practice=practice)
+    start = setup_files.prepare(course, chosen or course.contents(), folder, practice=practice)
     if not course.bundled:
         with suppress(OSError):  # it is reported below
             editions.keep_unrecorded(course, Course(folder))

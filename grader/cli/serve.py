@@ -8,7 +8,8 @@ from threading import Thread
 
 import click
 
-from grader.cli.common import course_option, open_course, say, student_option
+from grader.cli.common import course_option, say, student_option
+from grader.invocation import open_course
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="By default, the first free one from 8000 up."

@@ -7,8 +7,9 @@ import click
 
 from grader.authoring.outcome import Outcome
 from grader.authoring.verify import verify
-from grader.cli.common import course_option, open_course, say
+from grader.cli.common import course_option, say
 from grader.course.problems import Problem
+from grader.invocation import open_course
 from grader.report.text import plural, safe
 
 

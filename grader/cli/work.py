@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import ci
-from grader.cli.common import course_option, locate_course, say, student_option, warn
+from grader.cli.common import course_option, say, student_option
 from grader.errors import GradeError
 from grader.grading.warm import Warm
+from grader.invocation import locate_course, on_github, open_workspace, warn_if_unconfined
 
 if TYPE_CHECKING:
-    from grader.api import Grader
     from grader.course.course import Course
 
 
@@ -55,25 +55,20 @@ def command(
     for the exercise yet, the starter is written there.
     """
     id = context.info_name or ""
-    found = locate_course(named, around=[path or Path.cwd()] if ci.active() else [])
+    found = locate_course(named, work=path or Path.cwd())
     with closing(Warm([found.root])) as warm:
         if os.path.isdir(folder := found.root / "exercises" / id):  # they start up beside the imports below
             warm.start(has_checks=any(folder.glob("*checks.py")) or any(folder.glob("master.ipynb")))
-        from grader.api import Audience, Grader
+        from grader.api import Grader
         from grader.cli import console
         from grader.course import kinds
         from grader.course.course import Course
         from grader.report.result import as_json
-        from grader.workspace.workspace import Workspace
 
         course = Course(found.root, bundled=found.bundled)
         is_quiz = _lookup(course, id) == "quiz"
         grader = Grader(course.root, warm=warm)
-        audience = Audience.STUDENT if ci.active() and not reveal else Audience.TEACHER
-        nested = ci.active() or bool(path and path.is_dir())
-        workspace = Workspace(
-            course, path or Path(), nested=nested, keep=not ci.active(), audience=audience, only_part=part
-        )
+        workspace = open_workspace(course, path, reveal=reveal or None, keep=True, only_part=part)
         here = console.Console(workspace, quiet=quiet)
         here.identify(id, student)
         exercise = None if is_quiz else workspace.exercise(id)
@@ -93,7 +88,7 @@ def command(
             result = (
                 code.watch(here, grader, exercise) if watch else code.grade(here, grader, exercise, again)
             )
-            graded_file = workspace.path(exercise) if ci.on_github() else None
+            graded_file = workspace.path(exercise) if on_github() else None
         else:
             from grader.cli.question import answer
 
@@ -146,12 +141,3 @@ def _refuse_misfits(
     if restart and not is_quiz:
         way = f" To start over, move {file} away." if file else ""
         raise GradeError(f"--restart is for quizzes, and {id} is an exercise.{way}")
-
-
-def warn_if_unconfined(grader: "Grader") -> None:
-    marking = grader.marking
-    if ci.active() and marking.started and not (confinement := marking.engine.confinement()).complete:
-        warn(
-            f"Warning: this system could not fully confine the graded code. Not enforced: "
-            f"{', '.join(confinement.missing)}. {confinement.advice}"
-        )

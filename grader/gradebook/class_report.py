@@ -11,13 +11,13 @@ from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.course.dates import spoken
-from grader.gradebook import gap, outputs
+from grader.gradebook import outputs, placeholders
 from grader.gradebook.history import Change
 from grader.gradebook.marks import Mark, Total
-from grader.gradebook.record import Guards
 from grader.gradebook.scheme import Scheme, Unit
 from grader.gradebook.score import Score
 from grader.gradebook.standing import Standing
+from grader.gradebook.task_record import Guards
 from grader.gradebook.topic_report import Member
 from grader.gradebook.work import Work
 from grader.report import html, text
@@ -125,13 +125,15 @@ class ClassReport:
             named=named,
             rows=self._rows,
             confinement=" ".join(confinements),
-            gap=Markup(gap.MARK),
+            gap=Markup(placeholders.PLACEHOLDER),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
             style=html.assets(course, "result.css", "page.css", "work.css", "report.css"),
         )
         drawn = msgspec.json.encode({key: msgspec.Raw(value) for key, value in outcomes.items()})
-        return gap.filled(page, topics, [b'{"students":{', *self._students, b'},"outcomes":', drawn, b"}"])
+        return placeholders.filled(
+            page, topics, [b'{"students":{', *self._students, b'},"outcomes":', drawn, b"}"]
+        )
 
     def _tiles(self) -> list[tuple[str, str]]:
         standings = self._standings

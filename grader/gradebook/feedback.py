@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from markupsafe import Markup
 
 from grader.course.course import Course
-from grader.gradebook import gap, outputs
+from grader.gradebook import outputs, placeholders
 from grader.gradebook.marks import Mark, Total
 from grader.gradebook.scheme import Unit
 from grader.gradebook.score import Score
@@ -91,8 +91,8 @@ def page(
         steps=total.steps,
         comment=total.comment,
         rows=[(unit.id, unit.title, each.shown) for unit, each in rows],
-        sections=Markup(gap.MARK),
+        sections=Markup(placeholders.PLACEHOLDER),
         works=_WhenRead(works),
         style=html.assets(course, "result.css", "page.css", "work.css", "steps.css"),
     )
-    return b"".join(gap.filled(text, sections))
+    return b"".join(placeholders.filled(text, sections))

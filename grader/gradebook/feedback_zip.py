@@ -12,7 +12,7 @@ from typing import BinaryIO
 from markupsafe import escape
 
 from grader.gradebook.records import Addressee
-from grader.gradebook.register import Entry, Register
+from grader.gradebook.register import Register, Registration
 from grader.report.page_text import PageText
 from grader.report.text import plural
 from grader.submissions.download import Student
@@ -68,7 +68,7 @@ def write(
     ]
 
 
-def _label(entry: Entry) -> Label | None:
+def _label(entry: Registration) -> Label | None:
     """The entry of the download that the feedback answers: in Canvas a graded file, if one will do."""
     files = [
         label for label in entry.labels if label.upload and not label.replaced and _ending(label) in _FORMS

@@ -9,9 +9,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.errors import GradeError
-from grader.gradebook import known, work
-from grader.gradebook.exported import Gradebook
+from grader.gradebook import student_index, work
 from grader.gradebook.history import History
+from grader.gradebook.lms_sheet import LmsSheet
 from grader.gradebook.records import Records
 from grader.gradebook.roster import Roster
 from grader.submissions.download import Student
@@ -27,13 +27,15 @@ class Joiner:
         self.pages: list[Path] = []
         """Those of the rows that are gone. Remove them once the records are committed."""
 
-    def join(self, names: Iterable[tuple[str, str]], book: Gradebook | None) -> None:
+    def join(self, names: Iterable[tuple[str, str]], book: LmsSheet | None) -> None:
         """Where the teacher says so, and where two have one row of the LMS's sheet and no rival work."""
         for pair in names:
             student, into = map(self._named, pair)
             if student != into:
                 self._join(student, into)
-        for first, *others in known.Known(self._roster.students, book).sharing_a_row() if book else ():
+        for first, *others in (
+            student_index.StudentIndex(self._roster.students, book).sharing_a_row() if book else ()
+        ):
             for other in others:
                 if self._are_rivals(first, other):
                     self._doubtful.append((other, first))
@@ -45,7 +47,7 @@ class Joiner:
         students, seals = self._roster.students, self._records.seals.values()
         alike = [
             (one, other)
-            for one, other in known.lookalikes(students)
+            for one, other in student_index.lookalikes(students)
             if not any(one.id in each and other.id in each for each in seals)
         ]
         for one, other in {frozenset((a.id, b.id)): (a, b) for a, b in (*alike, *self._doubtful)}.values():
@@ -60,7 +62,7 @@ class Joiner:
             )
 
     def _named(self, name: str) -> Student:
-        found = known.Known(self._roster.students).find(name)
+        found = student_index.StudentIndex(self._roster.students).find(name)
         if len(found) != 1:
             why = "could mean more than one" if found else "is no"
             raise GradeError(f"--join: {name} {why} student in {self._out}.")
@@ -93,6 +95,6 @@ class Joiner:
         for by_student in tables:
             if student.id in by_student:
                 by_student.setdefault(into.id, by_student.pop(student.id))
-        self._roster.enrol(known.joined(into, student))
+        self._roster.enrol(student_index.joined(into, student))
         self.said.append(f"{student.who} is now in the row of {into.who}.")
         self.pages.append(Path(notes.people.pop(student.id).page_in(self._out)))

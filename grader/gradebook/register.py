@@ -13,15 +13,15 @@ from grader.course.randomness import student_key
 from grader.errors import GradeError
 from grader.gradebook import groups as groups_file
 from grader.gradebook import sheet
-from grader.gradebook.exported import Gradebook, words
-from grader.gradebook.known import Known, is_blind, sole_holders
-from grader.gradebook.record import Intake
+from grader.gradebook.lms_sheet import LmsSheet, words
+from grader.gradebook.student_index import StudentIndex, is_blind, sole_holders
+from grader.gradebook.task_record import Intake
 from grader.submissions import download
 from grader.submissions.download import Arrival, Handin, Student, natural
 from grader.submissions.lms import Label, is_called, letters
 
 
-class Entry(Struct, kw_only=True):
+class Registration(Struct, kw_only=True):
     """One student's line in the register. It is filled in while the hand-ins are read."""
 
     student: Student
@@ -50,13 +50,13 @@ class Register:
     def __init__(
         self,
         handins: Sequence[Handin],
-        book: Gradebook | None,
+        book: LmsSheet | None,
         known: Iterable[Student] = (),
         groups: Mapping[str, Sequence[Student]] | None = None,
     ) -> None:
         self.book = book
         self.remarks: list[str] = []
-        self._known = Known(known, book)
+        self._known = StudentIndex(known, book)
         self._groups = groups or {}
         self._unlisted: list[str] = []
         """Canvas's groups whose members are not known."""
@@ -66,7 +66,7 @@ class Register:
         found = [pair for handed in handins for pair in self._owners(handed)]
         self._namesakes = Counter(words(entry.student.name) for entry, _ in found)
         self._taken = {entry.student.id for entry, _ in found}
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, Registration] = {}
         self.handins: list[Handin] = []
         # Own work comes before a group's, and an exact id before one that only resembles it.
         found.sort(key=lambda pair: (bool(pair[0].group), pair[0].student.id not in self._known.by_id))
@@ -84,7 +84,7 @@ class Register:
                 f"Not known from your LMS, so each has a new row: {', '.join(self._strangers)}. "
                 f"If one has a row already, join the two: --join {self._strangers[0]} ID."
             )
-        self._present = Known(entry.student for entry in self.entries.values())
+        self._present = StudentIndex(entry.student for entry in self.entries.values())
         self.by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
         """Who handed in, for each row of the gradebook that some hand-in matches."""
 
@@ -94,7 +94,7 @@ class Register:
         path: Path,
         ids: Sequence[str],
         skip: Iterable[Path],
-        book: Gradebook | None,
+        book: LmsSheet | None,
         known: Iterable[Student] = (),
         groups: Path | None = None,
         other_ids: Sequence[str] = (),
@@ -124,12 +124,12 @@ class Register:
                 "participant numbers. Download the worksheet of the assignment that the hand-ins are for."
             )
 
-    def _owners(self, handed: Handin) -> list[tuple[Entry, Handin]]:
+    def _owners(self, handed: Handin) -> list[tuple[Registration, Handin]]:
         """An entry for the student, or for each member of the group."""
         group, members = handed.student.name or handed.student.id, self._members(handed.student)
         found = []
         for student in members or [handed.student]:
-            entry = Entry(student=student, group=group if members else "", labels=handed.labels)
+            entry = Registration(student=student, group=group if members else "", labels=handed.labels)
             attempts = handed.attempts
             entry.participant = student.id if student.lms == "Moodle" else ""
             if self.book and (row := self.book.find(student)):
@@ -171,7 +171,7 @@ class Register:
         known = self._known.find(typed.id)
         return known[0] if len(known) == 1 else replace(typed, lms=lms if lms == "Canvas" else "")
 
-    def _enter(self, entry: Entry, handed: Handin) -> None:
+    def _enter(self, entry: Registration, handed: Handin) -> None:
         student = entry.student
         candidates = self._known.candidates(student, entry.person)
         by_name = (
@@ -259,7 +259,7 @@ class Register:
         if self.book:
             self._match(self.book)
 
-    def _match(self, book: Gradebook) -> None:
+    def _match(self, book: LmsSheet) -> None:
         rows = defaultdict(set)
         for id, entry in self.entries.items():
             rows[entry.group or (id,)].add(entry.person)
@@ -279,7 +279,9 @@ class Register:
             entry.flags.append(f"The same row of the gradebook matches {others}, so it was left as it was.")
             entry.person = None
 
-    def _sharing(self, keys: Mapping[str, object], within_groups: bool = True) -> list[tuple[Entry, str]]:
+    def _sharing(
+        self, keys: Mapping[str, object], within_groups: bool = True
+    ) -> list[tuple[Registration, str]]:
         """Each entry whose key is not its alone, with a few of the others."""
         holders = defaultdict(list)
         for id, key in keys.items():

@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.gradebook.marks import Mark
-from grader.gradebook.record import WrongWork
 from grader.gradebook.rubric import UNMARKED
 from grader.gradebook.scheme import Topic
+from grader.gradebook.task_record import WrongWork
 from grader.gradebook.work import Work
 from grader.report.templating import render
 from grader.report.work import Code, view

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.gradebook.record import Intake, Record
+from grader.gradebook.task_record import Intake, Record
 from grader.submissions.download import Arrival
 
 

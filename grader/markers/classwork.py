@@ -10,10 +10,10 @@ from msgspec import Struct
 from grader.errors import GradeError
 from grader.gradebook import records, sheet
 from grader.gradebook.history import Basis
-from grader.gradebook.known import Known
 from grader.gradebook.records import Notes, Reader
 from grader.gradebook.roster import Roster
 from grader.gradebook.scales import Scales
+from grader.gradebook.student_index import StudentIndex
 from grader.gradebook.work import Work
 from grader.submissions.download import Student
 
@@ -33,7 +33,7 @@ def short_digest(*values: object) -> str:
     return blake2b(ascii(values).encode(), digest_size=6).hexdigest()
 
 
-class Entry(Struct, frozen=True, kw_only=True, eq=False):
+class StudentWork(Struct, frozen=True, kw_only=True, eq=False):
     """One student's work on one exercise, without the work itself."""
 
     student: Student
@@ -67,11 +67,14 @@ class Classwork:
                 for id in self.topics
             }
             """By exercise and student, in an order that tells nothing of their names."""
-        self._known, self._roster = Known(each.student for each in notes.people.values()), Roster(notes)
+        self._known, self._roster = (
+            StudentIndex(each.student for each in notes.people.values()),
+            Roster(notes),
+        )
         self.scales = Scales(notes.scales, notes.topics)
         self._ids = {sheet.key(id): id for id in notes.topics} | {id: id for id in notes.topics}
 
-    def work(self, id: str, entry: Entry) -> Work:
+    def work(self, id: str, entry: StudentWork) -> Work:
         with closing(Reader(self.out)) as reader:
             if found := reader.work(entry.student.id, id):
                 return found
@@ -86,11 +89,11 @@ class Classwork:
         return self._ids.get(typed) or self._ids.get(sheet.key(typed))
 
 
-def _handle(entry: Entry) -> str:
+def _handle(entry: StudentWork) -> str:
     return entry.handle
 
 
-def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[Entry]:
+def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[StudentWork]:
     """Without work that is missing, or whose score the teacher has set."""
     for number, (student, person) in enumerate(notes.people.items()):
         work, basis = reader.work(student, id), reader.basis(student, id, Basis) or Basis()
@@ -99,7 +102,7 @@ def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[Entry]:
             shown = work.record.for_markers  # without it, nothing says that two pieces of work are the same
             if work.intake.notes and (work.untouched or work.record.result.by_hand):
                 shown = None  # the answer may be in a file that only a note names
-            yield Entry(
+            yield StudentWork(
                 student=person.student,
                 handle=handle,
                 number=number,

@@ -9,7 +9,7 @@ from typing import Literal
 from grader.gradebook import marker_files, records, rubric
 from grader.gradebook.decisions import RubricMark
 from grader.gradebook.rubric import Given
-from grader.markers.classwork import Classwork, Entry, signature
+from grader.markers.classwork import Classwork, StudentWork, signature
 from grader.markers.file import UNSAVED, Key, MarkerFile
 
 Status = Literal["unmarked", "outdated", "disputed", "marked"]
@@ -35,7 +35,7 @@ class Marks:
         self.classwork = classwork
         self.files: dict[Path, MarkerFile] = {}
         self._given: dict[Key, Given] = {}
-        self._entries: dict[tuple[str, str, Status], set[Entry]] = defaultdict(set)
+        self._entries: dict[tuple[str, str, Status], set[StudentWork]] = defaultdict(set)
         for id, topic in classwork.topics.items():
             for item in topic.rubric:
                 self._entries[id, item.id, "unmarked"] = set(classwork.entries[id].values())
@@ -84,7 +84,7 @@ class Marks:
                     now = self._given[student, id, item.id] = rubric.given(item, rows, entry.stamps)
                     self._entries[id, item.id, status(now)].add(entry)
 
-    def rows(self, id: str, entry: Entry) -> list[RubricMark]:
+    def rows(self, id: str, entry: StudentWork) -> list[RubricMark]:
         keys = [
             (entry.student.id, id, item) for item in ("", *(i.id for i in self.classwork.topics[id].rubric))
         ]
@@ -92,10 +92,10 @@ class Marks:
             [mark for file in self.files.values() for k in keys for mark in file.marks(k)]
         )
 
-    def given(self, id: str, item: str, entry: Entry) -> Given:
+    def given(self, id: str, item: str, entry: StudentWork) -> Given:
         return self._given.get((entry.student.id, id, item), _NOTHING)
 
-    def having(self, id: str, item: str, status: Status) -> set[Entry]:
+    def having(self, id: str, item: str, status: Status) -> set[StudentWork]:
         return self._entries[id, item, status]
 
     def comments(self, id: str, item: str) -> list[str]:

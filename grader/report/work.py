@@ -17,9 +17,9 @@ from grader.course.course import Course
 from grader.course.decoding import source_of, text_of
 from grader.course.model import Files
 from grader.course.notebook import as_saved
-from grader.report import saved, text
+from grader.report import notebook_outputs, text
+from grader.report.notebook_outputs import Output
 from grader.report.result import Check, Diagnosis, Result
-from grader.report.saved import Output
 from grader.report.templating import render
 
 _MOST_LISTED = 30_000  # bytes of a file
@@ -66,7 +66,7 @@ def listings(
     most = _MOST_MARKED if whole else _MOST_LISTED
     for name in sorted(files, key=lambda name: name != main)[: None if whole else _MOST_FILES]:
         line = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
-        if picture := saved.picture_file(name, files[name]):
+        if picture := notebook_outputs.picture_file(name, files[name]):
             found.append(Code(text.safe(name), "", form="picture", outputs=(picture,)))
             continue
         is_prose = name.endswith(".md")
@@ -86,7 +86,7 @@ def listings(
 
 def _as_saved(code: list[Code], notebook: bytes) -> Iterator[Code]:
     """The code cells with their outputs, and the text cells between them."""
-    waiting, reader, texts = iter(code), saved.Reader(), 0
+    waiting, reader, texts = iter(code), notebook_outputs.OutputReader(), 0
     for cell, source, is_run in as_saved(notebook):
         if is_run and (piece := next(waiting, None)):
             yield replace(piece, outputs=reader.outputs(cell))

@@ -8,7 +8,7 @@ from posixpath import basename, dirname, join
 
 from grader.course import kinds
 from grader.course.model import Exercise, Files
-from grader.submissions import prose
+from grader.submissions import written_answers
 from grader.submissions.folder import Folder, Refused, link_refused, read_file
 from grader.submissions.modules import Picked, asked_for, code_of, gather, imported
 from grader.submissions.names import (
@@ -44,7 +44,7 @@ def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
         return choose(exercise, Folder(path, nested=nested))
     beside, content = Folder(path.parent, nested=False), read_file(path, str(path))
     if kinds.of(exercise).by_hand:
-        return prose.gather(exercise, beside, {path.name: content})
+        return written_answers.gather(exercise, beside, {path.name: content})
     return gather(exercise, beside, path.name, content, [], loose=not is_named_for(path.name, [exercise.id]))
 
 
@@ -55,7 +55,7 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     hand-in is for this exercise alone, so will the only program in it.
     """
     if kinds.of(exercise).by_hand:
-        return prose.choose(exercise, files, guess=guess, sole=sole)
+        return written_answers.choose(exercise, files, guess=guess, sole=sole)
     names = students_own(files)
     ranks = ranked(exercise.file, names)
     if any(basename(name) != exercise.file for name in ranks):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from grader.course.model import Files
 
-HANDIN_MARK = b"Written by grade handin."
+HANDIN_COMMENT = b"Written by grade handin."
 """The comment of a student's zip, by which it is known under any name."""
 
 

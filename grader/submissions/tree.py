@@ -25,7 +25,7 @@ from grader.submissions.folder import (
     read_file,
 )
 from grader.submissions.names import Ambiguous
-from grader.submissions.packing import HANDIN_MARK
+from grader.submissions.packing import HANDIN_COMMENT
 
 LARGEST_ZIP = 100 * MEGABYTE  # of a student's own; the class's download may be any size
 MOST_ENTRIES = 100_000  # in a student's own zip, which may hold a whole virtual environment
@@ -186,7 +186,7 @@ def _zip_node(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> N
             raise Refused(f"{name} is damaged in its zip ({error}).") from error
 
     scan = partial(unpacked, read, name) if _is_zip(name) and not is_link else None
-    return Node(name, read=read, scan=scan, is_link=is_link, is_packed=archive.comment == HANDIN_MARK)
+    return Node(name, read=read, scan=scan, is_link=is_link, is_packed=archive.comment == HANDIN_COMMENT)
 
 
 class Contents(Mapping[str, bytes]):

@@ -11,13 +11,13 @@ from grader.course import kinds
 from grader.course.model import Exercise, Quiz
 from grader.errors import GradeError
 from grader.web import cards, changes
-from grader.web.live import Save
+from grader.web.saves import Save
 from grader.web.site import render, site, workspace
 
 actions = Blueprint("actions", __name__)
 
 
-class Changed(GradeError):
+class OtherVersion(GradeError):
     """The page shows another version of the exercise than the student has now."""
 
 
@@ -95,12 +95,12 @@ def student() -> str:
 
 def _exercise(id: str, *, code: bool | None = None) -> Exercise:
     if workspace().lacks_student(id):
-        raise Changed
+        raise OtherVersion
     exercise = workspace().exercise(id)
     if code is not None and code == kinds.of(exercise).typed:
         abort(404)
     if kinds.of(exercise).typed and _is_changed(exercise):
-        raise Changed
+        raise OtherVersion
     return exercise
 
 
@@ -116,7 +116,7 @@ def _quiz() -> Quiz | None:
     quiz = workspace().quiz(id)
     asked = (request.view_args or {})["id"]
     if workspace().lacks_student(id) or all(question.id != asked for question in quiz.questions):
-        raise Changed
+        raise OtherVersion
     return quiz
 
 

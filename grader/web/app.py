@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from grader.errors import GradeError
 from grader.report import html
 from grader.web import cards, guard
-from grader.web.actions import Changed, actions
+from grader.web.actions import OtherVersion, actions
 from grader.web.job_queue import JobQueue
 from grader.web.pages import pages
 from grader.web.site import Site, render, workspace
@@ -34,7 +34,7 @@ def _result_style() -> Response:
 
 
 def _trouble(error: Exception) -> ResponseReturnValue:
-    changed = isinstance(error, Changed)
+    changed = isinstance(error, OtherVersion)
     if isinstance(error, HTTPException):
         status, obstacle = error.code or 500, cards.obstacle("", GradeError(error.description))
     elif isinstance(error, GradeError):

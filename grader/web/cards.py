@@ -17,7 +17,7 @@ from grader.report.result import Result
 from grader.web import changes
 from grader.web.job_queue import JobQueue
 from grader.workspace import progress
-from grader.workspace.notes import Standing
+from grader.workspace.progress_file import Standing
 from grader.workspace.workspace import Workspace
 
 

@@ -21,7 +21,7 @@ from grader.web import cards, prose
 from grader.web.changes import edits
 from grader.web.site import order, progress, render, site, workspace
 from grader.workspace.deadlines import Deadline, deadlines
-from grader.workspace.notes import Standing
+from grader.workspace.progress_file import Standing
 
 pages = Blueprint("pages", __name__)
 

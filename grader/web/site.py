@@ -14,7 +14,7 @@ from grader.grading.examples import Shown
 from grader.report import highlight, templating
 from grader.web import prose
 from grader.web.job_queue import JobQueue
-from grader.web.live import Saves
+from grader.web.saves import Saves
 from grader.workspace.progress import Progress
 from grader.workspace.workspace import Workspace
 

@@ -14,7 +14,7 @@ from grader.errors import GradeError
 from grader.submissions import answers, handin
 from grader.submissions.folder import Folder, Refused, is_document
 from grader.submissions.names import holds, is_code, outside_courses, plain, ranked
-from grader.submissions.packing import HANDIN_MARK, zipped
+from grader.submissions.packing import HANDIN_COMMENT, zipped
 from grader.workspace import files
 from grader.workspace.workspace import Workspace
 
@@ -62,14 +62,14 @@ def write(path: Path, packed: Packed) -> None:
     if path.exists() and not _is_ours(path):
         raise GradeError(f"{path} is there already, and `grade handin` did not write it. Move it away.")
     try:
-        files.replace(path, zipped(packed.files, comment=HANDIN_MARK), durable=True)
+        files.replace(path, zipped(packed.files, comment=HANDIN_COMMENT), durable=True)
     except OSError as error:
         raise GradeError(f"{path} cannot be written: {error.strerror}. Name another with --out.") from error
 
 
 def _is_ours(path: Path) -> bool:
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.comment == HANDIN_MARK
+        return archive.comment == HANDIN_COMMENT
     return False
 
 

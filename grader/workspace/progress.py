@@ -9,7 +9,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from grader.api import Graded, Submission, Task
+from grader.api import Graded
 from grader.course import kinds, needed
 from grader.course.course import Course
 from grader.course.model import Entry
@@ -18,8 +18,9 @@ from grader.errors import GradeError
 from grader.report.result import Result
 from grader.submissions.folder import MEGABYTE
 from grader.submissions.names import is_untouched
-from grader.workspace import notes
-from grader.workspace.notes import Note, Standing, State
+from grader.submissions.task import Submission, Task
+from grader.workspace import progress_file
+from grader.workspace.progress_file import Standing, State, StoredGrade
 
 
 class Progress:
@@ -32,7 +33,7 @@ class Progress:
         self, course: Course, folder: Path, task: Callable[[str], Task], grade: Callable[[Task], Graded]
     ) -> None:
         self._course, self._folder, self._task, self._grade = course, folder, task, grade
-        self._notes = notes.load(folder)
+        self._notes = progress_file.load(folder)
         self._known: dict[str, Standing] = {}
 
     def of(self, id: str) -> Standing:
@@ -77,7 +78,7 @@ class Progress:
         if submission.files and not same_work and not kinds.of(asked).by_hand:
             return Standing() if is_untouched(asked, submission.files) else Standing("changed")
         fresh = note(self._grade(task), task.version)
-        with notes.editing(self._folder) as stored:
+        with progress_file.editing(self._folder) as stored:
             stored.add(task.id, fresh)
         return fresh
 
@@ -89,12 +90,14 @@ def standing(result: Result) -> Standing:
     return Standing("unchecked" if result.unchecked else state, result.score, result.max_score)
 
 
-def note(graded: Graded, student: str) -> Note:
+def note(graded: Graded, student: str) -> StoredGrade:
     earned = Standing("changed") if graded.result.broken else standing(graded.result)
     if graded.result.unchecked and is_untouched(graded.exercise, graded.files):
         earned = Standing()
     exercise = _exercise_digest(graded.course, graded.exercise.id, student)
-    return Note(earned.state, earned.score, earned.max_score, _work_digest(graded.submission), exercise)
+    return StoredGrade(
+        earned.state, earned.score, earned.max_score, _work_digest(graded.submission), exercise
+    )
 
 
 def _together(parts: Sequence[Standing]) -> State:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader import api
-from grader.api import Audience, Graded, Grader, Submission, Task
+from grader.api import Audience, Graded, Grader
 from grader.course import kinds
 from grader.course.course import Course
 from grader.course.kind import Answer
 from grader.course.model import Exercise, Files, Quiz, handed_out
 from grader.errors import GradeError
-from grader.submissions import answers, handin, placing
+from grader.submissions import answer_matching, answers, handin
 from grader.submissions.folder import Folder, Refused, read_file
 from grader.submissions.names import is_answers
-from grader.workspace import files, notes, progress
+from grader.submissions.task import Submission, Task, assemble
+from grader.workspace import files, progress, progress_file
 from grader.workspace.progress import Progress
 
-Runner = Callable[[Callable[[Grader], Graded]], Graded]
+WithGrader = Callable[[Callable[[Grader], Graded]], Graded]
 """Does a job with a grader, which may have to be started or waited for."""
 
 
@@ -169,7 +169,7 @@ class Workspace:
                 old = self._answers()
                 new = replace(old, student=student or old.student, seen={**old.seen, **seen})
                 for exercise, answer in given:
-                    new = placing.with_answer(self.course, new, exercise, answer)
+                    new = answer_matching.with_answer(self.course, new, exercise, answer)
                     new = replace(new, seen={**new.seen, **self._stamps(exercise)})
                 files.replace(path, answers.dump(new), durable=True)
         except OSError as error:
@@ -187,9 +187,7 @@ class Workspace:
         def find(exercise: Exercise) -> Files:
             return self.work(exercise).files if code is None else code
 
-        task = api.assemble(
-            self.course, id, self.student, stored, find, version=self._student, ongoing=self.keep
-        )
+        task = assemble(self.course, id, self.student, stored, find, version=self._student, ongoing=self.keep)
         given = {name: Submission(exercise=name, answer=answer) for name, answer in typed.items()}
         submissions = tuple(given.get(submission.exercise, submission) for submission in task.submissions)
         for submission in submissions:
@@ -220,7 +218,7 @@ class Workspace:
 
     # Progress
 
-    def progress(self, run: Runner) -> Progress:
+    def progress(self, run: WithGrader) -> Progress:
         """That of the whole folder, even where a file or a part was named."""
         whole = Workspace(self.course, self.folder, nested=self._nested)
 
@@ -231,7 +229,7 @@ class Workspace:
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown."""
-        return exercise.hints[: max(notes.load(self.folder).hints.get(exercise.id, 0), 0)]
+        return exercise.hints[: max(progress_file.load(self.folder).hints.get(exercise.id, 0), 0)]
 
     def next_hint(self, exercise: Exercise) -> tuple[str, ...]:
         """Those that have been shown, and one more if there is one."""
@@ -240,5 +238,5 @@ class Workspace:
             noted.hints[exercise.id] = len(shown)
         return shown
 
-    def _notes(self) -> AbstractContextManager[notes.Notes]:
-        return notes.editing(self.folder) if self.keep else nullcontext(notes.Notes())
+    def _notes(self) -> AbstractContextManager[progress_file.ProgressFile]:
+        return progress_file.editing(self.folder) if self.keep else nullcontext(progress_file.ProgressFile())

@@ -11,8 +11,8 @@ from lms_rules import canvas_import, canvas_name, canvas_reupload
 from support import write
 
 from grader.errors import GradeError
-from grader.gradebook import exported, groups
-from grader.gradebook.filling import Mark, fill
+from grader.gradebook import groups, lms_sheet
+from grader.gradebook.lms_marks import UploadMark, fill
 from grader.gradebook.register import Register
 from grader.submissions import download
 from grader.submissions.download import Handin, Student
@@ -88,7 +88,7 @@ def upload(tmp_path):
     """Grades week 2, with these cells in Ada's row. Gives what Canvas would take, and the troubles."""
 
     def run(cells, marks, sheet=SHEET, **options):
-        book = exported.read(
+        book = lms_sheet.read(
             write(tmp_path, {"b.csv": sheet.format(*cells)}) / "b.csv", {"week2": "Lists"}, None
         )
         filled = fill(Register([Handin(ADA)], book, [ADA]), {ADA: marks}, TERM, **options)
@@ -100,7 +100,7 @@ def upload(tmp_path):
 
 
 def test_every_assignment_of_the_term_goes_to_its_column(upload):
-    cells, troubles = upload(["", ""], {"week1": Mark(1, 2, given=False), "week2": Mark(3, 4)})
+    cells, troubles = upload(["", ""], {"week1": UploadMark(1, 2, given=False), "week2": UploadMark(3, 4)})
     assert {place: cell for place, cell in cells.items() if cell} == {ONE: 5, TWO: 15}
     assert not troubles
 
@@ -108,21 +108,21 @@ def test_every_assignment_of_the_term_goes_to_its_column(upload):
 @pytest.mark.parametrize(
     ("held", "mark", "sent", "words"),
     [
-        ("EX", Mark(0, 4), "EX", "Excused"),
-        ("ex", Mark(4, 4), "ex", "Excused"),
-        ("EX", Mark(None, 0, excused=True), "EX", ""),
-        ("", Mark(None, 0, excused=True), "EX", ""),
-        ("12.00", Mark(None, 0, excused=True), "EX", "takes the place of 12.00"),
-        ("N/A", Mark(4, 4), "N/A", "not assigned"),
-        ("12.00", Mark(None, 4), 12, "no mark yet"),
-        ("12.00", Mark(0, 4, missing=True), 12, "lacks the work"),
-        ("12.00", Mark(0, 4, missing=True, earlier=((2.4, 4),)), 12, "lacks the work"),
-        ("", Mark(0, 4, missing=True), 0, ""),
-        ("12.00", Mark(1, 4), 5, "5 takes the place of 12.00"),
-        ("12.00", Mark(1, 4, given=False), 12, "another mark"),
-        ("B+", Mark(1, 4, given=False), "B+", "another mark"),
-        ("6.67", Mark(3, 3, given=False, earlier=((2, 6),)), 20, "6.67 to 20"),
-        ("", Mark(3, 4, penalised=True), "", "lms_late_policy: off"),
+        ("EX", UploadMark(0, 4), "EX", "Excused"),
+        ("ex", UploadMark(4, 4), "ex", "Excused"),
+        ("EX", UploadMark(None, 0, excused=True), "EX", ""),
+        ("", UploadMark(None, 0, excused=True), "EX", ""),
+        ("12.00", UploadMark(None, 0, excused=True), "EX", "takes the place of 12.00"),
+        ("N/A", UploadMark(4, 4), "N/A", "not assigned"),
+        ("12.00", UploadMark(None, 4), 12, "no mark yet"),
+        ("12.00", UploadMark(0, 4, missing=True), 12, "lacks the work"),
+        ("12.00", UploadMark(0, 4, missing=True, earlier=((2.4, 4),)), 12, "lacks the work"),
+        ("", UploadMark(0, 4, missing=True), 0, ""),
+        ("12.00", UploadMark(1, 4), 5, "5 takes the place of 12.00"),
+        ("12.00", UploadMark(1, 4, given=False), 12, "another mark"),
+        ("B+", UploadMark(1, 4, given=False), "B+", "another mark"),
+        ("6.67", UploadMark(3, 3, given=False, earlier=((2, 6),)), 20, "6.67 to 20"),
+        ("", UploadMark(3, 4, penalised=True), "", "lms_late_policy: off"),
     ],
 )
 def test_a_mark_in_the_sheet_gives_way_only_to_new_work_or_a_correction_of_our_own(
@@ -134,15 +134,17 @@ def test_a_mark_in_the_sheet_gives_way_only_to_new_work_or_a_correction_of_our_o
 
 
 def test_a_late_mark_goes_once_canvas_is_known_to_take_no_penalty(upload):
-    assert upload(["", ""], {"week2": Mark(3, 4, penalised=True)}, policy_off=True)[0][TWO] == 15
-    late = {"week1": Mark(8, 10, penalised=True, given=False)}
+    assert upload(["", ""], {"week2": UploadMark(3, 4, penalised=True)}, policy_off=True)[0][TWO] == 15
+    late = {"week1": UploadMark(8, 10, penalised=True, given=False)}
     assert "second late penalty" in upload(["6.00", ""], late, policy_off=True)[1]
 
 
 @pytest.mark.parametrize("title", ["Week 1 (41)", "Homework A (41)"])
 def test_the_only_column_is_not_taken_when_it_is_last_weeks(upload, title):
     sheet = f"Student,ID,Section,{title}\nPoints Possible,,,10\nAda,1815,One,{{}}\n"
-    cells, troubles = upload(["5"], {"week1": Mark(1, 2, given=False), "week2": Mark(4, 4)}, sheet)
+    cells, troubles = upload(
+        ["5"], {"week1": UploadMark(1, 2, given=False), "week2": UploadMark(4, 4)}, sheet
+    )
     assert cells == {("1815", title): 5}
     assert "--column" in troubles
 
@@ -150,12 +152,12 @@ def test_the_only_column_is_not_taken_when_it_is_last_weeks(upload, title):
 def test_a_total_does_not_go_to_the_column_of_one_of_its_parts(tmp_path):
     write(tmp_path, {"b.csv": "Student,ID,Section,Week 1 (41)\nAda,1815,One,\n"})
     with pytest.raises(GradeError, match="None is named for week2"):
-        exported.read(tmp_path / "b.csv", TERM, None)
+        lms_sheet.read(tmp_path / "b.csv", TERM, None)
 
 
 @pytest.mark.parametrize("separator", ["\t", ";", "|"])
 def test_the_copy_has_a_separator_that_canvas_takes(upload, separator):
-    assert upload(["", ""], {"week2": Mark(1, 8)}, SHEET.replace(",", separator))[0][TWO] == 2.5
+    assert upload(["", ""], {"week2": UploadMark(1, 8)}, SHEET.replace(",", separator))[0][TWO] == 2.5
 
 
 def feedback(room):

@@ -1,8 +1,8 @@
 import pytest
 
 from grader.errors import GradeError
-from grader.gradebook import exported
-from grader.gradebook.filling import Mark, fill
+from grader.gradebook import lms_sheet
+from grader.gradebook.lms_marks import UploadMark, fill
 from grader.gradebook.register import Register
 from grader.submissions.download import Handin, Student
 
@@ -25,7 +25,7 @@ Teilnehmer/in8,Eva Núñez,4712,eva@example.org,Keine Abgabe,,"100,00",Ja,-
 def book(tmp_path):
     def opened(text, titles=None, column=None):
         (tmp_path / "book.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return exported.read(tmp_path / "book.csv", titles or {"hw": "Double it"}, column)
+        return lms_sheet.read(tmp_path / "book.csv", titles or {"hw": "Double it"}, column)
 
     return opened
 
@@ -41,7 +41,7 @@ def text(result):
 
 
 def fill_one(book, student, score=1.5):
-    return text(filled(book, student, {"hw": Mark(score, 2)}))
+    return text(filled(book, student, {"hw": UploadMark(score, 2)}))
 
 
 def test_one_cell_changes_and_is_scaled_to_the_assignments_points(book):
@@ -66,7 +66,7 @@ def test_an_english_worksheet_says_who_was_late_and_takes_the_comment(book):
     moodle = book(header + "Participant 7,Jo,Submitted for grading - 2 hours late,,10.00,\n")
     assert moodle.arrival(1).late
     assert "late,5,10.00,a &lt; b" in text(
-        filled(moodle, Student(id="7"), {"hw": Mark(1, 2, comment="a < b")})
+        filled(moodle, Student(id="7"), {"hw": UploadMark(1, 2, comment="a < b")})
     )
 
 
@@ -82,7 +82,7 @@ def test_an_unclear_column_is_asked_for_and_never_guessed(book):
 
 def test_exercises_with_columns_of_their_own_fill_those(book):
     canvas = book(CANVAS, {"hw": "Double it", "essay": "Words"})
-    marks = {"hw": Mark(1, 2), "essay": Mark(1, 1), "": Mark(2, 3)}
+    marks = {"hw": UploadMark(1, 2), "essay": UploadMark(1, 1), "": UploadMark(2, 3)}
     assert "cd34,One,20,5," in text(filled(canvas, Student(id="12"), marks))
 
 

@@ -8,8 +8,8 @@ from lms_rules import moodle_feedback, moodle_folder, moodle_import
 from support import write
 
 from grader.errors import GradeError
-from grader.gradebook import exported
-from grader.gradebook.filling import Mark, fill
+from grader.gradebook import lms_sheet
+from grader.gradebook.lms_marks import UploadMark, fill
 from grader.gradebook.register import Register
 from grader.submissions import dates
 from grader.submissions.download import Arrival, Student
@@ -37,7 +37,7 @@ def worksheet(*people):
 def register(tmp_path_factory):
     def read(folders, sheet=None, known=()):
         root = write(tmp_path_factory.mktemp("week"), {f"in/{moodle_folder(*f)}/hw.py": "" for f in folders})
-        book = sheet and exported.read(write(root, {"w.csv": sheet}) / "w.csv", {"hw": "Double"}, None)
+        book = sheet and lms_sheet.read(write(root, {"w.csv": sheet}) / "w.csv", {"hw": "Double"}, None)
         found = Register.read(root / "in", ["hw"], (), book, known)
         found.flag_doubts(False)
         return found
@@ -58,12 +58,12 @@ def uploaded(register, mark, **options):
 def test_a_groups_mark_goes_to_each_member_and_not_to_the_participant_of_its_number(register, german):
     sheet = GERMAN + GROUPS[GROUPS.index("\n") :] if german else GROUPS
     found = register([("Pair: 2_b", 7)], sheet)
-    assert uploaded(found, Mark(1, 2), grade="Bewertung" if german else "Grade")[0] == {5: 5, 6: 5}
+    assert uploaded(found, UploadMark(1, 2), grade="Bewertung" if german else "Grade")[0] == {5: 5, 6: 5}
 
 
 def test_a_group_that_the_worksheet_lacks_gets_no_row(register):
     found = register([("Pair 2", 7)], worksheet((7, "Pai Ra", "pai@example.org")))
-    assert uploaded(found, Mark(1, 2))[0] == {}
+    assert uploaded(found, UploadMark(1, 2))[0] == {}
 
 
 @pytest.mark.parametrize("header", ["Identifier,Status,Marker,Grade", "Identificador,Estado,Corrector,Nota"])
@@ -72,7 +72,7 @@ def test_blind_marking_takes_no_status_for_a_name(register, header):
     found = register([("Participant", 5)], f"{header},Most,Changes,Submitted,Graded\n{rows}")
     assert [student.name for student in students(found)] == ["Participant 5"]
     assert "Submitted" not in " ".join(found.remarks)
-    assert uploaded(found, Mark(1, 2), grade=header.rpartition(",")[2])[0] == {5: 5}
+    assert uploaded(found, UploadMark(1, 2), grade=header.rpartition(",")[2])[0] == {5: 5}
 
 
 def test_students_keep_their_ids_though_each_assignment_numbers_them_anew(register):
@@ -81,7 +81,7 @@ def test_students_keep_their_ids_though_each_assignment_numbers_them_anew(regist
     second = worksheet((5, "Eva Lu", ""), (31, "Jo Jones", "b@example.org"), (32, "Al Ek", ""))
     found = register([("Eva Lu", 5), ("Jo Jones", 31), ("Al Ek", 32)], second, known)
     assert {s.id: s.name for s in students(found)} == {"5~2": "Eva Lu", "6": "Jo Jones", "7": "Al Ek"}
-    assert uploaded(found, Mark(1, 2))[0] == {5: 5, 31: 5, 32: 5}
+    assert uploaded(found, UploadMark(1, 2))[0] == {5: 5, 31: 5, 32: 5}
     assert [[s.id for s in found.lookup(typed)] for typed in ("31", "a@example.org")] == [["6"], ["5"]]
 
     again = register([("Eva Lu", 5)], second, [*known[:1], *students(found)])
@@ -110,10 +110,10 @@ def test_another_assignments_worksheet_is_refused(register):
 
 def test_what_a_worksheet_cannot_say_is_listed(register):
     found = register([("Al Ek", 7)], worksheet((7, "Al Ek", "")))
-    assert uploaded(found, Mark(3, 2))[0] == {7: 10}
-    grades, troubles = uploaded(found, Mark(None, 0, excused=True))
+    assert uploaded(found, UploadMark(3, 2))[0] == {7: 10}
+    grades, troubles = uploaded(found, UploadMark(None, 0, excused=True))
     assert (grades, "Excluded" in troubles) == ({}, True)
-    grades, troubles = uploaded(found, Mark(1, 2, penalised=True))
+    grades, troubles = uploaded(found, UploadMark(1, 2, penalised=True))
     assert (grades, "Grade penalties" in troubles) == ({7: 5}, True)
 
 

@@ -19,7 +19,7 @@ from support import REPOSITORY, environment, grade, write
 
 from grader.batch import collect
 from grader.errors import GradeError
-from grader.submissions.packing import HANDIN_MARK, zipped
+from grader.submissions.packing import HANDIN_COMMENT, zipped
 
 TOKEN = "t0ken-of-the-teacher"
 RIGHT, WRONG = "print(1)\n", "print(2)\n"
@@ -221,7 +221,7 @@ def test_trouble_is_that_students_own_and_never_a_zero(host):
 
 
 def test_a_pushed_handin_zip_is_read(host):
-    right, wrong = (zipped({"one.py": code.encode()}, comment=HANDIN_MARK) for code in (RIGHT, WRONG))
+    right, wrong = (zipped({"one.py": code.encode()}, comment=HANDIN_COMMENT) for code in (RIGHT, WRONG))
     host.push("alone", -1, {"handin.zip": right})
     host.push("outdated", -1, {"handin.zip": wrong, "one.py": RIGHT, "course.yaml": ""})
     host.push("unsure", -1, {"handin.zip": right, "one.py": WRONG})

@@ -15,6 +15,7 @@ from grader.authoring import release
 from grader.course import editions, kinds, yaml_write
 from grader.course.course import Course
 from grader.submissions import answers
+from grader.submissions.task import assemble
 from grader.workspace.workspace import Workspace
 
 BUGGY = "total = 0\nfor n in [1, 2]:\n    total -= n\nprint(total)\n"
@@ -97,7 +98,7 @@ class Term:
 
     def graded(self, student, stored=None):
         course = Course(self.course)
-        task = api.assemble(course, "q", student, stored or self.stored(student), dict)
+        task = assemble(course, "q", student, stored or self.stored(student), dict)
         return self.grader.grade(course, task, api.Audience.STUDENT)
 
     def marks(self, student, stored=None):
@@ -433,7 +434,7 @@ def test_a_quiz_that_is_renamed_gives_no_zeros_and_another_one_does(term):
     write(term.course, {"quizzes/s.yaml": yaml_write.dump({"title": "S", "questions": [BUG]}).encode()})
 
     def faults(id):
-        task = api.assemble(Course(term.course), id, "ada", term.stored("ada"), dict)
+        task = assemble(Course(term.course), id, "ada", term.stored("ada"), dict)
         return {submission.fault for submission in task.submissions}
 
     assert faults("r") == {"The answer was given to q, which seems to have been renamed to r since."}

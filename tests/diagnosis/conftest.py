@@ -1,8 +1,9 @@
 import pytest
 from support import source, write
 
-from grader.api import Audience, Grader, Submission, Task
+from grader.api import Audience, Grader
 from grader.course.course import Course
+from grader.submissions.task import Submission, Task
 
 
 @pytest.fixture(scope="module")

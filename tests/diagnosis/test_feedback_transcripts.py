@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 from support import write
 
-from grader.api import Audience, assemble
+from grader.api import Audience
 from grader.course.course import Course
 from grader.report.templating import OURS
 from grader.report.terminal import Pen, page
 from grader.submissions.answers import Answers
+from grader.submissions.task import assemble
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 ENTRY = re.compile(

@@ -12,6 +12,7 @@ from grader import api
 from grader.course.course import Course
 from grader.grading.engine import Engine
 from grader.submissions.answers import Answers
+from grader.submissions.task import assemble
 
 RIGHT = {"area.py": b"def area(width, height):\n    return width * height\n"}
 
@@ -28,7 +29,7 @@ def test_a_fault_that_passes_is_graded_again(course_folder, monkeypatch):
         )
 
     monkeypatch.setattr(Engine, "run", fails_once)
-    task = api.assemble(course, "area", "ada", Answers(), lambda _: RIGHT)
+    task = assemble(course, "area", "ada", Answers(), lambda _: RIGHT)
     with api.Grader(course.root) as grader:
         assert grader.grade(course, task, api.Audience.STUDENT)[0].result.passed
 
@@ -36,7 +37,7 @@ def test_a_fault_that_passes_is_graded_again(course_folder, monkeypatch):
 def test_work_that_was_started_and_not_handed_in_is_missing_and_not_a_fault(course_folder):
     course = Course(course_folder)
     started = Answers(seen={"area": course.source("area").stamp("")})
-    [part] = api.assemble(course, "area", "ada", started, lambda _: {}).submissions
+    [part] = assemble(course, "area", "ada", started, lambda _: {}).submissions
     assert (part.absent, part.fault) == (True, "")
 
 

@@ -8,7 +8,7 @@ from support import grade, notebook, write
 from grader.batch.plan import Planner
 from grader.course.course import Course
 from grader.submissions import download, handin
-from grader.submissions.packing import HANDIN_MARK, zipped
+from grader.submissions.packing import HANDIN_COMMENT, zipped
 
 COURSE = {
     "course.yaml": "assignments: {week1: {work: [bank, lab, mine, quiz]}, week2: {work: [later, sum]}}\n",
@@ -136,7 +136,7 @@ COPY = {"course.yaml": b""}
 
 
 def planned(course, tmp_path, id, loose, *zips):
-    packed = {f"up{n}.zip": zipped(files, comment=HANDIN_MARK) for n, files in enumerate(zips)}
+    packed = {f"up{n}.zip": zipped(files, comment=HANDIN_COMMENT) for n, files in enumerate(zips)}
     write(tmp_path, {"in/ada.zip": zipped(loose | packed), "in/bob/later.py": ""})
     [(task, intake)] = (
         Planner(Course(course), [id]).plan(download.read(tmp_path / "in", [id]).handins[0]).tasks

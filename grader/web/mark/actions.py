@@ -5,7 +5,7 @@ from flask import Blueprint, abort, request
 from grader.errors import GradeError
 from grader.gradebook import decisions
 from grader.markers import file
-from grader.markers.marker import Changed, Edit
+from grader.markers.editing import Edit, StalePage
 from grader.markers.queue import Queue, Stack
 from grader.report.text import number, plural, safe, score
 from grader.web.mark.site import View, entry_of, site
@@ -23,7 +23,7 @@ def change(id: str, item: str, handle: str) -> dict[str, str]:
         entry = entry_of(queue, handle)
         stack = queue.stack(entry)
         if form.get("seen") != stack.digest:
-            raise Changed("This work or its mark has just changed elsewhere. Look at it again.")
+            raise StalePage("This work or its mark has just changed elsewhere. Look at it again.")
         edit, does = Edit(own.marks, own.writes_as(view), queue, stack.entries), form.get("does")
         points = None
         if does == "mark":

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from grader.errors import GradeError
 from grader.gradebook.records import Busy
-from grader.markers.marker import Changed
+from grader.markers.editing import StalePage
 from grader.web import guard
 from grader.web.mark.actions import actions
 from grader.web.mark.pages import pages
@@ -48,7 +48,7 @@ def _trouble(error: Exception) -> ResponseReturnValue:
     elif isinstance(error, Busy):
         status, words = 503, "`grade batch` is writing to the out folder. Marking goes on when it has done."
     elif isinstance(error, GradeError):
-        status, words = 409 if isinstance(error, Changed) else 422, str(error)
+        status, words = 409 if isinstance(error, StalePage) else 422, str(error)
     elif os.environ.get("GRADE_DEBUG"):
         raise error
     else:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.gradebook import rubric
 from grader.markers.anonymous import Blind
-from grader.markers.marker import comment_id
+from grader.markers.editing import comment_id
 from grader.markers.marks import status
 from grader.report import html
 from grader.report import work as shared

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from grader.course.course import Course
 from grader.course.locate import PACKAGE
 from grader.gradebook.decisions import SETTLER
-from grader.markers.classwork import Classwork, Entry
-from grader.markers.marker import Undoing
+from grader.markers.classwork import Classwork, StudentWork
+from grader.markers.editing import Undoing
 from grader.markers.marks import Marks, Status
 from grader.markers.queue import Grouping, Groups, Queue, Share
 from grader.report import templating
@@ -58,7 +58,7 @@ class View(Struct, frozen=True, kw_only=True):
     def start(self, queue: Queue) -> str:
         return self.url("pages.start", id=queue.id, item=queue.item.id)
 
-    def at(self, queue: Queue, entry: Entry | None) -> str:
+    def at(self, queue: Queue, entry: StudentWork | None) -> str:
         """The address of some work, or else of whatever waits next."""
         place = {"id": queue.id, "item": queue.item.id}
         return (
@@ -99,7 +99,7 @@ def site() -> Site:
     return cast(Site, current_app.extensions["site"])
 
 
-def entry_of(queue: Queue, handle: str) -> Entry:
+def entry_of(queue: Queue, handle: str) -> StudentWork:
     return queue.groups.by_handle.get(handle) or abort(404, "This work is gone, or needs no marking now.")
 
 

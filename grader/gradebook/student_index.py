@@ -8,15 +8,15 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from grader.gradebook import sheet
-from grader.gradebook.exported import Gradebook, words
+from grader.gradebook.lms_sheet import LmsSheet, words
 from grader.submissions.download import Student
 from grader.submissions.lms import letters
 
 _Holder = TypeVar("_Holder")
 
 
-class Known:
-    def __init__(self, students: Iterable[Student], book: Gradebook | None = None) -> None:
+class StudentIndex:
+    def __init__(self, students: Iterable[Student], book: LmsSheet | None = None) -> None:
         self.by_id = {student.id: student for student in students}
         self._book = book
         self._by_key: dict[str, list[Student]] = defaultdict(list)

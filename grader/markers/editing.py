@@ -10,14 +10,14 @@ from grader.analysis import likeness
 from grader.errors import GradeError
 from grader.gradebook import rubric, sheet
 from grader.gradebook.decisions import RubricMark
-from grader.markers.classwork import Entry, short_digest
+from grader.markers.classwork import StudentWork, short_digest
 from grader.markers.file import Cells, Key
 from grader.markers.marks import Marks
 from grader.markers.queue import Queue
 from grader.report.work import Code
 
 
-class Change(Struct, frozen=True):
+class RowChange(Struct, frozen=True):
     marker: str
     before: dict[Key, list[Cells]]
     after: dict[Key, list[Cells]]
@@ -26,12 +26,12 @@ class Change(Struct, frozen=True):
 class Edit:
     """Changes to one marker's rows about one item, for several students. Nothing is written until `save`."""
 
-    def __init__(self, marks: Marks, marker: str, queue: Queue, entries: Sequence[Entry]) -> None:
+    def __init__(self, marks: Marks, marker: str, queue: Queue, entries: Sequence[StudentWork]) -> None:
         self._marks, self._marker, self._queue = marks, marker, queue
         self._file = marks.file(marker)
         self._keys = {entry: (entry.student.id, queue.id, queue.item.id) for entry in entries}
         self._rows = {entry: self._file.cells(key) for entry, key in self._keys.items()}
-        self._pieces: Callable[[Entry], Sequence[Code]] = cache(
+        self._pieces: Callable[[StudentWork], Sequence[Code]] = cache(
             lambda entry: marks.classwork.work(queue.id, entry).record.code
         )
 
@@ -51,7 +51,7 @@ class Edit:
                     name: cell for name, cell in rows[n].items() if name not in ("points", "item points")
                 }
 
-    def comment(self, text: str, on: Entry, place: tuple[int, int] | None) -> None:
+    def comment(self, text: str, on: StudentWork, place: tuple[int, int] | None) -> None:
         """`place` is a piece and a line of the work of `on`. The others get it on the line that matches."""
         lines: dict[str, str] = {}
         for entry, rows in self._rows.items():
@@ -62,7 +62,7 @@ class Edit:
             if row not in rows:
                 rows.append(row)
 
-    def copy_comments(self, twin: Entry) -> None:
+    def copy_comments(self, twin: StudentWork) -> None:
         names = [piece.name for piece in self._pieces(twin)]
         overruled = self._queue.given(twin).overruled
         for row in self._marks.rows(self._queue.id, twin):
@@ -71,11 +71,11 @@ class Edit:
                 found = rubric.place(row.line, self._pieces(twin))
                 self.comment(row.comment, twin, (names.index(found[0]), found[1]) if found else None)
 
-    def remove_comment(self, id: str, on: Entry) -> None:
+    def remove_comment(self, id: str, on: StudentWork) -> None:
         """From work whose lines are other than those of `on`, it goes wherever it stands."""
         said = next((mark for mark in self._file.marks(self._keys[on]) if comment_id(mark) == id), None)
         if not said:
-            raise Changed("That comment has just been changed elsewhere.")
+            raise StalePage("That comment has just been changed elsewhere.")
         for entry, rows in self._rows.items():
             for n, mark in enumerate(self._file.marks(self._keys[entry])):
                 if mark.comment == said.comment and (mark.line == said.line or entry.same != on.same):
@@ -83,11 +83,11 @@ class Edit:
                         name: cell for name, cell in rows[n].items() if name not in ("comment", "line")
                     }
 
-    def _about(self, entry: Entry) -> dict[str | int, str]:
+    def _about(self, entry: StudentWork) -> dict[str | int, str]:
         student, exercise, item = map(sheet.inert, self._keys[entry])
         return {"student": student, "exercise": exercise, "item": item, "work id": entry.stamps[0]}
 
-    def _matching(self, on: Entry, piece: int, line: int, entry: Entry) -> str:
+    def _matching(self, on: StudentWork, piece: int, line: int, entry: StudentWork) -> str:
         pieces = self._pieces(on)
         if piece >= len(pieces) or not 0 < line <= pieces[piece].text.count("\n") + 1:
             raise GradeError("The work has no such line.")
@@ -95,10 +95,10 @@ class Edit:
         found = likeness.matching_line(mine.text, line, theirs.text)
         return f"{theirs.name} line {found}" if found else ""
 
-    def save(self) -> Change:
+    def save(self) -> RowChange:
         before = {key: self._file.cells(key) for key in self._keys.values()}
         after = {self._keys[entry]: list(filter(_says_something, rows)) for entry, rows in self._rows.items()}
-        return _write(self._marks, Change(self._marker, before, after))
+        return _write(self._marks, RowChange(self._marker, before, after))
 
 
 def comment_id(mark: RubricMark) -> str:
@@ -109,7 +109,7 @@ def _says_something(row: Cells) -> bool:
     return any(isinstance(name, int) or name in ("points", "comment") for name in row)
 
 
-def _write(marks: Marks, change: Change) -> Change:
+def _write(marks: Marks, change: RowChange) -> RowChange:
     marks.file(change.marker).put(change.after)
     marks.changed(change.after)
     return change
@@ -119,20 +119,20 @@ class Undoing:
     """The changes that this site has made. Each browser tab keeps the tickets of its own."""
 
     def __init__(self) -> None:
-        self._changes: dict[str, Change] = {}
+        self._changes: dict[str, RowChange] = {}
 
-    def note(self, change: Change) -> str:
+    def note(self, change: RowChange) -> str:
         self._changes[ticket := secrets.token_hex(8)] = change
         return ticket
 
     def undo(self, marks: Marks, ticket: str) -> None:
         change = self._changes.get(ticket)
         if not change:
-            raise Changed("Undo does not reach back past a new start of the site.")
+            raise StalePage("Undo does not reach back past a new start of the site.")
         file = marks.file(change.marker)
         if not all(_have(file.cells(k), rows) for k, rows in change.after.items()):
-            raise Changed("That cannot be undone, since the mark has been changed again.")
-        _write(marks, Change(change.marker, change.after, change.before))
+            raise StalePage("That cannot be undone, since the mark has been changed again.")
+        _write(marks, RowChange(change.marker, change.after, change.before))
         del self._changes[ticket]
 
 
@@ -141,5 +141,5 @@ def _have(rows: list[Cells], wanted: list[Cells]) -> bool:
     return len(rows) == len(wanted) and all(row in wanted for row in rows)
 
 
-class Changed(GradeError):
+class StalePage(GradeError):
     """What the page showed is no longer so, and nothing was written."""

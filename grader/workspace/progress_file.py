@@ -36,43 +36,43 @@ class Standing(Struct, frozen=True):
         return self.state in ("new", "changed", "tried")
 
 
-class Note(Standing, frozen=True):
+class StoredGrade(Standing, frozen=True):
     """A standing, with digests of what it was earned on. Up to release 0.3 there were none."""
 
     work: str = ""
     exercise: str = ""
 
 
-class Notes(Struct, kw_only=True):
+class ProgressFile(Struct, kw_only=True):
     version: int = VERSION
-    exercises: dict[str, Note] = {}
+    exercises: dict[str, StoredGrade] = {}
     """The latest of each."""
-    earlier: dict[str, list[Note]] = {}
+    earlier: dict[str, list[StoredGrade]] = {}
     """For work that is put back as it was."""
     quizzes: dict[str, dict[str, float]] = {}
     """Those that have been begun, with the points of the questions that they had then."""
     hints: dict[str, int] = {}
     """How many have been shown."""
 
-    def of(self, id: str) -> list[Note]:
+    def of(self, id: str) -> list[StoredGrade]:
         return [self.exercises[id], *self.earlier.get(id, ())] if id in self.exercises else []
 
-    def add(self, id: str, note: Note) -> None:
+    def add(self, id: str, note: StoredGrade) -> None:
         """Many failed saves do not push out a pass."""
         others = [old for old in self.of(id) if old.work not in ("", note.work)]
         self.earlier[id] = sorted(others, key=lambda old: old.needs_work)[:_MOST_EARLIER]
         self.exercises[id] = note
 
 
-def load(folder: Path) -> Notes:
+def load(folder: Path) -> ProgressFile:
     try:
-        return msgspec.json.decode(read_file(folder / NAME, NAME).decode("utf-8-sig"), type=Notes)
+        return msgspec.json.decode(read_file(folder / NAME, NAME).decode("utf-8-sig"), type=ProgressFile)
     except (Refused, ValueError, RecursionError, msgspec.DecodeError):
-        return Notes()
+        return ProgressFile()
 
 
 @contextmanager
-def editing(folder: Path) -> Iterator[Notes]:
+def editing(folder: Path) -> Iterator[ProgressFile]:
     with files.turn(folder):
         before = msgspec.json.encode(notes := load(folder))
         yield notes

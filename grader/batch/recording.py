@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from grader.batch import times
+from grader.batch import worksheet_times
 from grader.batch.term import Term
 from grader.gradebook import work
 from grader.gradebook.decisions import Decisions
-from grader.gradebook.register import Entry
+from grader.gradebook.register import Registration
 from grader.gradebook.scheme import Scheme, Unit
 from grader.gradebook.work import Work
 from grader.submissions.download import Arrival
@@ -28,7 +28,7 @@ _OVERRIDDEN = (
 )
 
 
-class Entering:
+class WorkRecorder:
     """Make it before the term has read this run's topics."""
 
     def __init__(self, term: Term, units: Collection[Unit], named: bool) -> None:
@@ -48,7 +48,7 @@ class Entering:
         self.stayed = 0
         self._left: dict[str, dict[str, None]] = defaultdict(dict)
 
-    def enter(self, entry: Entry, new: Work, rezoned: bool) -> bool:
+    def enter(self, entry: Registration, new: Work, rezoned: bool) -> bool:
         """Says whether the work has a say in the mark. `rezoned` is as for `Work.told`."""
         term, student, id = self._term, entry.student, new.record.id
         old, unit = term.records.work(student.id, id), term.scheme.units[term.scheme.owner(id)]
@@ -63,11 +63,15 @@ class Entering:
             for_later = not (old and is_same and old.arrival.is_told) and self._is_for_later(new, unit)
             if for_later or self._several:
                 new = replace(new, arrival=Arrival(upload=new.arrival.upload, for_later=for_later))
-        if old and (times.is_after(term, new.arrival, old) if is_same else _settles(old, new)):
+        if old and (worksheet_times.is_after(term, new.arrival, old) if is_same else _settles(old, new)):
             new = replace(new, arrival=old.arrival)
         elif old and not is_same and new.arrival.listed and not entry.labels and not old.arrival.time:
             # This came by another way, and the worksheet's time may be that of the work before it.
-            old = old if old.replaced or times.is_after(term, new.arrival, old) else old.told(new.arrival)
+            old = (
+                old
+                if old.replaced or worksheet_times.is_after(term, new.arrival, old)
+                else old.told(new.arrival)
+            )
         if old and old.is_later_than(new):
             self._left[_OLDER.format(unit.id)][student.who] = None
             return False

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from grader.batch.term import Term
 from grader.errors import GradeError
-from grader.gradebook.exported import CanvasGradebook, Gradebook
+from grader.gradebook.lms_sheet import CanvasGradebook, LmsSheet
 from grader.gradebook.register import Register
 from grader.gradebook.scheme import Scheme, Topic
 
@@ -12,20 +12,22 @@ _SAMPLE = 20
 """So many students' participant numbers tell one Moodle assignment from another."""
 
 
-def aim(term: Term, register: Register, topics: Mapping[str, Topic]) -> None:
+def choose(term: Term, register: Register, topics: Mapping[str, Topic]) -> None:
     """`topics` are those of this run. With none, the sheet is for what the out folder holds."""
     book, notes = register.book, term.records.notes
     if not book:
         return
     scheme = Scheme(term.course, {**notes.topics, **topics})
     if isinstance(book, CanvasGradebook):
-        _aim_canvas(book, scheme, list(topics), notes.columns)
+        _choose_in_canvas(book, scheme, list(topics), notes.columns)
     else:
         is_download = any(entry.labels for entry in register.entries.values())
-        _aim_moodle(book, scheme, list(topics), _fits(term, register, list(scheme.graded)), is_download)
+        _choose_in_moodle(book, scheme, list(topics), _fits(term, register, list(scheme.graded)), is_download)
 
 
-def _aim_canvas(book: CanvasGradebook, scheme: Scheme, run: list[str], taken: dict[str, list[str]]) -> None:
+def _choose_in_canvas(
+    book: CanvasGradebook, scheme: Scheme, run: list[str], taken: dict[str, list[str]]
+) -> None:
     """`taken` has the ids whose total each column has had. It is brought up to date."""
     ids = run or list(scheme.graded)
     named, wholes, parts = (
@@ -36,19 +38,19 @@ def _aim_canvas(book: CanvasGradebook, scheme: Scheme, run: list[str], taken: di
         titles = next(
             (each for each in (named, wholes, parts) if book.own_columns(each).keys() == each.keys()), wholes
         )
-    book.aim(titles, _is_apart(scheme, list(titles)))
+    book.find_columns(titles, _is_apart(scheme, list(titles)))
     if run and (book.wanted or book.guessed):
         (column,) = book.columns.values()
         title = book.rows[0][column]
         if taken.get(title) == list(wholes) or list(book.own_columns(wholes).values()) == [column]:
-            book.aim(wholes)
+            book.find_columns(wholes)
         elif book.guessed and named != wholes:
             raise _whole_or_part(book, scheme, ids)
         taken[title] = list(book.titles)
 
 
-def _aim_moodle(
-    book: Gradebook, scheme: Scheme, run: list[str], fits: Mapping[str, bool], is_download: bool
+def _choose_in_moodle(
+    book: LmsSheet, scheme: Scheme, run: list[str], fits: Mapping[str, bool], is_download: bool
 ) -> None:
     ids = run or [id for id in scheme.graded if fits.get(id) or not fits]
     if not ids or (not is_download and {fits.get(id) for id in ids} == {False}):
@@ -60,7 +62,9 @@ def _aim_moodle(
     verdicts = {fits.get(id) for id in rest}
     in_doubt = None in verdicts and False not in verdicts and not book.wanted
     apart = _is_apart(scheme, ids) or (not run and not fits and len(scheme.units) > 1)
-    book.aim(_titles(scheme, _gathered(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart)
+    book.find_columns(
+        _titles(scheme, _gathered(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart
+    )
     if in_doubt and run:
         raise _whole_or_part(book, scheme, ids)
 
@@ -98,7 +102,7 @@ def _is_apart(scheme: Scheme, ids: Sequence[str]) -> bool:
     return len(owners) > 1 and not scheme.course.assignments.keys().isdisjoint(owners)
 
 
-def _whole_or_part(book: Gradebook, scheme: Scheme, ids: Sequence[str]) -> GradeError:
+def _whole_or_part(book: LmsSheet, scheme: Scheme, ids: Sequence[str]) -> GradeError:
     part, whole, column = (
         ", ".join(ids),
         ", ".join(scheme.owners(ids)),

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-MARK = "<!-- drawn before -->"
+PLACEHOLDER = "<!-- drawn before -->"
 """No student's text can hold it, since templates escape the `<`."""
 
 
 def filled(page: str, *gaps: Iterable[bytes]) -> Iterator[bytes]:
-    """The page, with the pieces of each gap in place of each `MARK` in turn."""
-    first, *rest = page.encode(errors="replace").split(MARK.encode())
+    """The page, with the pieces of each gap in place of each `PLACEHOLDER` in turn."""
+    first, *rest = page.encode(errors="replace").split(PLACEHOLDER.encode())
     yield first
     for pieces, text in zip(gaps, rest, strict=False):
         yield from pieces

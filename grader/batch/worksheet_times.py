@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from grader.batch.term import Term
-from grader.gradebook.exported import MoodleWorksheet
+from grader.gradebook.lms_sheet import MoodleWorksheet
 from grader.gradebook.register import Register
 from grader.gradebook.work import Work
 from grader.submissions.download import Arrival, Student

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from grader.api import Graded
 from grader.course import kinds
-from grader.gradebook.record import WrongWork
+from grader.gradebook.task_record import WrongWork
 from grader.grading.verdict import Observation
 from grader.report import work
 from grader.report.text import excerpt, safe, shorten

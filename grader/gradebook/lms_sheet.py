@@ -19,7 +19,7 @@ _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 
 
-def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None = None) -> "Gradebook":
+def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None = None) -> "LmsSheet":
     """With `titles`, it is aimed at them as well."""
     found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
     if found is None:
@@ -29,11 +29,11 @@ def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None
         )
     book = (CanvasGradebook if _is_canvas(found.rows[0]) else MoodleWorksheet)(path, found, column)
     if titles:
-        book.aim(titles)
+        book.find_columns(titles)
     return book
 
 
-class Gradebook(ABC):
+class LmsSheet(ABC):
     """A person is the number of their row."""
 
     lms: str
@@ -54,7 +54,7 @@ class Gradebook(ABC):
         """The column of each id that is being graded, or under the empty id that of their total."""
         self._read()
 
-    def aim(self, titles: Mapping[str, str], apart: bool = False) -> None:
+    def find_columns(self, titles: Mapping[str, str], apart: bool = False) -> None:
         """Find the columns for what is being graded. `titles` are by id.
 
         `apart` says that their total belongs nowhere unless the teacher says so.
@@ -116,7 +116,7 @@ class Gradebook(ABC):
             )
 
 
-class CanvasGradebook(Gradebook):
+class CanvasGradebook(LmsSheet):
     lms = "Canvas"
 
     def _read(self) -> None:
@@ -189,7 +189,7 @@ class CanvasGradebook(Gradebook):
         return self._possible[column].strip() if self._possible else ""
 
 
-class MoodleWorksheet(Gradebook):
+class MoodleWorksheet(LmsSheet):
     """Its headers are translated, so a column is known by its place and by what it holds.
 
     In order: identifier; name and other fields, unless marking is blind; status; group, for group work;

@@ -27,7 +27,7 @@ class Output(Struct, frozen=True, omit_defaults=True):
     error: bool = False
 
 
-class Reader:
+class OutputReader:
     """Reads one notebook's cells in order. A value of the wrong type counts as missing."""
 
     def __init__(self) -> None:

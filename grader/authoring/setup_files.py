@@ -19,7 +19,7 @@ norecursedirs = .* exercises solutions lessons
 """
 
 
-class DayOne(NamedTuple):
+class SetupFiles(NamedTuple):
     files: Files
     readme: str
     renamed: dict[str, str]
@@ -28,7 +28,7 @@ class DayOne(NamedTuple):
     """The libraries that students will not get."""
 
 
-def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practice: bool) -> DayOne:
+def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practice: bool) -> SetupFiles:
     """For a release of `entries` into `folder`."""
     ids = [entry.id for entry in entries if entry.kind != "lesson"]
     lessons = [entry.id for entry in entries if entry.kind == "lesson"]
@@ -56,4 +56,4 @@ def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practic
     if has_tests and destination.free_name(folder, _PYTEST_INI) == _PYTEST_INI:
         files[_PYTEST_INI] = _PYTEST_SETTINGS
     renamed = {usual: name for usual, name in names.items() if name != usual}
-    return DayOne(files, names[README], renamed, libraries.left_out)
+    return SetupFiles(files, names[README], renamed, libraries.left_out)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from grader.course.course import Course
 from grader.errors import GradeError
-from grader.gradebook.register import Entry
+from grader.gradebook.register import Registration
 
 _CLASS = 3
 """When so many hand-ins all lack the work, the fault is not theirs."""
@@ -25,7 +25,10 @@ def worked_ahead(course: Course, real: Collection[tuple[str, str]], now: datetim
 
 
 def refuse(
-    course: Course, ids: Collection[str], entries: Mapping[str, Entry], real: Collection[tuple[str, str]]
+    course: Course,
+    ids: Collection[str],
+    entries: Mapping[str, Registration],
+    real: Collection[tuple[str, str]],
 ) -> None:
     """`real` has each student and id for which work of their own was found."""
     weeks = {id: set(week.work).intersection(ids) for id, week in course.assignments.items()}

@@ -48,14 +48,14 @@ class Origin(Struct, frozen=True, kw_only=True):
         return succession.as_now(course.source(id), self.student, self.id or id, self.several)
 
 
-class Placed(Struct, frozen=True):
+class Matched(Struct, frozen=True):
     answer: Answer = ()
     origin: Origin | None = None
     doubt: str = ""
     """Why it has no sure mark."""
 
 
-class Placing:
+class AnswerMatcher:
     """One student's answers to an exercise, a quiz or a quiz's question."""
 
     def __init__(self, course: Course, id: str, student: str, stored: Answers) -> None:
@@ -65,7 +65,7 @@ class Placing:
         self._keys = [key for key in stored.typed if self._is_own(key)]
         self._kind = cache(self._kind_in)
         self._successors = cache(self._successors_of)
-        self._placed: dict[str, Placed] = {}
+        self._placed: dict[str, Matched] = {}
         self._targets: dict[str, str] = {}
         stamped = [key for key in reversed(self._keys) if stored.stamp(key)]  # the latest answer counts
         for key in stamped:
@@ -76,11 +76,11 @@ class Placing:
                 self._put(key, key, self._settled(key))
         self._place_unstamped([key for key in self._keys if key not in stamped])
 
-    def of(self, id: str) -> Placed:
+    def of(self, id: str) -> Matched:
         if id not in self._placed and (former := self._former_id):
             doubt = f"The answer was given to {former}, which seems to have been renamed to {self._id} since."
-            return Placed(origin=Origin(key=former, typed=(), is_renamed=True), doubt=doubt)
-        return self._placed.get(id, Placed())
+            return Matched(origin=Origin(key=former, typed=(), is_renamed=True), doubt=doubt)
+        return self._placed.get(id, Matched())
 
     def asked(self) -> list[str]:
         """A quiz's questions for this student. Those that a release drew stay, if the pool changes."""
@@ -143,7 +143,7 @@ class Placing:
 
     def _place_unstamped(self, keys: list[str]) -> None:
         """Such an answer may be to any of the likeliest editions, so they must agree on it."""
-        readings: dict[str, list[tuple[Placed, object]]] = {}
+        readings: dict[str, list[tuple[Matched, object]]] = {}
         numbers = self._likeliest if keys else []
         for number in numbers:
             for key in keys:
@@ -162,7 +162,7 @@ class Placing:
             ):
                 doubt = f"{id} has changed between releases, and nothing says which of them was answered."
                 origin = replace(placed.origin, is_vague=True)
-                placed = Placed(placed.answer, origin) if is_sure else Placed(origin.typed, origin, doubt)
+                placed = Matched(placed.answer, origin) if is_sure else Matched(origin.typed, origin, doubt)
             self._placed.setdefault(id, placed)
         for key in keys:
             id = self._successors(numbers[-1]).get(key, key) if numbers else key
@@ -176,17 +176,17 @@ class Placing:
         successor = self._successors(number)[id]
         return max(n for n in shown if shown[n] == shown[number] and self._successors(n).get(id) == successor)
 
-    def _as_typed(self, key: str) -> Placed:
+    def _as_typed(self, key: str) -> Matched:
         kind, typed = self._kind(self._course, key), self._stored.typed[key]
         if not kind:
-            return Placed()
+            return Matched()
         if not self._has_values_of(self._course, key, key):
             return self._settled(key)
         is_read = self._recalled(self._course, key, key)
         is_renamed = isinstance(self._pool[key].task.earlier_answers, dict) and not kind.present().options
         if is_renamed or (not is_read and kind.may_have_offered(typed)):
             return self._settled(key)
-        return Placed(typed)
+        return Matched(typed)
 
     @cached_property
     def _likeliest(self) -> list[int]:
@@ -215,20 +215,20 @@ class Placing:
         seen = self._stored.seen.get(key)
         return seen is None or seen == course.source(id).stamp(self._student)
 
-    def _on_todays(self, key: str, id: str, answer: Answer) -> Placed:
+    def _on_todays(self, key: str, id: str, answer: Answer) -> Matched:
         exercise, typed = self._course.exercise(id, self._student), self._stored.typed[key]
         answer = kinds.of(exercise).stored(answer)
         if (key, typed) == (id, answer):
-            return Placed(answer)
-        return Placed(answer, Origin(key=key, typed=typed, student=self._student, several=exercise.several))
+            return Matched(answer)
+        return Matched(answer, Origin(key=key, typed=typed, student=self._student, several=exercise.several))
 
-    def _carried(self, key: str, number: int, old: str, id: str, answer: Answer) -> tuple[Placed, object]:
+    def _carried(self, key: str, number: int, old: str, id: str, answer: Answer) -> tuple[Matched, object]:
         """With what decides its mark, to compare editions by."""
         source = self._editions[number].source(old)
         try:
             reading = succession.carry(source, self._pool[id], self._student, answer)
         except SpecError:
-            return Placed(), None  # it is reported when the student's version is made
+            return Matched(), None  # it is reported when the student's version is made
         except Changed as error:
             return self._doubted(key, str(error)), None
         origin = Origin(
@@ -240,13 +240,13 @@ class Placing:
             as_released=reading.as_released,
             several=reading.exercise.several,
         )
-        return Placed(kinds.of(reading.exercise).stored(reading.answer), origin), _worth(reading)
+        return Matched(kinds.of(reading.exercise).stored(reading.answer), origin), _worth(reading)
 
-    def _settled(self, key: str) -> Placed:
+    def _settled(self, key: str) -> Matched:
         """No edition shows what was asked, so it takes the teacher's word."""
         kind, typed, stamp = self._kind(self._course, key), self._stored.typed[key], self._stored.stamp(key)
         if not kind or not kind.exercise.points:
-            return Placed()
+            return Matched()
         moved = (
             f"{key} is not the question that was answered. The quiz, or the student id, has changed since."
         )
@@ -258,14 +258,14 @@ class Placing:
                 answer = kind.recall(succession.renamed(typed, settled), stamp.anchor if stamp else "")
                 several = kind.exercise.several and not (stamp and Stamp.is_for_one(stamp.question))
                 origin = Origin(key=key, typed=typed, student=self._student, several=several)
-                return Placed(kind.stored(answer), origin)
+                return Matched(kind.stored(answer), origin)
         return self._doubted(key, f"The question {key} has changed since it was answered.")
 
-    def _doubted(self, key: str, doubt: str) -> Placed:
+    def _doubted(self, key: str, doubt: str) -> Matched:
         typed = self._stored.typed[key]
-        return Placed(typed, Origin(key=key, typed=typed), doubt)
+        return Matched(typed, Origin(key=key, typed=typed), doubt)
 
-    def _put(self, key: str, id: str, placed: Placed) -> None:
+    def _put(self, key: str, id: str, placed: Matched) -> None:
         if id not in self._placed:
             self._placed[id], self._targets[key] = placed, id
 
@@ -318,7 +318,7 @@ class Placing:
 def with_answer(course: Course, stored: Answers, exercise: Exercise, answer: Answer) -> Answers:
     """The answers with a new one, which comes last and replaces only that to the same question."""
     if "." in exercise.id:
-        stored = Placing(course, exercise.id, stored.student, stored).making_room(exercise.id)
+        stored = AnswerMatcher(course, exercise.id, stored.student, stored).making_room(exercise.id)
     return stored.only(lambda key: key != exercise.id).with_answer(kinds.of(exercise), answer)
 
 

@@ -9,7 +9,7 @@ from statistics import mode
 from msgspec import Struct
 
 from grader.gradebook import sheet
-from grader.gradebook.exported import CanvasGradebook, Gradebook
+from grader.gradebook.lms_sheet import CanvasGradebook, LmsSheet
 from grader.gradebook.register import Register
 from grader.report.text import plural
 from grader.submissions.download import Student
@@ -22,7 +22,7 @@ _MOODLE_AGAIN = (
 _CANVAS_FRESH = "Canvas takes every cell of it, so the export must be newer than your last change there."
 
 
-class Mark(Struct, frozen=True):
+class UploadMark(Struct, frozen=True):
     score: float | None
     """After lateness. None while it is pending."""
     most: float
@@ -47,7 +47,7 @@ class Filled(Struct, frozen=True):
 
 def fill(
     register: Register,
-    marks: Mapping[Student, Mapping[str, Mark]],
+    marks: Mapping[Student, Mapping[str, UploadMark]],
     titles: Mapping[str, str],
     *,
     parts: Collection[str] = (),
@@ -81,7 +81,7 @@ def fill(
 
 
 class _Copy:
-    def __init__(self, book: Gradebook, policy_off: bool, comments: set[str]) -> None:
+    def __init__(self, book: LmsSheet, policy_off: bool, comments: set[str]) -> None:
         self._comments = comments
         self._book = book
         self._canvas = isinstance(book, CanvasGradebook)
@@ -94,7 +94,7 @@ class _Copy:
         """Sentences that hold for several cells, with those cells."""
 
     def columns(
-        self, titles: Mapping[str, str], parts: Collection[str], marks: Mapping[int, Mapping[str, Mark]]
+        self, titles: Mapping[str, str], parts: Collection[str], marks: Mapping[int, Mapping[str, UploadMark]]
     ) -> dict[str, int]:
         """A Moodle worksheet is for one assignment. A Canvas gradebook takes all that have a column there."""
         book = self._book
@@ -122,7 +122,7 @@ class _Copy:
         is_between = 1e-9 < score < most - 1e-9 and full >= 0.02
         return min(max(scaled, 0.01), full - 0.01) if is_between and not exact else scaled
 
-    def _is_foreign(self, row: int, column: int, mark: Mark | None) -> bool:
+    def _is_foreign(self, row: int, column: int, mark: UploadMark | None) -> bool:
         """Whether the cell holds a mark that did not come from here."""
         cell = self._book.rows[row][column].strip()
         if not mark or (value := sheet.number(cell)) is None:
@@ -138,7 +138,7 @@ class _Copy:
         )
         return all(abs(value - score) > 0.51 * 10**-decimals for score in ours)
 
-    def put(self, student: Student, row: int, column: int, mark: Mark | None) -> None:
+    def put(self, student: Student, row: int, column: int, mark: UploadMark | None) -> None:
         held, title = self._rows[row][column].strip(), self._rows[0][column]
         most = self._book.maximum(row, column)
         where = f'{student.who} in "{title}"'
@@ -183,7 +183,7 @@ class _Copy:
             why = "The comment that was typed in Moodle was kept. Yours is on the feedback page, for"
             self._lists[why].append(student.who)
 
-    def _reason_to_keep(self, held: str, mark: Mark, foreign: bool) -> str:
+    def _reason_to_keep(self, held: str, mark: UploadMark, foreign: bool) -> str:
         lms = self._book.lms
         if held.upper() == "N/A":
             return "Canvas takes no mark where the work is not assigned to the student, or is still anonymous"
