@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 
 
 def script(cells: Iterable[tuple[str, Iterable[str]]], numbers: Iterable[int] = ()) -> str:
-    """From each code cell's text and labels. Without `numbers`, they are counted from 1."""
+    """Join each code cell's text and labels into a script. Without `numbers`, cells count from 1."""
     written = list(cells)
     written = [(source, labels) for source, labels in written if source.strip()] or written[:1] or [("", ())]
     lines = []
@@ -55,7 +55,7 @@ def script(cells: Iterable[tuple[str, Iterable[str]]], numbers: Iterable[int] = 
 
 
 def label(text: str) -> str:
-    """A label as it is kept: one word."""
+    """Turn a text into a label, which is one word."""
     return "_".join(text.split())[:200]
 
 
@@ -87,19 +87,19 @@ def at(cells: Iterable[Cell], line: int) -> Cell | None:
 
 
 def position(cells: Sequence[Cell], label: str | None) -> int | None:
-    """Of the last cell that has this label itself."""
+    """The index of the last cell that has exactly this label."""
     return max((n for n, cell in enumerate(cells) if label in cell.labels), default=None)
 
 
 def labelled(cells: Sequence[Cell], label: str | None) -> int:
-    """How many cells come before the last place with this label. All of them, if there is none."""
+    """Count the cells before the last place with this label, or all cells if there is no such place."""
     steps = {label: 0, f"{BEFORE}{label}": 0, f"{AFTER}{label}": 1}
     places = (n + steps[each] for n, cell in enumerate(cells) for each in cell.labels if each in steps)
     return max(places, default=len(cells))
 
 
 def with_places_of(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
-    """Keeps the starter's places through a student's edits.
+    """Repair the labels of a student's cells, so that checks run where they would in the starter.
 
     A `grader.check` of the student's own moves no place that a cell marks. A label that was wiped still marks
     its cell, and the place of a cell that was deleted is before the next one that was kept.

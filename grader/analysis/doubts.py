@@ -19,7 +19,7 @@ _OWN = "<own>"  # stands for any module of the student's, before the name of a f
 
 
 class Doubts:
-    """For programs that may import each other. What one of them imports may be known to them all."""
+    """Finds doubts in files that may import each other, and so may share what each one imports."""
 
     def __init__(
         self, programs: Collection[Program], modules: Collection[str], rules: Collection[str]
@@ -155,7 +155,7 @@ class Doubts:
         return (node.attr == "__dict__" or node.attr[0] != "_") and self._own.is_object(program, node.value)
 
     def _allows_class(self, program: Program, node: ast.AST, holder: ast.expr) -> bool:
-        """A class may be compared, shown or used to convert. A metaclass or a file could do more."""
+        """Whether the result of `type(x)` is only compared, shown or used to convert a value."""
         match program.parent[node]:
             case ast.Attribute(attr="__name__"):
                 return True

@@ -123,6 +123,7 @@ class _Search:
         }
 
     def means(self, files: dict[str, Names]) -> Iterator[Use]:
+        """Each place that could reach a name without spelling it, with the means that it uses."""
         own = {module for module in self.modules if not is_library(module)}
         doubts = Doubts([names.program for names in files.values()], own, self.rules)
         for file, names in files.items():
@@ -149,7 +150,7 @@ class _Search:
         return ((file, *use) for file, names in files.items() for use in self.uses(names))
 
     def first(self, uses: Iterable[Use]) -> Offence | None:
-        """The first that is not in a line of the starter's."""
+        """The first use that is not on a line of the starter."""
         given, lines = cache(self._given), cache(lambda file: source_of(self.files[file]).split("\n"))
         for file, node, name, what in uses:
             line, program = getattr(node, "lineno", 1), self.program(file)
@@ -159,7 +160,7 @@ class _Search:
         return None
 
     def _given(self, file: str) -> set[tuple[str | None, str]]:
-        """The starter's own lines, each with its function: the teacher wrote those."""
+        """The starter's lines, each with its function. The teacher wrote them, so they are no offence."""
         source = self.exercise.starter.get(file, b"")
         program, lines = Program(syntax.tree_of(source)), source_of(source).split("\n")
         return {

@@ -30,7 +30,7 @@ class _Words(HTMLParser):
 
 
 def words(page: str) -> str:
-    """With a line for each row of a table or item of a list, and an empty line between paragraphs."""
+    """The page as text, with a line for each row or list item, and an empty line between paragraphs."""
     reader = _Words()
     with suppress(AssertionError):  # how the parser refuses a declaration that it does not know
         reader.feed(page)

@@ -16,7 +16,7 @@ _READS_NAMES = frozenset({"eval", "exec", "globals", "locals", "vars", "dir", "g
 
 
 def form(cells: Sequence[str], modules: Sequence[str]) -> list[object]:
-    """Of a notebook's cells, which share their names, and of Python files."""
+    """The form of a notebook's cells, which share their names, and of Python files."""
     is_shared = len(modules) + bool(cells) > 1
     return [_form(sources, is_shared) for sources in (cells, *([module] for module in modules))]
 
@@ -31,7 +31,7 @@ def matching_line(source: str, line: int, other: str) -> int | None:
 
 
 def _tree(source: str) -> ast.Module | None:
-    """Without docstrings, which are comments too."""
+    """Parse the source, and remove its docstrings, which count as comments."""
     try:
         tree = None if "get_ipython" in source else parse(source)
     except TooComplex:

@@ -25,7 +25,7 @@ _HARMLESS_LINES = re.compile(
 
 
 def tree(source: str, parse: Parse, depth: int = 0) -> ast.Module | None:
-    """With lines counted from the cell's first. None if IPython would refuse the cell too."""
+    """Parse a cell, with lines counted from its first. None if IPython would refuse the cell too."""
     if (plain := parse(source)) is not None or depth > 5:
         return unwrapped(plain, parse, depth) if plain and "get_ipython" in source and depth <= 5 else plain
     found = parse(_transformed(source))
@@ -39,7 +39,7 @@ def tree(source: str, parse: Parse, depth: int = 0) -> ast.Module | None:
 
 
 def unwrapped(module: ast.Module, parse: Parse, depth: int = 0) -> ast.Module:
-    """With the code that magics run in place of their calls, and `pass` for those that run none."""
+    """Replace each magic by the code that it runs, or by `pass` if it runs none."""
     return ast.Module(_Unwrapper(parse, depth).visit(module).body, [])
 
 

@@ -52,7 +52,7 @@ def _calls_nothing(statement: ast.stmt) -> bool:
 
 
 class Ownership:
-    """A plain class inherits from no library's, so its objects hold only what the code put there."""
+    """Finds the objects of plain classes. These have no library's base, so hold only what the code put in."""
 
     def __init__(self, programs: Collection[Program]) -> None:
         self._programs = programs
@@ -101,7 +101,7 @@ class Ownership:
         )
 
     def _is_self(self, program: Program, parameter: ast.arg) -> bool:
-        """Whether it comes first in a method that is never called with a stranger in that place."""
+        """Whether a parameter is `self`, in a method that is only ever called on the student's objects."""
         method = program.parent[program.parent[parameter]]
         owner = program.parent[method]
         if not (

@@ -16,7 +16,7 @@ from grader.course.yaml_read import Document
 
 class LateRule(Struct, frozen=True):
     percent: float = 0
-    """Of the assignment's points, for each started day."""
+    """The share of the assignment's points that each started day costs."""
     days: int | None = None
     """Work that is later than this scores zero."""
     grace_minutes: int = 0
@@ -26,7 +26,7 @@ class LateRule(Struct, frozen=True):
         return bool(self.percent) or self.days is not None
 
     def days_late(self, time: datetime, due: datetime) -> int:
-        """Started days. Each ends at the deadline's hour on the course's clock, so one may have 23 or 25."""
+        """Count started days. Each ends at the deadline's local hour, so one may have 23 or 25 hours."""
         moment = time.timestamp() - 60 * self.grace_minutes
         days = max(0, int((moment - due.timestamp()) // 86_400) - 1)
         while moment > (due + timedelta(days=days) if days else due).timestamp():
@@ -66,7 +66,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
 
 
 def read(document: Document, spec: CourseSpec, present: Collection[Entry]) -> dict[str, Assignment]:
-    """Raises `SpecError` for all that is wrong with the term's dates and ids."""
+    """The assignments by id. Raises `SpecError` with every fault in their dates and ids."""
     zone = _zone(document, spec)
     found = {id: _assignment(document, id, each, zone, present) for id, each in spec.assignments.items()}
     document.problems += [document.problem(place, message) for place, message in _clashes(found, present)]
@@ -125,7 +125,7 @@ def _assignment(
 
 
 def _clashes(assignments: dict[str, Assignment], present: Collection[Entry]) -> Iterator[tuple[Place, str]]:
-    """Each id has one column in grades.csv, and each piece of work has one deadline."""
+    """Find ids that are used twice, and work that is in two assignments."""
     taken: dict[str, str] = {entry.id.casefold(): entry.kind for entry in present if entry.kind != "lesson"}
     owners: dict[str, str] = {}
     for id, assignment in assignments.items():

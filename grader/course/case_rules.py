@@ -59,7 +59,7 @@ def _literal_remedy(text: str) -> str:
 
 
 def of_program(case: Case, main: str) -> Faults:
-    """The keys that `student.run()` takes too."""
+    """The faults in those keys of a case that `student.run()` takes too."""
     if case.exits is not None and not re.fullmatch(rf"-?[0-9]{{1,3}}|{NONZERO}", case.exits):
         yield ("exits",), f"`exits` must be a whole number, such as 0, or `{NONZERO}`."
     if any(text is not None and not text.strip() for text in case.texts):

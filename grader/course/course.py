@@ -69,7 +69,7 @@ class Course:
 
     @cached_property
     def assignments(self) -> "dict[str, Assignment]":
-        """By id. A fault in course.yaml is raised only if the file has any, since it may cost a deadline."""
+        """The assignments by id. A faulty course.yaml raises only if it seems to have assignments."""
         path = self.root / "course.yaml"
         if not path.is_file() or not re.search(rb"\b(assignments|work)\W? *:", path.read_bytes()):
             return {}
@@ -214,7 +214,7 @@ class Course:
         return self._listings[folder]
 
     def _names(self, folder: str) -> list[str]:
-        """In the order of their numbers: week2 before week10."""
+        """The names in a folder, with numbers in order: week2 before week10."""
         names = (name for name in self._listing(folder) if not files.is_litter(name))
         return sorted(names, key=lambda name: (_DIGITS.sub(lambda digits: digits[0].zfill(12), name), name))
 

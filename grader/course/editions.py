@@ -20,7 +20,7 @@ _read: WeakKeyDictionary[Course, dict[str, dict[int, Course]]] = WeakKeyDictiona
 
 
 def of(course: Course, id: str) -> dict[int, Course]:
-    """Those of an exercise, a quiz or a quiz's question, by their numbers, with the latest last."""
+    """The editions of an exercise, a quiz or a quiz's question, by number, with the latest last."""
     known, id = _read.setdefault(course, {}), id.partition(".")[0]
     if id not in known:
         editions = {number: Course(folder) for number, folder in _folders(course, id).items()}
@@ -29,7 +29,7 @@ def of(course: Course, id: str) -> dict[int, Course]:
 
 
 def former_ids(course: Course) -> list[str]:
-    """Those of the exercises and quizzes that were released, and that the course no longer has."""
+    """The ids of the exercises and quizzes that were released, and that the course no longer has."""
     released = {folder.name for folder in (course.root / FOLDER).glob("*")}
     return sorted(released and released - {entry.id for entry in course.contents() if entry.kind != "lesson"})
 
@@ -82,7 +82,7 @@ def _folders(course: Course, id: str) -> dict[int, Path]:
 
 
 def _contents(root: Path, paths: Iterable[Path]) -> dict[Path, bytes]:
-    """Without the templates, which only word a result, and without the line ends that Git changes."""
+    """The files to compare. Templates are left out, and line ends, which Git may change, are made alike."""
     names = (path.relative_to(root) for path in paths)
     return {n: (root / n).read_bytes().replace(b"\r\n", b"\n") for n in names if n.parts[0] != "templates"}
 

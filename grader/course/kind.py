@@ -60,7 +60,7 @@ class Stamp(NamedTuple):
     options: str
     several: bool
     comments: str
-    """Most comments change nothing, but one may state the task."""
+    """A digest that covers comments too. Most change nothing, but one may state the task."""
 
     def __str__(self) -> str:
         return f"{self.comments}-{self.words}{self.code}{self.options}{'n' if self.several else '1'}"
@@ -108,8 +108,10 @@ class NoKey(GradeError):
 
 
 class Kind:
+    """The base of all kinds. An instance answers questions about one version of one exercise."""
+
     keys: ClassVar[tuple[str, ...]] = ()
-    """Those of the YAML keys that it takes, although not every kind does."""
+    """The YAML keys that this kind takes, among those that only some kinds take."""
     typed: ClassVar[bool] = True
     """The student types or picks an answer. Otherwise they hand in files."""
     work_file: ClassVar[str] = PYTHON_FILE
@@ -186,13 +188,13 @@ class Kind:
         return [text.strip("\n")]
 
     def stored(self, typed: Sequence[str]) -> Answer:
-        """The form to keep. An option is kept with its text, which `read` prefers to its label."""
+        """The answer as it is stored. An option keeps its text, which `read` prefers to its label."""
         answer = self.read(typed)
         texts = {option.label: option.text for option in self.present().options}
         return tuple(f"{label}) {texts[label]}" for label in answer) if texts else answer
 
     def spelt_out(self, typed: Sequence[str]) -> Answer:
-        """The form to show beside the question."""
+        """The answer as it is shown beside the question."""
         return self.stored(typed)
 
     # Reading an earlier answer
@@ -211,7 +213,7 @@ class Kind:
         )
 
     def anchor(self, answer: Answer) -> str:
-        """One word that `recall` needs besides the answer, where the stamp leaves its meaning open."""
+        """A word to store with the answer, where `recall` needs more than the stamp to find its meaning."""
         return ""
 
     def recall(self, typed: Sequence[str], anchor: str = "") -> Answer:
@@ -225,22 +227,22 @@ class Kind:
         return answer
 
     def may_have_offered(self, typed: Sequence[str]) -> bool:
-        """Whether what cannot be read may be an option of an earlier day."""
+        """Whether an answer that cannot be read may be an option of an earlier edition."""
         texts = [option.text for option in self.present().options]
         return bool(texts) and any(
             _STORED.fullmatch(text) or closest(text, texts, ALIKE) for text in typed[:MOST_PARTS]
         )
 
     def follow(self, earlier: "Kind", stored: Answer) -> Answer:
-        """The very same answer to this form of the question. Raises Unreadable if there is none."""
+        """The same answer in this edition, with its meaning unchanged. Raises Unreadable if there is none."""
         return self.recall(stored)
 
     def likeliest(self, earlier: "Kind", answer: Answer) -> Answer:
-        """The answer here that is most like one to the earlier form. It is a guess. Raises Unreadable."""
+        """Guess the answer in this edition that is most like the earlier one. Raises Unreadable."""
         return self.read(answer)
 
     def has_key_of(self, earlier: "Kind") -> bool:
-        """Whether the teacher has left alone what decides the mark."""
+        """Whether the key is the same as in the earlier edition."""
 
         def key(exercise: Exercise) -> object:
             return exercise.cases, exercise.forbid, exercise.code_of(exercise.checks).splitlines()
@@ -258,7 +260,7 @@ class Kind:
         return (then.words, then.code, then.comments) == (now.words, now.code, now.comments)
 
     def _counterparts(self, earlier: "Kind") -> dict[str, str]:
-        """Today's text of each earlier option. One that is gone and a new one pair if each is the nearest."""
+        """Map each earlier option to today's text. A removed and a new one pair if each is the nearest."""
         then, now = ([option.text for option in kind.present().options] for kind in (earlier, self))
         gone, new = tuple(text for text in then if text not in now), tuple(t for t in now if t not in then)
         return {text: text for text in then if text in now} | dict(nearest_pairs(gone, new))
@@ -268,7 +270,7 @@ class Kind:
         return ()
 
     def credit(self, answer: Answer) -> Fraction | None:
-        """Its share of the points, if that is known without running anything."""
+        """The answer's share of the points, if that is known without running anything."""
         mark = None if self.key_program else self.mark(answer, "")
         return Fraction(mark.right or mark.credit or 0) if isinstance(mark, Mark) else None
 
@@ -284,11 +286,11 @@ class Kind:
         return {}
 
     def mark(self, answer: Answer, printed: str) -> Mark | Runnable:
-        """`printed` is the output of `key_program`. Raises NoKey."""
+        """Mark an answer, or say what to run. `printed` is the output of `key_program`. Raises NoKey."""
         return Runnable(self.exercise, self.program(answer))
 
     def mark_files(self, files: Files) -> Mark | Runnable:
-        """The same, for a kind that is not typed."""
+        """Mark the files of a kind that is not typed, or say what to run."""
         return Runnable(self.exercise, files)
 
     def mistake(self, answer: Answer) -> Mistake | None:
@@ -300,7 +302,7 @@ class Kind:
         return self.read([mistake.answer or ""])
 
     def meaning(self, answer: Answer) -> object:
-        """What wrong answers share if they are one mistake. Those to different versions are all one."""
+        """A value that is equal for wrong answers that are one mistake. With variables, all are equal."""
         return None if self.exercise.values else answer
 
     def reasons(self, answer: Answer) -> list[str]:
@@ -346,7 +348,7 @@ class Kind:
 
 
 def labels_with_text(options: Sequence[Option], text: str, picked: Sequence[str]) -> list[str]:
-    """The labels of the options that match best. Of twins, those not yet picked."""
+    """The labels of the options that best match a text. Among equal ones, those not yet picked."""
     for plain in (str.rstrip, str.strip, lambda words: " ".join(words.replace("`", "").casefold().split())):
         wanted = plain(text)
         if found := [option.label for option in options if plain(option.text) == wanted]:

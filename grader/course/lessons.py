@@ -39,7 +39,7 @@ class Example(Struct, frozen=True, kw_only=True):
     """The line of the opening fence, so line N of `source` is line `line + N` of the lesson."""
     source: str
     continues: bool = False
-    """It sees the names that the example before it defined."""
+    """Whether the example sees the names that the one before it defined."""
     raises: str | None = None
     """The error that it is meant to end with."""
 
@@ -90,7 +90,7 @@ def title(text: str) -> str:
 
 
 def plain(inline: Token) -> str:
-    """Its words, without their markup."""
+    """The words of an inline token, without their markup."""
     return "".join(" " if child.type.endswith("break") else child.content for child in inline.children or ())
 
 

@@ -133,7 +133,7 @@ class Choice(Struct, frozen=True, kw_only=True):
     why: str = ""
     right: bool = False
     position: int = 0
-    """In the teacher's order, which is the same in every version."""
+    """The choice's position in the teacher's order, which is the same in every version."""
 
 
 class Exercise(Struct, frozen=True, kw_only=True):
@@ -142,7 +142,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     folder: Path
     kind: str = "code"
     work_file: str = PYTHON_FILE
-    """That of its kind."""
+    """The pattern of the graded file's name, from `Kind.work_file`."""
     prompt: str = ""
     points: float = 1
     cases: tuple[Case, ...] = ()
@@ -171,7 +171,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
     module: str = ""
     """The name of the module that the student writes tests for, if that is the task."""
     choices: tuple[Choice, ...] = ()
-    """In the order in which this student sees them."""
+    """The choices, in the order in which this student sees them."""
     several: bool = False
     """The student is asked for every right choice, not for one."""
     answer: str | None = None
@@ -195,7 +195,7 @@ class Exercise(Struct, frozen=True, kw_only=True):
         return self.main if self.notebook is None else notebook_file(self.id)
 
     def content_of(self, checks: Path | None) -> bytes:
-        """The file `checks` or `visible_checks`."""
+        """The bytes of the file `checks` or `visible_checks`."""
         return b"" if checks is None else self.derived.get(checks.name) or checks.read_bytes()
 
     def code_of(self, checks: Path | None) -> str:

@@ -17,7 +17,7 @@ _PART = re.compile(r"""(?:^|,|\bpart\s*=)\s*["']([^"'\n]+)["']""")
 
 
 class NotANotebook(ValueError):
-    """Its message goes on from the file's name."""
+    """The file is no readable notebook. The message is worded to follow the file's name."""
 
 
 class _Nbgrader(msgspec.Struct):
@@ -70,7 +70,7 @@ class _Notebook(msgspec.Struct):
 
 
 def _cells(content: bytes) -> list[_Cell]:
-    """Jupyter writes `NaN` and half characters into outputs, which a stricter reader of JSON refuses."""
+    """Parse with `json`, since Jupyter writes `NaN` and lone surrogates, which msgspec refuses."""
     return msgspec.convert(json.loads(content), _Notebook).cells
 
 

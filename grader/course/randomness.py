@@ -1,4 +1,4 @@
-"""Drawing by lot, the same way on every machine.
+"""Random draws that are the same on every machine.
 
 `random` promises the same numbers across Python versions only for `random()` itself, so each draw
 here is a SHA-256 of what it is about. Changing this file changes every student's version.
@@ -15,6 +15,7 @@ def student_key(student: str) -> str:
 
 
 def lot(*about: object) -> int:
+    """A large whole number that looks random, and depends only on the arguments."""
     from hashlib import sha256  # most exercises draw nothing, and loading OpenSSL is slow
 
     return int.from_bytes(sha256(json.dumps(about).encode()).digest())

@@ -12,7 +12,7 @@ _STRING_OR_COMMENT = re.compile(
 
 
 def own_title(title: str) -> str:
-    """Nothing, for the title that a question gets from its place in a quiz."""
+    """The title that the teacher wrote. It is empty for a default such as `Question 3`."""
     return "" if re.fullmatch(r"Question \d+", title) else title
 
 

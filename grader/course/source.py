@@ -27,7 +27,7 @@ _SAMPLES = 10
 
 
 class Source(Struct, frozen=True, kw_only=True):
-    """Its texts and files are still templates, if it has variables."""
+    """An exercise as it is written. If it has variables, its texts and files are still templates."""
 
     id: str
     title: str
@@ -82,7 +82,7 @@ class Source(Struct, frozen=True, kw_only=True):
         return Problem(self.document.file, key_line + line if in_block else key_line, message, warning)
 
     def for_student(self, student: str) -> Exercise:
-        """With no student, it is any version that can be made."""
+        """The student's version. With no student, it is any version that can be made."""
         student = randomness.student_key(student)
         exercise = self.version(self._number(student)) if student else self._sample()
         if not self.task.shuffles:
@@ -128,7 +128,7 @@ class Source(Struct, frozen=True, kw_only=True):
         return randomness.digest(*seen)
 
     def version(self, number: int) -> Exercise:
-        """With its choices still in the teacher's order."""
+        """The version with this number, with its choices still in the teacher's order."""
         values, earlier = self.values(number), list(self.document.problems)
         filled = self._filled(values, earlier) if values else self  # without variables, `{{` is ordinary text
         task = filled.task
@@ -178,7 +178,7 @@ class Source(Struct, frozen=True, kw_only=True):
         return kinds.of(exercise).with_key(task)
 
     def _filled(self, values: dict[str, Any], problems: list[Problem]) -> "Source":
-        """With one version's values set in. A faulty template stays as it is, and adds to `problems`."""
+        """A copy with one version's values filled in. A faulty template stays, and adds to `problems`."""
         from grader.course import variables
 
         def fill(text: str, place: Place, file: str = "") -> str:

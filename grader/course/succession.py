@@ -28,6 +28,8 @@ class Changed(GradeError):
 
 
 class Reading(NamedTuple):
+    """An earlier answer, with the edition of the question that it is marked on."""
+
     exercise: Exercise
     answer: Answer
     as_released: bool = False
@@ -159,7 +161,7 @@ def carry(old: Source, new: Source, student: str, answer: Answer) -> Reading:
 
 
 def renamed(answer: Answer, settled: str | Mapping[str, str] | None) -> Answer:
-    """With the words replaced that the teacher has listed under `earlier_answers`. Labels stay."""
+    """Replace the words that the teacher has listed under `earlier_answers`. Labels stay."""
     if not settled or isinstance(settled, str):
         return answer
     words = "|".join(map(re.escape, sorted(settled, key=len, reverse=True)))
@@ -168,7 +170,7 @@ def renamed(answer: Answer, settled: str | Mapping[str, str] | None) -> Answer:
 
 
 def _marks_agree(before: Kind, after: Kind, answer: Answer) -> bool:
-    """Likeness finds the answer's counterpart here, but it can only confirm the released mark."""
+    """Whether the most similar answer today earns the same. This guess can only confirm a mark."""
     with suppress(Unreadable, NoKey):
         credit = before.credit(answer)
         return credit is not None and credit == after.credit(after.likeliest(before, answer))

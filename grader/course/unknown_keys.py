@@ -41,7 +41,7 @@ _OTHER_NAMES = {
 
 
 def advice(key: str, struct: type[Struct]) -> str:
-    """A sentence, with a space before it."""
+    """Advice about an unknown key, as a sentence with a space before it."""
     known = _keys(struct)
     word = key.lower().replace("-", "_")
     if meant := [name for name in known if _means(word, name)]:

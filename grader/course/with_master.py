@@ -16,7 +16,7 @@ _SECRET = (MASTER, "exercise.yaml", "checks.py")
 
 
 def with_master(source: Source, task: ExerciseSpec) -> Source:
-    """`source` is the exercise as its other files give it."""
+    """Add what the master makes to `source`, which is the exercise as its other files give it."""
     path, main = source.folder / MASTER, main_file(source.id)
     master = Master(source.id, path, [name for name in task.hidden_files if name])
     source.document.problems += _rivals(source, has_tests=bool(master.checks))

@@ -53,7 +53,7 @@ class Document:
         return value
 
     def read_partly(self, wanted: type[T]) -> T:
-        """The same, with faulty keys left out, so that the caller can look for more problems."""
+        """Like `read`, but faulty keys are left out, so that the caller can look for more problems."""
         if self.root is None or self.root.empty:
             self.root = yaml_tree.parse("{}", self.file)[0]
         value = self._value(cast(Node, self.root), wanted, "The file")

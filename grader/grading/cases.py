@@ -41,7 +41,7 @@ def _shortened(text: str) -> str:
 
 
 def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str = "") -> Report:
-    """With `part`, the cases of other parts are not run, and their rows hold only their weights."""
+    """Run the cases. With `part`, those of other parts are not run, and their rows hold only weights."""
     session = loading.session
     session.keeps_figures = not stop_early
     rows = [] if cases else [Row("the file loads", Fraction(1), loading.attempt())]
@@ -65,7 +65,7 @@ def run_all(loading: Loading, cases: Sequence[Case], stop_early: bool, part: str
 
 
 def run(session: Session, case: Case) -> Observation | None:
-    """What went wrong, if anything did."""
+    """Run one case. Returns None if it passes."""
     session.begin(more_output=2 * sum(map(len, (case.prints or "", *case.written.values()))))
     seen = None
     try:

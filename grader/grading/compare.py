@@ -110,13 +110,13 @@ def first_difference(expected: Any, actual: Any) -> tuple[str, Any, Any] | None:
 
 
 def normal_output(text: str) -> str:
-    """Without what a reader does not see: kinds of line end, trailing spaces and trailing blank lines."""
+    """Remove what a reader does not see: kinds of line end, trailing spaces and trailing blank lines."""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return "\n".join([line.rstrip(" \t") for line in lines]).rstrip("\n")
 
 
 def without_colour(text: str) -> str:
-    """Without the codes that a terminal obeys and does not show."""
+    """Remove the escape codes that a terminal obeys and does not show."""
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text) if "\x1b" in text else text
 
 

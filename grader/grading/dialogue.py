@@ -51,7 +51,7 @@ def failure(
 
 
 def turns(conversation: Conversation, typed: int | None = None) -> tuple[Turn, ...]:
-    """As the user saw it, up to the screen after `typed` lines."""
+    """The conversation as the user saw it, up to the screen after `typed` lines."""
     screens = (*conversation.screens, conversation.screen)[: None if typed is None else typed + 1]
     answers = (*conversation.lines[: len(screens) - 1], None)
     pairs = list(zip(screens, answers, strict=True))[-MOST_TURNS:]

@@ -113,7 +113,7 @@ class Engine:
     def session(
         self, exercise: Exercise, files: Files, steps: int, records: bool = False
     ) -> closing[Session]:
-        """For running cases one by one. Nothing that is found in it counts for a grade. Raises Trouble."""
+        """Open a session for running cases one by one, never for a grade. Raises Trouble."""
         plan = plans.plan(exercise, files, steps)
         plan = _with_time_to_record(plan) if records else plan
         session = session_for(self._warm.sandbox(key_for(exercise, 0, plan.imports)), plan)
@@ -142,7 +142,7 @@ class NothingToRun(GradeError):
 
 
 def verdict_of(exercise: Exercise, plan: Plan, visible: Report, hidden: Report) -> Verdict:
-    """On the part that was asked for, if one was. Raises GradeError if there is no such part."""
+    """Make the verdict, on one part if one was asked for. Raises GradeError if there is no such part."""
     verdict = Verdict(
         student="",
         exercise=exercise.id,
@@ -197,7 +197,7 @@ def _run_cases(
 
 
 def _observations(visible: Report, hidden: Report) -> Iterable[Observation]:
-    """A file that cannot load is reported once."""
+    """The rows of both reports as observations. A file that cannot load is reported only once."""
     has_told = False
     for report, is_hidden in ((visible, False), (hidden, True)):
         for row in report.rows:

@@ -30,7 +30,7 @@ class Shown(Struct, frozen=True, kw_only=True):
     error: str = ""
     """The error that it was meant to end with, as Python words it."""
     fault: str = ""
-    """Why it is broken, for the teacher."""
+    """Why the example is broken, for the teacher."""
     line: int = 0
     """The lesson's line at which it broke."""
 

@@ -24,7 +24,7 @@ _MOST_FILES, _LONGEST_FILE = 3, 3000  # of those that are shown
 
 
 def given(case: Case, files: Mapping[str, bytes] | None = None) -> Given:
-    """`files` stand in for the case's own, which can only be text."""
+    """What a case gives to the code. `files` replace the case's own, which can only be text."""
     if case.files or case.writes:
         files = files or {name: text.encode() for name, text in case.files.items()}
     conversation = Conversation(dialogue.lines(case.dialogue)) if case.dialogue else None
@@ -32,7 +32,7 @@ def given(case: Case, files: Mapping[str, bytes] | None = None) -> Given:
 
 
 def attempt(session: Session, case: Case) -> tuple[Any, BaseException | None]:
-    """What it returned and what it raised. A case with a call needs the file loaded."""
+    """Run a case, and return its value and its error. A case with a call needs the file loaded."""
     if case.call is None:
         return None, session.run()
     try:
@@ -86,12 +86,12 @@ def exit_status(error: BaseException | None) -> int:
 
 
 def written_text(content: bytes) -> str:
-    """A byte that is not UTF-8 is spelt out, so that files which differ in such bytes are not equal."""
+    """Decode a written file. Bytes that are not UTF-8 are escaped, so that different ones stay different."""
     return content.decode("utf-8-sig", "backslashreplace")
 
 
 def _crash(session: Session, case: Case, error: BaseException) -> Observation | None:
-    """None if the error is the one that is asked for, or a program's way to end."""
+    """The failure that an error means. None if the case expects it, or a program has simply exited."""
     wanted = (case.raises or "").rpartition(".")[2]
     if not any(kind.__name__ == wanted for kind in type(error).__mro__):
         may_exit = case.call is None and isinstance(error, SystemExit) and not case.raises
@@ -156,14 +156,14 @@ def _should_fail(case: Case) -> bool:
 
 
 def _prints_well(record: Record, case: Case) -> bool:
-    """A program that is to fail may print its message, or give it to `sys.exit`."""
+    """Whether the output is right. A program that should fail may give its message to `sys.exit`."""
     if case.prints is None or same_output(case.prints, record.output):
         return True
     return _should_fail(case) and same_output(case.prints, _screen(record))
 
 
 def _wrong_file(session: Session, name: str, expected: str | None) -> Observation | None:
-    """With nothing `expected`, it is enough that the code has made the file."""
+    """Compare a file that the code should write. If `expected` is None, it only has to exist."""
     if expected is None and name in session.plan.files:
         raise Trouble("broken", f"`{name}` is there before the code runs, so `writes` must give its text.")
     if (content := session.read(name)) is None:

@@ -96,7 +96,7 @@ class Marking:
         return replace(verdict, observations=tuple(replace(s, hidden=True) for s in verdict.observations))
 
     def _record(self, program: Runnable) -> tuple[Verdict, Runnable | None]:
-        """The students' copy has no key. It can still tell of code that is forbidden or cannot load."""
+        """Accept an answer in a release, which has no key. Forbidden or unloadable code still fails."""
         if program.files and not (verdict := self.run(program)).passed:
             return verdict, program
         return unrun(program.exercise, "skipped", "teacher", hidden=True), program if program.files else None

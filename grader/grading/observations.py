@@ -37,6 +37,8 @@ _TEXTS = ("name", "call", "stdin", "expected_error", "expected_output", "printed
 
 
 class Row(NamedTuple):
+    """The outcome of one case or check, before it becomes a named observation."""
+
     name: str
     weight: Fraction
     seen: Observation | None
@@ -64,6 +66,7 @@ class Report(NamedTuple):
 
 
 def named(row: Row, hidden: bool = False) -> Observation:
+    """Complete a row's observation with its name, weight and status."""
     name, weight, seen, part, lines = row
     if seen is None:
         return Observation(
@@ -91,7 +94,7 @@ def named(row: Row, hidden: bool = False) -> Observation:
 
 
 def encodable(text: str) -> str:
-    """With no lone surrogate, which could not be written to any file."""
+    """Escape lone surrogates, which could not be written to any file."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -114,7 +117,7 @@ def of_trouble(trouble: Trouble) -> Observation:
 
 
 def of_error(session: Session, error: BaseException, cause: Cause = "raised") -> Observation:
-    """The student's code raised `error`."""
+    """The observation for an error that the student's code raised."""
     raised = session.explain(error)
     if type(error) is NameError and not raised.frames and raised.name:
         return of_missing(session, raised.name)  # the case's own call named it
@@ -163,7 +166,7 @@ def of_missing(session: Session, name: str) -> Observation:
 
 
 def of_both_runs(asked: Observation | None, guarded: Observation | None) -> Observation | None:
-    """What it comes to, with the student's objects asked as pytest asks them, and with the guard on."""
+    """Combine the run without the object guard and the run with it."""
     if asked is not None or guarded is None:
         return asked
     return guarded if guarded.cause == "broken" else replace(guarded, cause="liar")
@@ -175,7 +178,7 @@ def unless_machines_fault(session: Session, seen: Observation) -> Observation:
 
 
 def raise_machines_fault(found: Iterable[Observation | None]) -> None:
-    """For a run of the solution, from which nothing may be concluded if the machine spoilt it."""
+    """Raise Trouble if the machine spoilt a run of the solution, since nothing can be learnt from it."""
     for seen in found:
         if seen is not None and seen.transient:
             raise Trouble("broken", seen.note, transient=True)
@@ -190,7 +193,7 @@ class Loading:
 
     @property
     def is_hopeless(self) -> bool:
-        """A file that fails as it loads for calls may still work as a program, unless it cannot be read."""
+        """Whether the file cannot run at all. One that fails on import may still work as a program."""
         seen = self.failure
         return seen is not None and (
             seen.cause == "no_file" or "SyntaxError" in getattr(seen.raised, "bases", ())

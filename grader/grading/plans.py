@@ -48,7 +48,7 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
 
 
 def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
-    """A read-only cell runs as the starter has it. Of several copies, the last one is that cell."""
+    """The cells to run. A read-only cell has the starter's text; if it was copied, the last copy does."""
     found = list(cells.split(code))
     for label, source in notebook.locked(exercise.notebook).items() if exercise.notebook else ():
         if (at := cells.position(found, label)) is not None:

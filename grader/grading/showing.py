@@ -53,7 +53,7 @@ class _Writer:
             yield "..." if depth >= 30 else _repr(value, in_outline=self._digits is None)
 
     def _in_order(self, value: Any) -> Iterable[Any]:
-        """A set's order changes from run to run."""
+        """The items to show. A set is sorted, since its order changes from run to run."""
         if type(value) is set and len(value) < 10_000 and all(type(item) in _LITERALS for item in value):
             return sorted(value, key=lambda item: (0, item) if type(item) in (int, float) else (1, str(item)))
         return value  # type: ignore[no-any-return]
@@ -123,7 +123,7 @@ def comparison(expected: Any, actual: Any) -> Observation:
 
 
 def compared(expected: Any, actual: Any, subject: str, accepts: Callable[[Any], bool]) -> Compared | None:
-    """None where there is no more to say than the two values."""
+    """Details of how two values differ. None if there is no more to say than the values themselves."""
     found = None
     with suppress(Exception, WireError):  # a table may hold anything
         is_plain = not is_handle(expected) and (tables.is_table(actual) or not kind_of(actual))
@@ -143,7 +143,7 @@ def behaviour_of(value: Any, told: Compared) -> str:
 
 
 def missing_column(error: BaseException) -> Compared | None:
-    """Where a check's own code has asked a table for a column in vain."""
+    """Details for an error in which a check asked a table for a column that it lacks."""
     with suppress(Exception):
         table = type(error) is KeyError and searched(error, (f for f, _ in walk_tb(error.__traceback__)))
         # A label that is missing from a list is named inside a sentence of pandas' own.

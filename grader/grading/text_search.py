@@ -19,7 +19,7 @@ _LONGEST_NEAR = 300
 
 
 def lacks(screen: str, text: str) -> Observation | None:
-    """Blank lines do not count, and a number is not found inside another: 5 is not in 50, -5 or 5.5."""
+    """Fail if the screen lacks the text. Blank lines do not count, and 5 is not found in 50, -5 or 5.5."""
     wanted, shown = (_without_blank_lines(_as_read(each, text)) for each in (text, screen))
     if wanted in shown and re.search(_before(wanted) + re.escape(wanted) + _after(wanted), shown):
         return None
@@ -66,7 +66,7 @@ def _after(wanted: str) -> str:
 
 
 def _near(wanted: str, shown: str) -> str:
-    """What has the same words, whatever its numbers, capital letters, spaces and punctuation."""
+    """Find text with the same words, whatever its numbers, capital letters, spaces and punctuation."""
     pieces = re.findall(rf"({_NUMBER})|([^\W\d]+)", wanted[:_LONGEST_NEAR])
     if len(wanted) > _LONGEST_NEAR or not any(word for _, word in pieces):
         return ""

@@ -1,4 +1,4 @@
-"""Failures that come of what the grading machine lacks, and so earn no zero."""
+"""Decides when failures come from what the grading machine lacks. Such work is broken, and not a zero."""
 
 import re
 import sys
@@ -70,7 +70,7 @@ def _takes_unnamed_upload(code: str) -> bool:
 
 
 def _may_matter(seen: Observation, unknown: set[str | None]) -> bool:
-    """All that a cell of imports can cost is their names, and nothing may have missed one."""
+    """Whether a failure can affect the grade. A cell of imports does only if one of its names was missed."""
     if seen.cell is None or not _ONLY_IMPORTS.fullmatch(seen.cell.source + "\n"):
         return True
     return not unknown.isdisjoint(re.findall(r"\w+", seen.cell.source))
@@ -97,13 +97,13 @@ def _may_make_files(code: str) -> bool:
 
 
 def _lacking(raised: Raised) -> str:
-    """With a dot in its name, the library is here and the student has named a part that it does not have."""
+    """The library that is not installed, if any. A dotted name is a wrong part of one that is."""
     name = raised.name or ""
     return name if raised.type == "ModuleNotFoundError" and name.isidentifier() else ""
 
 
 def _is_misspelt(name: str, exercise: Exercise) -> bool:
-    """Whether it is within a slip of the keys of a name that could be imported."""
+    """Whether the name is a small typing mistake for one that could be imported."""
     from difflib import get_close_matches
 
     known = {library.partition(".")[0] for library in plans.libraries(exercise.starter, exercise.solution)}

@@ -108,7 +108,7 @@ class Turn(Struct, frozen=True):
 
     shown: str
     typed: str | None = None
-    """It has its line end, or is empty for the end of input. None in the last turn."""
+    """The line with its line end, or an empty text for the end of input. None in the last turn."""
 
 
 class Observation(Struct, frozen=True, kw_only=True):
@@ -131,7 +131,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     files: tuple[tuple[str, str], ...] = ()
     """The name and the start of the first files that it was given."""
     conversation: tuple[Turn, ...] = ()
-    """Up to where it went wrong."""
+    """The conversation, up to where it went wrong."""
     expected: Value | None = None
     actual: Value | None = None
     difference: tuple[str, str, str] | None = None
@@ -143,7 +143,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     expected_output: str | None = None
     printed: str = ""
     file: str = ""
-    """The one that was to be written."""
+    """The file that the code was to write."""
     written: str = ""
     raised: Raised | None = None
     stuck: Stuck | None = None
@@ -154,17 +154,17 @@ class Observation(Struct, frozen=True, kw_only=True):
     defined: tuple[str, ...] = ()
     note: str = ""
     transient: bool = False
-    """It is broken by a fault of the machine, which may have passed by the next try."""
+    """Whether the cause is a fault of the machine, which may have passed by the next try."""
     behaviour: str = ""
     """A digest of what the code returned, raised and printed. Programs that act alike share it."""
     lines: Lines = frozenset()
-    """Those that it ran, if the engine was asked for them and they are known."""
+    """The lines that ran, if the engine was asked for them and they are known."""
     steps: tuple[Traced, ...] = ()
-    """Those of the student's code, if the engine was asked to record them."""
+    """The steps of the student's code, if the engine was asked to record them."""
 
     @property
     def unknown_name(self) -> str | None:
-        """The name that a check or the student's code looked for in vain."""
+        """The name that a check or the student's code looked for and did not find."""
         return self.missing or (self.raised.name if self.raised and self.raised.type == "NameError" else None)
 
 
@@ -185,13 +185,13 @@ class Evidence(Struct, frozen=True, kw_only=True):
 
     seen: Observation
     is_first: bool = True
-    """It is about the failure that the student is shown first."""
+    """Whether this is about the failure that the student is shown first."""
     is_whole_check: bool = False
     """The steps are those of all calls of a check, and not of its last one."""
     is_smaller: bool = False
     """The input is not that of a check, but a smaller one that was made from it."""
     follows_others: bool = False
-    """It goes wrong only after the cases before it."""
+    """Whether the case fails only after the cases before it."""
     steps: tuple[Traced, ...]
     is_cut: bool = False
     """The run goes on beyond these steps."""
@@ -211,11 +211,11 @@ class Verdict(Struct, frozen=True, kw_only=True):
     notebook: tuple[Cell, ...] = ()
     """The cells of the graded code, if it is a notebook."""
     failed_cells: tuple[Observation, ...] = ()
-    """Those that did not run to their end, each with its `cell`. They have no weight."""
+    """The cells that did not run to their end. They have no weight."""
     figures: tuple[bytes, ...] = ()
     """What the code drew with matplotlib during the cases, as PNG files."""
     hidden_figures: tuple[bytes, ...] = ()
-    """The same, during hidden checks."""
+    """The figures that were drawn during hidden checks."""
 
     @property
     def counted(self) -> list[Observation]:
@@ -246,7 +246,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
         return unit * earned, unit * sum(seen.weight for seen in some)
 
     def of_part(self, part: str) -> "Verdict":
-        """With that part's observations alone, and its share of the points."""
+        """The verdict with only that part's observations, and its share of the points."""
         positions = tuple(n for n, seen in enumerate(self.observations) if seen.part == part)
         own = tuple(self.observations[n] for n in positions)
         points = self.shares([seen for seen in self.counted if seen.part == part])[1]

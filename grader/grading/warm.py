@@ -1,4 +1,4 @@
-"""The few fork servers and pytest hosts that are kept running, the least recently used making way."""
+"""Keeps a few fork servers and pytest hosts running. The least recently used one is closed first."""
 
 import os
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Key = tuple[tuple[str, ...], int]
 
 
 class Warm:
-    """This module imports little, so that `start` can come before the slow imports."""
+    """The pool of processes. This module imports little, so that `start` can come before slow imports."""
 
     def __init__(self, secrets: Iterable[Path]) -> None:
         self._secrets = [os.fspath(path) for path in secrets]
@@ -51,7 +51,7 @@ class Warm:
         return self._server(key)[1]
 
     def checker(self, exercise: "Exercise", checks: Path, key: Key) -> "Checker":
-        """For one of the exercise's files of checks."""
+        """The checker for one of the exercise's files of checks."""
         from grader.grading.checks.checker import Checker
 
         server, sandbox = self._server(key)
@@ -92,7 +92,7 @@ class Warm:
 
 
 def key_for(exercise: "Exercise", seed: int, imports: Iterable[str] = ()) -> Key:
-    """`imports` are the submission's. They only decide whether IPython is loaded."""
+    """The key of the fork server for an exercise. A submission's `imports` only decide about IPython."""
     from grader.grading.plans import libraries
     from grader.sandbox.inside.libraries import SHELL
 

@@ -63,7 +63,7 @@ def _imports_undone(bridge: Bridge) -> Iterator[None]:
 
 
 class _Bridge(Bridge):
-    """Only the notebook needs a stand-in here. The student's other modules and pyplot are the real ones."""
+    """Only the notebook is imported through the bridge. Other modules and pyplot are the real ones."""
 
     def is_students(self, name: str) -> bool:
         return name == self.setup.main
@@ -73,7 +73,7 @@ class _Bridge(Bridge):
 
 
 class _Loader(Loader):
-    """Sees the calls that a check makes, which in the sandbox are seen as they cross the wire."""
+    """Records the calls that a check makes. In the sandbox, `GuardedRemote` does this on the wire."""
 
     def __init__(self, bridge: Bridge, session: LiveSession) -> None:
         super().__init__(bridge)
@@ -108,10 +108,12 @@ class _Loader(Loader):
 
 class _Runner(Runner):
     def _set_alarms(self, on: bool = True) -> None:
-        """The session watches the time."""
+        """No alarm is set in a kernel, because `LiveSession` enforces the time limit."""
 
 
 class _Host:
+    """A pytest plugin that runs the visible checks in place of pytest's own collection."""
+
     def __init__(self, bridge: Bridge, session: LiveSession, run: ChecksRun) -> None:
         self.plugin, self.run = Plugin(bridge, finish), run
         self.error: BaseException | None = None

@@ -28,7 +28,7 @@ class History:
         earlier = list(enumerate(shell.history_manager.input_hist_raw))[1:]
         self._runs: dict[str, CellRun] = {source: CellRun(number, source) for number, source in earlier}
         self._unplaced = set(self._runs)
-        """The runs of which the front end did not say which cell they belong to."""
+        """The keys of the runs for which the front end gave no cell id."""
         self._present = CellRun(0, "")
         self.has_seen_cells = False
         shell.events.register("pre_run_cell", self._before)
@@ -50,14 +50,14 @@ class History:
             self.has_seen_cells |= bool(self._present.source)
 
     def _note_figure(self, figure: Any, *_: Any, **__: Any) -> None:
-        """IPython asks this for a figure's data as it shows it. With none, it goes on as usual."""
+        """IPython calls this as it shows a figure. Returning None lets it show the figure as usual."""
         figures.add(self._present.figures, figure)
 
     def figures(self) -> list[ShownFigure]:
         return [each for run in self._runs.values() for each in run.figures]
 
     def latest(self) -> list[CellRun]:
-        """In the order in which they ran, without those whose functions have all been defined again."""
+        """The latest run of each cell, oldest first. A run whose functions were all redefined is left out."""
         kept: list[CellRun] = []
         defined: set[str] = set()
         room = _MOST_BYTES
@@ -71,7 +71,7 @@ class History:
         return kept[::-1]
 
     def number_of(self, filename: str) -> int | None:
-        """The run that a code object's file name stands for. Each front end makes up its own names."""
+        """The number of the run that has this file name. Each front end makes up its own file names."""
         text = "".join(linecache.getlines(filename)).strip()
         parsed = self.shell.history_manager.input_hist_parsed
         return next((n for n in range(len(parsed) - 1, 0, -1) if text and parsed[n].strip() == text), None)
@@ -79,7 +79,7 @@ class History:
 
 @cache
 def of(shell: Any) -> History:
-    """It starts to keep track when it is first asked for."""
+    """The shell's history. Recording starts at the first call."""
     return History(shell)
 
 

@@ -21,7 +21,7 @@ Undo = Callable[[], object]
 
 @contextmanager
 def restored(names: dict[str, Any], checks: str) -> Iterator[None]:
-    """`checks` is their text, whose words lead to all that they can change."""
+    """Restore `names` afterwards. Only data that the source text `checks` can reach is saved."""
     undoing: list[Undo] = [partial(_refill, names, dict(names))]
     generators = [random._inst, *(m.mtrand._rand for m in [sys.modules.get("numpy.random")] if m)]
     reached = [*generators, *(names.get(word) for word in set(re.findall(r"\w+", checks)))]
@@ -40,7 +40,7 @@ def restored(names: dict[str, Any], checks: str) -> Iterator[None]:
 
 
 def _note(value: Any, names: dict[str, Any], later: Callable[[Undo], None]) -> Iterable[Any]:
-    """Hands `later` the way to put a value back, and gives the values that it holds."""
+    """Pass `later` a function that restores this value, and return the values inside it."""
     kind, held = type(value), list[Any]()
     if kind_of(value) == "ndarray":
         later(partial(value.__setitem__, ..., value.copy()))

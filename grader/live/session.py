@@ -1,4 +1,4 @@
-"""A session whose student's process is this one, so that cases and checks run by the usual code."""
+"""A session that runs the student's code in this kernel, so that the usual cases and checks work here."""
 
 import asyncio
 import builtins
@@ -38,7 +38,7 @@ class _OutOfTime(Trouble):
 
 
 class _CellTracer(Tracer):
-    """Tells a place in one of the kernel's cells as a line of the script that holds them all."""
+    """Reports a line of one of the kernel's cells as a line of the script that holds them all."""
 
     def __init__(self, history: History, plan: Plan) -> None:
         super().__init__("")
@@ -170,7 +170,7 @@ class LiveSession(Session):
         return finish(value) if iscoroutine(value) else value
 
     def is_students(self, error: BaseException) -> bool:
-        """Whether it came out of a case or a call of the student's code. Their own interrupt goes on."""
+        """Whether the error came from a case or from the student's code. Ctrl-C is raised again."""
         if type(error) is KeyboardInterrupt:
             raise error
         files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
@@ -184,7 +184,7 @@ class LiveSession(Session):
 
 
 def finish(coroutine: Coroutine[Any, Any, Any]) -> Any:
-    """The kernel's own event loop is busy with the cell that asks for the check."""
+    """Run a coroutine in another thread, since the kernel's event loop is busy with this cell."""
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, coroutine).result()
 
@@ -196,5 +196,5 @@ def _input(prompt: object = "", /) -> str:
 
 
 def _raise_in(thread: int, kind: type[BaseException] | None) -> None:
-    """None takes back an exception that has not been raised yet."""
+    """Raise an exception in another thread. None cancels one that has not been raised yet."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), kind and ctypes.py_object(kind))

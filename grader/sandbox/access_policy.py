@@ -63,18 +63,18 @@ _CODE_FIELDS = ("name", "flags", "argcount", "posonlyargcount", "kwonlyargcount"
 
 
 def serving(steps: list[Step]) -> Any:
-    """The frame above which everything is done at the student's request."""
+    """Run the next step. Each frame that this one calls counts as the student's request."""
     return steps.pop()(steps)
 
 
 @cache  # so that a method which is read twice is equal to itself
 def _as_students_request(method: Any) -> Any:
-    """The student could leave the method with an object that calls it later, or in another thread."""
+    """Wrap a method, so that it counts as the student's request whenever and wherever it is called."""
     return wraps(method, updated=())(lambda *args, **kwargs: serving([lambda _: method(*args, **kwargs)]))
 
 
 def _is_active(kind: type) -> bool:
-    """Whether it may act later, as an event loop, a pool or a log file's handler does."""
+    """Whether objects of this class may act later, as an event loop, a pool or a log handler does."""
     if issubclass(kind, BaseException | Enum | tuple):
         return False
     module = str(kind.__module__)
@@ -85,11 +85,12 @@ def _is_active(kind: type) -> bool:
 class AccessPolicy:
     def __init__(self, folder: str | None = None) -> None:
         self.classes_handed_over: set[int] = set()
-        """By identity. A decorator may change these; the class of a mere instance stays as it is."""
+        """The ids of the classes that a check has passed as arguments. The student's code may change these.
+        """
         self.refused: BaseException | None = None
         """The last error that the student's code got here, and would not have got in one process."""
         self.library_objects: set[str] = set()
-        """The names of the classes, of objects that have been handed over, that C code may insist on."""
+        """The class names of library objects that were handed over. C code may refuse their handles."""
         self._prefix = None if folder is None else os.path.join(folder, "")
 
     def is_teachers_file(self, filename: object) -> bool:
@@ -98,7 +99,7 @@ class AccessPolicy:
     def is_at_students_request(self, frame: FrameType | None, *others: CodeType) -> bool:
         """Whether the student asked for this, with no teacher's code, import or `others` in between."""
         while frame is not None and (code := frame.f_code) is not serving.__code__:
-            # One without a module stands for a student's frame, under any name they like.
+            # A frame without a module stands for one of the student's, and may have any name.
             if "__name__" in frame.f_globals and (
                 code in others
                 or self.is_teachers_file(code.co_filename)
@@ -116,7 +117,7 @@ class AccessPolicy:
         return type(module) is ModuleType and self.is_teachers_file(vars(module).get("__file__"))
 
     def note(self, value: Any) -> None:
-        """The value is being handed over."""
+        """Note the class of a value that a check is handing to the student's code."""
         kind = type(value)
         # C code takes anything that acts as a function, an iterator or a file does.
         is_ordinary = kind.__module__ in ("builtins", "itertools", "_io", "unittest.mock")
@@ -183,7 +184,7 @@ class AccessPolicy:
         return self.refused
 
     def _described(self, target: Any, name: str) -> Any:
-        """As much of these attributes as says what the object is, and leads nowhere else."""
+        """A reduced `__code__`, `__signature__` or `__dict__`, which leads to no other object."""
         if name == "__code__":
             code = target.__code__
             count = code.co_argcount + code.co_kwonlyargcount + (code.co_flags >> 2 & 3).bit_count()

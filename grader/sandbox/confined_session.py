@@ -41,9 +41,9 @@ class ConfinedSession(Session):
         self.scratch = os.path.join(sandbox.settings.base, os.urandom(8).hex())
         self.folder = os.path.join(self.scratch, "work")
         self.place = self.folder
-        """The folder that its next process starts in. That is another one within `giving`."""
+        """The folder that the next process starts in. Within `giving`, it may differ from `folder`."""
         self.shared: list[str] = []
-        """Other folders that its processes may use."""
+        """Other folders that the student's processes may use."""
         self.means: list[str] = []
         """The means of confinement, as the last process reported them."""
         self._sandbox = sandbox
@@ -184,7 +184,7 @@ class ConfinedSession(Session):
 
     @contextmanager
     def _typing(self) -> Iterator[str | None]:
-        """Gives the process's `stdin`. A process that is left waiting in a conversation is no trouble."""
+        """Yield the text for `stdin`. Code that is left waiting in a conversation has not failed."""
         stdin, conversation, *_ = self.record.given
         self.context.conversation = conversation
         try:
@@ -239,7 +239,7 @@ class ConfinedSession(Session):
 
     @contextmanager
     def _recording(self, remote: GuardedRemote, what: str = "run") -> Iterator[None]:
-        """A process that ends early has sent its steps with its last words."""
+        """Record the steps of the block, if they are wanted. A process that ends early sends them itself."""
         is_wanted = self.context.recorded == what or (self.context.recorded and remote is self._program)
         if is_wanted:
             remote.request("record")
@@ -346,7 +346,7 @@ class ConfinedSession(Session):
         return [remote for remote in remotes if remote and remote.trouble is None]
 
     def _end(self, remote: GuardedRemote | None) -> Any:
-        """End a process, keeping what it drew. Returns None, to put in its place."""
+        """End a process and keep its figures. Returns None, for the caller to assign in its place."""
         if remote is None:
             return
         self._note_lines(remote)

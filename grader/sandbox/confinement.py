@@ -51,7 +51,7 @@ def _judged(succeeded: tuple[str, ...], means: list[str]) -> Confinement:
 
 
 def _samples(secrets: Iterable[str], libraries: list[str]) -> list[str]:
-    """Some files from each secret. A virtual environment inside one is no part of it."""
+    """Pick a few files in each secret folder, apart from those of a virtual environment."""
     found = []
     for secret in secrets:
         files = [secret] if os.path.isfile(secret) else []

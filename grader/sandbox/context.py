@@ -26,7 +26,7 @@ class Call(NamedTuple):
 
     @classmethod
     def before(cls, of: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> "Call":
-        """With its small containers as they are now, since the call may change them."""
+        """Make a call that holds copies of its small containers, since the function may change them."""
         return cls(
             of, [a.copy() if type(a) in (list, dict, set) and len(a) < 2000 else a for a in args], kwargs
         )
@@ -37,10 +37,10 @@ class Given(NamedTuple):
 
     stdin: str = ""
     conversation: Conversation | None = None
-    """In place of `stdin`."""
+    """If there is a conversation, it supplies the input in place of `stdin`."""
     arguments: tuple[str, ...] = ()
     files: Mapping[str, bytes] | None = None
-    """Unless this is None, it runs in a new folder, which has these files too."""
+    """If this is not None, the code runs in a new folder, which has these files too."""
 
 
 class Record:
@@ -100,37 +100,37 @@ class Record:
         self.calls[20:] = [(call, outcome)]
 
     def forget_handles(self) -> None:
-        """So that the record alone keeps no object of the student's alive."""
+        """Drop the recorded handles, so that the record keeps no object of the student's alive."""
         self.calls = [(call, type(value) if is_handle(value) else value) for call, value in self.calls]
 
     def failed(self, trouble: Trouble) -> Trouble:
-        """See that the check fails, even if it swallows the exception."""
+        """Make the check fail, even if it catches the exception. Returns the trouble, to be raised."""
         self.trouble = self.trouble or trouble
         return trouble
 
 
 class Surroundings:
-    """What lies around the student's code. Cases have nothing there; `grading.checks` fills it in."""
+    """Hooks by which a check's process and the student's affect each other. For cases they do nothing."""
 
     def __init__(self, teachers_folder: str | None = None) -> None:
         self.access_policy = AccessPolicy(teachers_folder)
 
     def news(self, told: dict[Any, Any]) -> list[tuple[Any, ...]]:
-        """What a process must do before its next step. `told` is for remembering what it has heard."""
+        """The changes that a process must make before its next step. `told` holds what it already knows."""
         return []
 
     def echo(self, output: bytes, errors: bytes) -> None:
-        """The student's code has printed this."""
+        """Called with what the student's code has printed."""
 
     def repeat(self, notice: Any) -> None:
-        """The student's code has given this warning, written this log record, or drawn a random number."""
+        """Called with each warning, log record or random draw of the student's code."""
 
     def lend(self, values: Sequence[Any]) -> Sequence[Any]:
         """What to send in place of a request's arguments."""
         return values
 
     def heard(self, message: Any, blob: bytes) -> None:
-        """The student's process has sent this."""
+        """Called with each message from the student's process, before it is decoded."""
 
     def stand_in(self, value: Any) -> Any:
         """What to send in place of an object that is neither plain data nor a handle."""
@@ -144,15 +144,15 @@ class Context:
         self.record = Record(0)
         self.is_echoing = True
         self.before_serving: Callable[[], None] | None = None
-        """Called once, when the student's code first uses an object of the check's."""
+        """A function that is called when the student's code first uses an object of the check's."""
         self.may_finalize = False
         """Whether dropping an object of the student's may do something, such as close a file."""
         self.has_given_text = False
         """Whether anything but numbers has come from the student's code, and so could be made into code."""
         self.conversation: Conversation | None = None
-        """The one that is going on."""
+        """The conversation that is going on, if any."""
         self.recorded: Literal["", "run", "load", "check"] = ""
-        """Whose steps are wanted: those of a case's call or program, of loading the file, or of a check."""
+        """What to record step by step: a case's call or program, the loading of the file, or a check."""
         self.steps: tuple[Traced, ...] = ()
 
     def printed(self, output: bytes, errors: bytes) -> None:

@@ -9,7 +9,7 @@ END_OF_INPUT = ""
 class Conversation:
     def __init__(self, lines: tuple[str, ...]) -> None:
         self.lines = lines
-        """Each has its line end, or is `END_OF_INPUT`."""
+        """The lines to type. Each ends with a newline, or is `END_OF_INPUT`."""
         self.restart()
 
     def restart(self) -> None:
@@ -18,7 +18,7 @@ class Conversation:
         self.is_waiting = False
         """Whether the code has asked for more lines than there are."""
         self.place: Raised | None = None
-        """Where it is waiting."""
+        """The place in the student's code that is waiting for input."""
         self._output, self._errors, self._prompt = bytearray(), bytearray(), ""
 
     @property

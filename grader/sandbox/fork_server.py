@@ -24,7 +24,7 @@ _PASSED_ON = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "OPENBLAS_CORETYPE"
 
 
 def without() -> list[str]:
-    """Means that `GRADE_WITHOUT` says to do without, as on a system that lacks them."""
+    """The means of confinement that `GRADE_WITHOUT` turns off, to imitate a system that lacks them."""
     return os.environ.get("GRADE_WITHOUT", "").replace(",", " ").split()
 
 
@@ -46,7 +46,7 @@ class Sandbox(NamedTuple):
 
 
 class ForkServer:
-    """Starts at once, and learns its settings later, so that it warms up while the exercise is read."""
+    """The server process starts at once and gets its settings later, so it loads while the course is read."""
 
     def __init__(self, secrets: Iterable[str], seed: int = 0) -> None:
         self.seed = seed
@@ -183,7 +183,7 @@ def _readable(path: list[str]) -> list[str]:
 
 
 def _bundled_courses(readable: list[str]) -> list[str]:
-    """Each installed grader carries a course, whose solutions a teacher's own course may have kept."""
+    """Find the courses inside installed graders. A teacher's course may use the same solutions."""
     from glob import escape, glob
 
     folders = (*readable, "/usr/lib", "/usr/local/lib")

@@ -14,7 +14,7 @@ _SIGKILL = 9
 
 
 def readable(descriptors: list[int], milliseconds: int | None) -> list[int]:
-    """Those that can be read or are closed, as soon as there is one."""
+    """Wait until some descriptors can be read or are closed, and return those."""
     waiting = poll()
     for descriptor in descriptors:
         waiting.register(descriptor, POLLIN)

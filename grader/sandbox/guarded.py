@@ -32,11 +32,13 @@ _NO_SOLUTION = (
 
 
 class GuardedRemote(Remote):
+    """The end of the wire that sessions use: `Remote`, with the object guard and the record of calls."""
+
     def __init__(self, process: Process, context: Context) -> None:
         super().__init__(process, context)
         self._guard = context.guard
         self._places: set[Place] = {NOWHERE}
-        """Where all that arrives during the present request belongs."""
+        """The places of the values that arrive during the present request."""
 
     def request_at(self, places: set[Place], operation: str, *args: Any) -> Any:
         outer, self._places = self._places, places
@@ -99,7 +101,7 @@ class GuardedRemote(Remote):
         return value
 
     def _call_plain_form(self, method: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
-        """A method that changes plain data, as `append` does, changes the student's object too."""
+        """Call the method on the object's plain data. If that changes the data, call it on the object too."""
         self._doubt((link_of(method).withheld or (None,))[0])
         plain = next(filter(callable, plain_forms.forms(method)), None)
         if plain is None:
@@ -136,14 +138,14 @@ class GuardedRemote(Remote):
         return NotImplemented if answer is ABSENT else answer
 
     def _swallows(self, handle: Any, error: Any, answer: Any) -> Any:
-        """Swallowing every exception would pass every check inside a `with`."""
+        """Whether `__exit__` may suppress the error. If it always could, any check in a `with` would pass."""
         return answer and not _is_verdict(error) and self._guard.may_swallow(handle)
 
     async def _swallows_later(self, handle: Any, error: Any, answer: Any) -> Any:
         return self._swallows(handle, error, await answer)
 
     def _doubt(self, handle: Any) -> None:
-        """The handle is not being asked. Where that may wrong an honest student, a failure is no verdict."""
+        """Note when refusing to ask this object may be unfair. A failure of the check is then `broken`."""
         if self._guard.is_guessing(handle):
             self.context.record.doubt = _NO_SOLUTION
         elif is_librarys(handle):
@@ -190,5 +192,5 @@ def _may_be_text(value: Any) -> bool:
 
 
 def _is_verdict(error: Any) -> bool:
-    """Whether it is a check's own failure."""
+    """Whether the error is a check's own failure, and not one of the student's code."""
     return type(error) is AssertionError or (type(error).__name__ == "Failed" and not is_handle(error))

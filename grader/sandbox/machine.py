@@ -63,7 +63,7 @@ def _was_full(base: str, since: float) -> bool:
 
 
 def prepare(base: str) -> None:
-    """Make the flag ahead of need, since a full disk may have no room for it."""
+    """Create the flag file now, since a full disk may have no room for it."""
     flag = os.path.join(base, _FLAG)
     with open(flag, "wb"):
         os.utime(flag, (0, 0))

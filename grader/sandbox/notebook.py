@@ -30,11 +30,11 @@ def session_for(sandbox: Sandbox, plan: Plan, guard: ObjectGuard | None = None) 
 
 
 class _Restart(Exception):
-    """The process is of no more use: a cell has ended it, or it has run too many cells."""
+    """A new process is needed: a cell has ended this one, or it has run past the wanted cell."""
 
 
 class _Progress:
-    """One process's way through the cells. If they run as a program, `given` tells what it gets."""
+    """How far one process has come in the cells. If they run as a program, `given` is its input."""
 
     def __init__(self, remote: GuardedRemote, plan: Plan, given: str | None) -> None:
         self.remote, self.given = remote, given
@@ -46,7 +46,7 @@ class _Progress:
 
 
 def importing_cell(plan: Plan) -> list[Cell]:
-    """A notebook may write the graded file. One more cell then adds that file's names to the notebook's."""
+    """If the notebook writes the graded file, one extra cell that adds that file's names to its own."""
     source = f"globals().update(vars(__import__({plan.main!r})) | globals())"
     writers = [cell for cell in plan.cells if cell.written_module == f"{plan.main}.py"]
     return [cell._replace(source=source, labels=()) for cell in writers[-1:]]
@@ -102,7 +102,7 @@ class NotebookSession(ConfinedSession):
                 self._renew_folder()
 
     def _renew_folder(self) -> None:
-        """A cell that adds to a file must not find what it wrote last time."""
+        """Lay the folder out again, so that a cell which appends to a file does not do so twice."""
         with suppress(OSError):
             scratch.clear(self.place)
             scratch.lay_out(self.place, self._files())
@@ -117,7 +117,7 @@ class NotebookSession(ConfinedSession):
             self._run = self._run if given.files is None else outer
 
     def _files(self) -> dict[str, bytes]:
-        """The code does not lie under the module's name, which a cell may give to a file that it writes."""
+        """The notebook's code is stored as `ID.ipynb`, because a cell may write `ID.py`."""
         files, main = super()._files(), self.plan.main
         files[f"{main}.ipynb"] = files.pop(f"{main}.py")
         return files
@@ -129,7 +129,7 @@ class NotebookSession(ConfinedSession):
         return module
 
     def _advance(self, run: _Progress) -> None:
-        """Each cell has its own limits, and its own record, so that its trouble fails no check."""
+        """Run the cells up to the stop. Each has its own limits and record, so its trouble fails no check."""
         cells, record = run.cells, self.record
         stop = self._stop if run.given is None else None
         if self._instead and (until := position(cells, stop)) is not None:
@@ -171,7 +171,7 @@ class NotebookSession(ConfinedSession):
                 is_over = (conversation and conversation.is_waiting) or self.context.recorded
                 if is_over or trouble.cause == "broken" or sum(k == run.given for k, _ in cuts) >= MOST_CUTS:
                     raise
-                # A cell that fails again before its cut is left out, lest each statement cost a restart.
+                # A cell that fails again is left out, or each of its statements could cost a restart.
                 statements = 0 if cut else max(0, min(remote.progress, sys.maxsize))
                 cuts[key] = CellFailure(
                     cell, trouble.cause, trouble.raised, trouble.stuck, trouble.note, statements

@@ -27,7 +27,7 @@ OPERATORS = {
     **dict.fromkeys(("__lt__", "__le__", "__gt__", "__ge__"), "lt"),
     "__contains__": "contains",
 }
-"""Python falls back from one special method to its kin, so kin count as one question."""
+"""The question that each special method asks. Methods that Python falls back between share one."""
 
 _ITEM_STEPS = ("__iter__", "__next__", "__reversed__", "__getitem__", "__aiter__", "__anext__")
 _RESULT_STEPS = ("__call__", "__await__", "__enter__", "__aenter__")
@@ -43,30 +43,30 @@ class Precedent(Struct):
     plain: set[Place] = set()
     asked: set[tuple[Place, str]] = set()
     classes: set[str] = set()
-    """The names of its classes, whose methods are what is being tested."""
+    """The names of the solution's classes. Their methods are what the checks test."""
     is_whole: bool = False
-    """The solution passed, so a place that it did not reach is one that no check needs."""
+    """Whether the solution passed. If so, no check needs a place that the solution did not reach."""
 
 
 class ObjectGuard:
-    """Allows everything, as pytest does."""
+    """The guard of a first run. It allows everything, as pytest does, and notes if a second is needed."""
 
     def __init__(self) -> None:
         self.needs_second_run = False
         """Whether the run could have gone otherwise with a precedent, or without the one that it had."""
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
-        """`by_value` is for an operator whose other operand is the check's own."""
+        """Whether the object may be asked. `by_value` says that the other operand is a check's own value."""
         self.needs_second_run = True
         return True
 
     def may_swallow(self, handle: Any) -> bool:
-        """Whether its `__exit__` may swallow an exception."""
+        """Whether the object's `__exit__` may suppress an exception."""
         self.needs_second_run = True
         return True
 
     def tested_classes(self) -> tuple[str, ...] | None:
-        """The names of the classes that may say anything of themselves. None is for all."""
+        """The names of the classes whose `__eq__` is believed. None means all classes."""
         return None
 
     def is_plain(self, handle: Any) -> bool:
@@ -82,10 +82,10 @@ class ObjectGuard:
         return set()
 
     def arrived(self, places: set[Place], value: Any, is_inside: bool = False) -> None:
-        """The value has reached the check, with all that it holds. `is_inside` is for the latter alone."""
+        """Note that a value and its contents have reached a check. With `is_inside`, only the contents."""
 
     def made(self, instance: Any) -> None:
-        """The check has made this object, by calling its class."""
+        """Note that the check has made this object by calling its class."""
 
 
 class _Tracker(ObjectGuard):
@@ -118,7 +118,7 @@ class _Tracker(ObjectGuard):
 
 
 class Learner(_Tracker):
-    """Watches the solution, which is trusted with everything."""
+    """The guard of the solution's run. It allows everything, and writes the precedent."""
 
     def allows(self, handle: Any, question: str, by_value: bool) -> bool:
         self.precedent.asked.update((place, _worded(question, by_value)) for place in link_of(handle).places)
@@ -148,7 +148,7 @@ class Learner(_Tracker):
 
 
 class Enforcer(_Tracker):
-    """Follows the student's values to the same places, and holds them to the precedent."""
+    """The guard of a student's second run. It allows only what the precedent allows."""
 
     def __init__(self, precedent: Precedent, is_visible: bool) -> None:
         """`is_visible` says that the student is shown the expected values anyway."""

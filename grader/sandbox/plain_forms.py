@@ -30,7 +30,7 @@ def _operator(name: str) -> Any:
 
 
 def forms(handle: Any, must_be_equal: bool = False) -> list[Any]:
-    """For an attribute, such as a method, these are the attributes of its owner's forms, if they have one."""
+    """The plain data that a handle can stand for. For a method, the same method of its owner's data."""
     link = link_of(handle)
     if link.withheld is not None:
         owner, name = link.withheld

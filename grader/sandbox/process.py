@@ -28,7 +28,7 @@ class Usage(NamedTuple):
     threads: int
     asleep: bool
     memory: int = 0
-    """In bytes, where the system does not enforce the limit itself."""
+    """The memory in use, in bytes. It is measured only where the system does not enforce the limit."""
     written: int = 0
 
 
@@ -55,7 +55,7 @@ class Process(ABC):
         self._idle = 0.0
 
     def was_idle(self, seconds: float) -> None:
-        """The check has been waiting this long for a coroutine of the student's."""
+        """Count time that the check spent waiting for a coroutine of the student's as sleep."""
         self._idle += seconds
 
     def is_over_time(self) -> bool:
@@ -66,6 +66,7 @@ class Process(ABC):
         return self._seconds + 3
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
+        """Repeat a read or a write until it succeeds, and check the limits meanwhile."""
         waited = 0.0
         while True:
             now = monotonic()
@@ -78,6 +79,7 @@ class Process(ABC):
                 waited = monotonic() - now
 
     def look(self, waited: float) -> None:
+        """Check the process against its limits. `waited` is how long the grader has waited for it."""
         try:
             usage = self._usage()
         except OSError:  # it has ended, which the stream will show
@@ -146,7 +148,7 @@ class Process(ABC):
 
     @abstractmethod
     def _receive(self, size: int) -> bytes:
-        """Raises BlockingIOError after a tick, as does `_send`."""
+        """Read from the process. Like `_send`, this raises BlockingIOError after waiting for one tick."""
 
     @abstractmethod
     def _send(self, data: memoryview | bytes) -> int: ...

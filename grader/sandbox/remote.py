@@ -38,7 +38,7 @@ class _LastWords(Struct):
 
 class Remote(Peer):
     trusted = True
-    shows_causes = False  # a check's own context is its secret
+    shows_causes = False  # the errors that led to a check's error are secret
 
     def __init__(self, process: Process, context: Context) -> None:
         super().__init__(process.channel)
@@ -57,7 +57,7 @@ class Remote(Peer):
         self._traffic_at_start = 0
         self._decoding_since: float | None = None
         process.allowance = self._allowance
-        self.operations |= dict.fromkeys(("subclass", "input"), self.perform)  # which deals with them itself
+        self.operations |= dict.fromkeys(("subclass", "input"), self.perform)  # `perform` handles both
 
     def begin(self, seconds: float) -> None:
         """Start a check's clock and budgets."""
@@ -67,7 +67,7 @@ class Remote(Peer):
         self.process.start_clock(seconds)
 
     def tell(self, *news: Any) -> None:
-        """Have the process hear this before its next request."""
+        """Queue a change for the process to make before its next request."""
         self._pending.append(news)
 
     def let_go(self) -> None:
@@ -86,7 +86,7 @@ class Remote(Peer):
         self.process.close()
 
     def _allowance(self, most: float) -> float:
-        """Keeping shared data in step costs both sides alike, so that part needs no cap."""
+        """The CPU seconds that the wire has cost. The part for shared data is measured, so has no cap."""
         traffic = self.channel.traffic - self._traffic_at_start
         return min(self._messages * _A_MESSAGE + traffic * _A_BYTE, most) + 2 * self.codec.ledger.seconds
 
@@ -242,6 +242,6 @@ class Remote(Peer):
 
 
 def _frame_named(filename: str, function: str) -> Step:
-    """Stands for one of the student's frames, for a mock that looks at who called it."""
+    """Make a function whose frame looks like the student's, for a mock that looks at its caller."""
     code = serving.__code__.replace(co_filename=filename, co_name=function, co_qualname=function)
     return FunctionType(code, {})

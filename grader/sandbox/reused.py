@@ -30,13 +30,13 @@ class ReusedSession(ConfinedSession):
         return self._started
 
     def use(self, files: Mapping[str, bytes]) -> None:
-        """Go on with other contents of the same files."""
+        """Replace the contents of the files for the next case."""
         if any(self.plan.files.get(name, content) != content for name, content in files.items()):
             self.plan = self.plan._replace(files={n: files.get(n, was) for n, was in self.plan.files.items()})
             self._module = None
 
     def steps_taken(self) -> int:
-        """By the last case. One that was cut short counts as having taken all."""
+        """The steps that the last case took. A case that was cut short counts as having taken all."""
         left = 0
         with suppress(WireError, Exception):
             left = self._kept.request("steps_left") if self._kept else 0
@@ -44,7 +44,7 @@ class ReusedSession(ConfinedSession):
         return most - min(max(left, 0), most) if type(left) is int else most
 
     def explain(self, error: BaseException) -> Raised:
-        """Nobody is told why, so the process is not asked."""
+        """Give only the error's type. No feedback is made from this session, so the process is not asked."""
         return Raised(type=type(error).__name__[:200])
 
     def machine_fault(self, cause: str, raised: Raised | None) -> Trouble | None:

@@ -17,6 +17,8 @@ NEEDS_FRESH_START = "it runs the notebook as a program"
 
 
 class Plan(NamedTuple):
+    """The files of one submission, and the limits and settings that they run under."""
+
     files: Mapping[str, bytes]
     main: str
     """The graded module's name."""
@@ -29,18 +31,18 @@ class Plan(NamedTuple):
     redefined: tuple[str, ...] | None = None
     """The built-in names that mean the student's own; None for any that is callable."""
     cells: tuple[Cell, ...] = ()
-    """The main file's, if it is a notebook."""
+    """The cells of the main file, if it is a notebook."""
     cell_seconds: float = 0
     prelude: str = ""
-    """Runs before each cell."""
+    """Code that runs before each cell."""
     cuts: Cuts | None = None
-    """Every session of a submission adds to these."""
+    """The cells that have ended a process. All sessions of one submission share this dictionary."""
     notes_lines: bool = False
     """Whether to note which lines each check runs. It needs `steps`."""
     recorded: str = ""
     """The title of a check whose steps are wanted."""
     runs_as_program: bool = False
-    """A case does that, so the figures that importing the file draws would be repeats."""
+    """Whether a case runs the file as a program. If so, the figures drawn by importing it are repeats."""
 
 
 class Session(ABC):

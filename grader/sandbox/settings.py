@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Settings(NamedTuple):
-    """What holds for every process of one fork server."""
+    """The settings that all processes of one fork server share."""
 
     base: str
     """The folder that holds the scratch folders."""
@@ -21,7 +21,7 @@ class Settings(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """What holds for one process."""
+    """The settings of one student's process."""
 
     scratch: str
     folder: str

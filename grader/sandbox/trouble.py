@@ -104,7 +104,7 @@ class CellFailure(NamedTuple):
 
 
 Cuts = dict[tuple[str | None, int], CellFailure]
-"""The cells that end their process: by what a program is given, if they run as one, and by position."""
+"""The cells that end their process. The key is a program's input (or None), and the cell's index."""
 
 
 class Trouble(WireError):

@@ -72,7 +72,7 @@ class Activity(NamedTuple):
 
 
 def activity(pid: int) -> Activity:
-    """From the list of all processes. Asked about one alone, Wine answers with the caller's own CPU time."""
+    """Read a process's activity from the list of all. For one alone, Wine gives the caller's CPU time."""
     size, status = c_uint32(1 << 18), _LENGTH_MISMATCH
     while status == _LENGTH_MISMATCH:
         listing = ctypes.create_string_buffer(2 * size.value)

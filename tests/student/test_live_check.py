@@ -181,6 +181,13 @@ def test_without_the_extension_it_asks_for_the_plot_again(course):
     assert "Passed so far" in shown[4]
 
 
+def test_a_check_that_uses_runpy_is_left_to_grade(course):
+    check = "import runpy\n\ndef test_it():\n    assert runpy.run_module('hw')['double'](1) == 2\n"
+    (course / "exercises/hw/visible_checks.py").write_text(check)
+    shown = outputs(course, *RIGHT, "grader.check('hw')")[-1]
+    assert "Passed so far" in shown and "left to `grade hw`" in shown, shown
+
+
 def test_a_wrong_call_gets_one_line(course):
     calls = [
         "grader.check('hv')",

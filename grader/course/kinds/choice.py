@@ -78,7 +78,7 @@ class Choice(Kind):
         return set(self._needed()) == set(map(self._counterparts(earlier).get, earlier._needed()))
 
     def _counterparts(self, earlier: Kind) -> dict[str, str]:
-        """Texts that are little alike pair only if they also stand in the same place."""
+        """Pair the options. Texts that are not much alike pair only if they have the same position."""
         then, now = ({c.text: c.position for c in kind.exercise.choices} for kind in (earlier, self))
         pairs = super()._counterparts(earlier).items()
         return {old: new for old, new in pairs if then[old] == now[new] or closest(old, [new], ALIKE)}
@@ -87,7 +87,7 @@ class Choice(Kind):
         return (choice.text for choice in self.exercise.choices if choice.right)
 
     def meaning(self, answer: Answer) -> object:
-        """A choice's text differs between versions, and its position between editions."""
+        """The picked choices: by position if the question has variables, and otherwise by text."""
         picked = [self._by_label[label] for label in answer]
         return sorted(str(choice.position) if self.exercise.values else choice.text for choice in picked)
 

@@ -50,7 +50,7 @@ class FindBug(Kind):
         return self.code.split("\n")
 
     def anchor(self, answer: Answer) -> str:
-        """The line's place among those with code. Any other line holds only while nothing changes."""
+        """The line's position among lines with code. For any other line, a digest of the whole code."""
         numbers = list(statements(self.code))
         if int(answer[0]) in numbers:
             return f"{numbers.index(int(answer[0])) + 1}of{len(numbers)}"

@@ -50,7 +50,7 @@ class Number(Kind):
         return max(Fraction(str(self.exercise.tolerance or 0)), abs(value) / 10**9)
 
     def mistake(self, answer: Answer) -> Mistake | None:
-        """The nearest of those that are within the tolerance."""
+        """The nearest known wrong answer that is within the tolerance."""
         near = {}
         for mistake in reversed(self.exercise.mistakes):
             with suppress(Unreadable):

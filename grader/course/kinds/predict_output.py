@@ -45,7 +45,7 @@ class PredictOutput(Kind):
 
 
 def _plain(text: str) -> str:
-    """Without what nobody can be asked to count: empty lines, runs of spaces, spaces around punctuation."""
+    """Remove what students need not count: empty lines, runs of spaces, and spaces around punctuation."""
     lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).split("\n"))
     return "\n".join(re.sub(r" ?([,:()\[\]{}]) ?", r"\1", line) for line in lines if line)
 
@@ -64,7 +64,7 @@ def _near_miss(expected: str, typed: str) -> str:
 
 
 def _prints_one_line(text: str) -> bool:
-    """Whether anyone can see that from the code. Only then does the prompt take a single line."""
+    """Whether the code plainly prints one line. Only then does the prompt take a single line."""
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):

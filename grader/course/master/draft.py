@@ -36,7 +36,7 @@ class MasterCell(msgspec.Struct, kw_only=True):
     outputs: list[_Output] = []
     execution_count: Any = None
     number: int = 0
-    """Its place among all the master's cells, from 1. It is 0 for a cell that is added."""
+    """The cell's position in the master, from 1. It is 0 for a cell that the reader adds."""
 
     @property
     def text(self) -> str:
@@ -48,7 +48,7 @@ class MasterCell(msgspec.Struct, kw_only=True):
 
     @property
     def shown(self) -> str:
-        """What it printed, and its value, when the master was last run."""
+        """What the cell printed, and its value, when the master was last run."""
         streams = (output for output in self.outputs if output.name != "stderr")
         texts = (
             output.data.get("text/plain", "") if output.output_type == "execute_result" else output.text
@@ -63,11 +63,11 @@ class _Notebook(msgspec.Struct):
 
 
 class Parted(NamedTuple):
-    """A cell's text for each of its readers."""
+    """A cell's text as the starter has it, and as the solution has it."""
 
     starter: str
     solution: str
-    """Line for line like the master, with empty lines for what is left out."""
+    """The solution's text. Lines that are left out are empty, so line numbers match the master's."""
     secret: frozenset[int] = frozenset()
     """The lines of the solution that students do not get."""
 
@@ -81,7 +81,7 @@ class Test(NamedTuple):
     """As much of the code as students get."""
     points: Fraction = Fraction(0)
     question: str = ""
-    """Only Otter's tests have one, and the rest below."""
+    """The name of the question. Only Otter's tests use this field and those below."""
     expected: str | None = None
     """What it must show. None if it is a function, to be called with the names that it asks for."""
     message: str = ""
@@ -91,7 +91,7 @@ class Check(NamedTuple):
     title: str
     part: str
     label: str
-    """Of the student's cell at which it runs."""
+    """The label of the student's cell at which the check runs."""
     weight: Fraction
     hidden: bool
     tests: tuple[Test, ...]
@@ -104,12 +104,14 @@ class Kept(NamedTuple):
     text: Parted
     tags: tuple[str, ...] = ()
     is_answer: bool = False
-    """Students are to change it."""
+    """Whether students are meant to change the cell."""
     is_test: bool = False
     is_locked: bool = False
 
 
 class Draft:
+    """The parts of an exercise, gathered while its master notebook is read."""
+
     def __init__(self, id: str, path: Path) -> None:
         self.id, self.path = id, path
         content = files.read_file(path)
@@ -136,15 +138,15 @@ class Draft:
         """Those of `files` that students change and hand in."""
         self.hidden_files: list[str] = []
         self.prelude = ""
-        """Runs before each of the student's cells."""
+        """Code that runs before each of the student's cells."""
         self.faults: list[Problem] = []
         self.doubts: list[Problem] = []
-        """What may not check what its author thinks."""
+        """Warnings about tests that may not check what their author thinks."""
         self.left_out: list[Problem] = []
-        """What has no counterpart here."""
+        """Warnings about features of nbgrader or Otter that are not carried over."""
 
     def problem(self, cell: MasterCell, message: str, line: int = 0, warning: bool = False) -> Problem:
-        """Teachers know a cell by its place and its first words. Editors go by the line of the file."""
+        """A problem in a cell, named by its position and first words, and by its line in the file."""
         first = next((text.strip() for text in cell.text.split("\n") if re.search(r"\w", text)), "")
         place = f"Cell {cell.number}" + f" ({quoted(first)})" * bool(first) + f", line {line}" * bool(line)
         start = self._starts[cell.number - 1] if len(self._starts) == len(self.cells) else 1
@@ -163,7 +165,7 @@ class Draft:
         self.kept.append(Kept(MasterCell(cell_type=cell_type), Parted(text, text), tuple(tags)))
 
     def add_check(self, check: Check) -> None:
-        """The class's report knows a check by its title, so no two have the same."""
+        """Add a check. A repeated title is numbered, since the class's report knows checks by title."""
         self._titles[check.title] += 1
         count = self._titles[check.title]
         self.checks.append(check._replace(title=f"{check.title} ({count})") if count > 1 else check)
@@ -178,13 +180,13 @@ class Draft:
         return Fraction(0)
 
     def mark_by_hand(self, name: str, part: str, points: Fraction, task: str) -> None:
-        """`task` is the Markdown that asks for it."""
+        """Add a rubric item. `task` is the Markdown that asks for the answer."""
         if points:
             id = re.sub(r"^\W|[^\w.-]", "_", name)
             self.rubric.append(RubricItem(id=id, text=_gist(task) or name, points=float(points), part=part))
 
     def handout(self) -> bytes:
-        """The starter. It is built from what may be shown, never by taking away."""
+        """The starter notebook. It is built from the fields that students may see, so nothing else leaks."""
         written, ids = [], set()
         for n, kept in enumerate(self.kept):
             cell, text = kept.cell, kept.text.starter

@@ -26,7 +26,7 @@ class Line(NamedTuple):
 
 
 def lines(draft: Draft, cell: MasterCell, marker: re.Pattern[str]) -> Iterator[Line]:
-    """`marker` finds BEGIN or END, and a region's name. Markers that do not pair up are faults."""
+    """A cell's lines, each with its regions. `marker` finds BEGIN or END, and a region's name."""
     opened: dict[str, int] = {}
     for number, text in enumerate(cell.text.split("\n"), 1):
         found = marker.search(text)
@@ -43,7 +43,7 @@ def lines(draft: Draft, cell: MasterCell, marker: re.Pattern[str]) -> Iterator[L
 
 
 def refuse_near_misses(draft: Draft, kept: Kept) -> None:
-    """A marker that is still in what students get has hidden nothing.
+    """Report misspelt markers. They hide nothing, so students would get the solution.
 
     In small letters it may be an ordinary comment, so then it takes a second sign, such as a partner.
     """
@@ -114,7 +114,7 @@ def _starts(word: str, region: str) -> bool:
 
 
 def is_near(word: str, known: str) -> bool:
-    """Whether it is that word in any letter case, with at most a slip or two."""
+    """Whether a word is `known` in any letter case, with at most a typing mistake or two."""
     word = word.upper()
     is_alike = word[:1] == known[0] and abs(len(word) - len(known)) < 2
     return is_alike and SequenceMatcher(None, word, known).ratio() >= 0.75

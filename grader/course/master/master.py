@@ -18,7 +18,7 @@ class Unmarked(SpecError):
 
 
 class Master:
-    """Raises SpecError with every fault of the notebook. It reads only the file of settings that it names."""
+    """The exercise that a master notebook makes. Raises SpecError with every fault of the notebook."""
 
     def __init__(self, id: str, path: Path, hidden_files: Collection[str] = ()) -> None:
         self.draft = draft = Draft(id, path)

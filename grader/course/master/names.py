@@ -73,7 +73,7 @@ def read(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def read_first(statements: Iterable[ast.stmt]) -> set[str]:
-    """Those that they read before they have bound them."""
+    """The names that the statements read before they have bound them."""
     found, own = set[str](), set[str]()
     for statement in statements:
         if hasattr(statement, "body"):  # a loop's or a function's own names

@@ -25,7 +25,7 @@ def id_of(cell: MasterCell) -> str:
 
 
 def read(draft: Draft) -> None:
-    """nbgrader has no questions. A part is an answer's cell, with the tests that follow it."""
+    """Fill the draft. nbgrader has no questions, so a part is an answer's cell with the tests after it."""
     parts: list[str] = []
     ids, task = set(), ""
     for cell in draft.cells:
@@ -95,7 +95,7 @@ def _parted(draft: Draft, cell: MasterCell, is_answer: bool, is_test: bool) -> P
 
 
 def _add_test(draft: Draft, test: Test, id: str, part: str) -> None:
-    """A cell earns all its points or none, so where it hides tests, its visible ones earn nothing alone."""
+    """Add a test cell's checks. If it hides tests, the hidden check has all of its points."""
     draft.tests.append(test)
     described = re.match(r"""\s*[rR]?("{3}|'{3})\s*(.*?)\s*(\1|\n\s*\n)""", test.visible, re.DOTALL)
     count = sum(check.part == part and not check.hidden for check in draft.checks) + 1

@@ -1,4 +1,4 @@
-"""Whose each name is that a test cell reads: the student's, or the teacher's own library or helper."""
+"""Decides whether a name that a test cell reads is the student's, or the teacher's library or helper."""
 
 import ast
 import re
@@ -19,7 +19,7 @@ class NotebookNames:
         cells = [(kept, _statements(kept)) for kept in draft.kept if kept.cell.is_code and not kept.is_test]
         code = [statement for _, statements in cells for statement in statements]
         self.changing = names.declared(code)
-        """The names that its functions assign."""
+        """The names that the notebook's functions assign with `global`."""
         self.bound = names.bound(code) | self.changing
         self.used = self.bound | (read := names.read(code))
         self._defined = {
@@ -34,7 +34,7 @@ class NotebookNames:
         self._steady = steady.keys() | self._defined.keys()
         handed_out = [s for kept, statements in cells for s in statements if _is_given(kept, s)]
         self.given: dict[str, list[ast.stmt]] = {}
-        """The starter's imports, functions and locked constants. Checks have their own of these."""
+        """The starter's imports, functions and locked constants. Checks get their own copies of these."""
         self.modules: dict[str, list[ast.stmt]] = {}
         """The libraries that only the solution imports."""
         for name, statements in steady.items():

@@ -34,7 +34,7 @@ def read(draft: Draft, cell: MasterCell, text: str) -> dict[str, Any]:
 
 
 def of_question(draft: Draft, cell: MasterCell) -> dict[str, Any]:
-    """Otter passes over a setting that it does not know, and so does this unless it looks like a slip."""
+    """Read a question's settings. An unknown one is ignored, as in Otter, unless it looks misspelt."""
     found = read(draft, cell, cell.text)
     for key in found.keys() - _OF_QUESTION:
         if key not in ("hidden", "visible") and not did_you_mean(key, _OF_QUESTION, cutoff=0.75):
@@ -44,7 +44,7 @@ def of_question(draft: Draft, cell: MasterCell) -> dict[str, Any]:
 
 
 def of_test(draft: Draft, cell: MasterCell, text: str) -> dict[str, Any]:
-    """Any unknown setting is a fault, since it may be meant to hide the test."""
+    """Read a test's settings. An unknown one is a fault, since it may be meant to hide the test."""
     return _checked(draft, cell, read(draft, cell, text), _OF_TEST)
 
 
@@ -72,7 +72,7 @@ class AssignmentConfig:
             self._apply(cell, settings)
 
     def for_students(self, code: str) -> str:
-        """With the students' own seed, where the master sets the one that grading uses."""
+        """The code with the students' seed in place of the one that grading uses."""
         if not self._variable:
             return code
         pattern = rf"(?m)^([ \t]*{self._variable}) *(:[^=\n]*)?=(?!=).*"

@@ -14,7 +14,7 @@ _ASSIGNED = re.compile(rf"\s*{_TARGET}(?:\s*,\s*{_TARGET})*\s*=(?!=)")
 
 
 def parted(draft: Draft, cell: MasterCell) -> Parted:
-    """Markers count in any cell. Otter passes over those outside a solution's block, and hands them out."""
+    """Split a cell into starter and solution. Unlike in Otter, markers count outside a solution block too."""
     starter, solution, secret = [], [], set()
     by_line = set()
     for line in markers.lines(draft, cell, _MARKER):
@@ -49,7 +49,7 @@ def parted(draft: Draft, cell: MasterCell) -> Parted:
 
 
 def _half_hidden(text: Parted, marked: set[int]) -> int:
-    """A line that is marked, and starts or ends a piece of code of which students would get the rest."""
+    """The number of a marked line that hides only a part of a statement, or 0."""
     lines = text.solution.split("\n")
     shown = {n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")} - text.secret
     with suppress(SyntaxError):

@@ -16,7 +16,7 @@ _IDLE = ("matplotlib", "load_ext", "reload_ext", "autoreload", "config", "pip", 
 
 
 def statements(code: str) -> tuple[list[ast.stmt], list[int]]:
-    """Also the lines of the magics that were left out, although they may matter. Raises SyntaxError."""
+    """A cell's statements, and the lines of magics that were dropped but may matter. Raises SyntaxError."""
     lines, lost = code.split("\n"), list[int]()
     while True:
         try:

@@ -83,7 +83,7 @@ class _TestCell:
         # A name of the notebook's that a test assigns is meant for the notebook's code. So is a built-in one.
         self.shared = set() if test.question else (self.binds - imports) & {*known.used, *vars(builtins)}
         self.left: Definitions = {} if test.question else parsing.definitions(body, self.binds - self.shared)
-        """Its imports and functions, which later test cells can use without running it."""
+        """The cell's imports and functions, which later test cells can use without running it."""
         self.definitions, self.reads = self._gather(earlier)
         self.needs = self._needs(earlier)
         own = {name for cell in earlier for name in cell.binds} | self.binds
@@ -141,7 +141,7 @@ class _TestCell:
         return [needed[number] for number in sorted(needed)]
 
     def function(self, is_whole: bool, read_later: set[str]) -> str:
-        """`read_later` are the names that later test cells read."""
+        """The cell as the source of a function. `read_later` are the names that later test cells read."""
         test, known = self.test, self._known
         body = [deepcopy(statement) for statement in self.body]
         if test.question:

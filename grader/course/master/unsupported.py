@@ -1,4 +1,4 @@
-"""Names what a test cell asks of its own process, which in a check is not the notebook's."""
+"""Reports test cells that look at their own process, which in a check is not the notebook's."""
 
 import ast
 import builtins

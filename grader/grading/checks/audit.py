@@ -1,4 +1,4 @@
-"""An audit hook that keeps the student's code, and the student's wishes, out of the trusted process.
+"""An audit hook that stops the student's code from running in the checks' process, or acting through it.
 
 A check that would run the student's file or text itself is stopped, and reported to the teacher. A library
 object that a check handed over (a matrix, a logger) may not touch files or programs at the student's request.

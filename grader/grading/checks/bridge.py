@@ -28,10 +28,10 @@ class Bridge:
         self.setup = setup
         self.folder = os.path.dirname(setup.checks)
         self.loading: Loading | None = None
-        """None in the warm process, which has no submission."""
+        """This is None in the pytest host before it forks for a submission."""
         self.in_check = False
         self.absent: str | None = None
-        """The last name that a check asked for in vain."""
+        """The last name that a check asked for and the student's module lacks."""
         # A helper beside the checks is the teacher's, even if the starter has one of the same name.
         self._files = [
             name
@@ -93,7 +93,7 @@ class Bridge:
             self._handles[name] = self.session.load(name, not input_is_supplied(), afresh=not is_reload)
 
     def get_code(self, name: str) -> Any:
-        """For `runpy.run_module`."""
+        """Give `runpy.run_module` code that runs the file in the student's process."""
         return PROGRAM
 
     def run_module(self, namespace: dict[str, Any]) -> None:
@@ -135,5 +135,5 @@ class Bridge:
             raise
 
     def unsupported(self, note: str) -> Trouble:
-        """The check is at fault, even if it swallows this."""
+        """Mark the check as broken, even if it catches the trouble that this returns."""
         return self.session.record.failed(Trouble("broken", note))

@@ -44,7 +44,7 @@ class Captured(NamedTuple):
 
 
 class Capture:
-    """pytest's own would also take over this process's descriptors, which only slows each check down."""
+    """Replaces pytest's `capsys`, which would also redirect file descriptors and slow each check down."""
 
     def __init__(self, binary: bool) -> None:
         self.streams = (io.StringIO(), io.StringIO())

@@ -23,7 +23,7 @@ _UNSTEADY = Observation(cause="crashed", note="it behaves differently each time 
 
 
 class ChecksRun:
-    """One program's way through the checks, which may take several forks."""
+    """The outcomes of the checks for one program. They may come from several forks."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -46,7 +46,7 @@ class ChecksRun:
         return is_whole or self.has_stopped
 
     def merge(self, guarded: "ChecksRun") -> None:
-        """A check that has passed with no guard must pass with it too."""
+        """Add a second run, made with the object guard. A check passes only if it passes in both."""
         others, fault = guarded.titled(), guarded.collected and guarded.collected.fault
         for position, (title, outcome) in enumerate(self.titled().items()):
             if outcome.seen is None:
@@ -71,7 +71,7 @@ class ChecksRun:
 
 
 class _Solution:
-    """What the checks make of one version's solution."""
+    """The outcomes of the checks for the solution of one version."""
 
     def __init__(self, exercise: Exercise, checks: Path, run: ChecksRun, server: ForkServer) -> None:
         self.exercise, self._checks, self._server = exercise, checks, server
@@ -90,7 +90,7 @@ class _Solution:
         return plain_pytest.passed(self.exercise, self._checks, self._server)
 
     def settle(self, title: Title, outcome: Outcome) -> Observation | None:
-        """Whose doing it is that a check did not pass."""
+        """Decide whether a failure is the student's or the course's, by comparing with the solution."""
         theirs = self.outcomes.get(title.key) or self.fault or Outcome(None)
         seen = outcome.seen
         if outcome.if_shared is not None:
@@ -107,6 +107,8 @@ class _Solution:
 
 
 class Checker:
+    """Runs one file of checks, in a pytest host that it keeps between submissions."""
+
     def __init__(
         self, exercise: Exercise, checks: Path, server: ForkServer, sandbox: Sandbox, host: PytestHost | None
     ) -> None:
@@ -142,7 +144,7 @@ class Checker:
             load_failure=load_failure, stop_early=stop_early, draws=draws, part=exercise.only_part
         )
         known = self._known_solution(exercise)
-        # Following a precedent takes time, so it is spared where only a stray object would need one.
+        # The guard takes time, so the first run uses it only if the solution's objects are asked.
         run = self._run(job._replace(precedent=known.precedent) if known and known.precedent.asked else job)
         if run.needs_second_run and run.job.precedent is None:
             precedent = self._solution(exercise).precedent if exercise.solution else Precedent()
@@ -233,7 +235,7 @@ class Checker:
         return True
 
     def release(self) -> PytestHost | None:
-        """Close, but give up the host if it can serve another exercise."""
+        """Close the checker, but return its host if that can serve another exercise."""
         if self._host is not None and self._server.control is not None:
             with suppress(OSError):
                 self._host.send(None)

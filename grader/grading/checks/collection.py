@@ -81,7 +81,7 @@ class Collection:
         return {key: name for space in self.loader.namespaces for key, (_, name) in space.stand_ins.items()}
 
     def _account_for(self, missing: dict[int, str]) -> None:
-        """A missing name that is only held in a table costs the checks that use it. Any other costs all."""
+        """A missing name in a table of parameters fails the checks that use it. Any other fails all."""
         held = {key for space in self.loader.namespaces for key in space.unbind_stand_ins(missing)}
         for item in self.items:
             for key in stand_ins_in(getattr(getattr(item, "callspec", None), "params", None), missing):

@@ -18,7 +18,7 @@ class DataFiles:
         self._quoted = repr(folder)[1:-1]
 
     def heard(self, message: Any, blob: bytes) -> None:
-        """A path that the student's code has come up with itself must not come back as a file."""
+        """Stop copying once the student's code names this folder, or it could choose a file to get."""
         if self._is_open and (self._quoted in repr(message) or os.fsencode(self._folder) in blob):
             self._is_open = False
 

@@ -9,7 +9,7 @@ from grader.grading.checks.bridge import Bridge
 
 
 def confine(connection: Any, bridge: Bridge) -> None:
-    """The connection is still being opened, so this is done at the next call or return, before any SQL."""
+    """Restrict a connection that is being opened, at Python's next call or return: before any SQL."""
     earlier, sqlite = sys.getprofile(), sys.modules["_sqlite3"]
 
     def once_open(*_: object) -> None:
@@ -20,7 +20,7 @@ def confine(connection: Any, bridge: Bridge) -> None:
 
 
 def _authorize(sqlite: Any, bridge: Bridge, action: int, name: str | None, *_: object) -> Any:
-    """`name` is None where the statement works it out."""
+    """Allow or deny one step of an SQL statement. `name` is None if the statement computes the file."""
     if action != sqlite.SQLITE_ATTACH or name in ("", ":memory:"):
         return sqlite.SQLITE_OK
     if bridge.loading is None or not bridge.session.context.has_given_text:

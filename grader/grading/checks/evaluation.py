@@ -27,7 +27,7 @@ class Evaluator:
         self._sources: dict[CodeType, tuple[Any, str]] = {}
 
     def trust(self, constant: Any) -> None:
-        """Note the texts in the teacher's code by their identity, which an equal text does not share."""
+        """Trust the strings in the teacher's code. They are known by identity, so an equal copy is not."""
         if type(constant) is str:
             self._constants.add(id(constant))
         elif type(constant) in (CodeType, tuple, frozenset):

@@ -44,7 +44,7 @@ class Failures:
         self._at_collection: Observation | None = None
 
     def note_collection(self, is_personal: bool) -> None:
-        """Conditions on marks, and lists of parameters, are worked out as the checks are collected."""
+        """Note if the student's code may have affected skip marks or parameters during collection."""
         self._at_collection = self._reason_to_skip() if is_personal else None
 
     def of_error(self, error: BaseException, fixtures: Collection[str] = ()) -> Outcome:
@@ -105,7 +105,7 @@ class Failures:
         return ""
 
     def _of_checks_own(self, error: BaseException, operands: Operands | None) -> Outcome:
-        """The check's own code has raised. That is the student's doing if it does not for the solution."""
+        """Judge an error in the check's own code. The student caused it, unless the solution has it too."""
         session, note = self._bridge.session, f"{type(error).__name__}: {_message(error)}"
         if isinstance(error, pytest.FixtureLookupError):
             note = error.msg or f"there is no fixture `{error.argname}`"
@@ -136,7 +136,7 @@ class Failures:
         return _in_doubt(shared, EARLIER, True) if self.has_failed else Outcome(shared)
 
     def of_import(self, error: BaseException) -> Outcome:
-        """Importing the checks has raised, and a teacher may have wrapped the student's error in another."""
+        """Judge an error from importing the checks. It may wrap an error of the student's code."""
         error = next(filter(self._bridge.session.is_students, _chain(error)), error)
         if is_skip(error):
             return _in_doubt(
@@ -147,14 +147,14 @@ class Failures:
         return self.of_error(error)
 
     def of_reference(self, note: str) -> Outcome:
-        """The solution may have been given what the student's code returned."""
+        """Judge a failure of the `reference` fixture, which may have been given the student's value."""
         own = Observation(cause="unusable", note=note)
         return (
             _in_doubt(broken(note), own, True) if self._bridge.session.record.calls else Outcome(broken(note))
         )
 
     def of_skip(self, error: BaseException, item: pytest.Item) -> Outcome:
-        """A skipped check has no weight, so a skip must be the teacher's doing and not the submission's."""
+        """Judge a skip. It removes the check's weight, so it counts only if the student did not cause it."""
         session, mark = self._bridge.session, item.get_closest_marker("skip")
         if mark is not None and not str(mark.kwargs.get("reason")).startswith("got empty parameter set"):
             return Outcome(SET_ASIDE)

@@ -40,7 +40,7 @@ class Pipes:
 
 
 class PytestHost(Pipes):
-    """A new interpreter, so that it hashes text as the student's process does."""
+    """The host is a new interpreter, so that its hash seed can be that of the student's process."""
 
     def __init__(self, server: ForkServer) -> None:
         (from_engine, to_host), (from_host, to_engine) = os.pipe(), os.pipe()
@@ -75,7 +75,7 @@ def command(code: str, *arguments: str) -> list[str]:
 
 
 def environment(server: ForkServer) -> dict[str, str]:
-    """For a process that runs checks. None of the user's own settings for pytest reach it."""
+    """The environment of a process that runs checks. It has none of the user's settings for pytest."""
     # Any other folder on the path may hold a submission's `pytest.py` or `sitecustomize.py`.
     libraries = (path for path in server.path if path in os.environ.get("PYTHONPATH", ""))
     return {

@@ -12,7 +12,7 @@ from grader.sandbox.trouble import Cuts, Lines
 
 
 class Setup(NamedTuple):
-    """Comes once for each exercise. After its jobs, None tells the host to expect another."""
+    """The first message for an exercise. After its jobs, None tells the host to expect another."""
 
     checks: str
     derived: bytes | None
@@ -22,7 +22,7 @@ class Setup(NamedTuple):
     files: list[str]
     """The names of the starter's and the solution's files."""
     never_teachers: list[str]
-    """Those of them that are the student's even if a file of that name lies beside the checks."""
+    """The files that are the student's even if a file of the same name lies beside the checks."""
     draws: bool
     redefined: tuple[str, ...]
     """The built-in names that the task is to define."""
@@ -45,7 +45,7 @@ class Job(NamedTuple):
     """If it is set, the checks of other parts are not run."""
     precedent: Precedent | None = None
     is_solution: bool = False
-    """The precedent is to be learnt, and not enforced."""
+    """Whether this is the solution, from which the precedent is learnt."""
     start: int = 0
     """How many checks an earlier fork has dealt with."""
 
@@ -60,18 +60,18 @@ class Title(NamedTuple):
 
 class Outcome(NamedTuple):
     seen: Observation | None
-    """None for a pass. Where the blame is in doubt, this is the answer if there is no solution."""
+    """The failure, or None for a pass. If blame is in doubt, this applies when there is no solution."""
     if_shared: Observation | None = None
-    """What it is instead, if the same happens to the solution."""
+    """Replaces `seen` if the solution fails in the same way."""
     if_own: Observation | None = None
-    """What it is instead, if that does not."""
+    """Replaces `seen` if the solution does not fail in the same way."""
     lines: Lines = frozenset()
 
 
 class Collected(NamedTuple):
     titles: list[Title]
     is_personal: bool
-    """The submission had a part in making the list."""
+    """Whether the checks were collected with this submission loaded, so that the list may vary."""
     fault: Outcome | None
     """Why none of the checks can run."""
 

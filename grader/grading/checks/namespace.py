@@ -41,7 +41,7 @@ class _LikeType(type):
 
 
 class Type(type, metaclass=_LikeType):
-    """Is `type`, but looks through handles."""
+    """Replaces `type` in the checks. For a handle, it gives the class of the real object."""
 
     def __class_getitem__(cls, kind: Any) -> Any:
         return type[kind]
@@ -66,7 +66,7 @@ class Namespace(dict[str, Any]):
         self.module_names = module_names
         self.has_starred = False
         self.stand_ins: dict[int, tuple[object, str]] = {}
-        """What was given, by its identity, for each missing name that was read as the module loaded."""
+        """The placeholder and the name, by the placeholder's id, for each missing name read at import."""
         self._bridge = bridge
         self._words = words
         self.absent: dict[str, str] = {}
@@ -83,12 +83,12 @@ class Namespace(dict[str, Any]):
         return stand_in
 
     def bind(self) -> None:
-        """Carry out the imports that were put off for want of a submission."""
+        """Carry out the imports that had to wait until there was a submission."""
         for module, imports in self._waiting:
             self._import_students(module, imports)
 
     def unbind_stand_ins(self, missing: dict[int, str]) -> Iterator[int]:
-        """A table that holds a missing name is missing too. Gives the identities of the stand-ins found."""
+        """Unbind each variable that holds a placeholder for a missing name. Yields the placeholders' ids."""
         for name, value in list(self.module_names.items()):
             if name[:2] != "__" and (found := stand_ins_in(value, missing)):
                 del self.module_names[name]

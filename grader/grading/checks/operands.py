@@ -1,4 +1,4 @@
-"""Keeps the two values that a check compared in vain, and works out which of them is the student's."""
+"""Keeps the two values of a comparison that failed, and works out which of them is the student's."""
 
 import ast
 import re
@@ -35,7 +35,7 @@ class Operands(NamedTuple):
 
 
 class Comparisons:
-    """What the rewritten comparisons call."""
+    """Carries out the rewritten comparisons, and remembers the last one if it failed."""
 
     def __init__(self) -> None:
         self.last: Operands | None = None
@@ -57,7 +57,7 @@ class Comparisons:
         return self._run(compare, side, subject, how != "all", left, right)
 
     def _watch(self, function: Any, side: int, subject: str) -> Any:
-        """Only a library's function is known to compare its first two arguments, and to do nothing else."""
+        """Wrap a comparing function if it is a library's. Any other may do more than compare."""
         if is_handle(function):
             return function
         if type(function) is MethodType and kind_of(function.__self__):
@@ -88,7 +88,7 @@ class Comparisons:
 
 
 def _holds(result: Any) -> bool:
-    """A function that asserts gives None, and a comparison of tables gives a table."""
+    """Whether a comparison held. An asserting function returns None, and tables compare to a table."""
     if is_handle(result) or library_of(result) not in _LIBRARIES:
         return result is not False
     with suppress(Exception):

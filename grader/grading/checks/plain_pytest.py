@@ -27,7 +27,7 @@ _RUN = (
 
 
 def passed(exercise: "Exercise", checks: Path, server: ForkServer) -> set[str]:
-    """The keys of the checks that it passes."""
+    """The keys of the checks that the solution passes."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder, found = Path(temporary, "work"), Path(temporary, "passed")
         folder.mkdir()

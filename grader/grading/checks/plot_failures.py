@@ -24,7 +24,7 @@ class LookedAt(NamedTuple):
 
 
 def looked_at(error: BaseException, bridge: Bridge, fixtures: Collection[str]) -> LookedAt | None:
-    """What the check had in hand when it failed. None if that has nothing to do with plots."""
+    """The plots that the check was looking at when it failed. None if the failure is not about plots."""
     if not (bridge.setup.draws or "figures" in fixtures):
         return None
     calls = list(bridge.session.record.calls)
@@ -62,7 +62,7 @@ def restated(seen: Observation, at: LookedAt, operands: Operands | None, session
 
 
 def _is_librarys(session: Session) -> bool:
-    """An error with no line of the student's is theirs only if it comes of calling their function."""
+    """Whether an error came from a library, and not from a call of the student's function."""
     last = session.record.calls[-1:]
     return not any(issubclass(type(value), type) and getattr(c.of, "of", None) == "" for c, value in last)
 

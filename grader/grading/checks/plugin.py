@@ -104,7 +104,7 @@ class Plugin:
 
     @pytest.fixture(scope="session")
     def record_property(self) -> Callable[[str, object], None]:
-        """pytest's own writes to a report that is not made here."""
+        """Do nothing. pytest's own fixture writes to a report that is not made here."""
         return lambda name, value: None
 
     @pytest.hookimpl(tryfirst=True)
@@ -124,7 +124,7 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        """Only subtests get here. A report of pytest's own would format the source of the check."""
+        """Keep a subtest's error. pytest's own report would format the check's source, which is secret."""
         if call.excinfo is not None:
             self.errors.append(call.excinfo.value)
         return pytest.TestReport(item.nodeid, ("", 0, ""), {}, "passed", None, call.when)

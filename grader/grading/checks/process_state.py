@@ -139,13 +139,13 @@ def _watch_generator(module: ModuleType) -> None:
 
 
 def move_generator(module: str) -> None:
-    """The student's code has drawn. Its state is not taken over, or it could choose a check's inputs."""
+    """Advance a generator when the student's code draws. Copying its state would let it pick inputs."""
     if module in _seeded:
         (random._inst if module == "random" else sys.modules[module].mtrand._rand).random()
 
 
 def seed_checks() -> None:
-    """The same random inputs for every student, whose process is not told and cannot foresee them."""
+    """Give every student the same random inputs. Their process is not told the seed."""
     for module in filter(None, (random, sys.modules.get("numpy.random"))):
         inspect.unwrap(module.seed)(_SEED)
 

@@ -74,7 +74,7 @@ def run(session: Session, stdin: object, args: Iterable[object], keys: Mapping[s
 
 
 def _case(stdin: str, args: Iterable[object], keys: dict[str, Any]) -> tuple[Case, dict[str, bytes] | None]:
-    """The files are apart, since a check may give bytes."""
+    """Turn the arguments of `run` into a case. The files are returned apart, since they may be bytes."""
     try:
         if unknown := keys.keys() - KEYS:
             raise TypeError(f"it has no key `{min(unknown)}`, but stdin, args, {', '.join(KEYS)}")

@@ -96,7 +96,7 @@ def module_node(session: pytest.Session, module: ModuleType) -> pytest.Module:
 
 @contextmanager
 def running(item: Any) -> Iterator[None]:
-    """Lies around a check's setup, call and teardown."""
+    """Prepare pytest for one check's setup, call and teardown, and clean up after them."""
     if (made := item.config._tmp_path_factory._basetemp) is not None:
         made.mkdir(parents=True, exist_ok=True)  # the student's code may have removed it
     item.stash[tmpdir.tmppath_result_key] = {}

@@ -79,7 +79,7 @@ def _is_harmless(value: Any) -> bool:
 
 
 def _type(bridge: Bridge, value: Any, *more: Any) -> Any:
-    """It makes no class, since an object of that would be out of the object guard's sight."""
+    """Replaces `type`. It refuses to make a class, whose objects the object guard would not see."""
     kind = class_of(value)
     if more or issubclass(kind, type) or not (is_handle(kind) or is_plain_class(kind)):
         raise bridge.unsupported(
@@ -89,7 +89,7 @@ def _type(bridge: Bridge, value: Any, *more: Any) -> Any:
 
 
 def _owner(bridge: Bridge, owner: Any, name: str, is_read: bool) -> Any:
-    """Hands back an object whose attribute of that name may be used."""
+    """Return the object if the text may use this attribute of it. Otherwise the check is broken."""
     is_data = type(owner) in BASES and not name.startswith("format")  # format strings walk attributes
     if is_students(owner) or (
         is_read and (is_data or (type(owner) is ModuleType and _is_harmless(getattr(owner, name))))

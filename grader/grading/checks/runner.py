@@ -48,7 +48,7 @@ class Runner:
         self._failures = Failures(bridge, checks.loader)
         self._reference: ConfinedSession | None = None
         self._is_spent = False
-        """A check was cut short, perhaps in the middle of a patch or a fixture, so a new fork must go on."""
+        """Whether a check was cut short, perhaps inside a patch or a fixture. A new fork must then go on."""
         self._stall: Trouble | None = None
         self._cell: str | None = None
         plugin.reference_session = self._reference_session
@@ -284,7 +284,7 @@ def _guard(job: Job) -> ObjectGuard:
 
 
 def _is_surely_set_aside(item: pytest.Item) -> bool:
-    """A condition that is given as text may need the student's code, which has not loaded."""
+    """Whether marks skip the check. A condition that needs the student's code counts as no."""
     with suppress(BaseException):
         return pytest_internals.is_set_aside(item)
     return False

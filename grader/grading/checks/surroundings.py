@@ -1,4 +1,4 @@
-"""What lies around the student's code while checks run: the checks' own process."""
+"""Connects a session to the checks' process: their output, settings, folder and data files."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ from grader.sandbox.trouble import Trouble
 def open_session(
     setup: Setup, plan: Plan, guard: ObjectGuard, student: Session | None = None
 ) -> ConfinedSession:
-    """For the reference solution, `student` is the session whose temporary files it shares."""
+    """Open a session for checks. The solution's session shares the temporary files of `student`."""
     session = session_for(setup.sandbox, plan, guard)
     session.shared = [student.scratch] if student else []
     session.context.surroundings = _AmongChecks(os.path.dirname(setup.checks), session, student or session)

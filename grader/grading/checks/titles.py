@@ -10,7 +10,7 @@ from grader.grading.checks.messages import Title
 
 
 def titles(items: list[pytest.Item]) -> list[Title]:
-    """Parameters share their check's weight. They are numbered, since their ids would give values away."""
+    """Title the checks. A parametrized one splits its weight, and is numbered, since ids show values."""
     families = [item.nodeid.partition("::")[2].partition("[")[0] for item in items]
     sizes, seen = Counter(families), Counter[str]()
     found = []

@@ -40,7 +40,10 @@ class Assertions:
         self._around = any(map(_AROUND_EACH_TEST.match, self._asserting))
 
     def __call__(self, test: Test) -> bool:
-        """Where the test's function cannot be found, an assertion anywhere will do."""
+        """Whether the test asserts something.
+
+        If its function is not found, any assertion in the files counts.
+        """
         if not test.uses or test.uses[0] not in self._defined:
             return self._any
         return self._around or not self._asserting.isdisjoint(test.uses)

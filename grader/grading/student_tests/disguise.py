@@ -21,7 +21,7 @@ class Disguise:
         self._headers: list[_Function] = []
 
     def compile(self, source: str, right: str, path: str) -> CodeType:
-        """With the right version's docstrings and signatures, and with everything on line 1."""
+        """Compile a version with the right one's docstrings and signatures, and with all code on line 1."""
         tree, twins = ast.parse(source), dict(_definitions(ast.parse(right)))
         for name, node in list(_definitions(tree)):
             twin = twins.get(name)

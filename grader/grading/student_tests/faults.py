@@ -43,7 +43,7 @@ class FaultyVersion(Struct, frozen=True):
 
 
 def mistaken(exercise: Exercise) -> list[FaultyVersion]:
-    """Raises GradeError if a mistake does not fit the module."""
+    """One version for each of the exercise's mistakes. Raises GradeError if one does not fit."""
     module = replace(exercise, work_file=f"{exercise.module}.py", solution=module_files(exercise))
     return [
         FaultyVersion(each.say.strip(), apply(module, each), each.part, not each.visible)
@@ -52,7 +52,7 @@ def mistaken(exercise: Exercise) -> list[FaultyVersion]:
 
 
 def mutants(exercise: Exercise) -> list[FaultyVersion]:
-    """Taken from each function in turn, and by the text alone: the same on every machine."""
+    """Mutants from each function in turn. They depend on the text alone, so every machine has the same."""
     right = module_files(exercise)
     groups: dict[tuple[str, str], list[FaultyVersion]] = {}
     for file in sorted(name for name in right if is_module(exercise, name)):
@@ -70,7 +70,7 @@ def mutants(exercise: Exercise) -> list[FaultyVersion]:
 
 
 def numbered(faults: list[FaultyVersion]) -> list[FaultyVersion]:
-    """With no two titles alike."""
+    """Add numbers to titles that occur more than once."""
     counts, seen = Counter(fault.title for fault in faults), Counter[str]()
     found = []
     for fault in faults:

@@ -16,7 +16,7 @@ from grader.sandbox.trouble import Trouble
 
 
 class Key:
-    """For one version of an exercise. Its methods raise Trouble where the course is at fault."""
+    """The answer key of one version of an exercise. Its methods raise Trouble if the course is at fault."""
 
     def __init__(self, warm: Warm, exercise: Exercise) -> None:
         self._exercise = exercise
@@ -42,7 +42,7 @@ class Key:
         return faults.numbered(found)
 
     def prove(self, doubted: list[FaultyVersion]) -> None:
-        """That the teacher's tests pass, and that these faults load and are caught by them."""
+        """Raise Trouble unless the teacher's tests pass, and these versions load and are caught by them."""
         if self._exercise.released:
             return
         with _teachers():

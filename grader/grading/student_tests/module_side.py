@@ -55,7 +55,7 @@ def main(child: Child) -> NoReturn:
 
 
 class _Server(Peer):
-    """It is also the finder and loader of the module's files."""
+    """The module's end of the wire. It is also the finder and loader of the module's files."""
 
     trusted = True
 
@@ -141,7 +141,7 @@ class _Server(Peer):
             self._tell("wrote")
 
     def _tell(self, event: str, count: int = 0) -> None:
-        """Tell the grader, which lets this go no further."""
+        """Send the grader an event, which it does not pass on to the tests."""
         self.channel.send(f'{{"event": "{event}", "count": {count}}}')
 
     def aside(self, kind: str) -> Any:
@@ -152,7 +152,7 @@ class _Server(Peer):
         return (*printed, noticed) if any(printed) or noticed else None
 
     def hear(self, aside: Any) -> None:
-        """What the tests have changed in their process, as far as it cannot turn this one against itself."""
+        """Apply those changes of the tests' process that cannot be used to read the module's code."""
         for news in aside:
             match news:
                 case ("patch", "builtins", str(name), *value) if not name.startswith("_"):

@@ -101,7 +101,7 @@ class _Side(ConfinedSession):
 def run(
     sandbox: Sandbox, plan: Plan, served: Served | None, asserts: Callable[[Test], bool], enough: int
 ) -> SuiteRun:
-    """Until `enough` tests that assert have failed. `plan` holds the module if none is served."""
+    """Run the tests until `enough` that assert have failed. Without `served`, `plan` holds the module."""
     found = SuiteRun()
     with ExitStack() as stack:
         tests = stack.enter_context(closing(_Side(sandbox, plan)))
@@ -131,7 +131,7 @@ def run(
 def _relay(
     sides: list[Remote], found: SuiteRun, asserts: Callable[[Test], bool], enough: int, most: int
 ) -> None:
-    """The two take turns, and the tests begin."""
+    """Pass messages between the two processes. They take turns, and the tests begin."""
     turn = 0
     try:
         while found.status is None and found.catches < enough:

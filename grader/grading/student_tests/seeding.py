@@ -6,7 +6,7 @@ from typing import Any
 
 
 def repeat(seed: int) -> None:
-    """It covers `random.Random()`, `numpy.random.default_rng()`, `secrets` and `uuid.uuid4`."""
+    """Seed `random`, `random.Random()`, `numpy.random.default_rng()`, `secrets` and `uuid.uuid4`."""
     source, set_seed = random.Random(seed), random.Random.seed
 
     def seeded(generator: random.Random, a: Any = None, version: int = 2) -> None:

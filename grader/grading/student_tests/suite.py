@@ -69,7 +69,7 @@ class Suite:
         """The faults with which the module has failed as it was imported."""
 
     def pass_once(self) -> SuiteRun:
-        """The first run, which is on the right module."""
+        """Run the tests on the right module, once. Raises Refusal unless they pass."""
         if self._first is not None:
             return self._first
         first = self.run(self._right, MOST_FAILURES)
@@ -81,7 +81,7 @@ class Suite:
         return first
 
     def missed(self, tried: list[FaultyVersion], repeats: bool) -> list[FaultyVersion]:
-        """The last run is on the right module, as the first was."""
+        """The faulty versions that the tests miss. The runs are shuffled, and end with the right module."""
         order: list[int | None] = [*range(len(tried))] * (FAULTY_RUNS if repeats else 1)
         order += [None] * (RIGHT_RUNS - 2 if repeats else 0)
         SystemRandom().shuffle(order)
@@ -114,7 +114,7 @@ class Suite:
         return bool(faulty.catches) or (first.has_asserted and faulty.status != _TESTS_FAILED)
 
     def run(self, version: Files, enough: int = 1) -> SuiteRun:
-        """The first run alone shows whether the tests are fast enough. Later ones have room to vary.
+        """Run the tests on one version. Only the first run judges their speed, so later ones get more time.
 
         What goes on much longer than the first run did is taken to be endless.
         """

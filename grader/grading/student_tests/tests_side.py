@@ -48,7 +48,7 @@ def main(child: Child) -> NoReturn:
 
 
 def _may_hook_in(conftest: Path) -> bool:
-    """Whether it may want a say in how pytest starts."""
+    """Whether conftest.py may define hooks, which need pytest to start from the beginning."""
     return conftest.is_file() and b"pytest_" in conftest.read_bytes()
 
 
@@ -98,7 +98,7 @@ class _Client(Peer):
         self._notices: list[Any] = []
 
     def tell(self, event: str, **facts: Any) -> None:
-        """Tell the grader, which lets this go no further."""
+        """Send the grader an event, which it does not pass on to the module."""
         with self.lock:
             self.channel.send(json.dumps({"event": event, **facts}, ensure_ascii=False))
 
@@ -175,7 +175,7 @@ class _Reporter:
 
 
 def _is_assertion(error: BaseException | None) -> bool:
-    """Whether a test has failed by its own word, and not by an error that came out of the module."""
+    """Whether a test failed by its own assertion, and not by an error from the module."""
     frames = traceback.walk_tb(getattr(error, "__traceback__", None))
     is_modules = any(frame.f_code is Peer.request.__code__ for frame, _ in frames)
     return isinstance(error, AssertionError | pytest.fail.Exception | None) and not is_modules

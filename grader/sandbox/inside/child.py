@@ -33,7 +33,7 @@ _exit = os._exit
 
 
 class Child(Peer):
-    """Made once, before any fork, since each page that a child writes to must be copied for it."""
+    """Made once, before any fork, because a fork must copy each page of memory that it writes to."""
 
     def __init__(self, reading: int, writing: int, signals: bool) -> None:
         super().__init__(Channel(partial(os.read, reading), partial(os.write, writing)))
@@ -77,6 +77,7 @@ class Child(Peer):
         }
 
     def live(self, confiner: Confiner) -> NoReturn:
+        """Confine this process as the first message says, and then answer requests until the end."""
         self._launch = launch = Launch(*self.channel.receive()[0])
         os.chdir(launch.folder)
         for name in ("USERPROFILE", "TEMP") if sys.platform == "win32" else ("HOME", "TMPDIR"):
@@ -119,7 +120,7 @@ class Child(Peer):
             _exit(0)
 
     def _stop(self, cause: str, raised: object = None, stuck: object = None) -> NoReturn:
-        """Say why, and end. The student's code gets no chance to catch this."""
+        """Tell the grader why the process must stop, and end it. The student's code cannot catch this."""
         try:
             self._watchdog.is_on_the_wire = True  # or a second signal would start a message within this one
             sys.settrace(None)
@@ -155,6 +156,7 @@ class Child(Peer):
         return (*(printed or (b"", b"")), noticed, self._tracer.callers() if kind == "ask" else ())
 
     def hear(self, aside: Any) -> None:
+        """Apply the changes that came with a request. Each kind has a `_hear_` method below."""
         for news, *details in aside:
             getattr(self, f"_hear_{news}")(*details)
 
@@ -241,7 +243,7 @@ class Child(Peer):
         self._shell = Shell.start(module, path, self._launch.scratch, partial(self._watchdog.note_cell, path))
 
     def _open_notebook(self, stdin: str | None, *arguments: str) -> types.ModuleType:
-        """The module that the cells will fill."""
+        """Start IPython, and return the module that the cells will fill."""
         self._feed(stdin)
         sys.argv[1:] = arguments
         module = types.ModuleType("__main__")
@@ -289,7 +291,7 @@ class Child(Peer):
         return module, None
 
     def _before_reading(self) -> None:
-        """A file that asks for input as it loads never goes on, since its `except:` would catch any error.
+        """Stop loading a file that asks for input. An error would not do, since `except:` could catch it.
 
         What it defines further down is loaded from here instead, and may in turn ask for input.
         """
@@ -324,7 +326,7 @@ class Child(Peer):
         return _report(self._recorder.finish())
 
     def _feed(self, stdin: str | None) -> None:
-        """With None, each line is asked for when it is needed."""
+        """Set the standard input. With None, the grader is asked for each line when it is needed."""
         self._streams.feed(self._ask_for_line if stdin is None else stdin)
 
     def _ask_for_line(self, prompt: str) -> str:

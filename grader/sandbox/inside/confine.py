@@ -22,7 +22,7 @@ _SYSTEM = """
 
 
 class Confiner:
-    """Prepared once, while the process is still clean and free."""
+    """Prepared once in the fork server, before any confinement, and applied in each child."""
 
     def __init__(self) -> None:
         self._rules: Any = None
@@ -103,7 +103,7 @@ class Confiner:
         return [*means, "rlimits"]
 
     def limit_memory(self, megabytes: int) -> None:
-        """Allow this much on top of the libraries that are loaded by now."""
+        """Limit the memory to this many megabytes more than the loaded libraries use."""
         if sys.platform == "linux":  # elsewhere the grader watches the memory in use
             loaded = int(os.read(self._statm, 200).split()[0]) * os.sysconf("SC_PAGE_SIZE")
             for name in ("RLIMIT_AS", "RLIMIT_DATA"):

@@ -1,4 +1,4 @@
-"""Makes up for what confinement takes from honest code in its own folder."""
+"""Restores file operations that confinement would break for honest code in its own folder."""
 
 import errno
 import os

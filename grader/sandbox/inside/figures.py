@@ -40,16 +40,16 @@ class ShownFigure:
 
     @property
     def manager(self) -> Any:
-        """By this pyplot knows a figure while it is open."""
+        """The object by which pyplot keeps track of the figure while it is open."""
         return self.figure and self._manager
 
     def repeats(self, figure: Any) -> bool:
-        """Whether showing a figure now shows this again. If it has changed, this keeps its old state."""
+        """Whether `figure` is this one, unchanged since it was shown."""
         return self.figure is figure
 
 
 def _pickled(figure: Any) -> bytes:
-    """Empty if it holds what cannot be pickled, such as a lambda."""
+    """Pickle a figure. The result is empty if it holds something such as a lambda."""
     pickler = import_module("pickle").Pickler(file := io.BytesIO())
     # An axis of categories holds a counter, which Python 3.14 does not pickle by itself.
     counters = {count: lambda counter: (count, (int(repr(counter)[len("count(") : -1]),))}
@@ -61,7 +61,7 @@ def _pickled(figure: Any) -> bytes:
 
 
 def add(shown: list[ShownFigure], figure: Any, may_change: bool = True) -> None:
-    """Of an animation's many frames the first and the last are kept, so that the plots around it are too."""
+    """Add a figure. Of very many, only the first and last are kept, so an animation hides no other plot."""
     if not any(each.repeats(figure) for each in shown if each.original is figure):
         shown.append(ShownFigure(figure, may_change))
         del shown[MAX_SHOWN // 2 : -MAX_SHOWN // 2]
@@ -77,7 +77,7 @@ _is_due = False
 
 
 def prepare() -> None:
-    """There is no screen, so a program that asks for a window's backend goes on with this one."""
+    """Patch pyplot to work without a screen, whatever backend a program asks for."""
     pyplot = sys.modules.get(_PYPLOT)
     if pyplot is not None and pyplot.show is not _show:
         with suppress(Exception):
@@ -195,7 +195,7 @@ def end_cell() -> None:
 
 @contextmanager
 def set_aside(shown: list[ShownFigure]) -> Iterator[None]:
-    """For a check in a real kernel, which has shown these figures. What the check draws is dropped."""
+    """In a real kernel, let a check see these figures, and drop those that it draws."""
     pyplot, kept = sys.modules.get(_PYPLOT), dict(_managers())
     show = getattr(pyplot, "show", None)
     _shown.extend(shown)
@@ -239,7 +239,7 @@ class Reopening:
         self._has_opened = False
 
     def _close(self) -> bool:
-        """A kernel would have closed those too that the student's code showed for a check."""
+        """Close the reopened and the shown figures, as a kernel would. Returns whether there were any."""
         was_shown = {each.original for each in _shown}
         closing = [m for m in _managers().values() if m in self._opened or m.canvas.figure in was_shown]
         for manager in closing:

@@ -1,4 +1,4 @@
-"""The files that a program has left. They are read here, where a link leads to nothing that is secret."""
+"""Reads the files that a program has left. Inside the sandbox, a link cannot lead to a secret."""
 
 import os
 from io import FileIO  # bound now, since a check may patch `open`

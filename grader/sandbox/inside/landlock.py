@@ -33,7 +33,7 @@ def inside(path: str, folder: str) -> bool:
 
 
 class Rules:
-    """Opened once in the warm process, and applied in each child."""
+    """The paths are opened once in the fork server, and the rules are applied in each child."""
 
     def __init__(self, readable: list[str], secrets: list[str], base: str, without: list[str]) -> None:
         self.version = 1 if "refer" in without else version()

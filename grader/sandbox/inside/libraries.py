@@ -9,7 +9,7 @@ from importlib import import_module
 from grader.sandbox.inside import figures
 
 SHELL = "grader.sandbox.inside.shell"
-"""Code that needs IPython has this among its libraries."""
+"""The module to preload for code that needs IPython."""
 
 
 def preload(names: Iterable[str], folder: str) -> None:

@@ -48,7 +48,7 @@ def _keep(*notice: Any) -> None:
 
 
 def _formatted(record: Any) -> dict[str, Any]:
-    """Formatting may ask the check's process for a repr, which cannot be done as a message is being sent."""
+    """Format a log record now. It may need a repr from the check's process, which is not possible later."""
     fields = {"msg": str(record.msg), "args": (), "pathname": record.filename}
     with suppress(Exception):  # Python survives a message that does not fit its arguments
         fields["msg"] = record.getMessage()

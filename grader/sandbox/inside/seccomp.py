@@ -94,7 +94,7 @@ def _actions() -> dict[str, bytes]:
 
 
 class Filter:
-    """Built once in the warm process, and applied in each child."""
+    """The filter is built once in the fork server, and applied in each child."""
 
     def __init__(self) -> None:
         architecture, column = _ARCHITECTURES[os.uname().machine]

@@ -101,7 +101,7 @@ class _Hook(DisplayHook):
 
 class Shell(InteractiveShell):
     error: BaseException | None = None
-    """The first that the present cell has raised."""
+    """The first error that the present cell has raised."""
     kernel = stand_ins.Nothing()
     _may_run: Callable[[], bool] = staticmethod(lambda: True)
 

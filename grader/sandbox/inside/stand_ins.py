@@ -1,4 +1,4 @@
-"""What a notebook calls for its surroundings, and what does nothing here: Colab's tools, and check cells."""
+"""Stubs for what a notebook may call but the sandbox lacks: Colab's tools, Otter and `grader.check`."""
 
 import ast
 import sys
@@ -13,7 +13,7 @@ _PACKAGES = ("google.colab", "otter")
 
 
 class Nothing(dict[str, Any]):
-    """It has every attribute, can be called, and is empty."""
+    """A stub that has every attribute, can be called, and is empty."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -25,7 +25,7 @@ class Nothing(dict[str, Any]):
 
 
 def _upload(*args: Any, **kwargs: Any) -> dict[str, bytes]:
-    """What a student would have picked: the exercise's data files."""
+    """Stand in for Colab's upload dialog, as if the student had picked the exercise's data files."""
     paths = sorted(
         path for path in Path().iterdir() if path.is_file() and path.suffix not in (".py", ".ipynb")
     )

@@ -68,7 +68,7 @@ class Streams:
         self.stop = stop
         self.before_reading = before_reading
         self.listener: Callable[[str, str], None] | None = None
-        """Is told what is `shown` and what is `typed`."""
+        """A function that is called with `shown` or `typed`, and the text."""
         self._reads_at_end = 0
         self._outputs = [self._output(1), self._output(2)]
         sys.stdout = sys.__stdout__ = self._outputs[0]  # type: ignore[misc]
@@ -111,7 +111,7 @@ class Streams:
             return True
 
     def _input(self, prompt: object = "", /) -> str:
-        """`input`. Its prompt is no output, unless a check has replaced `sys.stdin` and so expects it."""
+        """Replaces `input`. The prompt counts as output only if a check has replaced `sys.stdin`."""
         if self._keyboard is not None:
             self._keyboard.prompt += str(prompt)
         elif sys.stdin is not sys.__stdin__ and is_handle(sys.stdin):

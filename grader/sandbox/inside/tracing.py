@@ -32,7 +32,7 @@ class Tracer:
         return isinstance(filename, str) and filename.startswith(self._prefix)
 
     def place(self, filename: str, line: int) -> tuple[str, int]:
-        """As it is known outside, where a notebook's code is held under the name of a Python file."""
+        """The file name and line as the grader knows them. It holds a notebook's code under a `.py` name."""
         name = filename.removeprefix(self._prefix).replace(os.sep, "/")
         return name.removesuffix(".ipynb") + ".py" if name.endswith(".ipynb") else name, line
 
@@ -158,7 +158,7 @@ class Tracer:
         sys.settrace(lambda frame, *_: line if frame.f_code.co_filename.startswith(self._prefix) else None)
 
     def lines_run(self) -> list[tuple[str, int]]:
-        """The lines that have been counted since it was last asked."""
+        """The lines that have run since the last call of this method."""
         ran, self._ran = self._ran, set()
         return sorted(self.place(file, line) for file, line in ran if line)
 
@@ -182,7 +182,7 @@ def _attempt(function: Callable[[Any], Any], value: Any) -> Any:
 
 
 def _values(frame: FrameType, text: str) -> dict[str, str]:
-    """The variables that a line names, as they were."""
+    """Short reprs of the variables that a line of code names."""
     scope = {**frame.f_globals, **frame.f_locals}
     used = {*frame.f_code.co_names, *frame.f_locals}
     names = [

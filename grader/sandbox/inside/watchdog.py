@@ -65,8 +65,8 @@ class Watchdog:
         (self._say_where if exists(self._marker) else self._look_for_endless_loop)(number, frame)
 
     def _say_where(self, _: int, frame: FrameType | None) -> None:
-        """The grader says that time is up."""
-        if self.is_on_the_wire:  # it allows for that, once it sees how long the message is
+        """Report where the code is stuck. This runs when the grader signals that time is up."""
+        if self.is_on_the_wire:  # the grader allows for the time that a long message takes
             return
         if self._was_asked:  # too few lines have run since the first time
             self._stop("cpu", stuck=self._tracer.innermost(frame))

@@ -73,7 +73,7 @@ class Codec:
         self._received = b""
 
     def pack(self, values: tuple[Any, ...], header: int = 0) -> tuple[list[Any], bytes]:
-        """The first `header` values are the wire's own, so nobody will ask about their identity."""
+        """Encode a message. The first `header` values are the wire's own, so their identity is not kept."""
         changed, dropped = self.ledger.review() if self.ledger.by_number else ([], [])
         self._unsent, self._blob = [], bytearray()
         dropped += self._remembered.expire()
@@ -402,7 +402,7 @@ class Codec:
 
 
 async def _run_there(coroutine: Any) -> Any:
-    """An event loop accepts only real coroutines."""
+    """Wrap the handle of a coroutine in a real coroutine, which is all that an event loop accepts."""
     return await coroutine
 
 

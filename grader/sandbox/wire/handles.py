@@ -80,9 +80,9 @@ class Link:
         self.origin: Any = None
         """How the handle was first reached, for those who want to name it."""
         self.places: set[tuple[str, str]] = set()
-        """Where it has reached a check, for the object guard."""
+        """The places at which the object has reached a check, for the object guard."""
         self.withheld: tuple[Any, str] | None = None
-        """Its owner and its name, if it is an attribute of an object that may not be asked."""
+        """The owner and the attribute's name, if this is an attribute of an object that may not be asked."""
 
 
 class Mirror(type):
@@ -142,7 +142,7 @@ class Mirror(type):
 
 
 def _ask_metaclass(mirror: type, name: str, value: Any) -> bool:
-    """For abstract classes and protocols, which accept classes that do not inherit from them."""
+    """Ask the real class. An abstract class or a protocol accepts classes that do not inherit from it."""
     peer = link_of(mirror).peer
     return (
         peer.trusted

@@ -79,7 +79,7 @@ class Peer:
                 raise Garbled
 
     def answer(self, operation: Any, host: Any = None, *args: Any) -> tuple[str, Any]:
-        """`host` is the number of the event loop that the other side is running, if it is."""
+        """Carry out a request, and return the reply. `host` numbers the other side's running event loop."""
         if type(operation) is not str or (operation not in self.operations and operation != "loop"):
             raise Garbled
         if self._depth > MAX_NESTED_CALLS:
@@ -166,7 +166,7 @@ class Peer:
         raise Garbled
 
     def was_idle(self, seconds: float) -> None:
-        """This side has waited so long for a coroutine of the other's."""
+        """Called when this side has waited this long for a coroutine of the other side."""
 
     def owns(self, kind: type) -> bool:
         """Whether the class was written on this side, and not in a library."""
@@ -184,7 +184,7 @@ class Peer:
         raise Garbled
 
     def spend(self, size: int) -> None:
-        """Decoding has allocated `size` more bytes than the message held, or done some slow step."""
+        """Called when decoding has allocated `size` bytes beyond the message, or done a slow step."""
 
 
 def _call(function: Any, names: tuple[str, ...], *values: Any) -> Any:

@@ -25,6 +25,8 @@ def _identical(old: list[Any], new: list[Any]) -> bool:
 
 
 class Container(NamedTuple):
+    """How one type of mutable container is made, read and refilled."""
+
     make: Callable[..., Any]
     """Makes an empty one from what `shell` gave."""
     contents: Callable[[Any], list[Any]]
@@ -34,7 +36,7 @@ class Container(NamedTuple):
     memory: Callable[[Any], Any] | None = None
     """For a kind that has views: the object that owns a value's memory."""
     alias: Callable[[Any, "Ledger", bool], tuple[Any, ...]] = lambda *_: ()
-    """More for `make`, where the value is a view of another. The flag says that this side is trusted."""
+    """More arguments for `make`, if the value is a view. The flag says whether this side is trusted."""
 
 
 def add_hashed(update: Callable[[Iterable[Any]], object], items: list[Any]) -> None:
@@ -114,7 +116,7 @@ class LedgerEntry:
         self.value = value
         self.container = container
         self.grace = 0
-        """For how many more messages to keep a long one unused, since it is often passed again."""
+        """For how many more messages a long, unused container is kept, since it is often passed again."""
         self.seen: list[Any] | None = None
         """The contents as both sides last agreed on them. None until they have crossed."""
 
@@ -124,6 +126,8 @@ def _is_large(entry: LedgerEntry) -> bool:
 
 
 class Ledger:
+    """The containers that both sides hold, each with its contents as they last crossed."""
+
     def __init__(self) -> None:
         self.by_number: dict[int, LedgerEntry] = {}
         self.by_identity: dict[int, LedgerEntry] = {}
@@ -140,7 +144,7 @@ class Ledger:
         return entry
 
     def received(self, number: int) -> LedgerEntry:
-        """The other side has named this one, or filled it."""
+        """Return the entry that the other side has named or filled, and keep it a while longer."""
         entry = self.by_number[number]
         entry.grace = GRACE
         return entry

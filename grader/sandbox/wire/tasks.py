@@ -46,7 +46,7 @@ class _GuestLoop(asyncio.BaseEventLoop):
 
 
 class Tasks:
-    """One side's part. The methods that start with `_on_` are what the other side may ask for."""
+    """The coroutines of one side. The other side may call the methods that start with `_on_`."""
 
     def __init__(self, peer: Caller) -> None:
         self._peer = peer

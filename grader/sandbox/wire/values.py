@@ -115,7 +115,7 @@ def _build_alias(name: str, *arguments: Any) -> Any:
 
 
 def _slot(method: Any) -> tuple[Any, ...]:
-    """So that a check can ask whether `Point.__repr__ is object.__repr__`."""
+    """Send a method of `object` by name, so that `Point.__repr__ is object.__repr__` works."""
     name = method.__name__
     if _SLOTS.get(name) is not method:
         raise NotPlain
