@@ -11,9 +11,9 @@ from msgspec import Struct
 from grader import cells
 from grader.analysis import syntax
 from grader.analysis.changes import conditions, expressions, moves, parts, statements
-from grader.analysis.changes.source import Change, Changes, Source
+from grader.analysis.changes.source import Change, Changes, EditableSource
 
-Changer = Callable[[Source], Changes]
+Changer = Callable[[EditableSource], Changes]
 
 # Each tuple has the likeliest slips first.
 COMMON: tuple[Changer, ...] = (
@@ -82,14 +82,14 @@ class Edit(Struct, frozen=True):
     """The whole edited program."""
 
 
-def read(text: str) -> Source | None:
+def read(text: str) -> EditableSource | None:
     text = text.removeprefix("\ufeff")
     text += "" if text.endswith("\n") else "\n"
     try:
         tree = syntax.parse(text)
     except syntax.TooComplex:
         return None
-    return Source(text, tree) if tree else None
+    return EditableSource(text, tree) if tree else None
 
 
 def edits(source: str) -> Iterator[Edit]:
@@ -98,7 +98,7 @@ def edits(source: str) -> Iterator[Edit]:
         yield from applied(parsed, (change for changer in COMMON for change in changer(parsed)))
 
 
-def applied(source: Source, changes: Iterable[Change]) -> Iterator[Edit]:
+def applied(source: EditableSource, changes: Iterable[Change]) -> Iterator[Edit]:
     """The programs that these changes give, without repeats and without those that are not Python."""
     seen = {hash(source.data.decode())}
     # A notebook may have cells that never ran.

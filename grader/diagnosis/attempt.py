@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from grader.analysis import edits
-from grader.analysis.changes.source import Source
+from grader.analysis.changes.source import EditableSource
 from grader.analysis.syntax import Function, Program, tree_of
 from grader.course.decoding import source_of
 from grader.course.model import Exercise, Files
@@ -29,7 +29,7 @@ class Attempt:
         self.is_limited = False
         """Whether the exercise has hidden checks that have been left out."""
         self._programs: dict[str, Program] = {}
-        self._sources: dict[str, Source | None] = {}
+        self._sources: dict[str, EditableSource | None] = {}
 
     def about(self, seen: Observation) -> Self:
         other = copy(self)
@@ -57,7 +57,7 @@ class Attempt:
             self._programs[file] = Program(tree_of(self.text(file)))
         return self._programs[file]
 
-    def source(self, file: str) -> Source | None:
+    def source(self, file: str) -> EditableSource | None:
         """The file, ready for edits. None if it cannot be read."""
         if file not in self._sources:
             self._sources[file] = edits.read(self.text(file))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from grader.analysis import edits, syntax
 from grader.analysis.changes.parts import wrong_text
-from grader.analysis.changes.source import Change, Source
+from grader.analysis.changes.source import Change, EditableSource
 from grader.analysis.changes.statements import first_value
 from grader.analysis.forbid import offence
 from grader.course.model import Case, Files
@@ -104,7 +104,7 @@ def _subject(attempt: Attempt, seen: Observation) -> str | None:
     return seen.missing or next((n for n in re.findall(r"(\w+)\(", seen.call or "")[::-1] if n in own), None)
 
 
-def _sources(attempt: Attempt) -> Iterator[tuple[str, Source]]:
+def _sources(attempt: Attempt) -> Iterator[tuple[str, EditableSource]]:
     exercise = attempt.exercise
     written = [name for name, data in attempt.files.items() if data != exercise.starter.get(name)]
     for file in dict.fromkeys([exercise.main, *sorted(written)]):
@@ -114,7 +114,7 @@ def _sources(attempt: Attempt) -> Iterator[tuple[str, Source]]:
 
 class _Candidate(NamedTuple):
     file: str
-    source: Source
+    source: EditableSource
     change: Change
     odds: float
     """Against it. The lowest are tried first."""
@@ -251,7 +251,7 @@ class _Goal:
                 tried.add(key)
                 yield candidate
 
-    def _weighed(self, file: str, source: Source) -> Iterator[_Candidate]:
+    def _weighed(self, file: str, source: EditableSource) -> Iterator[_Candidate]:
         quick = self._attempt.verdict.finding if self._wanted[0] is self._before.failures[0] else None
         suspect = quick.line if quick and quick.file == file else None
         is_certain = suspect and quick and quick.problem in _CERTAIN

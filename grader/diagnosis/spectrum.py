@@ -4,14 +4,16 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 
-from grader.analysis.changes.source import Change, Source, last_line
+from grader.analysis.changes.source import Change, EditableSource, last_line
 from grader.grading.verdict import Observation, Verdict
 
 _MOVES = ("depth", "order", "too_late", "missing_return")  # the line may be one that never runs
 
 
 class Spectrum:
-    def __init__(self, file: str, source: Source, verdict: Verdict, wanted: Sequence[Observation]) -> None:
+    def __init__(
+        self, file: str, source: EditableSource, verdict: Verdict, wanted: Sequence[Observation]
+    ) -> None:
         """`wanted` are the failures that are to be mended."""
         self._file = file
         self._starts = {

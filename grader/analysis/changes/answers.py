@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from grader.analysis.changes.source import Change, Source, last_line
+from grader.analysis.changes.source import Change, EditableSource, last_line
 
 _ORDERINGS = {"__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 _MISSING_CHECKS = {
@@ -25,7 +25,7 @@ class WrongAnswer(Struct, frozen=True):
     advice: str
 
 
-def wrong_answers(source: Source, checked: Collection[str]) -> Iterator[WrongAnswer]:
+def wrong_answers(source: EditableSource, checked: Collection[str]) -> Iterator[WrongAnswer]:
     """`checked` has the names that the checks use. To other callers, None is as good as False."""
     for owner in source.every(ast.ClassDef):
         yield from _operators(source, owner)
@@ -46,7 +46,7 @@ def wrong_answers(source: Source, checked: Collection[str]) -> Iterator[WrongAns
             )
 
 
-def _results(source: Source) -> Iterator[tuple[str, ast.expr]]:
+def _results(source: EditableSource) -> Iterator[tuple[str, ast.expr]]:
     """Each expression that is returned, with its function's name. Special methods are left out."""
     for node in source.nodes:
         match node, source.program.parent.get(node):
@@ -59,12 +59,12 @@ def _results(source: Source) -> Iterator[tuple[str, ast.expr]]:
                     yield function.name, result
 
 
-def _tripwire(source: Source, result: ast.expr, condition: str) -> Change:
+def _tripwire(source: EditableSource, result: ast.expr, condition: str) -> Change:
     text = f"(lambda value: 1 / 0 if {condition} else value)({source.operand(result)})"
     return source.swap("tripwire", result, text)
 
 
-def _operators(source: Source, owner: ast.ClassDef) -> Iterator[WrongAnswer]:
+def _operators(source: EditableSource, owner: ast.ClassDef) -> Iterator[WrongAnswer]:
     """A method is replaced below its class, which also works for one that a dataclass generates."""
     end, indent = last_line(owner), source.indent(owner) or ""
     implicit = ("__eq__", *_ORDERINGS) if owner.decorator_list or owner.bases else ()

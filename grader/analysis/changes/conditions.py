@@ -3,7 +3,7 @@
 import ast
 from itertools import pairwise
 
-from grader.analysis.changes.source import Change, Changes, Source, is_empty_literal
+from grader.analysis.changes.source import Change, Changes, EditableSource, is_empty_literal
 
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _COMPARISONS = {**_ORDER, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
@@ -21,7 +21,7 @@ _OTHER_COMPARISONS = {
 }
 
 
-def _comparisons(source: Source) -> list[tuple[ast.expr, ast.expr, str]]:
+def _comparisons(source: EditableSource) -> list[tuple[ast.expr, ast.expr, str]]:
     return [
         (left, right, _COMPARISONS[type(op)])
         for node in source.every(ast.Compare)
@@ -29,13 +29,13 @@ def _comparisons(source: Source) -> list[tuple[ast.expr, ast.expr, str]]:
     ]
 
 
-def comparison(source: Source) -> Changes:
+def comparison(source: EditableSource) -> Changes:
     for left, right, old in _comparisons(source):
         for new in _OTHER_COMPARISONS[old]:
             yield from source.symbol("comparison", left, right, old, new)
 
 
-def rarer_comparison(source: Source) -> Changes:
+def rarer_comparison(source: EditableSource) -> Changes:
     for left, right, old in _comparisons(source):
         others = {"is": ["=="], "is not": ["!="], "in": ["=="], "not in": ["!="]}.get(old, _ORDER.values())
         for new in others:
@@ -43,7 +43,7 @@ def rarer_comparison(source: Source) -> Changes:
                 yield from source.symbol("comparison", left, right, old, new)
 
 
-def emptiness(source: Source) -> Changes:
+def emptiness(source: EditableSource) -> Changes:
     """`items == []` is false for an empty tuple or string, and `items == None` for anything empty."""
     for node in source.nodes:
         test = node.values[0] if isinstance(node, ast.BoolOp) and is_empty_literal(node.values[-1]) else node
@@ -55,7 +55,7 @@ def emptiness(source: Source) -> Changes:
                     yield source.swap("emptiness", node, f"len({source.text(left)}) {sign} 0")
 
 
-def alternatives(source: Source) -> Changes:
+def alternatives(source: EditableSource) -> Changes:
     """`day == 6 or 7` is always true."""
     for node in source.every(ast.BoolOp):
         match node:
@@ -66,7 +66,7 @@ def alternatives(source: Source) -> Changes:
                 yield source.swap("logic", node, f"{source.operand(left)} in ({listed})")
 
 
-def condition(source: Source) -> Changes:
+def condition(source: EditableSource) -> Changes:
     for node in source.nodes:
         if isinstance(node, ast.If | ast.While):
             start = source.start(node)
@@ -80,7 +80,7 @@ def condition(source: Source) -> Changes:
                     yield Change("keyword", node.lineno, start, start + len(old), new)
 
 
-def part_or_whole(source: Source) -> Changes:
+def part_or_whole(source: EditableSource) -> Changes:
     """Whole items compared where one part of each was meant, or the wrong part of both."""
     for left, right, _ in _comparisons(source):
         parts = [_without_index(source, side) for side in (left, right)]
@@ -91,12 +91,12 @@ def part_or_whole(source: Source) -> Changes:
                     yield source.swap_pair("compared", left, right, *pair)
 
 
-def _without_index(source: Source, node: ast.expr) -> str:
+def _without_index(source: EditableSource, node: ast.expr) -> str:
     fixed = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
     return source.operand(node.value if isinstance(node, ast.Subscript) and fixed else node)
 
 
-def guard(source: Source) -> Changes:
+def guard(source: EditableSource) -> Changes:
     """A condition that looks at an item without first asking whether there is one."""
     for node in source.nodes:
         if not isinstance(node, ast.If | ast.While):

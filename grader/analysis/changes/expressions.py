@@ -3,7 +3,7 @@
 import ast
 from itertools import pairwise
 
-from grader.analysis.changes.source import Change, Changes, Source, is_call
+from grader.analysis.changes.source import Change, Changes, EditableSource, is_call
 from grader.analysis.idioms import METHODS
 from grader.analysis.syntax import Function
 
@@ -26,7 +26,7 @@ _TWINS = {
 }  # fmt: skip
 
 
-def operator(source: Source) -> Changes:
+def operator(source: EditableSource) -> Changes:
     for node in source.nodes:
         match node:
             case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right) if type(op) in _OPERATORS:
@@ -43,7 +43,7 @@ def operator(source: Source) -> Changes:
                 yield source.swap("operator", node, source.operand(operand))
 
 
-def _counts(source: Source, node: ast.expr) -> bool:
+def _counts(source: EditableSource, node: ast.expr) -> bool:
     """Whether an expression is a position or a count, where being out by one is a usual slip."""
     parent = source.program.parent[node]
     if isinstance(node, ast.Slice | ast.Tuple | ast.Constant | ast.Starred):
@@ -55,7 +55,7 @@ def _counts(source: Source, node: ast.expr) -> bool:
     return isinstance(parent, ast.Slice) or is_call(node, "len")
 
 
-def _nudged(source: Source, node: ast.expr) -> Changes:
+def _nudged(source: EditableSource, node: ast.expr) -> Changes:
     match node:
         case ast.BinOp(op=ast.Add() | ast.Sub(), right=ast.Constant(value=int())):
             return  # its constant is changed instead
@@ -65,7 +65,7 @@ def _nudged(source: Source, node: ast.expr) -> Changes:
         yield source.swap("off_by_one", node, f"({text})" if loose else text)
 
 
-def off_by_one(source: Source) -> Changes:
+def off_by_one(source: EditableSource) -> Changes:
     for node in source.every(ast.expr):
         if isinstance(node, ast.Constant) and type(node.value) is int and abs(node.value) < 10**9:
             parent = source.program.parent[node]
@@ -82,7 +82,7 @@ def off_by_one(source: Source) -> Changes:
             yield from _nudged(source, node)
 
 
-def result_off_by_one(source: Source) -> Changes:
+def result_off_by_one(source: EditableSource) -> Changes:
     for node in source.nodes:
         match node:
             case ast.Return(value) | ast.Assign(value=value):
@@ -92,18 +92,18 @@ def result_off_by_one(source: Source) -> Changes:
                 yield from _nudged(source, position)
 
 
-def constant(source: Source) -> Changes:
+def constant(source: EditableSource) -> Changes:
     for node in source.every(ast.Constant):
         if isinstance(node.value, bool):
             yield source.swap("value", node, str(not node.value))
 
 
-def _is_variable(source: Source, node: ast.expr) -> bool:
+def _is_variable(source: EditableSource, node: ast.expr) -> bool:
     binders = source.program.binders(node) if isinstance(node, ast.Name) else []
     return bool(binders) and isinstance(binders[0], ast.Name | ast.arg)
 
 
-def variable(source: Source) -> Changes:
+def variable(source: EditableSource) -> Changes:
     for node in source.every(ast.Name):
         is_read = isinstance(node.ctx, ast.Load) and not source.program.called(node)
         if is_read and node.id != "self" and _is_variable(source, node):
@@ -112,7 +112,7 @@ def variable(source: Source) -> Changes:
                     yield source.swap("variable", node, name)
 
 
-def target(source: Source) -> Changes:
+def target(source: EditableSource) -> Changes:
     """A value stored in the wrong variable, or an assignment written backwards."""
     for node in source.nodes:
         match node:
@@ -124,7 +124,7 @@ def target(source: Source) -> Changes:
                         yield source.swap("variable", stored, name)
 
 
-def function(source: Source) -> Changes:
+def function(source: EditableSource) -> Changes:
     for node in source.every(ast.Call):
         match node.func:
             case ast.Name(id=name) | ast.Attribute(attr=name) if name in _TWINS:
@@ -132,19 +132,19 @@ def function(source: Source) -> Changes:
                 yield Change("function", node.lineno, end - len(name), end, _TWINS[name])
 
 
-def popped_end(source: Source) -> Changes:
+def popped_end(source: EditableSource) -> Changes:
     for node in source.every(ast.Call):
         if isinstance(node.func, ast.Attribute) and node.func.attr == "pop":
             yield source.swap("function", node, source.text(node.func) + ("()" if node.args else "(0)"))
 
 
-def needless_call(source: Source) -> Changes:
+def needless_call(source: EditableSource) -> Changes:
     for node in source.every(ast.Call):
         if node.args and is_call(node, "abs", "round", "sorted", "reversed", "sqrt"):
             yield source.swap("extra_call", node, source.operand(node.args[0]))
 
 
-def conversion(source: Source) -> Changes:
+def conversion(source: EditableSource) -> Changes:
     for node in source.every(ast.Call):
         if len(node.args) == 1 and is_call(node, "str", "int", "set", "tuple", "list", "len"):
             yield source.swap("extra_call", node, source.operand(node.args[0]))
@@ -159,7 +159,7 @@ def conversion(source: Source) -> Changes:
                 yield source.swap("type", node_.value, f"{name}({source.operand(node_.value)})")
 
 
-def argument_order(source: Source) -> Changes:
+def argument_order(source: EditableSource) -> Changes:
     for node in source.nodes:
         match node:
             case ast.BinOp(op=ast.Mult()):
@@ -170,7 +170,7 @@ def argument_order(source: Source) -> Changes:
                 yield source.swap_pair("test_order", one, other, source.text(other), source.text(one))
 
 
-def brackets(source: Source) -> Changes:
+def brackets(source: EditableSource) -> Changes:
     """A function that is named and not called, and round brackets mixed up with square ones."""
     program = source.program
     for node in source.every(ast.expr):
@@ -192,7 +192,7 @@ def brackets(source: Source) -> Changes:
                     yield source.swap("brackets", node, f"{name}()")
 
 
-def container(source: Source) -> Changes:
+def container(source: EditableSource) -> Changes:
     for node in source.nodes:
         match node:
             case ast.Assign(value=ast.Tuple([]) | ast.Dict([]) as empty) | ast.Return(ast.Tuple([]) as empty):
@@ -211,7 +211,7 @@ def container(source: Source) -> Changes:
                     yield source.swap("type", node, f"[{source.text(item)}]")
 
 
-def position_or_item(source: Source) -> Changes:
+def position_or_item(source: EditableSource) -> Changes:
     """A loop over items that wants positions, or the other way round."""
     for node in source.nodes:
         if isinstance(node, ast.For | ast.comprehension):

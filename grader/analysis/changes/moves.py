@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from grader.analysis.changes.source import Changes, Source, is_filler, last_line, working
+from grader.analysis.changes.source import Changes, EditableSource, is_filler, last_line, working
 from grader.analysis.syntax import Function, Loop
 
 
-def depth(source: Source) -> Changes:
+def depth(source: EditableSource) -> Changes:
     """The end of a block moved out of it, and a line moved into the block above."""
     for _, block in source.blocks():
         for statement, following in zip(block, [*block[1:], None], strict=True):
@@ -43,7 +43,7 @@ def _elifs(branch: ast.If) -> Iterator[ast.If]:
         yield (branch := branch.orelse[0])
 
 
-def early_else(source: Source) -> Changes:
+def early_else(source: EditableSource) -> Changes:
     """`else: return` inside a loop, which was meant for when the loop has found nothing."""
     for loop in source.nodes:
         if isinstance(loop, Loop) and not loop.orelse and isinstance(head := loop.body[-1], ast.If):
@@ -54,7 +54,7 @@ def early_else(source: Source) -> Changes:
                 yield source.rewrite("depth", last_line(branch.body[-1]) + 1, last, lines, first)
 
 
-def placement(source: Source) -> Changes:
+def placement(source: EditableSource) -> Changes:
     """A line that belongs just outside or inside the top of a loop, or after the next line."""
     for holder, block in source.blocks():
         for one, other in pairwise(working(block)):
@@ -89,7 +89,7 @@ def placement(source: Source) -> Changes:
                         yield source.rewrite("depth", first, top, lines)
 
 
-def branch_order(source: Source) -> Changes:
+def branch_order(source: EditableSource) -> Changes:
     """A later branch of an `if` tested first, and a later `if` of a function moved to its top."""
     for head in source.every(ast.If):
         indent = source.indent(head)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import combinations, islice, pairwise, zip_longest
 
-from grader.analysis.changes.source import Changes, Source, is_call, last_line, working
+from grader.analysis.changes.source import Changes, EditableSource, is_call, last_line, working
 from grader.analysis.syntax import Function, Loop
 
 _MOST = 6  # things to try in one place
 _Tested = ast.If | ast.While | ast.IfExp
 
 
-def _values(source: Source) -> Iterator[ast.expr]:
+def _values(source: EditableSource) -> Iterator[ast.expr]:
     """The expressions whose value is used, and not only called or looked into."""
     for node in source.every(ast.expr):
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load) and not source.program.called(node)
@@ -21,7 +21,7 @@ def _values(source: Source) -> Iterator[ast.expr]:
             yield node
 
 
-def _nearby(source: Source, at: ast.expr | ast.stmt, nodes: list[ast.expr]) -> list[ast.expr]:
+def _nearby(source: EditableSource, at: ast.expr | ast.stmt, nodes: list[ast.expr]) -> list[ast.expr]:
     """Those that differ from it and whose variables are in sight there, the nearest first."""
     program, found = source.program, dict[str, ast.expr]()
     for node in sorted(nodes, key=lambda node: abs(node.lineno - at.lineno))[:50]:
@@ -32,7 +32,7 @@ def _nearby(source: Source, at: ast.expr | ast.stmt, nodes: list[ast.expr]) -> l
     return list(islice(found.values(), _MOST))
 
 
-def extra_term(source: Source) -> Changes:
+def extra_term(source: EditableSource) -> Changes:
     """An expression replaced by one of its own parts."""
     for node in _values(source):
         match node:
@@ -59,7 +59,7 @@ def extra_term(source: Source) -> Changes:
                     yield from (source.join(kind, one, other, source.operand(kept)) for kept in (one, other))
 
 
-def missing_term(source: Source) -> Changes:
+def missing_term(source: EditableSource) -> Changes:
     for node in _values(source):
         parent = source.program.parent[node]
         is_result = isinstance(parent, ast.Return | ast.Assign | ast.AugAssign | ast.For)
@@ -82,7 +82,7 @@ def missing_term(source: Source) -> Changes:
                     yield source.swap("missing_term", node, form.format(text, name))
 
 
-def wrong_part(source: Source) -> Changes:
+def wrong_part(source: EditableSource) -> Changes:
     """An argument, a value, a function or an attribute for which another one of the program's was meant."""
     program, values = source.program, list(_values(source))
     constants: list[ast.expr] = [node for node in values if isinstance(node, ast.Constant)]
@@ -113,7 +113,7 @@ def wrong_part(source: Source) -> Changes:
                     yield source.swap_pair("swapped", one, another, source.text(another), source.text(one))
 
 
-def wrong_text(source: Source, got: str, wanted: str) -> Changes:
+def wrong_text(source: EditableSource, got: str, wanted: str) -> Changes:
     """A typing error in the string that stands where two texts first differ."""
     at = next((n for n, (a, b) in enumerate(zip_longest(got, wanted)) if a != b), 0)
     for node in _values(source) if got != wanted else ():
@@ -135,7 +135,7 @@ def _own_name(node: ast.AST) -> str | None:
     return None
 
 
-def missing_guard(source: Source) -> Changes:
+def missing_guard(source: EditableSource) -> Changes:
     """A condition that lacks a part or is the wrong way round, and a case that is not dealt with first."""
     tests: list[ast.expr] = list(source.every(ast.Compare))
     for node in source.nodes:
@@ -155,7 +155,7 @@ def missing_guard(source: Source) -> Changes:
                     yield source.insert("missing_case", body[0].lineno - 1, line, body[0].lineno)
 
 
-def extra_block(source: Source) -> Changes:
+def extra_block(source: EditableSource) -> Changes:
     for _, block in source.blocks():
         for statement in block:
             is_elif = source.data.startswith(b"elif", source.start(statement))
@@ -163,7 +163,7 @@ def extra_block(source: Source) -> Changes:
                 yield source.swap("extra_line", statement, "pass")
 
 
-def missing_statement(source: Source) -> Changes:
+def missing_statement(source: EditableSource) -> Changes:
     """A step that a block lacks at its end: one that stands elsewhere, or one that updates a variable."""
     steps = [node for node in source.every(ast.stmt) if isinstance(node, ast.Assign | ast.AugAssign)]
     steps += [node for node in source.every(ast.Expr) if not is_call(node.value, "print")]  # type: ignore[misc]
@@ -187,7 +187,7 @@ def missing_statement(source: Source) -> Changes:
             yield source.insert("missing_step", after, f"{indent}{line}\n", last.lineno if leaves else after)
 
 
-def _methods(source: Source, name: str, at: ast.stmt) -> tuple[str, ...]:
+def _methods(source: EditableSource, name: str, at: ast.stmt) -> tuple[str, ...]:
     """Those that put an item into this variable or take one out, as far as its first value tells."""
     program = source.program
     home = program.home(name, at)

@@ -25,7 +25,7 @@ class Change(Struct, frozen=True):
 Changes = Iterator[Change]
 
 
-class Source:
+class EditableSource:
     def __init__(self, text: str, tree: ast.Module) -> None:
         self.program = Program(tree)
         self.data = text.encode()  # a tree's columns count bytes

@@ -4,12 +4,12 @@ import ast
 import builtins
 from difflib import get_close_matches
 
-from grader.analysis.changes.source import Changes, Source, is_call, last_line, working
+from grader.analysis.changes.source import Changes, EditableSource, is_call, last_line, working
 from grader.analysis.idioms import HOMES, MODULES, changes_in_place, resized_in
 from grader.analysis.syntax import Loop
 
 
-def extra_line(source: Source) -> Changes:
+def extra_line(source: EditableSource) -> Changes:
     for _, block in source.blocks():
         for statement in working(block):
             if isinstance(
@@ -18,13 +18,13 @@ def extra_line(source: Source) -> Changes:
                 yield source.swap("extra_line", statement, "pass")
 
 
-def flow(source: Source) -> Changes:
+def flow(source: EditableSource) -> Changes:
     for node in source.nodes:
         if isinstance(node, ast.Break | ast.Continue):
             yield source.swap("flow", node, "continue" if isinstance(node, ast.Break) else "break")
 
 
-def missing_break(source: Source) -> Changes:
+def missing_break(source: EditableSource) -> Changes:
     for node in source.every(ast.If):
         last = node.body[-1]
         is_simple = isinstance(last, ast.Assign | ast.AugAssign | ast.Expr)
@@ -32,16 +32,16 @@ def missing_break(source: Source) -> Changes:
             yield source.insert("keeps_going", last_line(last), f"{indent}break\n", last.lineno)
 
 
-def _in_loop(source: Source, node: ast.AST) -> bool:
+def _in_loop(source: EditableSource, node: ast.AST) -> bool:
     return any(isinstance(outer, Loop) for outer in source.program.around(node))
 
 
-def assignment(source: Source) -> Changes:
+def assignment(source: EditableSource) -> Changes:
     for node in source.every(ast.AugAssign):
         yield source.swap("assignment", node, f"{source.text(node.target)} = {source.operand(node.value)}")
 
 
-def accumulation(source: Source) -> Changes:
+def accumulation(source: EditableSource) -> Changes:
     """`=` for `+=`, `==` for `=`, and a value that is worked out and dropped."""
     for node in source.nodes:
         match node:
@@ -60,7 +60,7 @@ def accumulation(source: Source) -> Changes:
                 yield source.swap("dropped", node, f"{stored.id} = {source.text(node)}")
 
 
-def stored_none(source: Source) -> Changes:
+def stored_none(source: EditableSource) -> Changes:
     for node in source.nodes:
         match node:
             case ast.Assign() | ast.AugAssign() | ast.Return() if changes_in_place(node.value):
@@ -71,19 +71,19 @@ def stored_none(source: Source) -> Changes:
                 )
 
 
-def print_for_return(source: Source) -> Changes:
+def print_for_return(source: EditableSource) -> Changes:
     for node in source.every(ast.Expr):
         match node.value:
             case ast.Call(ast.Name("print"), [_, *_] as shown) if source.program.function(node):
                 yield source.swap("print_for_return", node, f"return {', '.join(map(source.text, shown))}")
 
 
-def _results(source: Source, at: ast.stmt) -> list[str]:
+def _results(source: EditableSource, at: ast.stmt) -> list[str]:
     names = source.variables(at, most=6)
     return [*names, *(f"len({name})" for name in names), "0", "[]", "False", "True"]
 
 
-def missing_return(source: Source) -> Changes:
+def missing_return(source: EditableSource) -> Changes:
     for _, block in source.blocks():
         for last in working(block)[-1:]:
             is_value = isinstance(last, ast.Expr) and not is_call(last.value, "print")
@@ -97,7 +97,7 @@ def missing_return(source: Source) -> Changes:
                     yield source.insert("missing_return", end, f"{indent}return {result}\n", end)
 
 
-def result(source: Source) -> Changes:
+def result(source: EditableSource) -> Changes:
     for node in source.every(ast.Return):
         for other in _results(source, node):
             yield source.swap("result", node, f"return {other}")
@@ -107,7 +107,7 @@ def result(source: Source) -> Changes:
                 yield source.swap("value", start.value, other)
 
 
-def unknown_name(source: Source) -> Changes:
+def unknown_name(source: EditableSource) -> Changes:
     """A name that nothing defines: misspelt, not imported, or never given its first value."""
     program = source.program
     for node in source.every(ast.Name):
@@ -129,7 +129,7 @@ def unknown_name(source: Source) -> Changes:
             yield from first_value(source, node.id, node.lineno)
 
 
-def first_value(source: Source, name: str, line: int) -> Changes:
+def first_value(source: EditableSource, name: str, line: int) -> Changes:
     """A value at the top of the function, for a variable that this line uses before it has one."""
     for node in [node for node in source.every(ast.Name) if (node.id, node.lineno) == (name, line)][:1]:
         if (function := source.program.function(node)) and (indent := source.indent(top := function.body[0])):
@@ -137,7 +137,7 @@ def first_value(source: Source, name: str, line: int) -> Changes:
                 yield source.insert("unset", top.lineno - 1, f"{indent}{name} = {value}\n", line)
 
 
-def shared_list(source: Source) -> Changes:
+def shared_list(source: EditableSource) -> Changes:
     for node in source.nodes:
         if isinstance(node, ast.For) and resized_in(node):
             yield source.swap("changed_in_loop", node.iter, f"list({source.text(node.iter)})")
