@@ -27,6 +27,11 @@ def test_the_readme_lists_every_page_and_the_test_command_that_ci_runs():
     assert command in (REPOSITORY / ".ci/run").read_text(encoding="utf-8").splitlines()
 
 
+def test_the_readmes_feedback_is_from_the_transcript_that_is_replayed():
+    feedback = re.search(r"(?s)```text\n(.*?)```", PAGES[0].read_text(encoding="utf-8"))[1]
+    assert feedback in (REPOSITORY / "docs/students.md").read_text(encoding="utf-8")
+
+
 def test_the_example_of_hidden_checks_tells_right_from_wrong(tmp_path):
     checks = re.search(
         r"(?s)```python\n(.*?)```", (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8")

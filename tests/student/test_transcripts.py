@@ -55,7 +55,7 @@ def test_the_terminal_shows(path, course_folder, tmp_path):
     compare(path, now.rstrip() + "\n")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/students.md", "docs/student-commands.md"])
+@pytest.mark.parametrize("page", ["docs/students.md", "docs/student-commands.md"])
 def test_the_examples_in_the_manual_are_real(page, tmp_path):
     text, count = re.subn(
         r"(?<=```console\n).*?(?=^```)",
