@@ -1,7 +1,8 @@
 """Whole commands against bare pytest on the same checks, turn about in one run.
 
-python benchmarks/commands.py [--rounds 30]    # grading one exercise
-python benchmarks/commands.py --large          # every other command, on small and on large inputs
+python benchmarks/commands.py [--rounds 30]        # grading one exercise
+python benchmarks/commands.py --large              # every other command, on small and on large inputs
+python benchmarks/commands.py --features [JOB...]  # CPU time and memory, up to ten times the usual size
 """
 
 import argparse
@@ -14,7 +15,11 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections import defaultdict
 from pathlib import Path
+
+import usage
+from features import JOBS, write
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -23,6 +28,8 @@ UNSET = ("CI", "GITHUB_ACTIONS", "GRADE_COURSE", "PYTHONDONTWRITEBYTECODE")
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in UNSET} | {
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"
 }
+MOST_GROWTH = 11
+SHORTEST = 0.05  # seconds; CPU time is counted in hundredths, so a ratio to less than this means little
 LINES = [
     (0.95, 3.6, 0.00484375),
     (2, 5, 22.99875),
@@ -30,12 +37,6 @@ LINES = [
     (0, 6.5, 3.13625),
     (-1, 10, 13.64875),
 ]
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, encoding="utf-8")
 
 
 def timed(words, folder, code=0):
@@ -176,11 +177,34 @@ def serve(desk, courses):
             print(f"{f'serve, {name}: {step}':54}{seconds * 1000:7.0f} ms")
 
 
+def features(names):
+    """Growth is the CPU time at ten times the usual size, over that at the usual size."""
+    os.environ.clear()
+    os.environ.update(ENVIRONMENT)
+    missed = False
+    for job, unit, usual in (entry for entry in JOBS if not names or entry[0].__name__ in names):
+        sizes, rows = (1, usual, 10 * usual), defaultdict(list)
+        for size in sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                for name, step in job(Path(folder), size):
+                    rows[name].append(usage.measure(step))
+        print(f"{f'{job.__name__}: {unit}':40}", *(f"{size:17,}" for size in sizes), "  growth")
+        for name, row in rows.items():
+            growth = row[2][0] / max(row[1][0], SHORTEST)
+            missed |= growth > MOST_GROWTH
+            cells = (f"{seconds:7.2f} s{megabytes:5.0f} MB" for seconds, megabytes in row)
+            print(f"  {name:38}", *cells, f"{growth:8.1f}", flush=True)
+    return missed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rounds", type=int)
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--features", nargs="*", metavar="JOB", choices=[job.__name__ for job, _, _ in JOBS])
     options = parser.parse_args()
+    if options.features is not None:
+        return features(options.features)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         desk = root / "desk"
