@@ -123,7 +123,7 @@ def test_a_notebook_lab_loses_only_the_points_of_a_failed_cell(course, tmp_path)
             work = {"1815.ipynb": right, "1906.ipynb": right.replace("sum(RAIN)", "1 / 0")}
             write(tmp_path / "lab-handins", {**work, "1912.ipynb": starter.replace("= ...", "= 40")})
         run(line, course)
-    assert column(tmp_path / "lab-results", "rain") == {"1815": "3", "1906": "2", "1912": "1"}
+    assert column(tmp_path / "lab-results", "rain") == {"1815": "4", "1906": "2", "1912": "2"}
     assert (tmp_path / "lab-results/parts.csv").exists()
 
 

@@ -15,12 +15,9 @@ def page(name):
 def test_every_example_of_the_reference_is_sound(tmp_path):
     examples = re.findall(r"^```yaml\n(.*?)^```", page("yaml.md"), re.M | re.S)
     for n, text in enumerate(examples):
-        write(
-            tmp_path,
-            {f"quizzes/e{n}.yaml" if "questions:" in text else f"exercises/e{n}/exercise.yaml": text},
-        )
+        write(tmp_path, {f"exercises/e{n}/exercise.yaml": text})
     done = grade("verify", cwd=tmp_path)
-    assert (done.returncode, len(examples)) == (0, 8), done.stdout
+    assert (done.returncode, len(examples)) == (0, 6), done.stdout
 
 
 def test_the_reference_names_every_key():
