@@ -132,7 +132,7 @@ def test_the_workflows_steps_keep_the_marks_and_grade_only_what_changed(host):
         "push origin main",
     ):
         git(course, *words.split())
-    for command in re.search(r"once: `(.*?)`", page)[1].split(" && "):
+    for command in re.search(r"once:\s+`(.*?)`", page)[1].split(" && "):
         git(course, *command.split()[1:])
     grade_command = write(
         host.root / "bin", {"grade": f'#!/bin/sh\nexec "{sys.executable}" -P -m grader "$@"\n'}
