@@ -25,7 +25,7 @@ _PATIENCE = 30  # seconds, for a scheduler to answer and for a lost worker to co
 
 
 class _Course(WorkerPlugin):  # type: ignore[misc]
-    """Lives on every worker, late joiners too, and holds a warm grader for each of its threads."""
+    """A Dask plugin that brings the course to every worker, and keeps a grader for each thread there."""
 
     def __init__(self, job: Job, files: Iterable[Path]) -> None:
         # Paths travel as text, since a Linux worker cannot unpickle a WindowsPath.
@@ -67,7 +67,7 @@ def _grade(plugin: str, task: bytes) -> Success | Failure | str:
 
 
 class Cluster:
-    """A `Runner`. Dask gives the tasks of a dead worker to the others."""
+    """The `Runner` for a cluster. Dask gives the tasks of a dead worker to the others."""
 
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
         # They print tracebacks of what is told here.
@@ -122,7 +122,7 @@ class Cluster:
         )
 
     def _ask(self, method: Callable[..., Any], *arguments: object, seconds: float = _PATIENCE) -> Any:
-        """Dask's own calls wait for ever for a machine that has gone silent."""
+        """Call Dask with a time limit. Its own calls wait for ever for a machine that does not answer."""
         if self._client.status != "running":
             raise ConnectionError
         return self._client.sync(method, *arguments, callback_timeout=seconds)

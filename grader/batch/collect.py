@@ -95,7 +95,7 @@ class _Fetch:
         self._address = f"{self._server}/{short}" if self._on_github else earlier.repository
 
     def run(self) -> Collected:
-        """Any trouble is this student's alone."""
+        """Fetch the repository. An error is stored as this student's `problem`, and stops nobody else."""
         began, pushes = datetime.now(UTC), self._earlier.pushes
         try:
             if not self._address or not self._address.isprintable() or self._address.startswith("-"):
@@ -123,7 +123,7 @@ class _Fetch:
         self._git("fetch", *options, "--", self._address, f"+{commit}:refs/collected/{commit}")
 
     def _pushes(self, branch: str, head: str) -> tuple[Push, ...]:
-        """GitHub's own record, from `head` back. It is empty if that cannot be had."""
+        """The pushes as GitHub recorded them, from `head` back. It is empty if GitHub does not give them."""
         with suppress(OSError, HTTPException, ValueError, msgspec.DecodeError):
             found = list(self._activity(branch)) if self._on_github and self._token else []
             commits = [push.commit for push in found]
@@ -188,7 +188,7 @@ class _Fetch:
 
 
 def _stop(pid: int) -> None:
-    """Git leaves the transfer to processes of its own."""
+    """Kill Git and its child processes, which do the transfer."""
     with suppress(psutil.Error):
         git = psutil.Process(pid)
         for process in (*git.children(recursive=True), git):

@@ -15,7 +15,7 @@ _PICTURE = re.compile(r"[0-9a-f]{16}\.(png|jpeg|gif|webp)")
 
 
 def placed(folder: Path, keys: Iterable[str], read: Callable[[str], bytes]) -> dict[str, bytes]:
-    """What `class_report.section` has shared, by key. A picture that does not fit gives its address."""
+    """The content for each key from `class_report.section`. A picture that does not fit becomes a link."""
     found, room, beside = {}, ROOM, set()
     for key in sorted(keys):
         is_picture = bool(_PICTURE.fullmatch(key))

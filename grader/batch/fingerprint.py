@@ -28,7 +28,7 @@ def digest(*pieces: bytes) -> str:
 
 @cache
 def of_grader(package: Path = PACKAGE) -> str:
-    """The same on every system, although Git on Windows changes line ends."""
+    """A digest of the grader's code. Line ends do not count, since Git on Windows changes them."""
     files = {path.relative_to(package).as_posix(): path for path in walk(package)}
     own = sorted(name for name in files if not name.startswith("bundled/"))
     pieces = (name.encode() + b"\0" + files[name].read_bytes().replace(b"\r\n", b"\n") for name in own)
@@ -36,14 +36,14 @@ def of_grader(package: Path = PACKAGE) -> str:
 
 
 def of_exercise(course: Course, *ids: str) -> str:
-    """With no id, of the course's templates alone, which word every result."""
+    """A digest of the files that these ids need. With no id, it covers only the course's templates."""
     files = needed.files(course, ids)
     pieces = (os.fsencode(path.relative_to(course.root)) + b"\0" + path.read_bytes() for path in files)
     return digest(*pieces)
 
 
 def of_work(task: Task) -> str:
-    """What the student handed in, whichever release of the grader reads it."""
+    """A digest of what the student handed in. It is the same in every release of the grader."""
     return digest(msgspec.msgpack.encode([_as_handed_in(p) for p in task.submissions if not p.absent]))
 
 
@@ -54,7 +54,7 @@ def _as_handed_in(submission: Submission) -> tuple[str, Files, Answer]:
 
 
 def of_questions(task: Task) -> dict[str, str]:
-    """The same for each question, if it is a quiz."""
+    """For a quiz, the digest of the work on each question."""
     questions = [each for each in task.submissions if each.exercise != task.id]
     done = {
         _as_handed_in(each)[0]: of_work(replace(task, submissions=(each,)))[:12]
@@ -66,7 +66,7 @@ def of_questions(task: Task) -> dict[str, str]:
 
 
 def of_libraries() -> str:
-    """Python and all that it can import, since nothing short of running code tells what the code imports."""
+    """A digest of Python and every installed library, since any of them may be imported."""
     pieces = [sys.version.encode()]
     for folder in map(Path, sys.path):
         if folder.is_absolute() and folder != Path(os.__file__).parent:
@@ -76,7 +76,7 @@ def of_libraries() -> str:
 
 
 def _installed(folder: Path) -> Iterator[bytes]:
-    """An installer's record has a digest of each file. What none lists is known by size and time."""
+    """What identifies the modules in a folder: pip's RECORD files, and the size and time of any other."""
     listed = {PACKAGE.name.encode()}
     for record in sorted(folder.glob("*.dist-info/RECORD")):
         yield (text := record.read_bytes())

@@ -12,7 +12,7 @@ from grader.report.work import Code
 
 
 def describe(student: str, graded: Graded, pieces: Sequence[Code]) -> ForMarkers:
-    """Work is never grouped across versions of the task, results, figures, saved outputs or prose."""
+    """Work is grouped only where the task, the result, the figures, the outputs and the text all agree."""
     exercise, result = graded.exercise, graded.result
     checks = [(check.name, check.status, check.got, check.printed) for check in result.checks]
     outputs = [(piece.name, piece.outputs) for piece in pieces]

@@ -14,7 +14,7 @@ _MOST_FAILING = 50
 
 
 def pieces(graded: Graded, in_quiz: bool) -> tuple[Code, ...]:
-    """The work, after the question that it answers."""
+    """The pieces to show: the question, if there is one, and then the student's work."""
     exercise, submission = graded.exercise, graded.submission
     kind = kinds.of(exercise)
     asked = []
@@ -42,13 +42,13 @@ def pieces(graded: Graded, in_quiz: bool) -> tuple[Code, ...]:
 
 
 def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bool) -> WrongWork | None:
-    """How it went wrong, if it did. `start` is the place of the first of `listed` in the record's code."""
+    """How the work went wrong, if it did. `start` is the index of `listed[0]` in `Record.code`."""
     exercise, verdict, result = graded.exercise, graded.verdict, graded.result
     own = [n for n, piece in enumerate(listed) if piece.form in ("code", "answer")]
     if not own or not verdict.failures or verdict.broken:
         return None
     place = next((n for n in own if listed[n].marked), own[0])
-    failing = tuple(check for check in result.checks if check.status not in ("passed", "skipped"))
+    failing = result.problems
     diagnosis = result.diagnosis.message if result.diagnosis else ""
     found = verdict.finding.kind if verdict.finding else ""
     gist = diagnosis if found in ("mistake", "forbidden") else failing[0].message
@@ -76,7 +76,7 @@ def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bo
 
 
 def _trait(seen: Observation, versions: bool) -> tuple[str, ...]:
-    """What programs must share to be one group. An error's wording names variables, which differ."""
+    """What programs must share to be one group. An error's message is left out, as it names variables."""
     if seen.status != "failed":
         return seen.status, seen.cause, seen.raised.type if seen.raised else ""
     return seen.status, seen.cause, "" if versions else seen.behaviour

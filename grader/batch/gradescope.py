@@ -31,7 +31,7 @@ class _Metadata(msgspec.Struct):
 
 
 def grade(root: Path, course: Path, ids: Sequence[str], *, unconfined: bool) -> None:
-    """Standard output is the teacher's: Gradescope hides it from the student."""
+    """Grade one hand-in. What this prints is for the teacher, and Gradescope hides it from the student."""
     folder = open_tree(root / "submission", frozenset()).renamed("")
     metadata = root / "submission_metadata.json"
     planned = Planner(Course(course), ids, at_once=True).plan(

@@ -88,7 +88,7 @@ class Journal:
             self._db.execute(f"DROP TABLE IF EXISTS {table}")
 
     def find(self, student: str, id: str, keys: Collection[str]) -> tuple[str, Record] | None:
-        """The last record with its key, if it is whole and was graded from what one of `keys` stands for."""
+        """The stored key and record, unless the record is damaged or was made under none of `keys`."""
         query = "SELECT CAST(seal AS BLOB), CAST(record AS BLOB) FROM results WHERE work = ?"
         for seal, encoded in self._db.execute(query, (f"{id}/{student}",)).fetchall():
             for key in keys:
@@ -97,7 +97,7 @@ class Journal:
         return None
 
     def record(self, student: str, id: str, key: str) -> Record:
-        """A record that this run has already found or kept."""
+        """The record under `key`, which this run has already found or stored."""
         if found := self.find(student, id, [key]):
             return found[1]
         raise sqlite3.DatabaseError("a result is missing")
@@ -108,12 +108,10 @@ class Journal:
             self._db.execute("REPLACE INTO results VALUES (?, ?, ?)", row)
 
     def piece(self, name: str, key: bytes) -> bytes | None:
-        """What was drawn under that name, if it is whole and was drawn from what `key` stands for."""
+        """The cached piece of an output, unless it is damaged or was stored under another `key`."""
         query = f"SELECT CAST(checksum AS INTEGER), CAST(piece AS BLOB) FROM {_table(name)}"
-        checksum, piece = self._db.execute(f"{query} WHERE name = ? AND key = ?", (name, key)).fetchone() or (
-            None,
-            None,
-        )
+        row = self._db.execute(f"{query} WHERE name = ? AND key = ?", (name, key)).fetchone()
+        checksum, piece = row or (None, None)
         return piece if piece is not None and checksum == zlib.crc32(piece) else None
 
     def keep_piece(self, name: str, key: bytes, piece: bytes) -> None:
@@ -142,7 +140,7 @@ class Journal:
 
 
 def _table(name: str) -> str:
-    """Every run reads all the other pieces, which is quicker when those of pages do not lie between them."""
+    """Pieces of pages have a table of their own, so that a run reads all the other pieces faster."""
     return "page_pieces" if name.startswith("page/") else "pieces"
 
 

@@ -1,4 +1,4 @@
-"""The out folder: what is written there, and what must not be written over."""
+"""Writes files in the out folder, so that a crash or a spreadsheet never causes a loss."""
 
 import errno
 import os
@@ -16,7 +16,7 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Whenever the process ends, the path holds the whole old file or the whole new one."""
+    """Write a file under another name, and then rename it. A crash never leaves half a file."""
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write(path: Path, content: bytes, *, sync: bool = False) -> None:
-    """With `sync`, here and below, it is on the disk when this returns, even if the power then fails."""
+    """With `sync`, the content is on the disk when this returns, even if the power then fails."""
     with replacing(path) as file:
         file.write(content)
         if sync:
@@ -40,7 +40,7 @@ def write(path: Path, content: bytes, *, sync: bool = False) -> None:
 
 
 def append(path: Path, line: bytes, *, sync: bool = False) -> None:
-    """Add the whole line or none of it."""
+    """Add the whole line or none of it. `sync` is as for `write`."""
     with path.open("ab", buffering=0) as file:
         end = file.seek(0, os.SEEK_END)
         try:

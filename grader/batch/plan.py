@@ -33,22 +33,22 @@ from grader.submissions.tree import Contents
 
 class Planned(Struct, frozen=True):
     claimed: str
-    """The id in `answers.yaml`."""
+    """The student id in `answers.yaml`."""
     tasks: list[tuple[Task, Intake]]
     flags: list[str]
     """Doubts about which work is meant, for the teacher."""
     arrival: Arrival
-    """That of the latest attempt from which something was graded."""
+    """When the latest attempt came from which something was graded."""
     other_work: bool
-    """It holds work for an exercise that is not being graded."""
+    """The hand-in holds work for an exercise that is not being graded."""
     arrivals: dict[str, Arrival] = {}
-    """By id, where each piece of work came at its own time."""
+    """When the work on each id came. Only a repository has a time for each."""
 
 
 class Planner:
-    """Where it is in doubt which work is meant, there is no grade until the teacher has looked.
+    """Finds the work in hand-ins. Where several files could be the work, it gets no grade yet.
 
-    With `at_once`, the student sees the result and can hand in again, so the doubt is theirs to settle.
+    With `at_once`, the student sees the result at once and can hand in again, so the hand-in is refused.
     """
 
     def __init__(self, course: Course, ids: Sequence[str], *, at_once: bool = False) -> None:
@@ -61,7 +61,7 @@ class Planner:
         self._unnoted: set[str] = set()
 
     def remarks(self) -> list[str]:
-        """What the teacher must know of all the hand-ins that were planned."""
+        """Remarks for the teacher about all the hand-ins that were planned."""
         return [
             f"The answers to {_some(sorted(self._unnoted), 10)[:-1]} come from an earlier grader, which did "
             "not note what it asked. They were marked on the questions as they are now. If you have edited "
@@ -69,7 +69,7 @@ class Planner:
         ] * (bool(self._unnoted) and not self._course.bundled)
 
     def plan(self, handed: Handin, only: str = "") -> Planned:
-        """With `only`, it has a task for that id alone."""
+        """A task for each id, or with `only` for that one id."""
         student = handed.student.id
         work = _Work(handed, self._ids, self._mixups)
         claimed = work.answers.student if isinstance(work.answers, answers.Answers) else ""
@@ -87,29 +87,35 @@ class Planner:
                     self._unnoted.update(() if editions.of(self._course, id) else [id])
             doubts = set() if self._at_once else work.doubts
             submissions = (
-                replace(p, problem="", fault=_fit(p.problem))
-                if p.problem in doubts
-                else replace(p, notebook=work.notebooks.pop(p.exercise, b""))
-                for p in task.submissions
+                replace(each, problem="", fault=_one_line(each.problem))
+                if each.problem in doubts
+                else replace(each, notebook=work.notebooks.pop(each.exercise, b""))
+                for each in task.submissions
             )
             task = replace(task, submissions=tuple(submissions))
             source = picks[-1].source if picks else None
             tasks.append(
-                (task, _intake(task.submissions, work.attempts, notes, source, {*map(_fit, doubts)}))
+                (task, _intake(task.submissions, work.attempts, notes, source, {*map(_one_line, doubts)}))
             )
         done = next(
-            (n for n, (task, _) in enumerate(tasks) if not all(p.absent for p in task.submissions)), None
+            (n for n, (task, _) in enumerate(tasks) if not all(each.absent for each in task.submissions)),
+            None,
         )
         unused = work.unused()
         if done is not None and unused:
             task, intake = tasks[done]
-            tasks[done] = task, replace(intake, notes=(*intake.notes, _fit(f"Not used: {_some(unused, 10)}")))
+            tasks[done] = (
+                task,
+                replace(intake, notes=(*intake.notes, _one_line(f"Not used: {_some(unused, 10)}"))),
+            )
             lacking = [exercise for exercise, picked in work.picks if not picked.files]
             if lacking and (unplaced := handin.unplaced(lacking[0], work.attempts[0], unused)):
                 work.flags.append(f"Not graded, as its name fits no exercise: {_some(unplaced, 4)}")
         arrival = handed.attempts[min(work.graded, default=0)].arrival if handed.attempts else Arrival()
         other = work.misplaced or any(is_named_for(basename(name), self._others) for name in unused)
-        return Planned(claimed if self.personal else "", tasks, list(map(_fit, work.flags)), arrival, other)
+        return Planned(
+            claimed if self.personal else "", tasks, list(map(_one_line, work.flags)), arrival, other
+        )
 
 
 class _Work:
@@ -123,7 +129,7 @@ class _Work:
         self.attempts: list[Contents] = []
         self.picks: list[tuple[Exercise, handin.Picked]] = []
         self.notebooks: dict[str, bytes] = {}
-        """By exercise, those that are marked by hand."""
+        """By exercise, the notebooks that are marked by hand."""
         self.flags: list[str] = []
         self.graded: set[int] = set()
         """The attempts that work was taken from."""
@@ -179,7 +185,7 @@ class _Work:
             if picked.files:
                 self.graded.add(n)
                 if not is_prose:
-                    self._question(exercise, picked)
+                    self._look_for_mixup(exercise, picked)
                 if exercise.rubric and picked.source and is_notebook(picked.source):
                     self.notebooks[exercise.id] = files[picked.source]
                 latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
@@ -195,7 +201,7 @@ class _Work:
             ):
                 raise Ambiguous(f"{name} seems to hold the work that belongs in {exercise.file}.")
 
-    def _question(self, exercise: Exercise, picked: handin.Picked) -> None:
+    def _look_for_mixup(self, exercise: Exercise, picked: handin.Picked) -> None:
         code = b"\n".join(picked.files.values())
         if unreadable := [name for name, content in picked.files.items() if not is_text(content)]:
             self.flags.append(f"This cannot be read as text: {_some(unreadable, 4)}")
@@ -206,7 +212,7 @@ class _Work:
             self.flags.append(f"{picked.source} was graded as {exercise.id}, but may be work on {other}.")
 
     def unused(self) -> list[str]:
-        """What was handed in for nothing, programs first. The course's own files, unchanged, are no work."""
+        """The files that no exercise used, programs first. Unchanged files of the course are left out."""
         if self._refusal or not self.attempts:
             return []
         given = {
@@ -249,20 +255,24 @@ def _intake(
     refused = bool(trouble)
     fault = next(
         (
-            f"{submission.fault} {_way_out(submission, doubts)}"
+            f"{submission.fault} {_remedy(submission, doubts)}"
             for submission in submissions
             if submission.fault
         ),
         "",
     )
     if not trouble and not fault and all(submission.absent for submission in submissions):
-        trouble, notes = " ".join([_holds(attempts), *notes]), []
+        trouble, notes = " ".join([_missing_message(attempts), *notes]), []
     return Intake(
-        source=source, notes=tuple(map(_fit, notes)), trouble=_fit(trouble), refused=refused, fault=fault
+        source=source,
+        notes=tuple(map(_one_line, notes)),
+        trouble=_one_line(trouble),
+        refused=refused,
+        fault=fault,
     )
 
 
-def _way_out(submission: Submission, doubts: set[str]) -> str:
+def _remedy(submission: Submission, doubts: set[str]) -> str:
     if submission.fault in doubts:
         return "Grade the right file, or give a score in overrides.csv."
     if submission.detail:
@@ -287,7 +297,7 @@ def _way_out(submission: Submission, doubts: set[str]) -> str:
     return "Grade with the course as it was released, or give a score in overrides.csv."
 
 
-def _holds(attempts: list[Contents]) -> str:
+def _missing_message(attempts: list[Contents]) -> str:
     try:
         names = sorted((name for files in attempts for name in files), key=lambda name: "/" in name)
     except Refused as error:
@@ -297,5 +307,5 @@ def _holds(attempts: list[Contents]) -> str:
     return f"Missing: no work was found. The hand-in holds {_some(names, 10)}"
 
 
-def _fit(text: str) -> str:
+def _one_line(text: str) -> str:
     return shorten(safe(" ".join(text.split())), 400)

@@ -30,7 +30,7 @@ _TASK = msgspec.msgpack.Decoder(Task)
 class Success(NamedTuple):
     record: bytes
     libraries: str
-    """The fingerprint of those on the machine that graded it."""
+    """The fingerprint of the libraries on the machine that graded the task."""
 
 
 class Failure(NamedTuple):
@@ -48,7 +48,7 @@ def processors() -> int:
 
 
 def attempt(worker: Worker, task: bytes, libraries: str) -> Success | Failure | str:
-    """A text tells of a fault that would meet every task."""
+    """Grade one task. A `str` is the message of an error that every other task would meet too."""
     try:
         return Success(msgspec.msgpack.encode(worker.grade(_TASK.decode(task))), libraries)
     except GradeError as error:
@@ -60,7 +60,7 @@ def attempt(worker: Worker, task: bytes, libraries: str) -> Success | Failure | 
 
 
 class Pool:
-    """A `Runner`."""
+    """The `Runner` for this machine."""
 
     def __init__(self, jobs: int | None) -> None:
         self._jobs = jobs or processors()
@@ -76,37 +76,37 @@ class Pool:
 def _run(job: Job, tasks: Iterator[bytes], jobs: int, libraries: str) -> Outcomes:
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, bytes] = {}
-    seats: dict[Connection, int | None] = {}
+    core_of: dict[Connection, int | None] = {}
     cores = _cores_to_share(jobs)
     again: deque[bytes] = deque()
     deaths: Counter[bytes] = Counter()
 
-    def hand_out(line: Connection | None) -> None:
+    def hand_out(pipe: Connection | None) -> None:
         task = again.popleft() if again else next(tasks, None)
         if task is None:
-            if line:
-                line.close()  # so that it winds down while the others finish
+            if pipe:
+                pipe.close()  # so that it winds down while the others finish
             return
-        if line is None:
-            in_use = [seats[other] for other in busy]
+        if pipe is None:
+            in_use = [core_of[other] for other in busy]
             core = min(cores, key=in_use.count, default=None)
-            line, process = _start(job, libraries, list(processes), core)
-            seats[line] = core
-            processes[line] = process
-        busy[line] = task
+            pipe, process = _start(job, libraries, list(processes), core)
+            core_of[pipe] = core
+            processes[pipe] = process
+        busy[pipe] = task
         with suppress(OSError):  # a death shows when its answer is read
-            line.send_bytes(task)
+            pipe.send_bytes(task)
 
     try:
         for _ in range(min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs):
             hand_out(None)
         while busy:
-            for line in cast("list[Connection]", wait(list(busy))):
-                task = busy.pop(line)
+            for pipe in cast("list[Connection]", wait(list(busy))):
+                task = busy.pop(pipe)
                 try:
-                    outcome = line.recv()
+                    outcome = pipe.recv()
                 except (EOFError, OSError):
-                    line.close()
+                    pipe.close()
                     deaths[task] += 1
                     if deaths[task] < ATTEMPTS:
                         again.append(task)
@@ -116,14 +116,14 @@ def _run(job: Job, tasks: Iterator[bytes], jobs: int, libraries: str) -> Outcome
                     continue
                 if isinstance(outcome, str):
                     raise GradeError(outcome)
-                hand_out(line)
+                hand_out(pipe)
                 yield outcome
     finally:
         _stop(processes, busy)
 
 
 def _cores_to_share(jobs: int) -> list[int]:
-    """A worker and its student's process take turns, which is quicker on one core than across two."""
+    """The cores to pin workers to. A worker and its student's process take turns, which is faster on one."""
     return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and jobs % processors() == 0 else []
 
 
@@ -141,16 +141,16 @@ def _start(
 
 
 def _stop(processes: dict[Connection, BaseProcess], busy: dict[Connection, bytes]) -> None:
-    for line, process in processes.items():
-        line.close()
-        if line in busy:
+    for pipe, process in processes.items():
+        pipe.close()
+        if pipe in busy:
             process.terminate()
     for process in processes.values():
         process.join(5)
         process.kill()
 
 
-def _serve(job: Job, libraries: str, line: Connection, inherited: list[Connection], core: int | None) -> None:
+def _serve(job: Job, libraries: str, pipe: Connection, inherited: list[Connection], core: int | None) -> None:
     if sys.platform == "linux" and core is not None:
         os.sched_setaffinity(0, {core})
     for other in inherited:
@@ -160,7 +160,7 @@ def _serve(job: Job, libraries: str, line: Connection, inherited: list[Connectio
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     with Worker(job) as worker, suppress(EOFError, ConnectionError):
         while True:
-            line.send(attempt(worker, line.recv_bytes(), libraries))
+            pipe.send(attempt(worker, pipe.recv_bytes(), libraries))
 
 
 def _leave(*_: object) -> None:

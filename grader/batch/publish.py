@@ -36,7 +36,7 @@ class _Section(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """One student's total for one unit, and its share of each output."""
 
     total: Total
-    """Without the steps of its sums, which only the pieces show."""
+    """The total has no `steps` here, since the drawn pieces already show them."""
     cells: tuple[str, ...]
     shaded: str
     results: bytes
@@ -69,7 +69,7 @@ class Publisher:
         shared = fingerprint.of_grader(), fingerprint.of_exercise(course), course.title, self._several
         self._contexts = {id: _key(shared, repr(unit)) for id, unit in scheme.units.items()}
         self._keys: dict[str, dict[str, bytes]] = defaultdict(dict)
-        """By student and unit."""
+        """By student and unit, the digest of all that the section was made from."""
         self._report = class_report.ClassReport(scheme)
         self._parts: list[bytes] = []
         self._outcomes: set[str] = set()
@@ -156,13 +156,13 @@ class Publisher:
         return {topic.id: work for topic in unit.topics if (work := self._records.work(student, topic.id))}
 
     def _piece(self, name: str, key: bytes) -> bytes:
-        """A piece that was kept together with one that is whole."""
+        """A piece that must be in the journal, because it was stored together with its section."""
         if (piece := self._journal.piece(name, key)) is None:
             raise sqlite3.DatabaseError("a piece of a page is missing")
         return piece
 
     def write(self, remarks: list[str]) -> None:
-        """`remarks` are for the report."""
+        """Write the sheets, the feedback pages and the report, which shows `remarks`."""
         self.write_sheet(self._folder / "grades.csv", sheet.encode(self._grades))
         self.write_sheet(self._folder / "history.csv", self._history.sheet())
         if any(self._parts) or (self._folder / "parts.csv").exists():
@@ -194,7 +194,7 @@ class Publisher:
         return path
 
     def _write_page(self, standing: Standing) -> None:
-        """Only a page that would differ is written. One that is gone or was changed counts as differing."""
+        """Write a student's feedback page, unless the file is already there and up to date."""
         id, path = standing.person.student.id, standing.person.page_in(self._folder)
         key = _key(self._keys[id], standing.total)
         if self._journal.piece(f"written/{id}", key) != _stamp(path):

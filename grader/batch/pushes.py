@@ -20,7 +20,7 @@ from grader.submissions.task import Submission, Task
 
 
 class PushPlanner:
-    """The last push counts, unless it is so late that it would score zero."""
+    """Plans the tasks for a repository. The last push counts, unless it is so late that it would score 0."""
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class PushPlanner:
     def _arrival(
         self, handed: Handin, id: str, push: int, at: Callable[[int], tuple[Task, Intake]]
     ) -> Arrival:
-        """A push that changes only other files does not make this work late."""
+        """When this work first came. A later push that changes only other files does not make it late."""
         deadline, arrival = self._due(handed.student.id, id), handed.attempts[push].arrival
         for earlier in range(push + 1, len(handed.attempts)):
             if not deadline or not arrival.time or arrival.time <= deadline[1]:
@@ -93,10 +93,10 @@ class PushPlanner:
         return arrival
 
     def _never_zero(self, student: str, task: Task, intake: Intake, problem: str) -> tuple[Task, Intake]:
-        """Nobody looks over a scheduled run. So what cannot be read leaves the mark as it is, or pending."""
+        """Unreadable work keeps its mark, or is pending. Nobody would notice a 0 in a scheduled run."""
         records = self._term.records
         old = records.work(student, task.id)
-        if old and old.intake.fault and not old.arrival.is_told:  # an earlier run left it pending
+        if old and old.intake.fault and not old.arrival.is_known:  # an earlier run left it pending
             records.drop(student, task.id)
             old = None
         is_for_markers = self._topics[task.id].by_hand  # they open what cannot be read
@@ -115,7 +115,7 @@ def _work(planned: tuple[Task, Intake]) -> tuple[str, str]:
 
 
 def _extensions(term: Term, lookup: Callable[[str], list[Student]]) -> dict[tuple[str, str], datetime]:
-    """They are needed before the term reads the teacher's files, which is when a faulty row is reported."""
+    """The deadlines in extensions.csv. Faulty rows are skipped here, and `Term.read` reports them later."""
     name, found = "extensions.csv", {}
     rows = table.read(term.folder / name, inputs.COLUMNS[name], ["due"], []).rows
     day_first = dates.day_comes_first(cells[2] for _, cells in rows)

@@ -29,7 +29,7 @@ _OVERRIDDEN = (
 
 
 class WorkRecorder:
-    """Make it before the term has read this run's topics."""
+    """Decides, for each student and id, whether this run's work is stored. Create it before `Term.read`."""
 
     def __init__(self, term: Term, units: Collection[Unit], named: bool) -> None:
         """`named` says that the teacher gave the ids of these units."""
@@ -42,14 +42,14 @@ class WorkRecorder:
             for unit in units
             if not named and unit.id in graded and unit.due and unit.due < min(term.now, max(dues))
         }
-        """Earlier weeks, whose work comes along when students hand in their whole folder."""
+        """The units of earlier weeks. Their work comes again when students hand in their whole folder."""
         self.given: set[tuple[str, str]] = set()
-        """Each student and id whose work was taken."""
+        """Each student and id whose work from this run was stored."""
         self.stayed = 0
-        self._left: dict[str, dict[str, None]] = defaultdict(dict)
+        self._ignored: dict[str, dict[str, None]] = defaultdict(dict)
 
     def enter(self, entry: Registration, new: Work, rezoned: bool) -> bool:
-        """Says whether the work has a say in the mark. `rezoned` is as for `Work.told`."""
+        """Store `new` unless it must be ignored, and say which. `rezoned` is as for `Work.with_arrival`."""
         term, student, id = self._term, entry.student, new.record.id
         old, unit = term.records.work(student.id, id), term.scheme.units[term.scheme.owner(id)]
         is_same = bool(old and old.is_same(new))
@@ -57,23 +57,23 @@ class WorkRecorder:
             new = replace(new, arrival=old.arrival, participant=old.participant)
         elif unit.id in self.past and (old or student.lms):
             if new.counts:
-                self._left[_CAME_ALONG.format(unit.id)][student.who] = None
+                self._ignored[_CAME_ALONG.format(unit.id)][student.who] = None
             return False
         elif new.arrival.late is False and not new.arrival.time:  # Canvas's "on time" is for one deadline
-            for_later = not (old and is_same and old.arrival.is_told) and self._is_for_later(new, unit)
+            for_later = not (old and is_same and old.arrival.is_known) and self._is_for_later(new, unit)
             if for_later or self._several:
                 new = replace(new, arrival=Arrival(upload=new.arrival.upload, for_later=for_later))
-        if old and (worksheet_times.is_after(term, new.arrival, old) if is_same else _settles(old, new)):
+        if old and (worksheet_times.is_after(term, new.arrival, old) if is_same else _is_mended(old, new)):
             new = replace(new, arrival=old.arrival)
         elif old and not is_same and new.arrival.listed and not entry.labels and not old.arrival.time:
             # This came by another way, and the worksheet's time may be that of the work before it.
             old = (
                 old
                 if old.replaced or worksheet_times.is_after(term, new.arrival, old)
-                else old.told(new.arrival)
+                else old.with_arrival(new.arrival)
             )
         if old and old.is_later_than(new):
-            self._left[_OLDER.format(unit.id)][student.who] = None
+            self._ignored[_OLDER.format(unit.id)][student.who] = None
             return False
         kept = work.kept(old, new, term.history.typed_time(student, id), rezoned)
         term.records.keep(kept)
@@ -84,7 +84,7 @@ class WorkRecorder:
             overrides = term.inputs.decisions.get((student.id, unit.id), Decisions()).overrides
             for each in {id, unit.id} & overrides.keys():
                 if overrides[each].score and term.history.was_set(student, each):
-                    self._left[_OVERRIDDEN.format(each)][student.who] = None
+                    self._ignored[_OVERRIDDEN.format(each)][student.who] = None
         return True
 
     def _is_for_later(self, new: Work, unit: Unit) -> bool:
@@ -97,11 +97,11 @@ class WorkRecorder:
 
     @property
     def troubles(self) -> list[str]:
-        return [f"{sentence}: {'; '.join(names)}." for sentence, names in self._left.items()]
+        return [f"{sentence}: {'; '.join(names)}." for sentence, names in self._ignored.items()]
 
 
-def _settles(old: Work, new: Work) -> bool:
-    """Whether it is a Canvas hand-in that was in doubt, less the files that the teacher has taken out."""
+def _is_mended(old: Work, new: Work) -> bool:
+    """Whether `new` is the ambiguous Canvas hand-in `old`, after the teacher removed some of its files."""
     mine, theirs = old.arrival, new.arrival
     is_less = 0 < theirs.upload < mine.upload and theirs.late == mine.late
     return bool(old.intake.fault) and is_less and not old.has_replaced(new)

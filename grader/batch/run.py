@@ -30,7 +30,7 @@ from grader.gradebook.work import Work
 from grader.report.result import Result
 from grader.report.text import plural
 from grader.submissions.download import Arrival
-from grader.submissions.names import is_starter
+from grader.submissions.names import is_untouched
 from grader.submissions.task import Task
 
 
@@ -46,7 +46,7 @@ class Runner(Protocol):
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
     handins: Path | None
-    """Without any, the marks are only worked out again."""
+    """With no hand-ins, the marks are only worked out again."""
     out: Path
     ids: tuple[str, ...] = ()
     gradebook: Path | None = None
@@ -71,7 +71,7 @@ class _Found(NamedTuple):
 
 
 def topics(course: Course, request: Request) -> tuple[dict[str, Topic], list[str]]:
-    """What can be graded, and what is wrong with the rest. It raises before the out folder is touched."""
+    """The topics to grade, and an error for each that does not load. It writes nothing."""
     if course.released:
         raise GradeError(
             f"{course.root} is the students' copy, which has no hidden checks or keys. "
@@ -145,7 +145,7 @@ class Batch:
                     (fingerprint.of_grader() + self._exercises[task.id]).encode(), encoded
                 )
                 found = self._journal.find(*which, [key + each for each in libraries])
-                if found and self._stands(found[1]):
+                if found and self._is_reusable(found[1]):
                     self._keys[which] = found[0]
                 else:
                     self._queued[which] = key
@@ -188,13 +188,13 @@ class Batch:
         self.topics = {id: topic for id, topic in self.topics.items() if id not in later}
         self._queued = {which: key for which, key in self._queued.items() if which[1] not in later}
 
-    def _stands(self, record: Record) -> bool:
+    def _is_reusable(self, record: Record) -> bool:
         confined = record.guards is None or record.guards.complete
         diagnosed = record.result.passed or record.diagnosed == self._request.diagnose
         return not record.result.broken and diagnosed and (confined or self._request.unconfined)
 
     def grade(self) -> Iterator[None]:
-        """Yields after each task, with its result in the journal. New work is in results.jsonl too."""
+        """Grade the queued tasks, and yield after each. Its result is then safe in the journal."""
         request, term = self._request, self._term
         job = Job(
             course=self._course.root,
@@ -285,15 +285,15 @@ class Batch:
                     continue
                 guards.add(new.record.guards)
                 problem = new.record.shown(True).first_problem if new.fault else None
-                if problem and not self._is_settled(student, id):
+                if problem and not self._is_overridden(student, id):
                     summary.faults.append(f"{id}: {problem.message}")
         summary.remarks += [confinement(each) for each in guards if each and not each.complete]
         if stayed := self._recorder.stayed:
             stays = plural(stayed, "earlier mark")
             summary.remarks.append(f"{stays} stayed, since these hand-ins do not hold that work.")
 
-    def _is_settled(self, student: str, id: str) -> bool:
-        """Whether the teacher's own score stands in for the work."""
+    def _is_overridden(self, student: str, id: str) -> bool:
+        """Whether the teacher has set or excused this score, so that the work needs no grade."""
         unit = self._term.scheme.owner(id)
         overrides = self._term.inputs.decisions.get((student, unit), Decisions()).overrides
         return any(overrides[each].sets for each in (id, unit) if each in overrides)
@@ -319,13 +319,7 @@ class Batch:
 
 def _is_untouched(course: Course, task: Task) -> bool:
     """Whether there is code, and none of it is the student's own."""
-    starters = (
-        is_starter(code, course.exercise(submission.exercise, task.version).starter.get(name))
-        for submission in task.submissions
-        for name, code in submission.files.items()
-    )
-    return (
-        any(submission.files for submission in task.submissions)
-        and not any(p.answer for p in task.submissions)
-        and all(starters)
-    )
+    with_files = [each for each in task.submissions if each.files]
+    if not with_files or any(each.answer for each in task.submissions):
+        return False
+    return all(is_untouched(course.exercise(each.exercise, task.version), each.files) for each in with_files)

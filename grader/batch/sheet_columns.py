@@ -1,4 +1,4 @@
-"""Which work the LMS's sheet is for: an assignment, or only some of its exercises."""
+"""Chooses which columns of the LMS's sheet get marks: an assignment's, or those of some exercises."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,11 +9,11 @@ from grader.gradebook.register import Register
 from grader.gradebook.scheme import Scheme, Topic
 
 _SAMPLE = 20
-"""So many students' participant numbers tell one Moodle assignment from another."""
+"""So many students are compared, to tell one Moodle assignment from another by its participant numbers."""
 
 
 def choose(term: Term, register: Register, topics: Mapping[str, Topic]) -> None:
-    """`topics` are those of this run. With none, the sheet is for what the out folder holds."""
+    """Choose the columns for this run's `topics`, or else for all the work that the out folder holds."""
     book, notes = register.book, term.records.notes
     if not book:
         return
@@ -28,17 +28,17 @@ def choose(term: Term, register: Register, topics: Mapping[str, Topic]) -> None:
 def _choose_in_canvas(
     book: CanvasGradebook, scheme: Scheme, run: list[str], taken: dict[str, list[str]]
 ) -> None:
-    """`taken` has the ids whose total each column has had. It is brought up to date."""
+    """`taken` says, by column title, which ids' total the column got before. This updates it."""
     ids = run or list(scheme.graded)
     named, wholes, parts = (
-        _titles(scheme, each) for each in (_gathered(scheme, ids), scheme.owners(ids), ids)
+        _titles(scheme, each) for each in (_by_assignment(scheme, ids), scheme.owners(ids), ids)
     )
     titles = named
     if not book.wanted:
         titles = next(
             (each for each in (named, wholes, parts) if book.own_columns(each).keys() == each.keys()), wholes
         )
-    book.find_columns(titles, _is_apart(scheme, list(titles)))
+    book.find_columns(titles, _spans_assignments(scheme, list(titles)))
     if run and (book.wanted or book.guessed):
         (column,) = book.columns.values()
         title = book.rows[0][column]
@@ -61,9 +61,9 @@ def _choose_in_moodle(
     rest = [topic.id for id in scheme.owners(ids) for topic in scheme.unit(id).topics if topic.id not in ids]
     verdicts = {fits.get(id) for id in rest}
     in_doubt = None in verdicts and False not in verdicts and not book.wanted
-    apart = _is_apart(scheme, ids) or (not run and not fits and len(scheme.units) > 1)
+    apart = _spans_assignments(scheme, ids) or (not run and not fits and len(scheme.units) > 1)
     book.find_columns(
-        _titles(scheme, _gathered(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart
+        _titles(scheme, _by_assignment(scheme, ids + [id for id in rest if fits.get(id) or in_doubt])), apart
     )
     if in_doubt and run:
         raise _whole_or_part(book, scheme, ids)
@@ -87,8 +87,8 @@ def _fits(term: Term, register: Register, ids: Sequence[str]) -> dict[str, bool]
     return found
 
 
-def _gathered(scheme: Scheme, ids: Sequence[str]) -> list[str]:
-    """With each assignment in place of its exercises, if they are all there."""
+def _by_assignment(scheme: Scheme, ids: Sequence[str]) -> list[str]:
+    """The ids, with an assignment's id in place of its exercises wherever all of those are given."""
     whole = {id for id in scheme.owners(ids) if all(topic.id in ids for topic in scheme.unit(id).topics)}
     return list(dict.fromkeys(scheme.owner(id) if scheme.owner(id) in whole else id for id in ids))
 
@@ -97,7 +97,7 @@ def _titles(scheme: Scheme, ids: Sequence[str]) -> dict[str, str]:
     return {id: scheme.unit(id).title for id in ids}
 
 
-def _is_apart(scheme: Scheme, ids: Sequence[str]) -> bool:
+def _spans_assignments(scheme: Scheme, ids: Sequence[str]) -> bool:
     owners = scheme.owners(ids)
     return len(owners) > 1 and not scheme.course.assignments.keys().isdisjoint(owners)
 

@@ -18,7 +18,7 @@ _MOST_APART = 3
 
 class Summary(msgspec.Struct, kw_only=True):
     totals: list[tuple[str, Score, bool]] = []
-    """Those of this run who have a score, their total for its work, and whether they passed all of it."""
+    """For each student of this run who has a score: the name, the total, and whether all of it passed."""
     students: int = 0
     passed: Counter[str] = msgspec.field(default_factory=Counter)
     marked: dict[str, int] = {}
@@ -72,7 +72,7 @@ class Summary(msgspec.Struct, kw_only=True):
 def class_troubles(
     term: Term, standings: Collection[Standing], exercises: Mapping[str, str]
 ) -> Iterator[str]:
-    """What is about no one student. `exercises` has the digest of each that this run graded."""
+    """Troubles that concern no single student. `exercises` has a digest for each id of this run."""
     yield from term.inputs.remarks
     yield from term.joiner.doubts()
     for id in term.scheme.stale:
@@ -99,7 +99,7 @@ def class_troubles(
 
 
 def _so_far(term: Term, student: str, mark: Score) -> Score:
-    """A pending mark is no zero, so `--min-score` judges it by the checks."""
+    """The mark, or the checks' score while the mark is pending. `--min-score` must not take that for 0."""
     work = term.records.work(student, mark.id) if mark.pending else None
     return (
         Score(id=mark.id, points=work.record.result.score, most=work.record.result.max_score)

@@ -57,22 +57,22 @@ class _Line(Struct):
 
 
 class _Manifest(Struct):
-    """Release 0.2 kept this in .manifest.json, and 0.1 in the journal."""
+    """The written sheets and reported scores. Release 0.2 kept them in .manifest.json, 0.1 in the journal."""
 
     sheets: set[tuple[str, str]] = set()
     scores: list[tuple[str, str, float]] = []
 
 
-class Taken(Struct):
+class TakenOver(Struct):
     ids: list[str] | None = None
-    """Those of the last run, which its overrides of a total were about. Empty if that is not known."""
+    """The ids of the last run, which its overrides of a total were about. Empty if they are not known."""
     remarks: list[str] = []
     scores: dict[tuple[str, str], tuple[str, str]] = {}
     """By student and id, each score that the teacher had given, with its comment."""
 
 
-def take_over(out: Path, journal: Journal, records: Records, history: History) -> Taken:
-    manifest, roster, taken = _manifest(out, journal), Roster(records.notes), Taken()
+def take_over(out: Path, journal: Journal, records: Records, history: History) -> TakenOver:
+    manifest, roster, taken = _manifest(out, journal), Roster(records.notes), TakenOver()
     stored = {(record.student, record.id): record for record in _records(journal)}
     found: dict[tuple[str, str], tuple[Work, Student, float]] = {}
     for student, id, score in manifest.scores:
@@ -125,7 +125,7 @@ def take_over(out: Path, journal: Journal, records: Records, history: History) -
     return taken
 
 
-def keep_scores(out: Path, taken: Taken, decided: Callable[[str, Sequence[str]], bool]) -> bool:
+def keep_scores(out: Path, taken: TakenOver, decided: Callable[[str, Sequence[str]], bool]) -> bool:
     """Write down the teacher's scores that their files no longer give. Says whether there are any."""
     rows = [
         [sheet.text(student), id, score, "", sheet.text(comment)]
@@ -146,7 +146,7 @@ def keep_scores(out: Path, taken: Taken, decided: Callable[[str, Sequence[str]],
 def _totals(
     path: Path, ids: list[str], scores: dict[tuple[str, str], float]
 ) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
-    """Only grades.csv has a score that the teacher gave for a whole run: it is not the sum of its row."""
+    """Totals that the teacher set. They show only in grades.csv, where one is not the sum of its row."""
     with suppress(GradeError):
         found = sheet.read(path, lambda rows: {"student", "total", *ids} <= set(rows[0]))
         for cells in found.rows[1:] if found else ():
@@ -162,26 +162,25 @@ def _totals(
 
 
 def clear_up(out: Path, journal: Journal) -> None:
-    """Call this once the records are committed. What the old release noted must never be taken over twice."""
+    """Remove the old release's notes, so that they are not taken over twice. Commit the records first."""
     (out / _MANIFEST).unlink(missing_ok=True)
     journal.drop("records", "reported", "written", "pages", "waiting")
 
 
 def _set_aside(out: Path, records: Records) -> Iterator[str]:
-    """Nothing tells whether these were edited. They must not go stale, nor be lost."""
+    """Copy the old spreadsheets before they are replaced, since the teacher may have edited them."""
     for path in (out / f"{name}.csv" for name in ("grades", "gradebook", "parts", "history")):
         if path.exists():
-            mark = digest(path.read_bytes())
-            records.notes.sheets.add((path.name, mark))
-            copy = shutil.copyfile(path, path.with_suffix(f".old-{mark[:6]}.csv"))
+            checksum = digest(path.read_bytes())
+            records.notes.sheets.add((path.name, checksum))
+            copy = shutil.copyfile(path, path.with_suffix(f".old-{checksum[:6]}.csv"))
             yield f"A copy of the earlier {path.name} is in {copy}."
 
 
 def _work(result: Result, line: _Line, stored: Record | None) -> Work:
     if line.graded_score is not None:
         most = result.max_score if line.graded_max_score is None else line.graded_max_score
-        passed = all(check.status in ("passed", "skipped") for check in result.checks)
-        result = replace(result, score=line.graded_score, max_score=most, passed=passed)
+        result = replace(result, score=line.graded_score, max_score=most, passed=not result.problems)
     record = Record(student=result.student, id=result.exercise, result=result, guards=line.confinement)
     agrees = stored and (stored.result.score, len(stored.result.checks)) == (result.score, len(result.checks))
     notes = [note for note in line.notes if not note.startswith(("The teacher set", "The checks gave"))]
@@ -218,9 +217,8 @@ def _records(journal: Journal) -> Iterator[Record]:
     for row in (*journal.salvage("records"), *journal.salvage("results")):
         with suppress(msgspec.DecodeError, UnicodeDecodeError, TypeError):
             fields = msgspec.msgpack.decode(row[-1], type=dict[str, object])
-            yield msgspec.convert(
-                {"wrong_works": fields.get("slips", ())} | fields, Record
-            )  # as 0.1 named them
+            fields.setdefault("wrong_works", fields.get("slips", ()))  # as 0.1 named them
+            yield msgspec.convert(fields, Record)
 
 
 def _manifest(out: Path, journal: Journal) -> _Manifest:

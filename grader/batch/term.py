@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.batch import out
 from grader.batch.journal import Journal
 from grader.batch.publish import Publisher
-from grader.batch.takeover import Taken, clear_up, keep_scores, take_over
+from grader.batch.takeover import TakenOver, clear_up, keep_scores, take_over
 from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.history import History
@@ -34,7 +34,7 @@ class Term:
         self.now = datetime.now(UTC)
         self.zone = next((due.tzinfo for due in dues), None)
         self.history = History(records, self.now.astimezone(self.zone))
-        self._taken = take_over(folder, journal, records, self.history) if records.is_new else Taken()
+        self._taken = take_over(folder, journal, records, self.history) if records.is_new else TakenOver()
         if records.is_new and not records.notes.people:
             records.commit()  # or the lines of a run that is cut short would be taken over by the next
         self.roster = Roster(records.notes)
@@ -103,7 +103,7 @@ class Term:
 
 @contextmanager
 def opened(course: Course, folder: Path) -> Iterator[Term]:
-    """Only one run at a time can open an out folder. It may raise `Damaged`."""
+    """Open an out folder, which only one run at a time can do. It may raise `journal.Damaged`."""
     try:
         (folder / "feedback").mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
@@ -117,6 +117,6 @@ def opened(course: Course, folder: Path) -> Iterator[Term]:
 
 
 def _path_from(folder: Path, path: Path) -> str:
-    """Relative, so that the two can be moved together."""
+    """The path relative to the out folder, so that the two can be moved together."""
     start, end = folder.resolve(), path.resolve()
     return Path(relpath(end, start)).as_posix() if start.drive == end.drive else str(end)

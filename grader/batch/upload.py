@@ -28,7 +28,7 @@ _OUTDATED = "The work has changed since it was marked, so look again with `grade
 def fill(
     term: Term, publisher: Publisher, register: Register, given: Collection[tuple[str, str]]
 ) -> lms_marks.Filled:
-    """`given` has each student and id whose work this run has taken."""
+    """Fill in the LMS's sheet. `given` has each student and id whose work this run has stored."""
     assert register.book
     ids, units = list(register.book.titles), term.scheme.units
     counted, earlier = term.scheme.counted(ids), term.history.earlier()
@@ -55,7 +55,7 @@ def fill(
 def _marks(
     standing: Standing, ids: Sequence[str], counted: Collection[str]
 ) -> Iterator[tuple[str, lms_marks.UploadMark]]:
-    """Those of the units and their exercises, and under the empty id the sum of `ids`."""
+    """The mark of each unit and exercise by its id, and under the empty id the sum of `ids`."""
     scores: dict[str, tuple[Score, Total]] = {}
     for total in standing.totals.values():
         is_whole = total.excused or len(total.marks) == 1
@@ -74,9 +74,10 @@ def _marks(
 def _mark(
     id: str, score: Score, sources: Mapping[str, tuple[Score, Total]], is_set: bool = False
 ) -> Iterator[tuple[str, lms_marks.UploadMark]]:
-    """`sources` has what the score is the sum of, each with the total of its unit.
+    """The mark to upload for one id, unless there was no hand-in.
 
-    `is_set` says that the teacher has set the sum itself.
+    `sources` has the scores that add up to `score`, each with its unit's total. `is_set` says that the
+    teacher has set the sum itself.
     """
     pairs = sources.values()
     decided = bool(not id and score.steps) or any(total.changed for _, total in pairs)
@@ -104,9 +105,9 @@ def _mark(
 
 
 def write_feedback(term: Term, publisher: Publisher, register: Register, units: list[str]) -> list[str]:
-    """For this run's download, and again for each earlier one whose feedback has changed.
+    """Write the feedback zip for this download, and again for each earlier one whose feedback has changed.
 
-    Marks by hand often come a week later. Returns what there is to say about it.
+    Marks by hand often come a week later. It returns remarks for the teacher.
     """
     notes, scheme, said = term.records.notes, term.scheme, []
     touched = {(student, scheme.owner(id)) for student, id in term.history.touched}
@@ -159,6 +160,6 @@ def _pack(path: Path, publisher: Publisher, mailing: Mailing) -> list[str]:
 
 
 def outdated(term: Term, register: Register) -> Iterator[str]:
-    """Call this when marks have changed. What an earlier run made for the LMS must not pass for new."""
+    """A warning that the filled sheet is from an earlier run. Call this when marks have changed."""
     if not register.book and (filled := term.folder / SHEET).exists():
         yield f"{filled} is from an earlier run. Add --gradebook for one with the present marks."

@@ -18,7 +18,7 @@ from grader.submissions.task import Task
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """What is the same for a whole run."""
+    """The settings that all the tasks of a run share."""
 
     course: Path
     secrets: tuple[Path, ...] = ()
@@ -52,19 +52,19 @@ class Worker:
         in_quiz = task.submissions[0].exercise != task.id
         full, handed, wrong_works = [], [], []
         code: list[Code] = []
-        marks: list[int | None] = []
+        lines: list[int | None] = []
         for submission in grader.grade(course, task, Audience.TEACHER):
             whole = grader.repair(submission) if self._job.diagnose else submission
-            back = grader.hand_back(whole)
-            hides = back is not whole
-            back = grader.repair(back) if self._job.diagnose and hides else back
-            handed.append(back if in_quiz else grader.trace(back))
+            returned = grader.hand_back(whole)
+            hides = returned is not whole
+            returned = grader.repair(returned) if self._job.diagnose and hides else returned
+            handed.append(returned if in_quiz else grader.trace(returned))
             full.append(whole if hides else handed[-1])
             listed = for_pages.pieces(whole, in_quiz)
             if wrong := for_pages.wrong_work(whole, listed, len(code), in_quiz):
                 wrong_works.append(wrong)
-            marks += [file.marked for file in listed]
-            code += listed if not hides else for_pages.pieces(back, in_quiz)
+            lines += [file.marked for file in listed]
+            code += listed if not hides else for_pages.pieces(returned, in_quiz)
         result, revealed = (api.total(course, task.id, submissions) for submissions in (handed, full))
         return Record(
             student=task.student,
@@ -72,7 +72,7 @@ class Worker:
             result=result,
             revealed=None if revealed == result else revealed,
             code=tuple(code),
-            revealed_lines=tuple(marks),
+            revealed_lines=tuple(lines),
             wrong_works=tuple(wrong_works),
             guards=guards,
             diagnosed=self._job.diagnose,

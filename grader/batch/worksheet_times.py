@@ -10,7 +10,7 @@ from grader.submissions.download import Arrival, Student
 
 
 def may_be_rezoned(term: Term, register: Register) -> bool:
-    """Another time zone moves everybody's time. Ask before this run's work is in the records."""
+    """Whether no time agrees with the records, as after a change of time zone. Ask before storing work."""
     return not any(
         arrival.time and work.arrival.time == arrival.time
         for _, arrival, works in _rows(term, register)
@@ -19,17 +19,19 @@ def may_be_rezoned(term: Term, register: Register) -> bool:
 
 
 def is_after(term: Term, arrival: Arrival, work: Work) -> bool:
-    """Whether the work had been graded by then, and so did not come in at that time."""
+    """Whether the worksheet's time is after the work was graded. It is then the time of other work."""
     if not (arrival.listed and arrival.time and work.seen and term.zone):
         return False
     return work.seen < arrival.time.replace(tzinfo=term.zone) <= term.now
 
 
 def take(term: Term, register: Register, rezoned: bool) -> Iterator[str]:
-    """Give the work that the out folder holds its times. Yields what is in doubt."""
+    """Store the worksheet's times with the work in the out folder, and yield any warning."""
     later = []
     for student, arrival, found in _rows(term, register):
-        works = [work if is_after(term, arrival, work) else work.told(arrival, rezoned) for work in found]
+        works = [
+            work if is_after(term, arrival, work) else work.with_arrival(arrival, rezoned) for work in found
+        ]
         for work in works:
             term.records.keep(work)
         known = {each.time for work in works for each in (work.arrival, *(r.arrival for r in work.replaced))}
@@ -43,7 +45,7 @@ def take(term: Term, register: Register, rezoned: bool) -> Iterator[str]:
 
 
 def _rows(term: Term, register: Register) -> Iterator[tuple[Student, Arrival, list[Work]]]:
-    """Each student in the worksheet, with what it says, and the work that this can be about."""
+    """Each student in the worksheet, their time there, and their work that the time can belong to."""
     book = register.book
     if not isinstance(book, MoodleWorksheet):
         return

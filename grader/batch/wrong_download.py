@@ -7,10 +7,10 @@ from grader.course.course import Course
 from grader.errors import GradeError
 from grader.gradebook.register import Registration
 
-_CLASS = 3
-"""When so many hand-ins all lack the work, the fault is not theirs."""
+_SMALLEST_CLASS = 3
+"""If at least so many hand-ins were given and all lack the work, the download is the wrong one."""
 _AHEAD = 10
-"""One student in so many may have worked ahead."""
+"""Up to one student in so many may have worked ahead, even in the wrong download."""
 
 
 def worked_ahead(course: Course, real: Collection[tuple[str, str]], now: datetime) -> list[str]:
@@ -30,7 +30,7 @@ def refuse(
     entries: Mapping[str, Registration],
     real: Collection[tuple[str, str]],
 ) -> None:
-    """`real` has each student and id for which work of their own was found."""
+    """Raise `GradeError` for a wrong download. `real` has each student and id with work of their own."""
     weeks = {id: set(week.work).intersection(ids) for id, week in course.assignments.items()}
     weeks = {id: own for id, own in weeks.items() if own}
     for name, own in (weeks or {", ".join(ids): set(ids)}).items():
@@ -45,7 +45,7 @@ def refuse(
                     zeros.add(student)
         have = len(entries) - len(lacking)
         is_for_other = other & zeros and len(other) >= max(_AHEAD * have, 1 if weeks else 2)
-        if is_for_other or (not have and len(lacking) >= _CLASS):
+        if is_for_other or (not have and len(lacking) >= _SMALLEST_CLASS):
             few = f"Only {have} of {len(entries)} hand-ins had" if have else "No hand-in has"
             holds = " They hold work for other exercises." * bool(other)
             raise GradeError(

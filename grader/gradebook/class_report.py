@@ -31,7 +31,7 @@ _SOURCE = re.compile(r'src="(data:image/(\w+)[^"]+)"')  # a student's own quotat
 def section(
     course: Course, unit: Unit, total: Total, works: Mapping[str, Work], changes: Sequence[Change]
 ) -> tuple[bytes, dict[str, bytes]]:
-    """What report.js shows of one student's unit, and by their keys the shared things that this refers to."""
+    """The JSON that report.js shows for one student's unit, and by key the shared parts that it refers to."""
     shared: dict[str, bytes] = {}
     shown = []
     for topic, mark in zip(unit.topics, total.marks, strict=True):
@@ -87,7 +87,7 @@ class ClassReport:
         self._students: list[bytes] = []
 
     def add(self, standing: Standing, sections: Iterable[bytes], shaded: str, gist: str) -> None:
-        """`shaded` has the student's `cells`, and `gist` the first thing that went wrong in their work."""
+        """Add a student's row. `shaded` comes from `cells`, and `gist` is the first fault in their work."""
         person, total = standing.person, standing.total
         notes = [*standing.troubles, total.explained if total.steps else "", total.comment]
         student = person.student
@@ -205,5 +205,5 @@ def _percent(share: float) -> str:
 
 
 def _json(value: object) -> bytes:
-    """Only `</` and `<!` can change where a script element ends, and JSON has them in strings alone."""
+    """JSON for a script element. Only `</` and `<!` could end the element early, so they are escaped."""
     return msgspec.json.encode(value).replace(b"</", rb"<\/").replace(b"<!", rb"<\u0021")

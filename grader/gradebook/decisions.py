@@ -33,7 +33,7 @@ class Override(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def sets(self) -> bool:
-        """Whether the work itself no longer matters."""
+        """Whether it sets or excuses the score, so that the work itself no longer matters."""
         return self.excused or self.score is not None
 
     @property
@@ -45,7 +45,7 @@ class RubricMark(Struct, frozen=True):
     marker: str
     exercise: str
     item: str
-    """Empty for a comment on the whole exercise."""
+    """The id of the rubric's item. It is empty for a comment on the whole exercise."""
     points: Amount | None
     comment: str
     line: str = ""
@@ -53,18 +53,18 @@ class RubricMark(Struct, frozen=True):
     work: str = ""
     """The `work.stamp` of the work that was marked, if the row has it."""
     presumed: str = ""
-    """For a row without one, that of the work which the records held when the row first came."""
+    """For a row without a stamp, the stamp of the work that was stored when the row was first read."""
     out_of: float = 0
     """What the item was worth when `points` were given, if it has been changed since."""
 
     def earns(self, worth: float) -> float:
-        """Of an item that is now worth this much."""
+        """The points that this mark gives, if its item is now worth `worth`."""
         assert self.points
         return self.points.of(self.out_of) * worth / self.out_of if self.out_of else self.points.of(worth)
 
     @property
     def settles(self) -> bool:
-        """A shared drive's copy of the settler's file does too, so that a clash of the two is raised."""
+        """Whether this is the settler's mark. A copy of that file counts too, so that a clash is seen."""
         return bool(re.match(rf"(?i){SETTLER}(?![^\W_])", self.marker))
 
 
@@ -78,7 +78,7 @@ class Decisions(Struct, kw_only=True, omit_defaults=True):
 
 
 def override(score: str, adjust: str, comment: str, id: str, points: float | None) -> Override:
-    """Raises ValueError with the remedy. `points` is None where it is not known yet."""
+    """Read a row's cells, or raise ValueError. `points` is the maximum, or None if that is not known yet."""
     if score and adjust:
         raise ValueError("The row has both `score` and `adjust`. Keep one of the two.")
     if score.casefold() in ("ex", "excused"):
@@ -100,7 +100,7 @@ def override(score: str, adjust: str, comment: str, id: str, points: float | Non
 
 
 def within(cell: str, id: str, points: float | None, bonus: str = "", other: str = "") -> Amount:
-    """A score from 0 to `points`. Raises ValueError, to which `bonus` and `other` add their remedies."""
+    """Read a score from 0 to `points`, or raise ValueError. `bonus` and `other` are added to its message."""
     found = amount(cell)
     if not found or found.value < 0:
         raise ValueError(f"{cell!r} is not a score. Write points from 0 up (1.5) or a share (80%).{other}")
@@ -117,7 +117,7 @@ def amount(cell: str) -> Amount | None:
 
 
 def _plain(cell: str) -> str:
-    """A word processor's minus is one too, and a leading quote only keeps a spreadsheet from a formula."""
+    """The cell with an ordinary minus sign, and without the quote that stops a spreadsheet's formula."""
     return unicodedata.normalize("NFKC", cell).removeprefix("'").replace("−", "-").replace("–", "-")
 
 

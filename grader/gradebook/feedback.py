@@ -20,8 +20,8 @@ from grader.submissions.download import Student
 Shown = dict[str, object]
 
 
-class _WhenRead(UserList[Shown]):
-    """Only a course's own template reads all of a term's work anew."""
+class _LazyList(UserList[Shown]):
+    """A list that is made when first read. It is slow to make, and only a course's template reads it."""
 
     def __init__(self, make: Callable[[], Iterable[Shown]]) -> None:
         self._make = make
@@ -79,7 +79,7 @@ def page(
     sections: Iterable[bytes],
     works: Callable[[], Iterable[Shown]],
 ) -> bytes:
-    """`sections` are already drawn. They are set in as bytes, since a term's come to a lot of text."""
+    """The whole page. `sections` are already drawn, and stay bytes, since a term has much text."""
     text = render(
         course,
         "html/feedback.html",
@@ -92,7 +92,7 @@ def page(
         comment=total.comment,
         rows=[(unit.id, unit.title, each.shown) for unit, each in rows],
         sections=Markup(placeholders.PLACEHOLDER),
-        works=_WhenRead(works),
+        works=_LazyList(works),
         style=html.assets(course, "result.css", "page.css", "work.css", "steps.css"),
     )
     return b"".join(placeholders.filled(text, sections))

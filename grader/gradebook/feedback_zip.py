@@ -1,6 +1,5 @@
 """`feedback.zip`: everyone's feedback, laid out for one upload to the LMS that the hand-ins came from."""
 
-import io
 import json
 import re
 import zipfile
@@ -17,6 +16,7 @@ from grader.report.page_text import PageText
 from grader.report.text import plural
 from grader.submissions.download import Student
 from grader.submissions.lms import Label
+from grader.submissions.packing import zipped
 
 NAME = "feedback.zip"
 _PAGE = "feedback.html"
@@ -28,7 +28,7 @@ _HOW = {
 
 
 def addressees(register: Register) -> dict[str, Addressee]:
-    """By student. Nobody, unless the hand-ins came from an LMS that takes such a zip."""
+    """Where each student's feedback goes. It is empty unless the hand-ins' LMS takes a zip of feedback."""
     if not any(label.lms in _HOW for entry in register.entries.values() for label in entry.labels):
         return {}
     return {id: Addressee(entry.group, _label(entry)) for id, entry in register.entries.items()}
@@ -69,7 +69,7 @@ def write(
 
 
 def _label(entry: Registration) -> Label | None:
-    """The entry of the download that the feedback answers: in Canvas a graded file, if one will do."""
+    """The file or folder of the download that the feedback replies to. In Canvas, a graded file is best."""
     files = [
         label for label in entry.labels if label.upload and not label.replaced and _ending(label) in _FORMS
     ]
@@ -88,7 +88,7 @@ def _ending(label: Label) -> str:
 
 
 def _canvas_name(label: Label) -> str:
-    """Canvas reads the first two numbers as the ids, and takes a last part that starts `link` for a link."""
+    """A name that Canvas reads rightly. It takes the first two numbers for ids, and `_link` for a link."""
     misread = label.name.startswith("anon") or any(part.isdecimal() for part in label.name.split("_"))
     if misread or label.entry.rpartition("_")[2].startswith("link"):
         return f"{label.student}_{label.upload}_feedback{_ending(label)}"
@@ -100,7 +100,7 @@ def _for_all(student: Student, group: str, page: bytes) -> bytes:
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
-    """Without the time of day, so that the same feedback makes the same file."""
+    """Add a file without the time of day, so that the same feedback makes the same zip."""
     member = zipfile.ZipInfo(name)
     member.external_attr = 0o100644 << 16
     archive.writestr(member, content, zipfile.ZIP_DEFLATED)
@@ -112,13 +112,6 @@ def _as_text(page: bytes) -> bytes:
 
 def _as_comments(page: bytes) -> bytes:
     return "".join(f"# {line}".rstrip() + "\n" for line in _as_text(page).decode().splitlines()).encode()
-
-
-def _as_zip(page: bytes) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        _add(archive, _PAGE, page)
-    return packed.getvalue()
 
 
 def _as_notebook(page: bytes) -> bytes:
@@ -135,7 +128,7 @@ def _as_notebook(page: bytes) -> bytes:
 _FORMS: dict[str, Callable[[bytes], bytes]] = {
     ".py": _as_comments,
     ".ipynb": _as_notebook,
-    ".zip": _as_zip,
+    ".zip": lambda page: zipped({_PAGE: page}),
     ".html": bytes,
     ".yaml": _as_comments,
     ".yml": _as_comments,

@@ -32,9 +32,8 @@ def read(path: Path) -> dict[str, list[Student]]:
             continue
         if not cells[student]:
             raise GradeError(f"{path}:{line}: The row names no student.")
-        if (first := spellings.setdefault(key, cells[group])).casefold().split() != cells[
-            group
-        ].casefold().split():
+        first = spellings.setdefault(key, cells[group])
+        if first.casefold().split() != cells[group].casefold().split():
             raise GradeError(
                 f"{path}:{line}: A download cannot tell {cells[group]!r} from {first!r}. Rename one."
             )

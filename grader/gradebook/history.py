@@ -1,4 +1,4 @@
-"""Every change of a mark, with its cause. The cause is whichever of the mark's grounds has changed."""
+"""Logs every change of a mark. Its cause is found by comparing the mark's inputs with the last ones."""
 
 import csv
 from ast import literal_eval
@@ -49,18 +49,18 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lateness: str = ""
     comment: str = ""
     time: datetime | None = None
-    """From times.csv."""
+    """The time of the hand-in that times.csv gave."""
     rescaled: list[str] = []
     """The marks that were given when their item was worth other points."""
     looked: dict[str, str] = {}
-    """By marker, the work as it was when they last wrote about it in rows without a stamp."""
+    """By marker, the digest of the work at the time of their last row without a stamp."""
     marked: str | None = None
-    """Release 0.3 kept one for all the markers."""
+    """What release 0.3 stored in place of `looked`: one digest for all the markers."""
 
     def seen_by(self, given: Sequence[RubricMark]) -> dict[str, str | None]:
-        """By marker, the work that their rows without a stamp are about.
+        """By marker, the digest of the work that their rows without a stamp are about.
 
-        A new row was written before this run's work came. It says nothing of what another marker has seen.
+        A new row was written before this run's work came. It does not show what another marker has seen.
         """
         typed = [each for each in given if not each.work]
         known = set(literal_eval(self.marking)) if typed and self.marking else set()
@@ -77,14 +77,14 @@ class History:
         self._records = records
         self._time = f"{now:%Y-%m-%d %H:%M}"
         self._changes: list[tuple[Student, Change]] = []
-        """Those of this run."""
+        """The changes that this run has made."""
         self.touched: set[tuple[str, str]] = set()
         """Each student and id whose mark, or anything behind it, this run has changed."""
 
     def note(
         self, student: Student, unit: Unit, total: Total, works: Mapping[str, Work], decisions: Decisions
     ) -> None:
-        """Log what has changed."""
+        """Log each change in one student's marks for one unit."""
         causes = []
         for mark in total.marks:
             old, work = self._basis(student, mark.id), works.get(mark.id)
@@ -95,7 +95,7 @@ class History:
                 work=work.digest if work else None,
                 exercise=work.exercise if work else "",
                 checks=work.record.result.score if work and not work.fault else None,
-                override=_of(decisions, mark.id),
+                override=_override_of(decisions, mark.id),
                 marking=repr(sorted(map(_row, given))) if given else "",
                 time=decisions.time,
                 rescaled=sorted(f"{each.marker} {each.item} {each.out_of}" for each in given if each.out_of),
@@ -107,18 +107,18 @@ class History:
             causes += self._log(student, mark, old, new, [], _why(work))
         if unit.is_assignment:
             late = f"{total.lateness.days} {unit.late}" if total.lateness.late else ""
-            new = Basis(override=_of(decisions, unit.id), lateness=late)
+            new = Basis(override=_override_of(decisions, unit.id), lateness=late)
             self._log(student, total, self._basis(student, unit.id), new, causes, total.lateness.said)
 
     def presume(self, student: str, decisions: Decisions) -> None:
-        """Settle which work each of the markers' rows is about, where it does not say."""
+        """Fill in `presumed` for each marker's row that does not say which work it is about."""
         for id in dict.fromkeys(each.exercise for each in decisions.marks if not each.work):
             given = [each for each in decisions.marks if each.exercise == id]
             others = [each for each in decisions.marks if each.exercise != id]
             decisions.marks = others + (self._records.basis(student, id, Basis) or Basis()).presumed(given)
 
     def note_total(self, student: Student, total: Score, override: Override) -> None:
-        """The running total is logged only while the teacher overrides it."""
+        """Log a change of the running total, but only while the teacher overrides it."""
         old, override = self._basis(student, total.id), replace(override, comment="")
         if override.counts or old.override.counts:
             causes = [change.cause for who, change in self._changes if who == student]
@@ -146,7 +146,7 @@ class History:
         return {(who.id, c.exercise) for who, c in self._changes if own & set(c.cause.split(", "))}
 
     def join(self, student: Student, into: Student, ids: list[str]) -> None:
-        """`ids` are the columns. Where only `student` has a mark, it goes on from there."""
+        """Move the history of `student` to `into`. Of the columns `ids`, `into` takes each that it lacks."""
         for id in ids:
             if (basis := self._basis(student, id)).cell and not self._basis(into, id).cell:
                 self._records.keep_basis(into.id, id, basis)
@@ -157,7 +157,7 @@ class History:
         return [Change(*row) for row in csv.reader(line.decode(errors="replace") for line in lines)]
 
     def moved(self) -> list[tuple[str, Change]]:
-        """Whose marks are not what they were before this run. A first mark has not moved."""
+        """The marks that this run has changed, each with the student's name. A first mark is no change."""
         net: dict[tuple[str, str], Change] = {}
         for student, change in self._changes:
             first = net.get((student.who, change.exercise), change)
@@ -180,7 +180,7 @@ class History:
     def _log(
         self, student: Student, score: Score, old: Basis, new: Basis, more: list[str], why: str
     ) -> list[str]:
-        """Returns the causes, if the mark has changed."""
+        """Store the new basis. If the mark has changed, log that and return the causes."""
         new = replace(
             new, cell=_PENDING if score.pending else score.cell, most=score.most, comment=score.comment
         )
@@ -216,13 +216,13 @@ def _causes(old: Basis, new: Basis) -> Iterator[str]:
 
 
 def _row(mark: RubricMark) -> str:
-    """As the records hold it. A row of five columns reads as it has in every release."""
+    """A marker's row as the records store it. For a row of five columns, every release writes the same."""
     fields = ["marker", "exercise", "item", "points", "comment"]
     fields += [field for field in ("line", "work") if getattr(mark, field)]
     return f"RubricMark({', '.join(f'{field}={getattr(mark, field)!r}' for field in fields)})"
 
 
-def _of(decisions: Decisions, id: str) -> Override:
+def _override_of(decisions: Decisions, id: str) -> Override:
     return replace(decisions.overrides.get(id, Override()), comment="")
 
 
@@ -230,5 +230,5 @@ def _why(work: Work | None) -> str:
     """What the checks found, so that the row makes sense once the work itself has been replaced."""
     if not work or work.intake.trouble or work.fault:
         return work.intake.trouble or work.fault if work else ""
-    failed = [check.name for check in work.record.result.checks if check.status not in ("passed", "skipped")]
+    failed = [check.name for check in work.record.result.problems]
     return f"Not passed: {', '.join(failed[:5])}{', ...' if failed[5:] else '.'}" if failed else ""

@@ -23,7 +23,7 @@ from grader.submissions.lms import letters
 
 OVERRIDES = "overrides.csv"
 TAKEN_OVER = "taken-over.csv"
-"""The teacher's scores that an older out folder had, and that no file of theirs still gave."""
+"""This file has the teacher's scores from an older out folder that their own files no longer give."""
 COLUMNS = {
     OVERRIDES: ("student", "exercise", "score", "adjust", "comment"),
     "extensions.csv": ("student", "assignment", "due"),
@@ -33,11 +33,11 @@ _SHEETS = (".csv", ".txt", ".xls", ".xlsx", ".ods", ".numbers")
 _MOST_PROBLEMS = 20
 
 Find = Callable[[str], str]
-"""The id of the student whom a typed id or name means. It raises NotApplied with the reason."""
+"""Gives the id of the student whom a typed id or name means, or raises `NotApplied` with the reason."""
 
 
 class Inputs:
-    """Raises `GradeError` with every faulty row, so that no mark is worked out from half of a file."""
+    """All that the teacher's files say. Faulty rows raise one `GradeError`, so no file counts by half."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class Inputs:
         exercises as the last run left them.
         """
         self.decisions: dict[tuple[str, str], Decisions] = defaultdict(Decisions)
-        """By student and unit."""
+        """The teacher's decisions, by student and unit."""
         self.totals: dict[str, tuple[frozenset[str], Override]] = {}
         """By student: an override of the sum of several units."""
         self.remarks: list[str] = []
@@ -98,7 +98,7 @@ class Inputs:
         return found.overrides.get(ids[0], Override()).counts
 
     def _taken_over(self, typed: str, named: str, score: str, adjust: str, comment: str) -> None:
-        """It gives way to any score in the teacher's own files. Several ids stand for their sum."""
+        """Apply a row of taken-over.csv, unless the teacher gives a score. Several ids mean their sum."""
         ids, student = named.split() or [self._id(named)], self._find(typed)
         if self.decided(typed, ids):
             return
@@ -156,7 +156,7 @@ class Inputs:
         raise ValueError(f"The course has no {typed!r}.{did_you_mean(typed, self._ids)}")
 
     def _is_first(self, value: object, *about: str) -> bool:
-        """Whether no earlier row is about the same thing. One that says something else is a fault."""
+        """Whether no earlier row is about the same thing. It raises if an earlier row disagrees."""
         file, line, earlier = self._seen.setdefault(about, (*self._place, value))
         if earlier != value and file == self._place[0]:
             raise ValueError(f"Line {line} is about the same work. Keep one of the two.")
@@ -202,7 +202,7 @@ class Inputs:
                 setattr(self.decisions[student, id], field, moment)
 
     def _read_marks(self, files: Sequence[Path], scales: Scales) -> None:
-        """What was noted of a file that is away for now stays."""
+        """Read the markers' files. The stored scales of a file that is missing now are kept."""
         for path in files:
             if layout := marker_files.layout(path):
                 self._apply(layout.table(self._problems), partial(self._rubric_mark, scales, path.stem))
@@ -224,7 +224,7 @@ class Inputs:
 
 
 def _misnamed(out: Path) -> Iterator[tuple[Path, str]]:
-    """Files that were meant to be read, with the remedy. Otherwise an extension would be lost in silence."""
+    """Files that seem meant to be read but have a wrong name or format, each with the remedy."""
     for path in sorted([*out.iterdir(), *(out / marker_files.FOLDER).glob("*")]):
         if path.suffix.lower() not in _SHEETS or path.name.startswith((".", "~$")):
             continue

@@ -1,4 +1,4 @@
-"""Makes one row of two that are one student's."""
+"""Joins two rows of the out folder that belong to one student."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -25,10 +25,10 @@ class Joiner:
         self._doubtful: list[tuple[Student, Student]] = []
         self.said: list[str] = []
         self.pages: list[Path] = []
-        """Those of the rows that are gone. Remove them once the records are committed."""
+        """The feedback pages of the rows that are gone. Remove them once the records are committed."""
 
     def join(self, names: Iterable[tuple[str, str]], book: LmsSheet | None) -> None:
-        """Where the teacher says so, and where two have one row of the LMS's sheet and no rival work."""
+        """Join the pairs in `names`, and any two with one row in the LMS's sheet and no rival work."""
         for pair in names:
             student, into = map(self._named, pair)
             if student != into:
@@ -43,7 +43,7 @@ class Joiner:
                     self._join(other, self._records.notes.people[first.id].student)
 
     def doubts(self) -> Iterator[str]:
-        """Rows that may be one student's."""
+        """A warning for each pair of rows that may belong to one student."""
         students, seals = self._roster.students, self._records.seals.values()
         alike = [
             (one, other)

@@ -1,4 +1,4 @@
-"""How late one student's assignment is, by the course's rule. Nothing that a student controls has a say."""
+"""Works out how late one student's assignment is. It uses no time that the student can set."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from grader.report.text import plural
 class Lateness(Struct, frozen=True, kw_only=True):
     late: bool = False
     days: int | None = 0
-    """None where the work is or may be late, and it is not known by how much."""
+    """The days late. It is None where the work is or may be late, and the days are not known."""
     wanted: str = ""
     """Why the days are not known, with the remedy."""
     said: str = ""
@@ -23,7 +23,7 @@ class Lateness(Struct, frozen=True, kw_only=True):
     doubt: str = ""
     """What the teacher should look into."""
     untimed: bool = False
-    """Nothing says when it came, so it counts as on time."""
+    """Nothing says when the work came, so it counts as on time."""
 
 
 def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
@@ -52,13 +52,13 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
     ):
         wanted = f"It is late, but the LMS does not say by how much. {remedy}"
         return Lateness(late=True, days=None, wanted=wanted, said=f"Handed in late. {deadline}", doubt=doubt)
-    untimed = [work for work in others if not work.arrival.is_told and unit.late.costs]
+    untimed = [work for work in others if not work.arrival.is_known and unit.late.costs]
     if any(work.arrival.for_later for work in untimed):
         wanted = f"This work was handed in to a later assignment, and may be late. {remedy}"
         return Lateness(days=None, wanted=wanted, said=deadline, doubt=doubt)
     if replaced := [each for w in untimed if not (w.seen and w.seen <= due) for each in w.replaced]:
         why = "New work has replaced earlier work after the deadline, and nothing says when it came."
-        if any(each.arrival.is_told or each.typed for each in replaced):
+        if any(each.arrival.is_known or each.typed for each in replaced):
             sheet = " A new worksheet from Moodle gives it too." * any(work.participant for work in untimed)
             return Lateness(days=None, wanted=f"{why} {remedy}{sheet}", said=deadline, doubt=doubt)
         if not all(each.seen and each.seen <= due for each in replaced):  # or that was only a trial run
@@ -92,7 +92,7 @@ def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
 
 
 def _disagreement(works: Sequence[Work], time: datetime, due: datetime, days: int, typed: bool) -> str:
-    """The LMS may have another deadline, another clock, or an extension of its own."""
+    """A warning where the LMS and course.yaml disagree on lateness, as with another deadline or time zone."""
     verdicts = {work.arrival.late for work in works}
     if True in verdicts and time <= due:
         check = "times.csv" if typed else "that the LMS has the course's deadline and time zone"

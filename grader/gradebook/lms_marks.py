@@ -1,4 +1,4 @@
-"""A copy of the LMS's sheet with the marks filled in. An upload cannot be taken back, so it loses no mark."""
+"""Fills in the marks in a copy of the LMS's sheet. An upload cannot be undone, so no mark may be lost."""
 
 import html
 from collections import defaultdict
@@ -24,7 +24,7 @@ _CANVAS_FRESH = "Canvas takes every cell of it, so the export must be newer than
 
 class UploadMark(Struct, frozen=True):
     score: float | None
-    """After lateness. None while it is pending."""
+    """The score after any late penalty. It is None while the mark is pending."""
     most: float
     excused: bool = False
     missing: bool = False
@@ -34,9 +34,9 @@ class UploadMark(Struct, frozen=True):
     given: bool = True
     """This run was given the work, or a new score of the teacher's for it."""
     earlier: tuple[tuple[float, float], ...] = ()
-    """The scores that it has had, each with what it was out of."""
+    """The earlier scores for this work, each with what it was out of."""
     withheld: str = ""
-    """Why it is not to be uploaded."""
+    """Why the mark must not be uploaded."""
 
 
 class Filled(Struct, frozen=True):
@@ -91,12 +91,12 @@ class _Copy:
         """For each column, the scale of each mark that was put there."""
         self.troubles: list[str] = []
         self._lists: dict[str, list[str]] = defaultdict(list)
-        """Sentences that hold for several cells, with those cells."""
+        """For each sentence that is true of several cells, those cells."""
 
     def columns(
         self, titles: Mapping[str, str], parts: Collection[str], marks: Mapping[int, Mapping[str, UploadMark]]
     ) -> dict[str, int]:
-        """A Moodle worksheet is for one assignment. A Canvas gradebook takes all that have a column there."""
+        """The columns to fill in: one in Moodle, and in Canvas that of all the work that has a column."""
         book = self._book
         if not isinstance(book, CanvasGradebook):
             return book.columns
@@ -116,14 +116,14 @@ class _Copy:
         return {id: column for id, column in own.items() if column not in columns.values()} | columns
 
     def _scaled(self, row: int, column: int, score: float, most: float, *, exact: bool = False) -> float:
-        """An LMS shows two decimals. Unless `exact`, rounding to those gives neither full marks nor 0."""
+        """The score on the LMS's scale. Unless `exact`, a partial one never rounds to 0 or full marks."""
         theirs = sheet.number(self._book.maximum(row, column))
         scaled, full = (score * theirs / most, theirs) if theirs and most else (score, most)
         is_between = 1e-9 < score < most - 1e-9 and full >= 0.02
         return min(max(scaled, 0.01), full - 0.01) if is_between and not exact else scaled
 
     def _is_foreign(self, row: int, column: int, mark: UploadMark | None) -> bool:
-        """Whether the cell holds a mark that did not come from here."""
+        """Whether the cell holds a mark that this out folder never gave."""
         cell = self._book.rows[row][column].strip()
         if not mark or (value := sheet.number(cell)) is None:
             return bool(cell)

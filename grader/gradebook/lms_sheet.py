@@ -20,7 +20,7 @@ _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 
 
 def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None = None) -> "LmsSheet":
-    """With `titles`, it is aimed at them as well."""
+    """Read a Canvas gradebook or a Moodle worksheet. With `titles`, find their columns too."""
     found = sheet.read(path, lambda rows: _is_canvas(rows[0]) or _is_moodle(rows))
     if found is None:
         raise GradeError(
@@ -34,7 +34,7 @@ def read(path: Path, titles: Mapping[str, str] | None = None, column: str | None
 
 
 class LmsSheet(ABC):
-    """A person is the number of their row."""
+    """A sheet that an LMS exported. A `person` is the index of a student's row in it."""
 
     lms: str
 
@@ -64,15 +64,15 @@ class LmsSheet(ABC):
 
     @abstractmethod
     def _read(self) -> None:
-        """Enrol the people."""
+        """Find the students' rows, and add each to `people`."""
 
     @abstractmethod
     def _columns(self, total: str, apart: bool) -> dict[str, int]:
-        """`total` is the id under which their total goes."""
+        """The column for each id. `total` is the id under which the sum of all goes."""
 
     @abstractmethod
     def maximum(self, person: int, column: int) -> str:
-        """The cell with the most points, if there is one."""
+        """The text of the cell that gives this column's maximum, or an empty text."""
 
     def _body(self) -> Iterable[tuple[int, list[str]]]:
         return ((n, row) for n, row in enumerate(self.rows) if _plain(row[0]) != self.header[0])
@@ -89,7 +89,7 @@ class LmsSheet(ABC):
                 self._by_alias[sheet.key(alias)].add(n)
 
     def find(self, student: Student) -> int | None:
-        """The one person that a hand-in, or a typed id, can mean."""
+        """The row of the student whom a hand-in or a typed id means, if there is exactly one."""
         key = sheet.key(student.id)
         if student.lms in ("Canvas", "Moodle"):
             rows = self._by_id.get(key, set()) if student.lms == self.lms else set()
@@ -133,7 +133,7 @@ class CanvasGradebook(LmsSheet):
             if title and not re.search(r"(current|final|override) (score|points|grade)", title)
         }
         self.guessed = False
-        """The column was taken because there is no other."""
+        """The column was chosen only because there is no other."""
 
     def _columns(self, total: str, apart: bool) -> dict[str, int]:
         columns = self._choose(total, apart)
@@ -143,7 +143,7 @@ class CanvasGradebook(LmsSheet):
         return columns
 
     def named(self, *names: str) -> list[int]:
-        """The columns of that title: `Week 1 (41)` for `week1`. An exact one comes before such a one."""
+        """The columns with one of these titles. If none is exact, `week1` matches `Week 1 (41)` too."""
         for form in (_plain, _squeezed):
             wanted = set(map(form, names)) - {""}
             found = [n for n, title in self._assignments.items() if {form(title), self.header[n]} & wanted]
@@ -190,7 +190,7 @@ class CanvasGradebook(LmsSheet):
 
 
 class MoodleWorksheet(LmsSheet):
-    """Its headers are translated, so a column is known by its place and by what it holds.
+    """Moodle translates the headers, so a column is recognised by its place and by what it holds.
 
     In order: identifier; name and other fields, unless marking is blind; status; group, for group work;
     grade; maximum; time of the hand-in; time of the grade; comments. Others may lie between them.
@@ -229,7 +229,7 @@ class MoodleWorksheet(LmsSheet):
         return {total: self._grade}
 
     def _maximum_column(self, columns: Sequence[Sequence[str]]) -> int | None:
-        """The maximum is the same in every row, and comes just after the grade."""
+        """The column of the maximum, which is the same in every row and comes just after the grade."""
         if "maximum grade" in self.header:
             return self.header.index("maximum grade")
         for n in reversed(range(2, len(columns))):
@@ -251,7 +251,7 @@ class MoodleWorksheet(LmsSheet):
         return self._most - 1
 
     def _is_blind(self, columns: Sequence[Sequence[str]]) -> bool:
-        """Whether the status, of which there are only a few, stands where the name would."""
+        """Whether marking is blind. The second column then holds one of a few statuses, and no name."""
         if self.header[1] in ("status", "full name") or self._grade == 2:
             return self.header[1] != "full name"
         kinds = {cell.partition(" - ")[0] for cell in columns[1]}
@@ -287,7 +287,7 @@ class MoodleWorksheet(LmsSheet):
 
 
 def words(name: str) -> tuple[str, ...]:
-    """`Müller, Zoé` and `zoe_muller` are one name. Marks are dropped only where they are accents."""
+    """A name's words, sorted and without accents, so that `Müller, Zoé` and `zoe_muller` are one name."""
     bare = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name).casefold())
     return tuple(sorted("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in bare).split()))
 
@@ -297,12 +297,12 @@ def _plain(text: str) -> str:
 
 
 def _squeezed(title: str) -> str:
-    """Without spaces and signs, but for those that part two numbers."""
+    """The title without spaces and punctuation, except for a space between two numbers."""
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(re.sub(r"[-:.,#()/]", " ", _plain(title)).split()))
 
 
 def _as_folder(group: str) -> str:
-    """Moodle leaves these signs out of a folder's name."""
+    """A group's name as Moodle writes it for a folder, without certain signs."""
     return _plain(re.sub(r"""[&<>"'`|:\\/]""", "", group.replace("&amp;", "")))
 
 

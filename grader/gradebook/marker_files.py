@@ -19,7 +19,7 @@ _COPY = re.compile(r"(?i)conflict|\bcopy\b|\(\d+\)$")
 
 
 def paths(out: Path) -> list[Path]:
-    """Without the files that an open spreadsheet leaves beside them."""
+    """The markers' files, without the lock files that an open spreadsheet leaves beside them."""
     found = (out / FOLDER).glob("*.[cC][sS][vV]")
     return sorted(path for path in found if not path.name.startswith((".", "~$")))
 
@@ -35,7 +35,7 @@ def copies(files: Sequence[Path]) -> Iterator[str]:
 
 
 def layout(path: Path) -> table.Layout | None:
-    """None for an empty file. Raises `GradeError`."""
+    """The file's rows and columns, or None if it is empty. A faulty file raises `GradeError`."""
     if found := table.layout(path, COLUMNS, COLUMNS[3:], OPTIONAL):
         refuse_conflict(found)
     return found
@@ -51,7 +51,7 @@ def refuse_conflict(found: table.Layout) -> None:
 
 
 def mark(marker: str, student: str, topic: Topic, cells: Sequence[str], scales: Scales) -> RubricMark:
-    """From a row's student, and its cells from `item` on. Raises ValueError with the remedy."""
+    """Read a row, given its student and its cells from `item` on. A faulty row raises ValueError."""
     named, cell, comment, line, most, work = cells
     item = next((item for item in topic.rubric if item.id == named), None)
     item = item or next((item for item in topic.rubric if sheet.key(item.id) == sheet.key(named)), None)

@@ -25,7 +25,7 @@ _NO_OVERRIDE = Override()
 
 
 class Mark(Score, frozen=True, kw_only=True, omit_defaults=True):
-    """Of an exercise or a quiz."""
+    """One student's score for an exercise or a quiz."""
 
     passed: bool = False
     changed: bool = False
@@ -38,12 +38,12 @@ class Mark(Score, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def outdated(self) -> bool:
-        """It counts a marker's points for work that has since been replaced."""
+        """Whether it counts a marker's points for work that has since been replaced."""
         return not self.overridden and any(item.outdated for item in self.items)
 
 
 class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
-    """Of a unit."""
+    """One student's score for a unit."""
 
     marks: tuple[Mark, ...]
     passed: bool = False
@@ -59,11 +59,11 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
     """What the teacher should look into."""
     notes: tuple[str, ...] = ()
     comments: str = ""
-    """Its own and those of its marks."""
+    """The comment on the unit, and then those on its marks."""
 
     @property
     def scores(self) -> tuple[Score, ...]:
-        """One for each of the unit's columns."""
+        """A score for each of the unit's columns."""
         return self.marks if self.id == self.marks[0].id else (*self.marks, self)
 
 
@@ -98,7 +98,7 @@ def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
 
 
 def total(unit: Unit, works: Mapping[str, Work], decisions: Decisions, several: bool) -> Total:
-    """`several` says that the gradebook has more than one topic, so that notes must name theirs."""
+    """Add up a unit. `several` says that the gradebook has several topics, so notes must name theirs."""
     marks = [mark(topic, works.get(topic.id), decisions) for topic in unit.topics]
     override = decisions.overrides.get(unit.id, _NO_OVERRIDE) if unit.is_assignment else _NO_OVERRIDE
     absent = all(each.absent for each in marks) and not override.counts
@@ -156,7 +156,7 @@ def running_total(
 
 
 def add_up(id: str, scores: Sequence[Score]) -> Score:
-    """What is excused is in neither the points nor the most. One pending score makes the sum pending."""
+    """The sum, without what is excused. One pending score makes the sum pending."""
     pending = next((each.pending for each in scores if each.pending), "")
     excused = bool(scores) and all(each.excused for each in scores)
     points = None if pending or excused else exact_sum([each.points for each in scores])
@@ -200,7 +200,7 @@ def _penalised(found: Total, unit: Unit) -> Total:
 def _remarks(
     unit: Unit, found: Total, works: Mapping[str, Work], several: bool, settled: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Troubles, and other notes. One exercise left undone among several is just a zero."""
+    """The troubles and the other notes for a unit. One exercise left undone among several is no trouble."""
     own = f"{unit.id}: " if unit.is_assignment else ""
     troubles = [own + flag for work in works.values() for flag in work.flags]
     notes = [f"{each.id}: no hand-in." for each in ([found] if found.absent else found.marks) if each.absent]

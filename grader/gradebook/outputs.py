@@ -39,7 +39,7 @@ def result_line(student: Student, work: Work, mark: Mark, total: Total | None = 
         "also": student.also,
         "participant": work.participant,
         "upload": work.arrival.upload,
-        "time_wanted": total and total.lateness.days is None and not work.arrival.is_told,
+        "time_wanted": total and total.lateness.days is None and not work.arrival.is_known,
         "assignment_score": total and total.own.counts and total.cell and {total.id: total.cell},
         "late": work.arrival.late,
         "time": work.arrival.time and work.arrival.time.isoformat(),

@@ -45,7 +45,7 @@ class Person(Struct, frozen=True):
     """The name of their feedback page."""
 
     def page_in(self, out: Path) -> str:
-        """Its path. The name is in UTF-8 under any locale, so that every run finds the same file."""
+        """The path of their page. The name is in UTF-8 under any locale, so every run finds the same file."""
         return f"{out}/feedback/{os.fsdecode(self.page.encode())}"
 
 
@@ -67,7 +67,7 @@ class Mailing(Struct, frozen=True):
     """Who was in the downloads for some units, so that their feedback can be packed again."""
 
     addressees: dict[str, Addressee]
-    """By student."""
+    """Where the feedback goes, by student."""
     units: list[str]
 
 
@@ -78,9 +78,9 @@ class Notes(Struct, kw_only=True):
     topics: dict[str, Topic] = {}
     assignments: list[str] = []
     names: dict[str, str] = {}
-    """Whom the teacher's files mean by a name that only an LMS's sheet could explain."""
+    """By a name that the teacher typed, the student's id. Later runs may lack the sheet that gave it."""
     scopes: dict[str, dict[str, Scope]] = {}
-    """By file and student."""
+    """What each override without an exercise is about, by file and student."""
     outside: dict[str, Table] = {}
     """The files that `--overrides` has named, by their paths from the out folder."""
     sheets: set[tuple[str, str]] = set()
@@ -88,14 +88,14 @@ class Notes(Struct, kw_only=True):
     groups: dict[str, dict[str, str]] = {}
     """By unit and student, the group whose work it is."""
     columns: dict[str, list[str]] = {}
-    """By its title, the ids whose total a column of Canvas's has taken."""
+    """By the title of a Canvas column, the ids whose total was filled in there."""
     comments: set[str] = set()
     """A digest of each comment that was put in a worksheet."""
     scales: Noted = {}
     mailings: list[Mailing] = []
-    """The last is that of `feedback.zip`."""
+    """One for each download. The last is the one in `feedback.zip`."""
     revision: str = ""
-    """New whenever the marks are worked out. What is cached of them holds for one revision alone."""
+    """A random text that changes whenever the marks are worked out. The journal's pieces depend on it."""
 
 
 class Reader:
@@ -159,7 +159,7 @@ class Reader:
 
 
 class Records(Reader):
-    """The caller holds the out folder's lock, and closes this. What is not committed by then is dropped."""
+    """Reads and writes the records. Hold the out folder's lock. Closing drops what is not committed."""
 
     def __init__(self, out: Path) -> None:
         super().__init__(out)
@@ -170,7 +170,7 @@ class Records(Reader):
             self._run(f"PRAGMA user_version = {_VERSION}")
         self.notes = self.stored_notes()
         self.seals: dict[str, dict[str, bytes]] = defaultdict(dict)
-        """By id and student. A seal changes whenever the work does."""
+        """The seal of each stored work, by id and student. It changes whenever the work does."""
         for id, student, seal in self._run("SELECT id, student, seal FROM works"):
             self.seals[id][student] = seal
 
@@ -196,7 +196,7 @@ class Records(Reader):
         self.seals[id].pop(student, None)
 
     def join(self, student: str, into: str) -> None:
-        """Give one student's history to another, who keeps the bases of the marks that they have."""
+        """Move one student's history to another. The first student's bases are deleted."""
         self._run("UPDATE history SET student = ? WHERE student = ?", into, student)
         self._run("DELETE FROM bases WHERE student = ?", student)
 
@@ -212,7 +212,7 @@ class Records(Reader):
         self._run("INSERT INTO history VALUES (?, ?, ?, ?, ?)", student, id, before, most, line)
 
     def replaced(self) -> list[tuple[str, str, float, float]]:
-        """Each mark that another has taken the place of, and what it was out of."""
+        """Each earlier mark that has been replaced: the student, the id, the mark and its maximum."""
         return self._run("SELECT student, id, before, most FROM history WHERE before IS NOT NULL")
 
     def history(self, student: str, ids: list[str]) -> list[bytes]:

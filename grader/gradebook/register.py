@@ -1,4 +1,4 @@
-"""Whose each hand-in is: in the LMS's sheet, and among the students that the out folder knows."""
+"""Matches each hand-in to a student, in the LMS's sheet and among those whom the out folder knows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ class Registration(Struct, kw_only=True):
 
     student: Student
     person: int | None = None
-    """Their row in the gradebook."""
+    """Their row in the LMS's sheet."""
     group: str = ""
     participant: str = ""
     """Their number in this Moodle assignment."""
@@ -86,7 +86,7 @@ class Register:
             )
         self._present = StudentIndex(entry.student for entry in self.entries.values())
         self.by_row = {entry.person: entry.student for entry in self.entries.values() if entry.person}
-        """Who handed in, for each row of the gradebook that some hand-in matches."""
+        """By row of the LMS's sheet, the student whose hand-in matches it."""
 
     @classmethod
     def read(
@@ -147,7 +147,7 @@ class Register:
         return found
 
     def _members(self, group: Student) -> list[Student]:
-        """Nobody, if the hand-in is one student's."""
+        """The members of the group. It is empty if the hand-in is one student's."""
         name = group.name or group.id
         if (
             self.book
@@ -215,7 +215,7 @@ class Register:
         self.handins.append(replace(handed, student=student))
 
     def note_groups(self, groups: dict[str, str]) -> None:
-        """Bring an assignment's groups, which are by student, up to date."""
+        """Update `groups`, which holds each student's group for one assignment."""
         for id, entry in self.entries.items():
             groups.pop(id, None)
             if entry.group:
@@ -236,7 +236,7 @@ class Register:
         return [] if listed.id in self._known.by_id or listed.id in self.entries else [listed]
 
     def rows(self, students: Iterable[Student]) -> dict[Student, int]:
-        """Each one's row in the gradebook, where they have one to themselves."""
+        """Each student's row in the LMS's sheet, unless another student matches that row too."""
         present, others = {}, {}
         for student in students:
             if entry := self.entries.get(student.id):
@@ -246,7 +246,7 @@ class Register:
         return {student: row for row, student in (sole_holders(others) | sole_holders(present)).items()}
 
     def flag_doubts(self, versions: bool) -> None:
-        """Call this once every entry has the id that it claims."""
+        """Flag students who may be mixed up with others. Call it once every `claimed` is filled in."""
         for entry, others in self._sharing({id: sheet.key(id) for id in self.entries}):
             entry.flags.append(f"This id differs only in how it is written from {others}. Is it one student?")
         if versions:
@@ -282,7 +282,7 @@ class Register:
     def _sharing(
         self, keys: Mapping[str, object], within_groups: bool = True
     ) -> list[tuple[Registration, str]]:
-        """Each entry whose key is not its alone, with a few of the others."""
+        """Each entry that shares its key with others, and a few of their ids."""
         holders = defaultdict(list)
         for id, key in keys.items():
             holders[key].append(id)

@@ -11,7 +11,7 @@ _NOT_A_FILE_NAME = re.compile(r'(?i)[\x00-\x1f\x7f<>:"/\\|?*]|^(?=(con|prn|aux|n
 
 
 class NotApplied(Exception):
-    """Why a row of the teacher's files counts for nobody, although it may be well formed."""
+    """A row of the teacher's files is not used, although it may be well formed. The message says why."""
 
 
 class Roster:
@@ -28,7 +28,7 @@ class Roster:
         self._notes.people[student.id] = Person(student, known.page if known else self._new_page(student.id))
 
     def find(self, lookup: Callable[[str], list[Student]], typed: str) -> str:
-        """Whom a row of the teacher's means. Once it has meant someone, it does so for the rest of the term.
+        """The id of the student whom a typed name means. The name then keeps that meaning for the whole term.
 
         Somebody who is only in the LMS's sheet gets a row, as their work may have come by another way.
         """

@@ -1,4 +1,4 @@
-"""What the markers' files come to for one piece of work, and the score of each of its parts."""
+"""Decides which of the markers' marks count for one piece of work, and adds up the score of each part."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -40,7 +40,7 @@ class Given(Struct, frozen=True, gc=False):
     """The marks that count for one item of one student's work."""
 
     marks: tuple[tuple[str, float], ...] = ()
-    """Each with its marker."""
+    """Pairs of a marker and their points."""
     outdated: bool = False
     overruled: frozenset[str] = frozenset()
     """The markers whose marks gave way to another."""
@@ -55,7 +55,7 @@ class Given(Struct, frozen=True, gc=False):
 
 
 def given(item: RubricItem, rows: Sequence[RubricMark], stamps: Collection[str] | None) -> Given:
-    """Marks of the present work, which has `stamps`, come before older ones. Then the settler's do.
+    """The marks that count. Those of the present work (`stamps`) win over older ones, then the settler's win.
 
     The settler's mark of older work is not dropped: where it differs from a new mark, they are asked again.
     """
@@ -76,7 +76,7 @@ def is_fresh(row: RubricMark, stamps: Collection[str] | None) -> bool:
 def items(
     topic: Topic, rows: Sequence[RubricMark], work: Work | None, *, needed: bool
 ) -> tuple[tuple[ItemMark, ...], tuple[LineComment, ...], tuple[str, ...]]:
-    """With the comments on lines, and those on the whole exercise.
+    """The mark of each item, the comments on lines, and the comments on the whole exercise.
 
     `needed` is false for work that waits for no marker, such as work that is missing.
     """
@@ -114,7 +114,7 @@ def items(
 
 
 def comment(row: RubricMark, work: Work | None) -> LineComment | str:
-    """Beside its line, or else in words that say what it is about."""
+    """The comment, placed at its line if that is still there. Otherwise a text that names the line."""
     text, line = safe(row.comment), safe(row.line)
     if work and not is_fresh(row, work.stamps):
         return f"About an earlier hand-in{f' ({line})' if line else ''}: {text}"
@@ -124,7 +124,7 @@ def comment(row: RubricMark, work: Work | None) -> LineComment | str:
 
 
 def place(line: str, pieces: Sequence[Code]) -> tuple[str, int] | None:
-    """The file or cell, and the line in it. A number alone is a line of the graded file."""
+    """Read a `line` cell as a file or cell and a line in it. A number alone is a line of the graded file."""
     if not (found := _LINE.fullmatch(line)):
         return None
     named = [each for each in pieces if each.name.casefold() == (found[1] or "").casefold()]
@@ -135,7 +135,7 @@ def place(line: str, pieces: Sequence[Code]) -> tuple[str, int] | None:
 
 
 def parts(result: Result, marked: Sequence[ItemMark]) -> tuple[Score, ...]:
-    """They add up to the mark before any override. What names no part makes one without a name."""
+    """The score of each part, before any override. What names no part makes one part without a name."""
     if not result.parts and not any(item.part for item in marked):
         return ()
     pieces = [(part.name, None if result.broken else part.score, part.max_score) for part in result.parts]

@@ -21,12 +21,12 @@ class Scales:
         self._noted = noted
         self._before = {(id, item.id): item.points for id, topic in before.items() for item in topic.rubric}
         self.read: Noted = {}
-        """The numbers that were asked about."""
+        """The numbers that this run has read, to be stored in place of the noted ones."""
         self.changed: dict[tuple[str, str], tuple[float, float]] = {}
-        """By exercise and item that has such numbers, what it was worth at the last run and is worth now."""
+        """By exercise and item, its points at the last run and now, if a marker's number depends on it."""
 
     def out_of(self, marker: str, student: str, id: str, item: RubricItem, number: float) -> float:
-        """`student` is as typed. Raises ValueError where the number may be out of the old or the new."""
+        """What a marker's number is out of. It raises ValueError if both the old and the new points fit."""
         key = f"{id} {item.id} {sheet.key(student)}"
         was, now = self._before.get((id, item.id), item.points), item.points
         noted, worth = self._noted.get(marker, {}).get(key, (None, now))

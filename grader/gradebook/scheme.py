@@ -20,11 +20,11 @@ class Topic(Struct, frozen=True, kw_only=True):
     id: str
     title: str
     points: float = 0
-    """With those of the rubric."""
+    """Its points, including those of the rubric."""
     rubric: tuple[RubricItem, ...] = ()
     quiz: bool = False
     by_hand: bool = False
-    """Nothing checks it."""
+    """No check runs on it, so only markers give points."""
     asks: tuple[str, ...] = ()
     """The exercises of a quiz, whose points are part of its own."""
 
@@ -43,7 +43,7 @@ class Unit(Struct, frozen=True, kw_only=True):
 
     @property
     def counted(self) -> list[Topic]:
-        """An exercise that one of its quizzes asks counts there, and not again."""
+        """The topics that add up to the total. An exercise within one of its quizzes counts only there."""
         asked = {id for topic in self.topics for id in topic.asks}
         return [topic for topic in self.topics if topic.id not in asked]
 
@@ -57,7 +57,7 @@ class Unit(Struct, frozen=True, kw_only=True):
 
 
 def topic(course: Course, id: str) -> Topic:
-    """Raises `GradeError` if the course lacks it, or it does not load."""
+    """The topic as the course has it now. It raises `GradeError` if that is missing or does not load."""
     if course.lookup(id) == "quiz":
         quiz = course.quiz(id)
         points = sum(question.points for question in quiz.questions)
@@ -74,7 +74,7 @@ class Scheme:
     """The assignments in the course's order, and then the other work in the order of its first grading."""
 
     def __init__(self, course: Course, graded: Mapping[str, Topic]) -> None:
-        """`graded` is what the out folder holds. It stands in for what the course can no longer give."""
+        """`graded` has the topics in the out folder. They are used where the course no longer has one."""
         self.course = course
         current = {id: self.current(id) for id in graded}
         self.graded = {id: current[id] or known for id, known in graded.items()}
@@ -116,13 +116,13 @@ class Scheme:
         return list(dict.fromkeys(map(self.owner, ids)))
 
     def summed(self, ids: list[str]) -> list[str]:
-        """One id as it is, or the units that several make up. Nothing, if they leave out part of one."""
+        """The units that `ids` fill, or nothing if they fill only part of one. A single id stays as it is."""
         covered = {topic.id for id in ids for topic in self.unit(id).topics}
         whole = all(topic.id in covered for id in self.owners(ids) for topic in self.unit(id).topics)
         return ids if len(ids) == 1 else self.owners(ids) * whole
 
     def counted(self, ids: Collection[str]) -> frozenset[str]:
-        """Those of the units that count toward their sum. A lone exercise that a quiz asks does not."""
+        """Those of `ids` that count in their sum. An exercise that one of the quizzes asks does not."""
         units = [self.units[id] for id in ids if id in self.units]
         asked = {id for unit in units for topic in unit.topics for id in topic.asks}
         return frozenset(unit.id for unit in units if unit.id not in asked)

@@ -1,4 +1,4 @@
-"""An override that names no exercise is about the total of the run that first read it, and stays so."""
+"""Remembers what an override without an exercise is about: the total of the run that first read it."""
 
 from collections.abc import Sequence
 
@@ -9,16 +9,16 @@ _REMEDY = "Write the id of the exercise or the assignment in its `exercise` cell
 
 
 class Scopes:
-    """Those of one file."""
+    """The scopes of the rows in one file of overrides."""
 
     def __init__(self, scheme: Scheme, before: dict[str, Scope], run: Sequence[str]) -> None:
         """`run` has the ids that a new row is about. With none, a new row is refused."""
         self._scheme, self._before, self._run = scheme, before, list(run)
         self.now: dict[str, Scope] = {}
-        """By student, for the rows that the file still has."""
+        """The scope of each row that the file still has, by student."""
 
     def of(self, student: str, cells: list[str]) -> list[str]:
-        """One id, or those of several units. `cells` are the score, the adjustment and the comment."""
+        """The id, or the units' ids, that a row is about. `cells` are its score, adjustment and comment."""
         scheme, ids = self._scheme, self._run
         if student in self.now and self.now[student].cells != cells:
             raise ValueError(f"Another row for this student names no work either. {_REMEDY}")

@@ -11,7 +11,7 @@ class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     id: str
     most: float
     points: float | None = None
-    """None if it is pending, excused or absent."""
+    """The points are None if the score is pending, excused or absent."""
     pending: str = ""
     """What it is waiting for, in a few words."""
     excused: bool = False
@@ -44,6 +44,6 @@ class Score(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 def exact_sum(points: Iterable[float | None]) -> float:
-    """0.1 and 0.2 make 0.3, and a third stays a third, so that three of them make 1. None counts as 0."""
+    """Add without rounding errors: 0.1 and 0.2 make 0.3, and three thirds make 1. None counts as 0."""
     total = sum(filter(None, points), 0.0)
     return rounded if abs((rounded := round(total, 8)) - total) < 1e-11 else total

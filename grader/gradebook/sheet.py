@@ -19,14 +19,14 @@ _NUMBER = re.compile(r"[-+]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?")
 
 class Sheet(Struct, frozen=True):
     rows: list[list[str]]
-    """From the header on, without the empty ones."""
+    """The rows from the header on, without the empty ones."""
     lines: list[int]
     delimiter: str
     bom: bool
 
 
 def read(path: Path, is_header: Callable[[list[list[str]]], bool]) -> Sheet | None:
-    """`is_header` is given a few rows, and says whether the first is the header. None if no row is."""
+    """Read a file, or give None if it has no header. `is_header` gets a few rows, and judges the first."""
     try:
         if path.stat().st_size > LARGEST:
             raise GradeError(f"{path} is larger than the limit of {LARGEST // MEGABYTE} MB.")
@@ -51,7 +51,7 @@ def read(path: Path, is_header: Callable[[list[list[str]]], bool]) -> Sheet | No
 
 
 def encode(rows: Iterable[Sequence[str]], *, delimiter: str = ",", bom: bool = True) -> bytes:
-    """Excel takes a file for UTF-8 only if it starts with a BOM."""
+    """The rows as CSV. Excel takes a file for UTF-8 only if it starts with a BOM."""
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig" if bom else "utf-8")
@@ -68,7 +68,7 @@ def inert(value: str) -> str:
 
 
 def as_typed(cell: str) -> str:
-    """The text that `inert` was given."""
+    """Undo `inert`."""
     return re.sub(r"""(^|;[ "]*)'(?=[=+\-@])""", r"\1", cell) if "'" in cell else cell
 
 
@@ -77,13 +77,13 @@ def points(value: float, places: int = 4) -> str:
 
 
 def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma."""
+    """Read a number with a decimal point or a decimal comma, or give None."""
     cell = unicodedata.normalize("NFKC", cell).strip()
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
 def key(id: str) -> str:
-    """What is left of an id after a person or a spreadsheet has typed it again."""
+    """An id in a form for comparing, without case, spaces around it, leading zeros or a final `.0`."""
     id = unicodedata.normalize("NFKC", id).strip().removeprefix("'").casefold()
     digits = re.fullmatch(r"(\d+)(?:\.0+)?", id)
     return (digits[1].lstrip("0") or "0") if digits else id

@@ -17,7 +17,7 @@ class Standing(Struct, frozen=True, kw_only=True, dict=True):
     number: int
     """Their place in the order of enrolment, which a new student does not change."""
     totals: dict[str, Total]
-    """By unit, in the scheme's order."""
+    """Their total for each unit, in the scheme's order."""
     counted: frozenset[str]
     own: tuple[frozenset[str], Override] | None
     """The teacher's override of the sum of some units."""

@@ -1,4 +1,4 @@
-"""The students of earlier runs, and how to know them again in this week's download and sheet."""
+"""Finds the students of earlier runs again, in a new download and in the LMS's sheet."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,14 +29,14 @@ class StudentIndex:
         self.by_row = sole_holders({student: row for student, row in rows.items() if not is_blind(student)})
 
     def find(self, typed: str) -> list[Student]:
-        """By an id, a name or an email address."""
+        """The students whom an id, a name or an email address can mean."""
         if typed in self.by_id:
             return [self.by_id[typed]]
         name = words(typed)
         return self._by_key.get(sheet.key(typed)) or (self._by_name.get(name, []) if name[1:] else [])
 
     def sharing_a_row(self) -> list[list[Student]]:
-        """Those who have one row of the sheet in common. The one whom the LMS knows best comes first."""
+        """Each set of students who match the same row of the sheet. The best identified one comes first."""
         holders = defaultdict(list)
         for student in sorted(self.by_id.values(), key=lambda s: (is_blind(s), not s.name, not s.lms)):
             holders[self.row_of(student)].append(student)
@@ -57,7 +57,7 @@ class StudentIndex:
         return None if row and _differ(student, book.people[row]) else row
 
     def candidates(self, student: Student, row: int | None) -> list[Student]:
-        """Who a hand-in may be from. `row` is its row in the sheet."""
+        """The known students whom a hand-in may be from. `row` is its row in the sheet."""
         same = self.by_id.get(student.id)
         if same and is_blind(same) and row in self.by_row:  # Moodle has revealed who it was
             return [self.by_row[row]]
@@ -87,7 +87,7 @@ class StudentIndex:
 
 
 def joined(student: Student, other: Student) -> Student:
-    """The first, with all that is known of the second."""
+    """`student`, with the ids, the name and the email address of `other` added."""
     known = (*student.also, *other.also, other.id, other.lms and other.lms_id, other.name, other.email)
     name = student.name if student.name and not is_blind(student) else other.name or student.name
     also = tuple(dict.fromkeys(filter(None, known)))
@@ -97,7 +97,7 @@ def joined(student: Student, other: Student) -> Student:
 
 
 def lookalikes(students: Iterable[Student]) -> Iterator[tuple[Student, Student]]:
-    """Pairs with the same letters in their names, whom no LMS has told apart."""
+    """Pairs of students with the same letters in their names, whom no LMS has told apart."""
     named = defaultdict(list)
     for student in students:
         named["".join(sorted(letters(student.name or student.id)))].append(student)
@@ -108,19 +108,19 @@ def lookalikes(students: Iterable[Student]) -> Iterator[tuple[Student, Student]]
 
 
 def sole_holders(rows: Mapping[_Holder, int | None]) -> dict[int, _Holder]:
-    """Each row that is one holder's alone."""
+    """By row, its holder. A row that has several holders is left out."""
     held = Counter(rows.values())
     return {row: holder for holder, row in rows.items() if row and held[row] == 1}
 
 
 def _is_participant(one: Student, other: Student) -> bool:
-    """Whether two of the same Moodle number are one."""
+    """Whether two students with the same Moodle participant number are the same person."""
     unnamed = any(not student.name or is_blind(student) for student in (one, other))
     return not _differ(one, other) and (unnamed or words(one.name) == words(other.name))
 
 
 def is_blind(student: Student) -> bool:
-    """Under blind marking, the name is `Participant 7`."""
+    """Whether Moodle hides who this is. The name is then such as `Participant 7`."""
     return student.lms == "Moodle" and student.name.endswith(student.id)
 
 

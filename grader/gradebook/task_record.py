@@ -1,4 +1,4 @@
-"""What is known of one student's work on one id."""
+"""What a worker sends back for one task: the result, and what the pages and the markers need."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,7 +8,7 @@ from grader.report.work import Code
 
 
 class Intake(Struct, frozen=True, kw_only=True):
-    """What was found for one id, apart from the work itself."""
+    """Which files were found for one id, and any trouble in finding them."""
 
     source: str | None = None
     notes: tuple[str, ...] = ()
@@ -29,21 +29,21 @@ class Guards(Struct, frozen=True):
 
 
 class WrongWork(Struct, frozen=True, kw_only=True):
-    """How a part went wrong, as the teacher sees it. Parts that behave alike share `behaviour`."""
+    """How a submission went wrong, as the teacher sees it. Those that act alike share `behaviour`."""
 
     behaviour: str
     gist: str
     diagnosis: str
     failing: tuple[Check, ...]
     code: int | None
-    """Its place in `Record.code`."""
+    """The index of the wrong piece in `Record.code`."""
 
 
 class ForMarkers(Struct, frozen=True, kw_only=True):
     """What a marker needs beside the work. It is never handed back."""
 
     task: str
-    """In this student's version, as Markdown."""
+    """The prompt of this student's version, as Markdown."""
     model: str
     """The teacher's own written answer."""
     saved: str = ""
@@ -51,25 +51,25 @@ class ForMarkers(Struct, frozen=True, kw_only=True):
     same: str
     """Work that shares this digest shows a marker the very same things."""
     alike: str
-    """Work that shares this one differs only in its names, comments and layout."""
+    """Work that shares this digest differs only in its names, comments and layout."""
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     student: str
     id: str
     result: Result
-    """As it is handed back."""
+    """The result as it is handed back to the student."""
     revealed: Result | None = None
-    """With hidden checks' calls and values, where that differs."""
+    """The result with the calls and values of hidden checks, where that differs."""
     code: tuple[Code, ...] = ()
     revealed_lines: tuple[int | None, ...] = ()
     """For each of `code`, the line that the diagnosis in `revealed` points at."""
     wrong_works: tuple[WrongWork, ...] = ()
     guards: Guards | None = None
-    """None where no code of the student's ran."""
+    """The confinement of the student's code. It is None where none of their code ran."""
     diagnosed: bool = False
     for_markers: ForMarkers | None = None
-    """None where there is no rubric."""
+    """It is None where the exercise has no rubric."""
 
     def shown(self, reveal: bool) -> Result:
         return self.revealed if reveal and self.revealed else self.result

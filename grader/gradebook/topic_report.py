@@ -33,7 +33,7 @@ class Rate(NamedTuple):
 
 
 class _Group:
-    """Its sample is the shortest program, which shows the mistake with the least around it."""
+    """Students whose work went wrong in the same way. The shortest program is shown as the sample."""
 
     def __init__(self, course: Course) -> None:
         self._course = course
@@ -62,7 +62,7 @@ class _Group:
 
 
 class _Tally:
-    """The scores are the gradebook's. What went wrong is as the checks saw it."""
+    """The counts for one topic. Scores come from the gradebook, and mistakes from the checks."""
 
     def __init__(self, course: Course, topic: Topic) -> None:
         self.id, self.title, self.quiz = topic.id, topic.title, topic.quiz

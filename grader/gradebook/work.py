@@ -19,21 +19,21 @@ class Replaced(Struct, frozen=True):
     """The time that times.csv gave for it."""
     questions: dict[str, str] = {}
     code: tuple[str, ...] = ()
-    """Only of work that was taken over, which has no digest."""
+    """The code itself, kept only for work that was taken over, since that has no digest."""
 
 
 class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     record: Record
     intake: Intake = Intake()
     arrival: Arrival = Arrival()
-    """Always its own, and never that of other work."""
+    """When this very work came in. It is never the time of work that it replaced."""
     seen: datetime | None = None
     """When this work was first graded. It came in no later than that."""
     replaced: tuple[Replaced, ...] = ()
     participant: str = ""
     """The student's number in the Moodle assignment that it came from."""
     digest: str = ""
-    """Of the files and answers. It is empty in work that was taken over from an earlier release."""
+    """A digest of the files and answers. It is empty in work that was taken over from an earlier release."""
     questions: dict[str, str] = {}
     """In a quiz, a digest of the work on each question. It is empty for one without an answer."""
     exercise: str = ""
@@ -81,7 +81,7 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def stamps(self) -> tuple[str, ...]:
-        """What a mark of this work can have for its stamp. A new one gets the first.
+        """The stamps that a marker's row about this work can have. A new row gets the first.
 
         Work that was taken over got its digest later.
         """
@@ -93,24 +93,25 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Replaced(self.digest, questions=self.questions, code=() if self.digest else self.code)
 
     def is_same(self, new: "Work") -> bool:
-        """Of work that was taken over, only the code is known, if that.
+        """Whether `new` is the same work, handed in or graded again.
 
-        Its answers are kept as they were typed, and may be shown in other words now.
+        Work that was taken over has no digest. Its code is compared if that is known, but not its answers,
+        which may be shown in other words now. Failing that, its time or its score is compared.
         """
         if self.digest:
-            return self.missing == new.missing and _holds(self, new)
+            return self.missing == new.missing and _is_same_work(self, new)
         if self.code and (self.code == new.code or all(piece.form != "answer" for piece in new.record.code)):
             return self.counts == new.counts and self.code == new.code
         mine, theirs = self.arrival, new.arrival
-        came_alike = mine.is_told and (mine.late, mine.time) == (theirs.late, mine.time and theirs.time)
+        came_alike = mine.is_known and (mine.late, mine.time) == (theirs.late, mine.time and theirs.time)
         scores_alike = self.record.result.score == new.record.result.score
         return self.counts == new.counts and (came_alike or scores_alike)
 
     def has_replaced(self, other: "Work") -> bool:
-        return any(_holds(each, other) for each in self.replaced)
+        return any(_is_same_work(each, other) for each in self.replaced)
 
     def is_later_than(self, new: "Work") -> bool:
-        """By the LMS's order where it gives one, and else by whether this has replaced that before."""
+        """Whether this came after `new`: by the LMS's order, or else because it once replaced `new`."""
         if self.is_same(new) or not self.counts or not new.counts:
             return False
         mine, theirs = self.arrival, new.arrival
@@ -120,18 +121,18 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return mine.time > theirs.time or (theirs.listed and self.has_replaced(new))
         return self.has_replaced(new)
 
-    def told(self, arrival: Arrival, rezoned: bool = False) -> "Work":
-        """With what the LMS now says about it. The same work, handed in twice, counts from the first time.
+    def with_arrival(self, arrival: Arrival, rezoned: bool = False) -> "Work":
+        """This work, with what the LMS now says of its time. Work handed in twice counts from the first time.
 
         `rezoned` says that the worksheet may be in another time zone than the one before.
         """
         old = self.arrival
         # A worksheet that was downloaded before this work came still has the time of the work before it.
-        if not arrival.is_told or (
+        if not arrival.is_known or (
             arrival.listed and any(arrival.time == r.arrival.time for r in self.replaced)
         ):
             return self
-        if old.is_told and not old.draft and not (rezoned and _is_correction(old, arrival)):
+        if old.is_known and not old.draft and not (rezoned and _is_correction(old, arrival)):
             arrival = replace(_first(old, arrival), upload=max(old.upload, arrival.upload))
         return replace(self, arrival=arrival)
 
@@ -142,9 +143,9 @@ def stamp(digest: str) -> str:
 
 
 def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bool = False) -> Work:
-    """Only the student's own work, graded, replaces a mark. New work that has no grade makes it pending.
+    """The work to store. Only real work replaces a mark, and new work without a grade makes it pending.
 
-    `typed` is the time that times.csv has given for the old work. `rezoned` is as for `Work.told`.
+    `typed` is the time that times.csv has given for the old work. `rezoned` is as for `Work.with_arrival`.
     """
     if old is None:
         return new
@@ -169,13 +170,15 @@ def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bo
         new = replace(new, participant=new.participant or old.participant)
         mended = () if old.is_same(new) else (old.as_replaced(),)
         new = replace(new, arrival=old.arrival, seen=old.seen, replaced=old.replaced + mended)
-        return new.told(arrival, rezoned)
+        return new.with_arrival(arrival, rezoned)
     replaced = (*old.replaced, replace(old.as_replaced(), arrival=old.arrival, seen=old.seen, typed=typed))
-    return replace(new, arrival=Arrival() if arrival.is_told else arrival, replaced=replaced).told(arrival)
+    return replace(new, arrival=Arrival() if arrival.is_known else arrival, replaced=replaced).with_arrival(
+        arrival
+    )
 
 
-def _holds(old: Work | Replaced, new: Work) -> bool:
-    """Answers stay the same work when the teacher takes a question out of the quiz, or moves one."""
+def _is_same_work(old: Work | Replaced, new: Work) -> bool:
+    """Whether `new` is the same work, even if the teacher has removed or moved a question of the quiz."""
     if not old.digest:
         return bool(old.code) and old.code == new.code
     return old.digest == new.digest or (

@@ -180,10 +180,13 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return any(check.status == "broken" for check in self.checks)
 
     @property
+    def problems(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.status not in ("passed", "skipped"))
+
+    @property
     def first_problem(self) -> Check | None:
         """The check to show in full."""
-        problems = [check for check in self.checks if check.status not in ("passed", "skipped")]
-        return min(problems, key=lambda check: check.status != "broken", default=None)
+        return min(self.problems, key=lambda check: check.status != "broken", default=None)
 
 
 def as_json(result: Result) -> str:

@@ -57,7 +57,7 @@ class Arrival(Struct, frozen=True, kw_only=True):
     """It was handed in to an assignment with a later deadline."""
 
     @property
-    def is_told(self) -> bool:
+    def is_known(self) -> bool:
         return self.late is not None or self.time is not None
 
 

@@ -79,7 +79,7 @@ def test_a_lost_scheduler_ends_the_run_with_a_message(room, cluster):
     assert "no longer answers" in said and "Traceback" not in said
 
 
-def test_the_loss_of_the_last_worker_is_told(room, cluster):
+def test_the_loss_of_the_last_worker_is_known(room, cluster):
     address, _, *workers = cluster
     running = midway(room, address)
     for worker in workers:

@@ -78,7 +78,7 @@ def test_a_library_that_comes_changes_or_goes_regrades(room, record):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize("name", ["results.jsonl", "feedback/ada.html", "grades.csv", "report.html"])
-def test_a_full_disk_is_told_and_loses_nothing(room, name):
+def test_a_full_disk_is_known_and_loses_nothing(room, name):
     room.hand_in({"ada.py": room.HALF})
     room.batch("hw")
     path = room.out / name
