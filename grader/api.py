@@ -37,9 +37,9 @@ _PAUSES = (0.1, 0.5)
 
 class Audience(Enum):
     TEACHER = "teacher"
-    """Sees everything. So does a student who has the course on their own disk, and could read it there."""
+    """The teacher sees everything. So does a student who has the whole course on their own disk."""
     STUDENT = "student"
-    """Gets the work handed back, and learns of a hidden check only its title and whether it passed."""
+    """The student gets the work back, and learns only the title and the outcome of a hidden check."""
 
 
 class Graded(Struct, frozen=True):
@@ -98,7 +98,7 @@ def lost(course: Course, task: Task, reason: str) -> Result:
 
 
 class Grader:
-    """Keeps its processes warm until it is closed. It is for one thread at a time.
+    """Grades tasks, for one thread at a time. It keeps its processes running until it is closed.
 
     Students' code can read neither the course's folder, `root`, nor the `secrets`. A caller that has started
     processes ahead of need, with the same secrets, passes them as `warm`.
@@ -144,7 +144,7 @@ class Grader:
         )
 
     def _is_solvable(self, exercise: Exercise) -> bool:
-        """The teacher's edit may have mended code in which no answer could pass."""
+        """Whether the exercise's own solution passes. The teacher may have edited it because it did not."""
         kind = kinds.of(exercise)
         if not kind.runs_work:
             return True
@@ -193,7 +193,7 @@ class Grader:
         return describe(course, exercise, verdict)
 
     def verdict(self, exercise: Exercise, files: Files, answer: Answer = ()) -> Verdict:
-        """The whole verdict on any version of an exercise, in no words. It serves to prove a course."""
+        """The whole verdict on any version of an exercise, before it is worded. `grade verify` uses it."""
         return self._seen_by(Audience.TEACHER, *self._run(exercise, files, answer))
 
     def _run(self, exercise: Exercise, files: Files, answer: Answer) -> tuple[Verdict, Runnable | None]:
@@ -205,7 +205,7 @@ class Grader:
         return verdict, program
 
     def _seen_by(self, audience: Audience, verdict: Verdict, program: Runnable | None) -> Verdict:
-        """The diagnosis comes after the withholding, so it cannot draw on anything that is hidden."""
+        """The verdict for its audience. Hidden checks are withheld first, so no diagnosis can use them."""
         if audience is Audience.STUDENT:
             verdict = withhold(verdict, program, self.marking)
         if not program or not _explicable(verdict) or verdict.finding:

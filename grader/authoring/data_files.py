@@ -40,7 +40,7 @@ def _is_imported(name: str, code: str) -> bool:
 
 
 def _is_wanted(path: Path, name: str, code: str, prose: str) -> bool:
-    """A file's name may stand in a link or a sentence. A folder's must be a text of its own, or a pattern."""
+    """Whether the text names this path. For a folder, only a quoted path or a pattern in the code counts."""
     name = re.escape(name)
     if path.is_file() and path.suffix:
         return bool(re.search(rf"(?<![\w-])(?<![\w-]/){name}(?![\w/-]|\.\w)", f"{code}\n{prose}"))

@@ -29,7 +29,7 @@ def check(folder: Path, course: Path) -> None:
 
 
 def write(folder: Path, files: Files, *, by_id: bool = False) -> None:
-    """Other files in an earlier release, such as a .git folder or a student's work, stay as they are."""
+    """Write a release. Other files in the folder, such as .git or a student's work, stay as they are."""
     before = _written_before(folder)
     now = {_digest(name, content) for name, content in files.items()}
     stale, in_the_way = [], []

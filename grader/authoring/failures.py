@@ -21,7 +21,7 @@ NO_WINDOW = (
 def explain(
     course: Course, source: Source, exercise: Exercise, verdict: Verdict, lead: str, part: str
 ) -> Iterator[Problem]:
-    """`part` is what was graded, the `solution` or the `starter`. `lead` starts each message."""
+    """A problem for each failure. `part` is `solution` or `starter`, and `lead` starts each message."""
 
     def at_check(n: int, message: str) -> Problem:
         seen = verdict.observations[n]
@@ -66,7 +66,7 @@ def explain(
 
 
 def _about_input(source: Source, n: int, seen: Observation) -> list[str]:
-    """A dialogue that stops too soon, and two ways to write several lines that YAML reads as one."""
+    """Advice for a dialogue that stops too soon, or for lines of `stdin` that YAML reads as one."""
     if seen.conversation and seen.cause == "input":
         return ["If it should ask there, end the dialogue with `asks: true`, or press Ctrl-D: `eof: true`."]
     _, node = source.document.find((*source.place, "cases", n, "stdin"))

@@ -35,13 +35,13 @@ _CASES = """\
 
 class Adopted(NamedTuple):
     files: dict[str, bytes]
-    """By their paths in the course."""
+    """The files to write, by their paths in the course."""
     notes: list[str]
     """What the teacher is told."""
 
 
 def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
-    """`title` serves if the notebook has no heading. `has_checks` is whether checks come with it."""
+    """Adopt a notebook. `title` is used if it has no heading, and `has_checks` says that checks come too."""
     _refuse_own_markers(path)
     try:
         master = Master(id, path)
@@ -66,7 +66,7 @@ def adopt(id: str, path: Path, title: str, has_checks: bool) -> Adopted:
 
 
 def _refuse_own_markers(path: Path) -> None:
-    """nbgrader lets a course choose its markers, and keeps the notebooks two folders below its settings."""
+    """Refuse a notebook that uses its own markers from nbgrader_config.py, which is two folders above it."""
     text = "\n".join(cell.text for cell in Draft("", path).cells)
     for config in (folder / "nbgrader_config.py" for folder in path.resolve().parents[:3]):
         settings = text_of(config.read_bytes()) if config.is_file() else ""

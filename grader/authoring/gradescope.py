@@ -56,7 +56,7 @@ exec "$python" -P -m grader.batch.gradescope "$root" "$source/course" {ids}
 def build(course: Course, ids: Sequence[str] = ()) -> tuple[bytes, requirements.Libraries]:
     """The zip that grades these exercises and quizzes, or the whole course, and what it installs."""
     if not ids:
-        everything = [entry.id for entry in course.order() if entry.kind != "lesson"]
+        everything = course.graded_ids()
         asked = needed.within_quizzes(course, everything)
         ids = [id for id in everything if id not in asked]
     ids = list(dict.fromkeys(ids))

@@ -22,7 +22,7 @@ from grader.diagnosis.reference import Reference
 from grader.grading.engine import Engine
 
 MOST_MUTANTS = 400
-"""For one exercise. Of more, an even spread is tried."""
+"""So many mutants are tried for one exercise. If there are more, an even sample is taken."""
 REPLAY = "replay"
 
 
@@ -37,7 +37,7 @@ class Mutant(Struct, frozen=True):
 
 
 def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
-    """The solution, if there is one, is known to pass."""
+    """Count the mutants that the checks catch. The solution, if there is one, is known to pass."""
     kind = kinds.of(exercise)
     if not (kind.runs_work and exercise.solution and exercise.is_checked):
         return Outcome(source.id)
@@ -46,7 +46,7 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
         return not source.master or mutant.file != exercise.main or source.master.is_written(mutant.line)
 
     mutants = _spread(filter(is_fair, _wrong_answers(exercise)), MOST_MUTANTS // 2)
-    mutants += _spread(filter(is_fair, _slips(exercise)), MOST_MUTANTS - len(mutants))
+    mutants += _spread(filter(is_fair, _small_edits(exercise)), MOST_MUTANTS - len(mutants))
     steps = Reference(engine, exercise).steps if mutants else None  # so that an endless mutant stops soon
 
     def passes(file: str, code: str) -> bool:
@@ -76,12 +76,12 @@ def measure(engine: Engine, source: Source, exercise: Exercise) -> Outcome:
 
 
 def outcome(source: Source, caught: int, survivors: dict[str, list[Problem]]) -> Outcome:
-    """Survivors that the teacher has marked as `equivalent` count neither way."""
-    marked = [" ".join(name.split()) for name in source.task.equivalent]
-    problems = [problem for name, found in survivors.items() if name not in marked for problem in found]
-    harmless = sum(len(found) for name, found in survivors.items() if name in marked)
+    """The outcome of a count. Survivors that the teacher lists as `equivalent` count neither way."""
+    listed = [" ".join(name.split()) for name in source.task.equivalent]
+    problems = [problem for name, found in survivors.items() if name not in listed for problem in found]
+    harmless = sum(len(found) for name, found in survivors.items() if name in listed)
     total = caught + len(problems)
-    for n, name in enumerate(marked):
+    for n, name in enumerate(listed):
         if name not in survivors:
             message = f"No surviving mutant is called {quoted(name)}. Remove this line."
             problems.append(source.problem(("equivalent", n), message, warning=True))
@@ -102,8 +102,8 @@ def _written(exercise: Exercise) -> Iterator[tuple[str, str]]:
             yield file, content.decode()
 
 
-def _slips(exercise: Exercise) -> Iterator[Mutant]:
-    """Only the changes that a student could make."""
+def _small_edits(exercise: Exercise) -> Iterator[Mutant]:
+    """Mutants with one small edit, which a student could make."""
     kind = kinds.of(exercise)
     for file, code in _written(exercise):
         yield from (Mutant(file, line, changed) for line, changed in kind.mutants(code))
@@ -135,7 +135,7 @@ def _replay_passes(engine: Engine, exercise: Exercise) -> bool:
 
 
 def survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, Problem]:
-    """Its name for `equivalent`, which holds no line number and so outlives other edits, and its diff."""
+    """A surviving mutant's name and diff. The name has no line number, so it outlasts other edits."""
     part = "solution" if mutant.file in exercise.solution else "starter"
     right = getattr(exercise, part)[mutant.file].decode()
     before, after = (code.rstrip().split("\n") for code in (right, mutant.code))
@@ -147,11 +147,11 @@ def survivor(source: Source, exercise: Exercise, mutant: Mutant) -> tuple[str, P
     name = now or f"{was} (removed)"
     if was == now:
         name += " (indented)" if len("".join(new)) > len("".join(old)) else " (dedented)"
-    marking = dump({"equivalent": [name]}).split("\n")[1].strip()
+    entry = dump({"equivalent": [name]}).split("\n")[1].strip()
     detail = (
         *(f"- {line}" for line in old),
         *(f"+ {line}" for line in new),
-        f"{mutant.advice or 'Add a check.'} Or, if it is right too, add under `equivalent:` {marking}",
+        f"{mutant.advice or 'Add a check.'} Or, if it is right too, add under `equivalent:` {entry}",
     )
     message = "No check notices this change."
     problem = source.code_problem(part, mutant.file, mutant.line, message, warning=True)

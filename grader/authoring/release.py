@@ -20,7 +20,6 @@ def check(course: Course, chosen: Collection[Entry] | None = None) -> list[Entry
     if course.released:
         raise GradeError(f"{course.root} is already a students' copy. Release the course that it came from.")
     entries, problems = course.outline()
-    problems += [problem for each in course.assignments.values() for problem in each.problems]
     if chosen is not None:  # a later week may be unfinished
         entries, problems = [entry for entry in entries if entry in chosen], []
     for entry in entries:

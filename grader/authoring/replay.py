@@ -1,4 +1,4 @@
-"""The laziest submission: one that has learnt the visible cases by heart, and can do nothing else."""
+"""A program that gives the expected answer to each visible case, and can do nothing else."""
 
 import ast
 from collections import defaultdict
@@ -25,7 +25,7 @@ def _error(name):
 
 
 def program(cases: tuple[Case, ...]) -> tuple[str, tuple[Case, ...]]:
-    """Its source, and the cases that it replays: plain runs, and calls with literal arguments."""
+    """The program's source, and the cases that it replays: plain runs, and calls with literal arguments."""
     bodies: dict[str, list[str]] = defaultdict(list)
     replayed = []
     for case in cases:

@@ -32,7 +32,7 @@ _HEAD = (
 class Libraries(NamedTuple):
     named: list[Requirement]
     left_out: list[str]
-    """Those that the course needs, and for which no name is known to be safe."""
+    """The libraries that the course needs, and for which no name is known to be safe."""
 
     def file(self, name: str = NAME) -> bytes:
         lines = [f"./{wheel.build().name}", *map(str, self.named)]
@@ -89,7 +89,7 @@ def _name(requirement: Requirement) -> str:
 
 
 def _code_in(lesson: lessons.Lesson) -> Files:
-    """`grade serve` runs the examples on the student's computer, beside the lesson's own modules."""
+    """A lesson's examples and its own modules, which `grade serve` runs on the student's computer."""
     own = {
         path.relative_to(lesson.folder).as_posix(): path.read_bytes() for path in lesson.folder.rglob("*.py")
     }
@@ -102,7 +102,7 @@ def _modules(*groups: Files) -> Iterable[str]:
 
 
 def _listed(course: Course) -> Iterator[Requirement]:
-    """Options and paths are left behind: they may hold a password, and mean nothing on another machine."""
+    """What the course's requirements.txt lists, without options and paths, which may hold a password."""
     path = course.root / NAME
     for line in text_of(path.read_bytes()).split("\n") if path.is_file() else ():
         with suppress(InvalidRequirement):

@@ -26,7 +26,7 @@ def schema(spec: type[msgspec.Struct]) -> str:
 
 
 def _loosen(node: dict[str, Any], key: str) -> dict[str, Any]:
-    """What the reader takes, which is more than the types say."""
+    """Widen a schema to all that the YAML reader accepts, which is more than the types say."""
     node = {
         name: value
         for name, value in node.items()

@@ -29,7 +29,7 @@ class SetupFiles(NamedTuple):
 
 
 def prepare(course: Course, entries: Collection[Entry], folder: Path, *, practice: bool) -> SetupFiles:
-    """For a release of `entries` into `folder`."""
+    """The setup files for a release of `entries` into `folder`."""
     ids = [entry.id for entry in entries if entry.kind != "lesson"]
     lessons = [entry.id for entry in entries if entry.kind == "lesson"]
     sources = [course.source(entry.id) for entry in entries if entry.kind == "exercise"]

@@ -36,7 +36,7 @@ class Proof:
         self.kind = kinds.of(exercise)
         self._says: dict[object, str] = {}
 
-    def key(self) -> Problems:
+    def without_running(self) -> Problems:
         """The faults that show without running anything."""
         if self.exercise.released:
             yield self.source.problem(("released",), "`released` is only for the students' copy. Remove it.")
@@ -46,7 +46,7 @@ class Proof:
             yield from self._unknown_cells()
 
     def _unknown_cells(self) -> Problems:
-        """A check whose cell is not there runs after the last one, where a name may mean something else."""
+        """Labels in `before_cell` that no cell has. Such a check would run after the last cell instead."""
         exercise = self.exercise
         starter = cells.split(exercise.starter.get(exercise.main, b""))
         known = {label.removeprefix(cells.AFTER) for cell in starter for label in cell.labels}
@@ -59,7 +59,7 @@ class Proof:
                         )
 
     def _unreleased_imports(self) -> Problems:
-        """Students get visible_checks.py, and none of the teacher's other modules."""
+        """Imports in visible_checks.py of the teacher's other modules, which students do not get."""
         if path := self.exercise.visible_checks:
             for name in dict.fromkeys(imported_paths(path.name, self.exercise.content_of(path))):
                 if (path.parent / name).is_file() and not (
@@ -70,15 +70,15 @@ class Proof:
                     )
                     yield Problem(shown(path), 1, message)
 
-    def quick(self) -> Problems:
-        """That it can be solved at all."""
+    def solvable(self) -> Problems:
+        """Check only that the exercise can be solved."""
         if "solution" in self.kind.keys and self.exercise.solution:
             yield from self._solution()
         elif self.kind.key_program:
             yield from self._output(seeds=1)
         yield from self._wrong_answers()
 
-    def whole(self) -> Problems:
+    def in_full(self) -> Problems:
         exercise = self.exercise
         yield from self._wrong_answers()
         if "solution" not in self.kind.keys:
@@ -123,8 +123,8 @@ class Proof:
     def strength(self) -> Outcome:
         return mutation.measure(self.grader.marking.engine, self.source, self.exercise)
 
-    def again(self) -> Problems:
-        """A slower machine, a clumsier program and other random numbers must not change the grade."""
+    def repeatable(self) -> Problems:
+        """Run the solution with tighter limits and other random numbers, which must not change its grade."""
         if "solution" not in self.kind.keys or not self.exercise.solution:
             return
         limits = self.exercise.limits
@@ -236,7 +236,7 @@ class Proof:
             yield self.source.problem((part,), message, line)
 
     def _run(self, files: Files) -> Verdict:
-        """The teacher's programs are whole files, whatever a student would hand in."""
+        """Grade whole files, as the teacher's programs are, even where a student would type an answer."""
         return self.grader.verdict(replace(self.exercise, kind="code"), files)
 
     def _passes(self, answer: Answer) -> bool:

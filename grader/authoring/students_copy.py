@@ -1,4 +1,4 @@
-"""The students' copy of an exercise or quiz. It is built from what may be shown, never by taking away."""
+"""Builds the students' copy of an exercise or a quiz. It copies only what students may see."""
 
 import re
 import shutil
@@ -74,7 +74,7 @@ def lacks(source: Source, grader: Grader) -> list[Problem]:
 
 
 def exercise_files(source: Source, grader: Grader) -> Files:
-    """By their paths in the exercise's folder."""
+    """The students' files, by their paths in the exercise's folder."""
     spec, starter = _visible(source, grader)
     files = {"exercise.yaml": dump(spec).encode()} | {f"starter/{name}": starter[name] for name in starter}
     if source.visible_checks:
@@ -137,7 +137,7 @@ def _same_code(solution: bytes, starter: bytes | None) -> bool:
 
 
 def _new_modules(exercise: Exercise) -> list[str]:
-    """The student's file need not import these, yet they are part of the work. Other names stay secret."""
+    """The solution's new modules that the checks name. They are part of the work, and others stay secret."""
     beside = (source_of(path.read_bytes()) for path in exercise.folder.glob("*.py"))
     checks = map(exercise.code_of, (exercise.checks, exercise.visible_checks))
     words = set(
@@ -200,7 +200,7 @@ def _behaviours(exercise: Exercise, grader: Grader) -> list[str]:
 
 
 class _Table:
-    """What each version shows. Variables and formulas stay behind, since the key is made of them too."""
+    """The texts that each version shows. Variables and formulas are left out, as they give the key."""
 
     def __init__(self, source: Source) -> None:
         self.values = [source.values(number) for number in range(source.versions)]

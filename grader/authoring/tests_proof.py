@@ -18,15 +18,17 @@ from grader.sandbox.trouble import Trouble
 
 
 class TestsProof(Proof):
-    def quick(self) -> Problems:
+    def solvable(self) -> Problems:
         # As in a students' copy, a failure is then told as it is, and not as a fault of the course.
         verdict = self._run_tests(replace(self.exercise, released=True, mistakes=()))
         if not verdict.passed:
             yield from self._failures(verdict, "Your tests do not pass the check")
 
-    def whole(self) -> Problems:
+    def in_full(self) -> Problems:
         exercise = self.exercise
-        if found := list(self.quick()) or [p for n in range(len(exercise.mistakes)) for p in self._fault(n)]:
+        if found := list(self.solvable()) or [
+            p for n in range(len(exercise.mistakes)) for p in self._fault(n)
+        ]:
             yield from found
         elif not (verdict := self._run_tests(exercise)).passed:
             yield from self._failures(verdict, "Your tests do not pass the check")
@@ -60,7 +62,7 @@ class TestsProof(Proof):
         )
 
     def _given(self) -> Problems:
-        """The module that students get may be another than the one that they are graded on."""
+        """Check the tests against the module in starter/, which may differ from the one that is graded."""
         exercise = self.exercise
         if has_module(exercise, exercise.starter) and any(is_module(exercise, n) for n in exercise.solution):
             visible = tuple(mistake for mistake in exercise.mistakes if mistake.visible)
@@ -68,7 +70,7 @@ class TestsProof(Proof):
             if not verdict.passed:
                 yield from self._failures(verdict, "With the module in starter/, your tests do not pass")
 
-    def again(self) -> Problems:
+    def repeatable(self) -> Problems:
         """A slower machine and other random numbers must not change what the teacher's tests do."""
         limits = replace(self.exercise.limits, seconds=self.exercise.limits.seconds / 2)
         exercise = replace(self.exercise, limits=limits)

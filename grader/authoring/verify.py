@@ -33,7 +33,6 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
         )
     try:
         entries, problems = course.outline()
-        problems += [problem for each in course.assignments.values() for problem in each.problems]
     except SpecError as error:
         entries, problems = course.contents(), list(error.problems)
     if ids:
@@ -46,7 +45,7 @@ def verify(course: Course, ids: Sequence[str], jobs: int | None = None) -> Itera
 
 
 def _in_parallel(course: Course, entries: list[Entry], jobs: int) -> Iterator[Outcome]:
-    """Threads are enough, since the work is done in each grader's own processes."""
+    """Verify several entries at once. Threads are enough, as each grader works in its own processes."""
     futures = {entry: Future[Outcome]() for entry in entries}
     waiting = iter(entries)
 
@@ -102,7 +101,7 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
     first_seen_in: dict[tuple[str, int, bool], str] = {}
 
     def note(problems: Iterable[Problem], values: str) -> None:
-        """What one version shows of a line is not said again for the next."""
+        """Add problems, except those on a line for which another version has already shown one."""
         version = [f"In the version with {shorten(values, 200)}."] if values else []
         for problem in problems:
             place, noted = (problem.file, problem.line, problem.warning), problem.with_detail(*version)
@@ -118,9 +117,9 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
             values = ", ".join(f"{name} = {value!r}" for name, value in source.values(number).items())
             if values not in proofs:
                 proof = proofs[values] = prover(course, grader, source, source.version(number))
-                note(proof.key(), values)
+                note(proof.without_running(), values)
                 if not proof.kind.by_hand:
-                    note(proof.whole() if len(proofs) <= _PROVED_WHOLLY else proof.quick(), values)
+                    note(proof.in_full() if len(proofs) <= _PROVED_WHOLLY else proof.solvable(), values)
         except SpecError as error:
             note(error.problems, values)
         if number >= _PROVED_WHOLLY and not all(problem.warning for problem in found):
@@ -133,7 +132,7 @@ def _exercise(course: Course, grader: Grader, source: Source) -> Outcome:
         outcome = next(iter(proofs.values())).strength()
         # Last, because other random numbers need other processes.
         for values, proof in islice(proofs.items(), _PROVED_WHOLLY):
-            note(proof.again(), values)
+            note(proof.repeatable(), values)
     return replace(outcome, problems=(*found, *outcome.problems), versions=len(proofs))
 
 

@@ -29,7 +29,7 @@ class Wheel(NamedTuple):
 
 @cache
 def build() -> Wheel:
-    """It lacks the bundled course, whose solutions may be those of the course that is released."""
+    """The wheel, without the bundled course. Its solutions may be those of the course that is released."""
     try:
         installed = metadata.distribution(NAME)
     except metadata.PackageNotFoundError:
@@ -56,7 +56,7 @@ def build() -> Wheel:
 
 
 def _requires(installed: metadata.Distribution) -> list[str]:
-    """Without the extras'. An editable install's own list is as old as its last `pip install`."""
+    """The dependencies, without extras. pyproject.toml comes first, as an editable install may be stale."""
     lines = installed.requires or []
     with suppress(OSError, KeyError):
         project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]

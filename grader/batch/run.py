@@ -84,7 +84,7 @@ def topics(course: Course, request: Request) -> tuple[dict[str, Topic], list[str
     if request.handins.resolve() == request.out.resolve():
         raise GradeError("--out is the hand-ins' own folder. Name another one for the results.")
     found, problems = {}, []
-    for id in course.expand(request.ids) or [e.id for e in course.order() if e.kind != "lesson"]:
+    for id in course.expand(request.ids) or course.graded_ids():
         try:
             found[id] = scheme.topic(course, id)
         except SpecError as error:

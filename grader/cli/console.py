@@ -38,7 +38,7 @@ class Console:
 
     @cached_property
     def _grader(self) -> Grader:
-        """For work that has to be graded again, which is seldom."""
+        """A grader, which is started only if earlier work has to be graded again."""
         if sys.stderr.isatty():
             warn("Checking your earlier work again.")
         return click.get_current_context().with_resource(Grader(self.workspace.course.root))

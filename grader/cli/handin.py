@@ -58,7 +58,7 @@ def command(ids: tuple[str, ...], out: Path, student: str | None, named: Path | 
     if out.suffix.lower() != ".zip":
         raise click.UsageError("The name after --out must end in .zip.")
     course = open_course(named, work=Path.cwd())
-    wanted = course.expand(ids) or [entry.id for entry in course.order() if entry.kind != "lesson"]
+    wanted = course.expand(ids) or course.graded_ids()
     for id in wanted if ids else ():
         course.lookup(id)  # raises for an unknown id
     console = Console(workspace := Workspace(course, Path()))
@@ -146,7 +146,7 @@ def _graded(course: Course, task: Task, graded: list[api.Graded]) -> Row:
 
 
 def _edited_starters(course: Course, ids: Sequence[str]) -> list[str]:
-    """Some students work where the starter lies in their copy of the course."""
+    """The starters that the student has edited within their copy of the course."""
     names = (
         path.relative_to(course.root).as_posix() for path in needed.files(course, ids) if course.released
     )

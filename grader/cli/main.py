@@ -158,7 +158,7 @@ def _unforeseen(error: Exception) -> str:
 
 
 def _carry_any_text() -> None:
-    """A character that the console lacks is spelled out. ASCII only means that no locale was set."""
+    """Let the standard streams carry any text. A character that the console lacks is spelled out."""
     for stream, errors in ((sys.stdin, "replace"), (sys.stdout, None), (sys.stderr, None)):
         if isinstance(stream, io.TextIOWrapper):
             encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else stream.encoding

@@ -43,7 +43,7 @@ def command(port: int | None, no_browser: bool, student: str | None, named: Path
 
 
 def browser(address: str, declined: bool) -> AbstractContextManager[None]:
-    """Only at a desktop. Elsewhere it would start a text browser over this terminal, or disturb a script."""
+    """Open a browser, but only at a desktop. Elsewhere a text browser would take over this terminal."""
     from grader.web import access
 
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")

@@ -46,9 +46,20 @@ class Course:
 
     def order(self) -> list[Entry]:
         """Every lesson, exercise and quiz: those that course.yaml lists, then the others by name."""
-        return self.outline()[0]
+        return self._ordered()[0]
+
+    def graded_ids(self) -> list[str]:
+        """The ids of the exercises and quizzes, in the course's order."""
+        return [entry.id for entry in self.order() if entry.kind != "lesson"]
 
     def outline(self) -> tuple[list[Entry], list[Problem]]:
+        """The order, and the problems of course.yaml: those of its order and of its assignments."""
+        entries, problems = self._ordered()
+        return entries, problems + [
+            problem for each in self.assignments.values() for problem in each.problems
+        ]
+
+    def _ordered(self) -> tuple[list[Entry], list[Problem]]:
         """The order, and a problem for each step of course.yaml that names nothing."""
         present = dict.fromkeys(self.contents())
         document, spec = self._outline

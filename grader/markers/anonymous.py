@@ -17,8 +17,8 @@ _FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{1,300}\.[A-Za-z]\w{1,4}\b")
 _PROSE = re.compile(r'''#.*|"""(?s:.*?)"""|\'{3}(?s:.*?)\'{3}''')
 
 
-class Blind:
-    """An id or one word of a name can be a word of the code too, so in code only a whole name is hidden."""
+class NameHider:
+    """Hides one student's name. In code it hides only the whole name, as a single word may be a variable."""
 
     def __init__(self, student: Student | None) -> None:
         """With no student, it hides nothing."""
@@ -37,18 +37,18 @@ class Blind:
         self._words = _hider(whole + ids + [word for word in words if word[2:]])
 
     def value(self, value: T) -> T:
-        """Every text within a value, such as a result."""
+        """A value, such as a result, with the name hidden in each of its texts."""
         return _each_text(value, self._message)  # type: ignore[no-any-return]
 
     def note(self, text: str) -> str:
-        """About the hand-in's files. It holds no code, so each word of the name is hidden."""
+        """A note about the hand-in's files. It holds no code, so each word of the name is hidden."""
         return self._words(text)
 
     def _message(self, text: str) -> str:
         return self._whole(_FILE.sub(lambda found: self._words(found[0]), text))
 
     def pieces(self, pieces: Sequence[Code]) -> list[Code]:
-        """No line moves."""
+        """The pieces with the name hidden. Every line keeps its number."""
         return [self._piece(piece, is_first=not n) for n, piece in enumerate(pieces)]
 
     def _piece(self, piece: Code, is_first: bool) -> Code:

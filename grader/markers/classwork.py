@@ -21,7 +21,7 @@ Signature = tuple[int, ...]
 
 
 def signature(path: Path) -> Signature:
-    """It changes whenever the file does, also where Git or a shared drive puts another in its place."""
+    """A value that changes whenever the file does, even where Git or a shared drive replaces it."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -38,7 +38,7 @@ class StudentWork(Struct, frozen=True, kw_only=True, eq=False):
 
     student: Student
     handle: str
-    """Stands for the student in pages and addresses. It is another for each exercise."""
+    """An id for the student in pages and addresses. It differs from exercise to exercise."""
     number: int
     """Their place in the order of enrolment, which a new student does not change."""
     stamps: tuple[str, ...]
@@ -66,7 +66,7 @@ class Classwork:
                 id: {each.student.id: each for each in sorted(_entries(reader, notes, id), key=_handle)}
                 for id in self.topics
             }
-            """By exercise and student, in an order that tells nothing of their names."""
+            """The work by exercise and student, in an order that tells nothing of their names."""
         self._known, self._roster = (
             StudentIndex(each.student for each in notes.people.values()),
             Roster(notes),
@@ -81,11 +81,11 @@ class Classwork:
         raise GradeError("This work has been removed from the out folder.")
 
     def student(self, typed: str) -> str:
-        """Whom a row means. Raises `NotApplied`."""
+        """The id of the student whom a row means. It raises `NotApplied` if there is not exactly one."""
         return self._roster.find(self._known.find, typed)
 
     def exercise(self, typed: str) -> str | None:
-        """None if nobody's work on it has been graded."""
+        """The id of the exercise that a row means, or None if nobody's work on it has been graded."""
         return self._ids.get(typed) or self._ids.get(sheet.key(typed))
 
 
@@ -94,7 +94,7 @@ def _handle(entry: StudentWork) -> str:
 
 
 def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[StudentWork]:
-    """Without work that is missing, or whose score the teacher has set."""
+    """The work on one exercise, except what is missing or has a score that the teacher set."""
     for number, (student, person) in enumerate(notes.people.items()):
         work, basis = reader.work(student, id), reader.basis(student, id, Basis) or Basis()
         if work and work.needs_marking and not basis.override.sets:

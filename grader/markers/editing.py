@@ -36,7 +36,7 @@ class Edit:
         )
 
     def give(self, points: float | None) -> None:
-        """None takes this marker's mark away."""
+        """Set this marker's points, or with None take them away."""
         for entry, rows in self._rows.items():
             mark = self._about(entry) | {"points": self._file.number(points or 0)}
             mark["item points"] = self._file.number(self._queue.item.points)
@@ -52,7 +52,7 @@ class Edit:
                 }
 
     def comment(self, text: str, on: StudentWork, place: tuple[int, int] | None) -> None:
-        """`place` is a piece and a line of the work of `on`. The others get it on the line that matches."""
+        """Add a comment. `place` is a piece and a line in `on`. The others get it on the matching line."""
         lines: dict[str, str] = {}
         for entry, rows in self._rows.items():
             if place and entry.same not in lines:
@@ -72,7 +72,7 @@ class Edit:
                 self.comment(row.comment, twin, (names.index(found[0]), found[1]) if found else None)
 
     def remove_comment(self, id: str, on: StudentWork) -> None:
-        """From work whose lines are other than those of `on`, it goes wherever it stands."""
+        """Remove a comment of `on` from all this work. Where the work differs, it may be on any line."""
         said = next((mark for mark in self._file.marks(self._keys[on]) if comment_id(mark) == id), None)
         if not said:
             raise StalePage("That comment has just been changed elsewhere.")
@@ -115,7 +115,7 @@ def _write(marks: Marks, change: RowChange) -> RowChange:
     return change
 
 
-class Undoing:
+class UndoHistory:
     """The changes that this site has made. Each browser tab keeps the tickets of its own."""
 
     def __init__(self) -> None:
@@ -130,14 +130,14 @@ class Undoing:
         if not change:
             raise StalePage("Undo does not reach back past a new start of the site.")
         file = marks.file(change.marker)
-        if not all(_have(file.cells(k), rows) for k, rows in change.after.items()):
+        if not all(_are_same_rows(file.cells(k), rows) for k, rows in change.after.items()):
             raise StalePage("That cannot be undone, since the mark has been changed again.")
         _write(marks, RowChange(change.marker, change.after, change.before))
         del self._changes[ticket]
 
 
-def _have(rows: list[Cells], wanted: list[Cells]) -> bool:
-    """A row that has held something keeps its place in the file, so the order may differ."""
+def _are_same_rows(rows: list[Cells], wanted: list[Cells]) -> bool:
+    """Whether these are the wanted rows, in any order. A row keeps its place when it is changed."""
     return len(rows) == len(wanted) and all(row in wanted for row in rows)
 
 

@@ -35,7 +35,7 @@ _COLUMNS = (*marker_files.COLUMNS, *marker_files.OPTIONAL)
 
 class Row(Struct, eq=False):
     text: str
-    """As it stands in the file, with its line end."""
+    """The row as it stands in the file, with its line end."""
     cells: list[str]
     mark: RubricMark | None = None
 
@@ -47,7 +47,7 @@ class MarkerFile:
         self.path, self.signature, self._classwork = path, signature(path), classwork
         self.rows: dict[Key, list[Row]] = defaultdict(list)
         self.comments: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        """By exercise and item, how often each was given."""
+        """By exercise and item, how often each comment was given."""
         self.problems: list[str] = []
         self._fault = ""
         """Why the file must not be written."""
@@ -101,7 +101,7 @@ class MarkerFile:
         return "".join([self._start, *[row.text for row in self._lines]])
 
     def _split(self, text: str, before: int) -> dict[int, Row]:
-        """By the line that each row ends on. The file has `before` lines before this text."""
+        """The rows, by the line that each ends on. The file has `before` lines before this text."""
         lines = io.StringIO(text, newline="").readlines()
         reader, rows, done = csv.reader(lines, delimiter=self._delimiter, strict=True), {}, 0
         try:
@@ -134,13 +134,13 @@ class MarkerFile:
         return [row.mark for row in self.rows.get(key, ()) if row.mark]
 
     def cells(self, key: Key) -> list[Cells]:
-        """Those of the same rows as `marks`. Empty cells are left out."""
+        """The cells of the same rows as `marks`. Empty cells are left out."""
         names: dict[int, str | int] = {place: name for name, place in self._places.items()}
         rows = self.rows.get(key, ())
         return [{names.get(n, n): cell for n, cell in enumerate(row.cells) if cell} for row in rows]
 
     def number(self, value: float) -> str:
-        """A spreadsheet that puts `;` between cells takes 1.5 for a date."""
+        """A number for this file. It has a decimal comma where `;` parts the cells, or 1.5 becomes a date."""
         return sheet.points(value, 10).replace(".", "," if self._delimiter == ";" else ".")
 
     def put(self, changes: Mapping[Key, Sequence[Cells]]) -> None:
@@ -209,7 +209,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _refuse_if_open(path: Path) -> None:
-    """Outside Windows nothing stops the write, and the spreadsheet's next save would undo it."""
+    """Refuse a file that is open in a spreadsheet, whose next save would undo the write."""
     for name in (f"~${path.name}", f".~lock.{path.name}#"):
         if path.with_name(name).exists():
             raise GradeError(f"{shown(path)} is open in a spreadsheet. Close it, or else delete {name}.")

@@ -24,7 +24,7 @@ def status(given: Given) -> Status:
 
 
 class Marks:
-    """Only what has changed is worked out again, so a mark costs the same in any size of class."""
+    """All the marks. Only what changed is worked out again, so a large class is as fast as a small one."""
 
     def __init__(self, out: Path) -> None:
         self.folder = out / marker_files.FOLDER
@@ -62,14 +62,14 @@ class Marks:
                 self.changed(keys)
 
     def _read(self, path: Path) -> MarkerFile:
-        """Again, if another site or a shared drive wrote to it meanwhile."""
+        """Read a marker's file, and again if another site or a shared drive wrote to it meanwhile."""
         for _ in range(_MOST_READS):
             if (file := MarkerFile(path, self.classwork)).signature == signature(path):
                 break
         return file
 
     def file(self, marker: str) -> MarkerFile:
-        """Windows and macOS take `Ann` and `ann` for one name, so every system does."""
+        """A marker's file. `Ann` and `ann` are one name on every system, as they are on Windows and macOS."""
         path = self.folder / f"{marker}.csv"
         if path not in self.files:
             path = next((each for each in self.files if each.name.casefold() == path.name.casefold()), path)

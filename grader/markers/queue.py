@@ -63,7 +63,7 @@ class Queue:
         return status(given) in self._wanted
 
     def count(self, status: Status) -> int:
-        """Of the students in this share."""
+        """How many students in this share have that status."""
         return len(self._having(status))
 
     @property
@@ -84,7 +84,7 @@ class Queue:
         return Stack([entry, *others], given)
 
     def twin(self, entry: StudentWork) -> StudentWork | None:
-        """For work that has come to a group later: a member with the mark that all the marked ones have."""
+        """For work that joined a group later: a member to copy the mark from, if all marked ones agree."""
         marked = [each for each in self.groups.of(entry) if status(self.given(each)) == "marked"]
         is_agreed = len({self.given(each).points for each in marked}) == 1
         return marked[0] if is_agreed and status(self.given(entry)) in ("unmarked", "outdated") else None

@@ -163,7 +163,7 @@ def _compared_text(seen: Observation) -> str | None:
 
 
 def _conversation(turns: Sequence[Turn]) -> tuple[Turn, ...]:
-    """Its last lines, since that is where it went wrong."""
+    """The last lines of a conversation, since that is where it went wrong."""
     kept, room = [], _CONVERSATION_LINES
     for turn in reversed(turns):
         if room <= 0:

@@ -80,7 +80,7 @@ def _pair(expected: str, got: str, left: int | None, right: int | None) -> list[
         room = _WIDTH if fits else _WIDTH - len(before)
         marked = _head(middle, room)
         after = _head(line[len(line) - end :], max(room - len(middle), 10)) if len(middle) <= room else ""
-        # Spaces at the edge of a mark would not show.
+        # Spaces at the edge of a highlight would not show.
         core = marked.strip(" ")
         lead = len(marked) - len(marked.lstrip(" "))
         marked = "·" * lead + core + "·" * (len(marked) - lead - len(core))

@@ -29,7 +29,7 @@ def figures(course: Course, result: Result) -> Markup:
 
 
 def evidence(course: Course, result: Result) -> Markup:
-    """A page may have one for each exercise."""
+    """The steps of the student's run. A page may have them for each exercise."""
     if (found := result.evidence) is None:
         return Markup()
     facts = {"name": f"step-{result.exercise}", "width": max(len(line.label) for line in found.lines)}

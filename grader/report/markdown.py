@@ -25,12 +25,12 @@ class Block(NamedTuple):
 
     html: Markup
     lines: range
-    """Its own, and the empty ones up to the next block."""
+    """The block's own lines, and the empty ones up to the next block."""
 
 
 @lru_cache(maxsize=256)
 def blocks(text: str) -> tuple[Block, ...] | None:
-    """None where the text is better shown as it was typed, since the parser would drop some or take long."""
+    """The text as blocks, or None where it must be shown as typed: the parser would drop some or be slow."""
     if len(text) > _LONGEST:
         return None
     parser = _parser()

@@ -94,7 +94,7 @@ def _picture(data: dict[str, Any]) -> str:
 
 
 def _said(text: str, error: bool = False) -> Output:
-    """As a terminal leaves it: without colours, and with only the last state of a progress bar."""
+    """The text as a terminal leaves it: without colours, and with only the last state of a progress bar."""
     lines = _COLOURS.sub("", text).rstrip().split("\n")
     text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
     if (more := len(text) - _MOST_TEXT) > 0:

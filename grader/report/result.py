@@ -116,7 +116,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The student's own run on an input that goes wrong."""
 
     name: str
-    """That of the check whose input it is, or was made from."""
+    """The name of the check whose input it is, or was made from."""
     call: str = ""
     """Empty where the file ran as a program, or the steps are those of a whole check."""
     is_smaller: bool = False

@@ -1,4 +1,4 @@
-"""Text for a terminal. The words are in `templates/terminal/`; this is the ink that they draw with."""
+"""Draws text in a terminal. The words are in `templates/terminal/`, and those templates use `Pen`."""
 
 import re
 import textwrap
@@ -31,7 +31,7 @@ _SIGNS = {  # each with its stand-in for a console that lacks it
     "empty": ("░", "."),
 }
 _MOST_STEPS = 16
-_INKS = {
+_SIGN_STYLES = {
     "passed": "good",
     "recorded": "good",
     "failed": "bad",
@@ -46,7 +46,7 @@ _SPAN = r"`[^`]+`|(?<!\S)\*\*(\w[^*`]{0,40})\*\*"
 
 
 class Pen(Struct, frozen=True, kw_only=True):
-    """Whatever it is given to draw, it first makes safe, except for `paint`, so that styles can nest."""
+    """Draws for templates. Each method makes its text safe, except `paint`, so that styles can nest."""
 
     colour: bool = False
     unicode: bool = True
@@ -61,7 +61,7 @@ class Pen(Struct, frozen=True, kw_only=True):
     def sign(self, name: str) -> str:
         """The sign for a check's status or an exercise's state."""
         name = name if name in _SIGNS else "failed"
-        return self.paint(_SIGNS[name][not self.unicode], _INKS.get(name, "dim"))
+        return self.paint(_SIGNS[name][not self.unicode], _SIGN_STYLES.get(name, "dim"))
 
     def bar(self, share: float, length: int = 20) -> str:
         full = length if share >= 1 else min(max(int(share * length + 0.5), share > 0), length - 1)
@@ -161,15 +161,17 @@ class Pen(Struct, frozen=True, kw_only=True):
             if row.side == "note":
                 lines.append(self.prose(row.before, indent))
                 continue
-            ink = {"same": "dim", "expected": "good", "got": "bad"}[row.side]
+            style = {"same": "dim", "expected": "good", "got": "bad"}[row.side]
             label = f"{labels[row.side]:<{max(len(expected), len(got))}}{row.number or '':>{digits}}"
-            start = f"{' ' * indent}{self.paint(label, ink)} {self.sign('gutter')} "
+            start = f"{' ' * indent}{self.paint(label, style)} {self.sign('gutter')} "
             before = self.paint(row.before, "dim") if row.side == "same" else row.before
-            lines.append((start + before + self.paint(row.marked, ink, "mark") + row.after).rstrip())
+            lines.append((start + before + self.paint(row.marked, style, "mark") + row.after).rstrip())
             paired = row.side == "got" and above and above.side == "expected" and (row.before or row.after)
             if paired and not (self.colour and row.marked):
                 carets = " " * _columns(row.before) + "^" * max(_columns(row.marked), 1)
-                lines.append(f"{' ' * (indent + len(label))} {self.sign('gutter')} {self.paint(carets, ink)}")
+                lines.append(
+                    f"{' ' * (indent + len(label))} {self.sign('gutter')} {self.paint(carets, style)}"
+                )
         return "\n".join(lines)
 
     def _paragraphs(self, text: str) -> list[str]:

@@ -39,8 +39,8 @@ def number(value: float, most: float | None = None, places: int = 2) -> str:
 
 
 def _places(value: float, most: float | None, least: int) -> int:
-    marks = [mark for mark in (0, round(value) if most is None else most) if abs(value - mark) > 1e-9]
-    return next((n for n in range(least, 10) if all(round(value, n) != round(m, n) for m in marks)), 10)
+    ends = [end for end in (0, round(value) if most is None else most) if abs(value - end) > 1e-9]
+    return next((n for n in range(least, 10) if all(round(value, n) != round(end, n) for end in ends)), 10)
 
 
 def command_line(arguments: Sequence[str], file: str) -> str:

@@ -24,7 +24,7 @@ from grader.report.templating import render
 
 _MOST_LISTED = 30_000  # bytes of a file
 _MOST_FILES = 10
-_MOST_MARKED = 2**21
+_MOST_FOR_MARKERS = 2**21
 
 
 class Code(Struct, frozen=True, omit_defaults=True):
@@ -63,7 +63,7 @@ def listings(
     a marker reads: long files are not cut short.
     """
     found: list[Code] = []
-    most = _MOST_MARKED if whole else _MOST_LISTED
+    most = _MOST_FOR_MARKERS if whole else _MOST_LISTED
     for name in sorted(files, key=lambda name: name != main)[: None if whole else _MOST_FILES]:
         line = diagnosis.line if diagnosis and (diagnosis.file or main) == name else None
         if picture := notebook_outputs.picture_file(name, files[name]):
@@ -71,8 +71,8 @@ def listings(
             continue
         is_prose = name.endswith(".md")
         if not is_prose and (script := cells.split(files[name])):
-            marked = diagnosis.cell if diagnosis else None
-            code = [Code(f"Cell {c.number}", c.source, line if c.number == marked else None) for c in script]
+            cell = diagnosis.cell if diagnosis else None
+            code = [Code(f"Cell {c.number}", c.source, line if c.number == cell else None) for c in script]
             found += _fitted(_as_saved(code, notebook) if notebook and name == main else code, 3 * most)
             continue
         read = source_of if name.endswith(".py") else text_of
@@ -155,6 +155,6 @@ def questions(course: Course, result: Result, pieces: Sequence[Code], whose: str
 def _question(
     course: Course, pieces: tuple[Code, ...], whose: str, check: Check | None, result: Result | None
 ) -> Markup:
-    """Much of a class gives the same few answers, so those are drawn once."""
+    """One question as HTML. Much of a class gives the same few answers, so this is cached."""
     work = view(course, pieces, colour=False, whose=whose)
     return Markup(render(course, "html/question.html", work=work, check=check, result=result))

@@ -27,7 +27,7 @@ class Origin(Struct, frozen=True, kw_only=True):
 
     key: str
     typed: Answer
-    """As it is stored under that key."""
+    """The answer as it is stored under that key."""
     student: str = ""
     """Whose version was answered. A question may have had versions, and have none now."""
     edition: int = 0
@@ -36,12 +36,12 @@ class Origin(Struct, frozen=True, kw_only=True):
     as_released: bool = False
     several: bool = False
     is_vague: bool = False
-    """It means something else in each edition that it may be for."""
+    """The answer means something else in each edition that it may be for."""
     is_renamed: bool = False
-    """It is stored under an id that the exercise or quiz no longer has."""
+    """The answer is stored under an id that the exercise or quiz no longer has."""
 
     def exercise(self, course: Course, task: str, id: str) -> Exercise:
-        """What the answer is marked on."""
+        """The exercise against which the answer is marked."""
         if self.as_released:
             old = editions.of(course, task)[self.edition].source(self.id)
             return succession.as_released(old, course.source(id), self.student)
@@ -52,7 +52,7 @@ class Matched(Struct, frozen=True):
     answer: Answer = ()
     origin: Origin | None = None
     doubt: str = ""
-    """Why it has no sure mark."""
+    """Why the answer cannot be marked with certainty."""
 
 
 class AnswerMatcher:
@@ -65,7 +65,7 @@ class AnswerMatcher:
         self._keys = [key for key in stored.typed if self._is_own(key)]
         self._kind = cache(self._kind_in)
         self._successors = cache(self._successors_of)
-        self._placed: dict[str, Matched] = {}
+        self._matched: dict[str, Matched] = {}
         self._targets: dict[str, str] = {}
         stamped = [key for key in reversed(self._keys) if stored.stamp(key)]  # the latest answer counts
         for key in stamped:
@@ -73,19 +73,19 @@ class AnswerMatcher:
                 self._is_unchanged(key, comments=False)
         for key in stamped:
             if key in self._pool and key not in self._targets:
-                self._put(key, key, self._settled(key))
-        self._place_unstamped([key for key in self._keys if key not in stamped])
+                self._put(key, key, self._by_earlier_answers(key))
+        self._match_unstamped([key for key in self._keys if key not in stamped])
 
     def of(self, id: str) -> Matched:
-        if id not in self._placed and (former := self._former_id):
+        if id not in self._matched and (former := self._former_id):
             doubt = f"The answer was given to {former}, which seems to have been renamed to {self._id} since."
             return Matched(origin=Origin(key=former, typed=(), is_renamed=True), doubt=doubt)
-        return self._placed.get(id, Matched())
+        return self._matched.get(id, Matched())
 
     def asked(self) -> list[str]:
         """A quiz's questions for this student. Those that a release drew stay, if the pool changes."""
         drawn = self._course.drawn(self._id, self._student)
-        if len(drawn) < len(self._pool) and not self._placed.keys() >= set(drawn) and self._likeliest:
+        if len(drawn) < len(self._pool) and not self._matched.keys() >= set(drawn) and self._likeliest:
             number = self._likeliest[-1]
             earlier = {self._successors(number).get(id) for id in self._drawn(self._editions[number])}
             if len(earlier) == len(drawn) and None not in earlier:
@@ -108,7 +108,7 @@ class AnswerMatcher:
         )
 
     def making_room(self, id: str) -> Answers:
-        """Sets aside what the key `id` holds for another question, and drops this one's moved answer."""
+        """The answers, ready for a new one to `id`. Another question's answer under that key is renamed."""
         stored, origin = self._stored, self.of(id).origin
         is_doubtful = self._targets.get(id) != id or self.of(id).doubt
         if self._targets.get(id, id) != id or (is_numbered(id) and is_doubtful and stored.stamp(id)):
@@ -121,15 +121,15 @@ class AnswerMatcher:
     # Answers with a stamp
 
     def _is_unchanged(self, key: str, *, comments: bool = True) -> bool:
-        """Places the answer, if it is to just what a question asks today."""
+        """Match the answer to a question that asks exactly the same today, and say whether there is one."""
         for id in (key, *self._pool):
-            if id not in self._placed and (answer := self._recalled(self._course, id, key, comments)):
+            if id not in self._matched and (answer := self._recalled(self._course, id, key, comments)):
                 self._put(key, id, self._on_todays(key, id, answer))
                 return True
         return False
 
     def _is_released(self, key: str) -> bool:
-        """Places the answer, if it is to just what an edition asked."""
+        """Match the answer to a question that an edition asked, and say whether there is one."""
         for number, edition in reversed(self._editions.items()):
             for old in sorted(editions.sources(edition, self._id), key=lambda id: id != key):
                 if answer := self._recalled(edition, old, key):
@@ -141,8 +141,8 @@ class AnswerMatcher:
 
     # Answers without one
 
-    def _place_unstamped(self, keys: list[str]) -> None:
-        """Such an answer may be to any of the likeliest editions, so they must agree on it."""
+    def _match_unstamped(self, keys: list[str]) -> None:
+        """Match answers without a stamp. Each may be for any likeliest edition, so those must agree."""
         readings: dict[str, list[tuple[Matched, object]]] = {}
         numbers = self._likeliest if keys else []
         for number in numbers:
@@ -153,17 +153,17 @@ class AnswerMatcher:
                         carried = self._carried(key, self._with_key(number, key), key, id, answer)
                         readings.setdefault(id, []).append(carried)
         for id, found in readings.items():
-            placed = next((each for each, _ in found if each.doubt), found[-1][0])
+            matched = next((each for each, _ in found if each.doubt), found[-1][0])
             is_sure = len(found) == len(numbers) and len({worth for _, worth in found}) == 1
             if (
-                placed.origin
-                and not placed.doubt
+                matched.origin
+                and not matched.doubt
                 and not (is_sure and len({p.answer for p, _ in found}) == 1)
             ):
                 doubt = f"{id} has changed between releases, and nothing says which of them was answered."
-                origin = replace(placed.origin, is_vague=True)
-                placed = Matched(placed.answer, origin) if is_sure else Matched(origin.typed, origin, doubt)
-            self._placed.setdefault(id, placed)
+                origin = replace(matched.origin, is_vague=True)
+                matched = Matched(matched.answer, origin) if is_sure else Matched(origin.typed, origin, doubt)
+            self._matched.setdefault(id, matched)
         for key in keys:
             id = self._successors(numbers[-1]).get(key, key) if numbers else key
             if id in self._pool and key not in self._targets:
@@ -181,16 +181,16 @@ class AnswerMatcher:
         if not kind:
             return Matched()
         if not self._has_values_of(self._course, key, key):
-            return self._settled(key)
+            return self._by_earlier_answers(key)
         is_read = self._recalled(self._course, key, key)
         is_renamed = isinstance(self._pool[key].task.earlier_answers, dict) and not kind.present().options
         if is_renamed or (not is_read and kind.may_have_offered(typed)):
-            return self._settled(key)
+            return self._by_earlier_answers(key)
         return Matched(typed)
 
     @cached_property
     def _likeliest(self) -> list[int]:
-        """The editions that account for most of the answers. None, if today's course accounts for more."""
+        """The editions that fit the most answers. It is empty if today's course fits more."""
 
         def fit(course: Course) -> int:
             is_drawn = self._stored.seen.get(self._id, "").split() == self._drawn(course)
@@ -223,7 +223,7 @@ class AnswerMatcher:
         return Matched(answer, Origin(key=key, typed=typed, student=self._student, several=exercise.several))
 
     def _carried(self, key: str, number: int, old: str, id: str, answer: Answer) -> tuple[Matched, object]:
-        """With what decides its mark, to compare editions by."""
+        """An edition's answer as one to today's question, and a value by which to compare the editions."""
         source = self._editions[number].source(old)
         try:
             reading = succession.carry(source, self._pool[id], self._student, answer)
@@ -242,8 +242,8 @@ class AnswerMatcher:
         )
         return Matched(kinds.of(reading.exercise).stored(reading.answer), origin), _worth(reading)
 
-    def _settled(self, key: str) -> Matched:
-        """No edition shows what was asked, so it takes the teacher's word."""
+    def _by_earlier_answers(self, key: str) -> Matched:
+        """Match an answer whose question no edition shows, as the teacher's `earlier_answers` says."""
         kind, typed, stamp = self._kind(self._course, key), self._stored.typed[key], self._stored.stamp(key)
         if not kind or not kind.exercise.points:
             return Matched()
@@ -265,9 +265,9 @@ class AnswerMatcher:
         typed = self._stored.typed[key]
         return Matched(typed, Origin(key=key, typed=typed), doubt)
 
-    def _put(self, key: str, id: str, placed: Matched) -> None:
-        if id not in self._placed:
-            self._placed[id], self._targets[key] = placed, id
+    def _put(self, key: str, id: str, matched: Matched) -> None:
+        if id not in self._matched:
+            self._matched[id], self._targets[key] = matched, id
 
     # The courses
 
@@ -276,7 +276,7 @@ class AnswerMatcher:
         return editions.of(self._course, self._id)
 
     def _is_own(self, key: str) -> bool:
-        """A quiz's questions may be exercises, or may have been at a release."""
+        """Whether a key belongs here. A quiz's questions may be exercises, now or in an edition."""
         pools = (editions.sources(edition, self._id) for edition in self._editions.values())
         return key in self._pool or key.startswith(f"{self._id}.") or any(key in pool for pool in pools)
 
@@ -304,7 +304,7 @@ class AnswerMatcher:
         return course.drawn(self._id, self._student) if course.lookup(self._id) == "quiz" else [self._id]
 
     def _was_asked(self, number: int, id: str) -> bool:
-        """The teacher's new id for a question that was skipped says that it is a new question."""
+        """Whether that edition asked the question. One that the teacher gave a new id counts as new."""
         earlier = (
             old for old in self._drawn(self._editions[number]) if self._successors(number).get(old) == id
         )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 NAME = "answers.yaml"
 VERSION = 1
 _ASKED = " asked"
-"""Ends a key of `seen` that is one of `Answers.asked`. Graders up to 0.3 refuse a file with a new section."""
+"""A key of `seen` with this ending belongs to `Answers.asked`. Up to 0.3, a new section is refused."""
 
 _Text = Annotated[str, Meta(extra=VERBATIM)]
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class Asked(NamedTuple):
 class Answers(Struct, frozen=True, kw_only=True):
     student: str = ""
     typed: Mapping[str, tuple[str, ...]] = {}
-    """By exercise id, for `Submission.answer`."""
+    """What was typed for each question, by its id."""
     seen: Mapping[str, str] = {}
     """What the student was given: an exercise's `Source.stamp`, or a quiz's questions' ids."""
     asked: Mapping[str, str] = {}
@@ -42,7 +42,7 @@ class Answers(Struct, frozen=True, kw_only=True):
 
     @property
     def is_from_earlier_grader(self) -> bool:
-        """Up to release 0.3, a students' copy noted the values of each answer, and not its question."""
+        """Whether release 0.3 or earlier wrote this. Those noted an answer's values, but not its question."""
         return any(key in self.seen and key not in self.asked for key in self.typed)
 
     def outdated(self, course: "Course", exercise: Exercise, student: str) -> bool:
@@ -51,7 +51,7 @@ class Answers(Struct, frozen=True, kw_only=True):
         return stamp is not None and stamp != course.source(exercise.id).stamp(student)
 
     def stamp(self, key: str) -> Asked | None:
-        """None for an answer that was typed or changed by hand."""
+        """What was asked for this answer. It is None if the answer was typed or changed in the file."""
         question, _, rest = self.asked.get(key, "").partition(" ")
         answer, _, anchor = rest.partition(" ")
         return Asked(question, anchor) if answer and answer == _digest(self.typed.get(key, ())) else None
@@ -86,7 +86,7 @@ class _Stored(Struct, frozen=True, kw_only=True):
 
 @lru_cache(maxsize=1)  # a command asks several times
 def parse(content: bytes, name: str = NAME) -> Answers:
-    """Raises `Refused`, with each line at fault, if the file is damaged."""
+    """Read the file. If it is damaged, this raises `Refused` with each line at fault."""
     try:
         document = Document(content, name)
         # Someone who writes the file by hand may well list the answers alone.

@@ -17,7 +17,7 @@ class _Reading(NamedTuple):
 
 
 def read(text: str) -> datetime | None:
-    """None unless it is certain. In any language but English, the weekday has to confirm the date."""
+    """The moment, or None if it is not certain. Except in English, the weekday must confirm the date."""
     numbers = re.findall(r"\d+", text[:100])
     year = next((number for number in numbers if len(number) == 4), None)
     if not year or len(numbers) < 3:

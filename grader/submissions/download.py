@@ -29,7 +29,7 @@ class Student(Struct, frozen=True, kw_only=True):
 
     @property
     def lms_id(self) -> str:
-        """Its form in `also`. Canvas's 42 is not whoever has 42 as a student number."""
+        """The id as `also` holds it, such as `Canvas:42`. Another student may have 42 as a student number."""
         return f"{self.lms}:{self.id}"
 
     @property
@@ -40,10 +40,10 @@ class Student(Struct, frozen=True, kw_only=True):
 
 
 class Arrival(Struct, frozen=True, kw_only=True):
-    """What the LMS says about when work came in. None is for what it does not say."""
+    """What the LMS says about when work came in. A field is None where the LMS says nothing."""
 
     late: bool | None = None
-    """By the LMS's own deadline for this student."""
+    """Whether it is late by the LMS's own deadline for this student."""
     time: datetime | None = None
     """Without `tzinfo`, it is the time on the LMS's clock, whose zone the LMS does not give."""
     after: datetime | None = None
@@ -69,7 +69,7 @@ class Attempt(Struct, frozen=True):
 class Handin(Struct, frozen=True):
     student: Student
     attempts: tuple[Attempt, ...] = ()
-    """Newest first."""
+    """The attempts, newest first."""
     problem: str = ""
     labels: tuple[lms.Label, ...] = ()
     """What the LMS called its files or folders."""
@@ -86,7 +86,7 @@ class Handin(Struct, frozen=True):
 class Download(Struct, frozen=True):
     handins: list[Handin]
     passed_over: list[str]
-    """What lay among the hand-ins, and is nobody's."""
+    """The files and folders among the hand-ins that belong to no student."""
 
 
 def read(
@@ -97,7 +97,7 @@ def read(
     other_ids: Sequence[str] = (),
     prose: bool = False,
 ) -> Download:
-    """`ids` are what is to be graded, and `other_ids` the rest of the course.
+    """Read a download. `ids` are what is to be graded, and `other_ids` the rest of the course.
 
     `skip` names what may lie among the hand-ins and is not one. `names` are those of the class, by id, as
     far as they are known. `prose` says that some of the work is written, so that documents are hand-ins.
@@ -182,12 +182,12 @@ def _handin(student: Student, nodes: list[Node], labels: dict[Node, lms.Label], 
 
 
 def _is_one_students(nodes: list[Node]) -> bool:
-    """A course or a student's answers, with no folder beside them that could be another student's."""
+    """Whether this is one student's folder: it has a course or answers, and no other student's folder."""
     folders = {node.name.lower() for node in nodes if node.scan}
-    names, marks = {node.name for node in nodes}, {"course.yaml", "answers.yaml"}
-    loose = any(map(is_answers, names - marks))
+    names, signs = {node.name for node in nodes}, {"course.yaml", "answers.yaml"}
+    loose = any(map(is_answers, names - signs))
     no_students = folders <= {*_PROJECT_FOLDERS, "lessons", "templates"} and not lms.labels(nodes)
-    return bool(names & marks) and no_students and not loose
+    return bool(names & signs) and no_students and not loose
 
 
 def _is_loose_work(node: Node) -> bool:
@@ -203,7 +203,7 @@ def _may_be_work(node: Node) -> bool:
 
 
 def _as_handed_in(node: Node, ids: Sequence[str], prose: bool) -> Node:
-    """A loose file's name is the student's, so the file takes the name of what it holds."""
+    """The entry as a hand-in. A loose file is named for its student, so it gets the exercise's name."""
     if node.is_folder:
         return node.renamed("")
     if is_answers(node.name):
@@ -214,7 +214,7 @@ def _as_handed_in(node: Node, ids: Sequence[str], prose: bool) -> Node:
 
 
 def _unwrapped(nodes: Iterable[Node]) -> Iterator[Node]:
-    """A nameless folder is the student's own, and no part of their files' paths."""
+    """The entries, with a nameless folder's contents in its place. That is the student's own folder."""
     for node in nodes:
         yield from node.children() if not node.name else [node]
 
@@ -262,7 +262,7 @@ def _inside(node: Node) -> list[Node]:
 def _with_sections(
     nodes: list[Node], names: Mapping[str, str] | None
 ) -> tuple[list[Node], dict[Node, lms.Label]]:
-    """Where every entry is an LMS download of its own, as for a course's sections, they are one class."""
+    """The entries and their labels. Several downloads in one folder, as for sections, make one class."""
     labels = lms.labels(nodes, names)
     if labels:
         return nodes, labels

@@ -21,7 +21,7 @@ _Parts = set[tuple[str, object]]
 
 
 def choose(exercise: Exercise, files: Contents, *, sole: bool) -> Picked:
-    """As `handin.choose`. A marker is shown every copy of a written answer."""
+    """Like `handin.choose`, but it compares the copies. A marker is shown every copy of a written answer."""
     places = [] if kinds.of(exercise).by_hand else files.places()
     picks = [handin.choose(exercise, place, guess=True) for place in places]
     copies = {picked.source: picked for picked in picks if picked.source and _own(exercise, picked.files)}

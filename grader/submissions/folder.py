@@ -18,7 +18,7 @@ _CLUTTER = frozenset({"__MACOSX", "__pycache__", "node_modules", "site-packages"
 
 
 class Refused(GradeError):
-    """A file that a student handed in is not read. The fault is that hand-in's alone."""
+    """A file that a student handed in cannot be read. No other student's hand-in is affected."""
 
 
 def is_clutter(name: str) -> bool:

@@ -85,7 +85,7 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
 
 
 def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
-    """Some students open the starter where it lies in their copy of the course, and work there."""
+    """The starter in the student's copy of the course, if they did their work there."""
     ending = f"/exercises/{exercise.id}/starter/{exercise.file}"
     found = [name for name in files if f"/{name}".endswith(ending)][:MOST_CANDIDATES]
     starter = exercise.starter.get(exercise.main)
@@ -96,7 +96,7 @@ def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
 
 
 def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: bool = True) -> Picked:
-    """Where the task is in one of the starter's other modules, the main file need not be handed in."""
+    """The work in the starter's other modules. If the task is there, the main file may be left out."""
     for module, starter in exercise.starter.items():
         if not module.endswith(".py") or module == exercise.main:
             continue

@@ -59,14 +59,14 @@ def labels(nodes: Sequence[Node], names: Mapping[str, str] | None = None) -> dic
 
 
 def _fit(found: dict[Node, Label]) -> tuple[int, int]:
-    """A student can name a file as another LMS would, with any date. The real label comes first."""
+    """How well an LMS's labels fit. A student's own file name that imitates another LMS must lose."""
     own_names = [label.file or "" for label in found.values()]
     # Blackboard's `hw_1_4711_attempt_...` starts like a name of Canvas's.
     return len(found), sum(-1 if name.startswith("attempt_") else len(name) for name in own_names)
 
 
 def letters(name: str) -> str:
-    """What is left of a name in any LMS's file names."""
+    """Only the letters and digits of a name, which every LMS keeps in its file names."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
@@ -99,7 +99,7 @@ def _canvas(nodes: Sequence[Node], names: Mapping[str, str]) -> dict[Node, Label
 
 
 def _readings(name: str) -> list[re.Match[str]]:
-    """`team_7_1815_52_hw.py` is either group `team_7`'s `hw.py`, or student 7's `52_hw.py`."""
+    """The ways to read a name. `team_7_1815_52_hw.py` is `team_7`'s `hw.py`, or student 7's `52_hw.py`."""
     first, *others = (pattern.fullmatch(name) for pattern in _CANVAS_READINGS)
     if not first:
         return []
@@ -136,13 +136,13 @@ def _likeliest(
 
 
 def _size(match: re.Match[str]) -> tuple[float, ...]:
-    """One download's user ids are of much the same size, and so are its file ids."""
+    """The logarithms of the user id and the file id. Within one download, each is much the same."""
     known = match["upload"] and match["id"].isdecimal()
     return (math.log(int(match["id"])), math.log(int(match["upload"]))) if known else ()
 
 
 def with_replaced(found: dict[Node, Label], ids: Sequence[str]) -> dict[Node, Label]:
-    """Where two Canvas downloads were unpacked together, a new `hw-1.py` lies beside the first `hw.py`."""
+    """Set `replaced` on older uploads. In two downloads unpacked together, `hw-1.py` replaces `hw.py`."""
     uploads = defaultdict(list)
     files = {(label.student, label.file): node for node, label in found.items() if label.upload}
     wanted = set(map(plain, ids))

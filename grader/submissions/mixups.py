@@ -73,7 +73,7 @@ class Mixups:
 
 
 def _binds(code: bytes, name: str, loosely: bool = False) -> bool:
-    """Read as text, since the code may not parse, or be a notebook."""
+    """Whether the code defines `name`. It is searched as text, as it may not parse, or be a notebook."""
     other_ways = rf"|import\b.{{0,200}}\b{name}\b|\b{name}\b[\w, ]{{0,200}}=" if loosely else ""
     return bool(re.search(rf"(?:def|class) +{name}\b{other_ways}", source_of(code)))
 

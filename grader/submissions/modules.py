@@ -33,7 +33,7 @@ from grader.submissions.names import (
 
 class Picked(Struct, frozen=True, kw_only=True):
     files: Files = {}
-    """For `Submission.files`. Empty where the student has no file for the exercise."""
+    """The files to grade. It is empty where the student has no file for the exercise."""
     source: str | None = None
     """The name under which the graded file was handed in."""
     used: frozenset[str] = frozenset()
@@ -122,7 +122,7 @@ def gather(
 
 
 def _below(exercise: Exercise, files: Files, folder: str, code: bytes) -> list[str]:
-    """The Python files in and below a folder. Those that `code` names come first, lest the limit be reached.
+    """The Python files in and below a folder. Those that `code` names come first, as there is a limit.
 
     Other work on any exercise, and a copy that no import could name, count only if `code` names them.
     """

@@ -70,7 +70,7 @@ def holds(name: str, id: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def meanings(name: str) -> tuple[str, ...]:
-    """What a file may have been called, as each mark of a copy is taken off: `lab_1_2`, `lab_1`, `lab`."""
+    """What a file may have been called before it was copied: `lab_1_2`, `lab_1`, `lab`."""
     found = [unicodedata.normalize("NFC", stem(name)).casefold().strip()]
     while len(found) < 6 and _COPY.search(found[-1]):
         found.append(_COPY.sub("", found[-1], count=1))
@@ -88,7 +88,7 @@ def is_anothers(name: str, exercise: Exercise) -> bool:
 
 
 def students_own(files: Files) -> list[str]:
-    """The names, less the starters and solutions of any course that lies among them."""
+    """The names, without the starters and solutions of any course that lies among them."""
     names = list(files)
     courses = set()
     for name in names:
@@ -101,7 +101,7 @@ def students_own(files: Files) -> list[str]:
 
 
 def outside_courses(files: Files) -> list[str]:
-    """The names, less what belongs to a copy of the course that lies among them."""
+    """The names, without those that belong to a copy of the course that lies among them."""
     roots = [dirname(name) for name in files if basename(name) == "course.yaml"]
     parts: tuple[str, ...] = ("course.yaml", "exercises/", "quizzes/", "lessons/", "templates/")
     parts += ("README.md", "README-grader", "requirements.txt", "requirements-grader", "grader-")
@@ -136,7 +136,7 @@ def _starter_modules(exercises: Path, changed: int) -> list[Path]:
 
 
 def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
-    """The names that mean `wanted`. The lower the rank, the less had to be forgiven."""
+    """The names that can mean `wanted`, each with a rank. The lower the rank, the closer the match."""
     key, endings = meanings(wanted)[0], _ANSWERS if is_answers(wanted) else _CODE
     hint = key.partition("_")[0]
     ranks = {}

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from grader.course.model import Files
 
 HANDIN_COMMENT = b"Written by grade handin."
-"""The comment of a student's zip, by which it is known under any name."""
+"""The comment in a zip from `grade handin`, by which it is recognised under any name."""
 
 
 def zipped(files: Files, modes: Mapping[str, int] = {}, comment: bytes = b"") -> bytes:
-    """The same bytes for the same files, at any time."""
+    """A zip of these files. The same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.comment = comment

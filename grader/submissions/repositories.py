@@ -38,7 +38,7 @@ class Collected(Struct, frozen=True, kw_only=True, omit_defaults=True):
     repository: str
     folder: str
     pushes: tuple[Push, ...] = ()
-    """Newest first."""
+    """The pushes, newest first."""
     checked: datetime | None = None
     """When the repository was last known to hold no later push."""
     problem: str = ""
@@ -61,7 +61,7 @@ class Repository:
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        """Of the objects that were fetched. Asking Git for another would make it fetch that."""
+        """The size of each object that was fetched. Asking Git about another would make it fetch that."""
         listing = self._git("cat-file", "--batch-all-objects", "--batch-check=%(objectname) %(objectsize)")
         return {id: int(size) for id, size in map(str.split, listing.decode().splitlines())}
 

@@ -24,7 +24,7 @@ class Submission(Struct, frozen=True, kw_only=True):
     files: Files = {}
     """The student's Python files, with the graded one under the name `Exercise.main`."""
     answer: Answer = ()
-    """What was typed for a question: one text a blank, choice or line."""
+    """What was typed for a question: one text for each blank, choice or line."""
     problem: str = ""
     """Why the hand-in was refused."""
     fault: str = ""

@@ -53,7 +53,7 @@ class Node(Struct, eq=False):
         return self.read is None
 
     def children(self) -> list["Node"]:
-        """Listed anew each time, so that a class's zips are never in memory together."""
+        """The entries within. They are listed anew each time, so that only one zip is in memory at once."""
         nodes = self.scan() if self.scan else []
         return sorted((n for n in nodes if n.escapes or not is_clutter(n.name)), key=lambda node: node.name)
 
@@ -62,7 +62,7 @@ class Node(Struct, eq=False):
 
 
 def open_tree(path: Path, skip: frozenset[str]) -> Node:
-    """`skip` holds the real paths of what lies among the hand-ins but is not one, such as the out folder."""
+    """Open a folder or a zip. `skip` has the real paths of what is no hand-in, such as the out folder."""
     if path.is_dir():
         return Node(path.resolve().name, scan=partial(_on_disk, os.path.realpath(path), skip))
     return Node(path.stem, scan=partial(_in_zip, os.fspath(path), path.name))
@@ -74,7 +74,7 @@ def own_zip(path: Path) -> Node:
 
 
 def clean(name: str) -> str:
-    """One spelling for accents, whichever system wrote them, and nothing that UTF-8 cannot hold."""
+    """The name with one spelling for accents on every system, and nothing that UTF-8 cannot hold."""
     valid = re.sub(r"[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)
     return unicodedata.normalize("NFC", valid)
 

@@ -35,7 +35,7 @@ _MOST_PICTURES = 10
 
 
 def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool = False) -> Picked:
-    """`guess` and `sole` are as for `handin.choose`.
+    """The written answer among a hand-in's files. `guess` and `sole` are as for `handin.choose`.
 
     A person reads the answer, so where several files could be it, they get them all. Where none is named for
     it but one may hold it, this raises `Refused`, and the mark waits for a marker.
@@ -120,7 +120,7 @@ def _is_inside(path: str) -> bool:
 
 
 def _text(name: str, content: bytes) -> bytes:
-    """As UTF-8. A file that is no text gives a line about it, with a digest that tells it from any other."""
+    """The file's text as UTF-8. For a file that is no text, it is a notice with the file's digest."""
     text = content.decode(json.detect_encoding(content), "replace")
     is_other = name.lower().endswith(NOT_PLAIN) or is_notebook(name)
     if content and (is_other or content.startswith(_NOT_TEXT) or "\0" in text):
@@ -133,7 +133,7 @@ def _text(name: str, content: bytes) -> bytes:
 
 
 def _unshown(name: str) -> bytes:
-    """Without the file's name, which may hold the student's."""
+    """The notice for a file that cannot be shown. It lacks the file's name, which may hold the student's."""
     return f"This answer is a .{name.rpartition('.')[2]} file that cannot be shown here.".encode(
         errors="replace"
     )

@@ -14,13 +14,13 @@ import click
 
 
 def token(command: str, folder: Path) -> str:
-    """The same at each start in that folder, so that open tabs and bookmarks outlast a restart."""
+    """The token for a site. It is the same at each start in that folder, so open tabs keep working."""
     site = os.fsencode(f"{command} {folder.resolve()}")
     return hmac.new(_secret(), site, "sha256").hexdigest()[:32]
 
 
 def _secret() -> bytes:
-    """This user's own. Where it cannot be kept from the others, it lasts for one run."""
+    """This user's secret. Where it cannot be kept from other users, it lasts for one run."""
     path = Path(click.get_app_dir("grade"), "secret")
     with suppress(OSError):
         if _is_private(path) and (kept := path.read_bytes()):
@@ -34,7 +34,7 @@ def _secret() -> bytes:
 
 
 def _is_private(path: Path) -> bool:
-    """On Windows, a user's own folders are closed to the others."""
+    """Whether only this user can read the file. On Windows, a user's own folders always are private."""
     found = path.stat()
     return not hasattr(os, "getuid") or (found.st_uid == os.getuid() and not found.st_mode & 0o077)
 
@@ -55,7 +55,7 @@ def _private_file(folder: Path, suffix: str, content: bytes) -> Iterator[Path]:
 
 @contextmanager
 def opened(address: str) -> Iterator[None]:
-    """Opens a browser, by way of a private page that leads on, since every user can read a command line.
+    """Open a browser through a private page that redirects, since every user can read a command line.
 
     The page lies in the home folder for a minute. A browser from a snap package can read no other.
     """

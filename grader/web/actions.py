@@ -23,17 +23,19 @@ class OtherVersion(GradeError):
 
 @actions.post("/exercises/<id>/answer")
 def answer(id: str) -> ResponseReturnValue:
-    at, quiz, exercise = workspace(), _quiz(), _exercise(id, code=False)
+    here, quiz, exercise = workspace(), _quiz(), _exercise(id, code=False)
     typed = request.form.getlist("answer")
     # A stray space must not replace an answer, even where an empty one can be right.
     if not all(text.strip() for text in typed) and "nothing" not in request.form:
         may_be_empty = kinds.of(exercise).may_be_empty
         return render("web/empty.html", several=len(typed) > 1, may_be_empty=may_be_empty), 422
 
-    def mark(grader: Grader) -> Graded:
-        return at.grade(grader, at.task(id, at.record([(exercise, typed)])), explain=quiz is not None)[0]
+    def grade(grader: Grader) -> Graded:
+        return here.grade(grader, here.task(id, here.record([(exercise, typed)])), explain=quiz is not None)[
+            0
+        ]
 
-    return _update(exercise, site().queue.do(mark), quiz)
+    return _update(exercise, site().queue.do(grade), quiz)
 
 
 @actions.post("/exercises/<id>/hint")
@@ -53,11 +55,11 @@ def start(id: str) -> str:
 
 @actions.post("/exercises/<id>/feedback")
 def feedback(id: str) -> str:
-    """On the work as it is now: the saved file, or the stored answer."""
-    at, quiz, exercise = workspace(), _quiz(), _exercise(id)
+    """Feedback on the work as it is now: the saved file, or the stored answer."""
+    here, quiz, exercise = workspace(), _quiz(), _exercise(id)
     if not kinds.of(exercise).typed:
-        return _saved(site().saves.grade(at, exercise))
-    [graded] = site().queue.do(lambda grader: at.grade(grader, at.task(id), explain=quiz is not None))
+        return _saved(site().saves.grade(here, exercise))
+    [graded] = site().queue.do(lambda grader: here.grade(grader, here.task(id), explain=quiz is not None))
     return _update(exercise, graded, quiz, with_form=True)
 
 
@@ -79,17 +81,17 @@ def saves() -> list[str]:
 @actions.post("/changes")
 def stamps() -> dict[str, Any]:
     """Takes the page's stamp and its ids. Gives the cards' stamps too, unless the page's is as it was."""
-    at, ids = workspace(), request.form.getlist("id")
-    page = changes.of_page(at, ids)
+    here, ids = workspace(), request.form.getlist("id")
+    page = changes.of_page(here, ids)
     if page == request.form.get("page"):
         return {"page": page}
-    return {"page": page, "cards": {id: changes.of_card(at, id) for id in ids}}
+    return {"page": page, "cards": {id: changes.of_card(here, id) for id in ids}}
 
 
 @actions.post("/student")
 def student() -> str:
-    at, typed = workspace(), request.form.get("student", "")
-    site().queue.do(lambda _: at.set_student(typed))
+    here, typed = workspace(), request.form.get("student", "")
+    site().queue.do(lambda _: here.set_student(typed))
     return ""
 
 

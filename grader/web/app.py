@@ -22,18 +22,18 @@ def create(root: Path, folder: Path, queue: JobQueue, token: str) -> Flask:
     app.register_blueprint(pages)
     app.register_blueprint(actions)
     app.add_url_rule("/result.css", view_func=_result_style, endpoint="result_style")
-    app.register_error_handler(Exception, _trouble)
+    app.register_error_handler(Exception, _error_page)
     return app
 
 
 def _result_style() -> Response:
-    """A result looks the same here as on the feedback page that a teacher hands back."""
+    """The style of a result, which is the same as on the feedback page that a teacher hands back."""
     return Response(
         html.assets(workspace().course, "result.css", "work.css", "steps.css"), mimetype="text/css"
     )
 
 
-def _trouble(error: Exception) -> ResponseReturnValue:
+def _error_page(error: Exception) -> ResponseReturnValue:
     changed = isinstance(error, OtherVersion)
     if isinstance(error, HTTPException):
         status, obstacle = error.code or 500, cards.obstacle("", GradeError(error.description))

@@ -41,13 +41,13 @@ class Card(Struct, frozen=True, kw_only=True):
     task: Prompt
     standing: Standing
     shown: str
-    """Tells the question on the page from any other version of it."""
+    """A digest that tells the question on the page from any other version of it."""
     stamp: str
-    """Changes when the card has to be brought up to date."""
+    """A digest that changes when the card has to be brought up to date."""
     hints: tuple[str, ...]
-    """Those that the student has asked for."""
+    """The hints that the student has asked for."""
     question: Question | None = None
-    """None for code, which is written in the student's editor."""
+    """The question, or None for code, which is written in the student's editor."""
     answer: Answer = ()
     changed: str = ""
     """Why the stored answer is not shown."""
@@ -68,7 +68,7 @@ class Tally(Struct, frozen=True, kw_only=True):
     answered: int
     questions: int
     drawn: str
-    """Tells these questions from any other draw."""
+    """A digest that tells these questions from any other draw."""
 
 
 class QuizCard(Struct, frozen=True, kw_only=True):
@@ -90,7 +90,7 @@ class Obstacle(Struct, frozen=True, kw_only=True):
 
 
 def show(workspace: Workspace, queue: JobQueue, id: str) -> Card | QuizCard | Obstacle:
-    """One broken exercise takes nothing else on its page with it."""
+    """The card for an id. A fault gives an `Obstacle`, so that the rest of the page still shows."""
     try:
         if workspace.lacks_student(id):
             return Obstacle(id=id, template="web/student.html")

@@ -13,14 +13,14 @@ from grader.workspace.workspace import Workspace
 
 
 def of_page(workspace: Workspace, ids: Iterable[str]) -> str:
-    """Quick, since a page asks all the time. While it stays the same, so does the stamp of each card."""
+    """The stamp of a page, which is quick to make. While it stays the same, so does that of each card."""
     course = workspace.course
     common = edits([course.root / "course.yaml", *sorted(workspace.folder.iterdir())])
     return digest(common, [_written(course, id) for id in ids])
 
 
 def of_card(workspace: Workspace, id: str) -> str:
-    """Saves of code are left out, as `live.py` watches those more closely."""
+    """The stamp of a card. Saves of code are left out, as `saves.py` watches those more closely."""
     try:
         if workspace.lacks_student(id):
             return ""

@@ -34,7 +34,7 @@ def lesson(text: str, insets: Mapping[int, Markup]) -> tuple[Markup, list[Headin
 
 
 def _with_insets(tokens: Sequence[Token], insets: Mapping[int, Markup]) -> Iterator[Token]:
-    """What belongs to a line of text comes after the whole paragraph, list or table."""
+    """The tokens, with each inset after the whole paragraph, list or table that holds its line."""
     lines: set[int] = set()
     for token in tokens:
         yield token

@@ -41,7 +41,7 @@ def workspace() -> Workspace:
 
 
 def order() -> list[Entry]:
-    """A faulty course.yaml costs the order and nothing else."""
+    """The course's order, or all its contents by name if course.yaml is faulty."""
     if "order" not in g:
         try:
             g.order = workspace().course.order()
@@ -51,7 +51,7 @@ def order() -> list[Entry]:
 
 
 def progress() -> Progress:
-    """It does not see what is graded later in the request."""
+    """The student's progress. It does not include what is graded later in this request."""
     if "progress" not in g:
         g.progress = workspace().progress(site().queue.do)
     return cast(Progress, g.progress)
@@ -66,10 +66,10 @@ def render(template: str, /, **facts: Any) -> Markup:
 
 
 def _course_faults() -> list[Problem]:
-    """Those of course.yaml, which holds no key."""
+    """The faults of course.yaml. A student may see them, since that file holds no key."""
     course = workspace().course
     try:
-        found = [*course.outline()[1], *(p for each in course.assignments.values() for p in each.problems)]
+        found = course.outline()[1]
     except SpecError as error:
         found = list(error.problems)
     return [problem for problem in found if not problem.warning][:5]

@@ -16,7 +16,7 @@ class Deadline(Struct, frozen=True, kw_only=True):
     due: str
     past: bool
     left: str
-    """Such as `in 3 days`. Empty where there is no deadline ahead."""
+    """The time that is left, such as `in 3 days`. It is empty where there is no deadline ahead."""
     rule: str
     """What lateness costs, for as long as that matters."""
 
@@ -43,7 +43,7 @@ def deadlines(course: Course, progress: Progress, now: datetime) -> list[Deadlin
 
 
 def _left(time: timedelta) -> str:
-    """Rounded down, so that nobody is told that they have more time than they do."""
+    """The time in words. It is rounded down, so that nobody is told that they have more than they do."""
     hours = time // timedelta(hours=1)
     if hours >= 48:
         return f"in {plural(time.days, 'day')}"

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_LONGEST_TURN = 3  # seconds
+_LONGEST_WAIT = 3  # seconds
 
 
 @contextmanager
-def turn(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Lets one process at a time read, change and write, so that neither undoes what the other stored."""
     lock = folder / ".grade-lock"
-    deadline = time.monotonic() + _LONGEST_TURN
+    deadline = time.monotonic() + _LONGEST_WAIT
     while time.monotonic() < deadline:  # past it, the lock was left by a process that was killed
         try:
             lock.touch(exist_ok=False)
@@ -31,7 +31,7 @@ def turn(folder: Path) -> Iterator[None]:
 
 
 def replace(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """Leave either the old file or the new one, whenever the process ends. `durable`: or the power."""
+    """Replace a file, so that a crash leaves the old or the new one. With `durable`, a power cut does too."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:

@@ -74,14 +74,14 @@ def _is_ours(path: Path) -> bool:
 
 
 def _work(workspace: Workspace, exercise: Exercise, folder: Folder) -> handin.Picked:
-    """A project's given main file may have been deleted, and its modules are still the work."""
+    """The work on an exercise. A project's modules count, even if its given main file was deleted."""
     picked = workspace.work(exercise)
     present = [name for name in exercise.starter if name in folder]
     return picked if picked.files else handin.modules_alone(exercise, folder, present, guess=False)
 
 
 def _elsewhere(workspace: Workspace, exercise: Exercise) -> list[str]:
-    """A file in another folder may be a classmate's, so it is named and not packed."""
+    """Notes on likely work in other folders. It may be a classmate's, so it is not packed."""
     found = list(ranked(exercise.file, outside_courses(Folder(workspace.folder))))[:3]
     return [
         f"{name} is in another folder. If it is your work, move it here, as {basename(name)}."

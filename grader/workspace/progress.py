@@ -49,8 +49,7 @@ class Progress:
 
     def unchecked(self) -> list[str]:
         """The ids of the work that loads, and that nothing here can check."""
-        ids = (entry.id for entry in self._course.order() if entry.kind != "lesson")
-        return [id for id in ids if self.of(id).state == "unchecked"]
+        return [id for id in self._course.graded_ids() if self.of(id).state == "unchecked"]
 
     def next(self, after: str) -> Entry | None:
         """The first exercise or quiz that needs work, looking on from `after` and then from the start."""
@@ -110,13 +109,13 @@ def _together(parts: Sequence[Standing]) -> State:
 
 
 def _work_digest(submission: Submission) -> str:
-    """Git and editors change line ends, which Python does not see."""
+    """A digest of the work. Line ends do not count, since Git and editors change them."""
     files = sorted((name, text.replace(b"\r\n", b"\n")) for name, text in submission.files.items())
     return digest(files, submission.answer)
 
 
 def _exercise_digest(course: Course, id: str, student: str) -> str:
-    """By content, since a second release writes every file anew. Large data is known by size and time."""
+    """A digest of the exercise's files. Their times count only for large data, as a release rewrites all."""
     contents = []
     for path in needed.files(course, [id]):
         found = path.stat()

@@ -1,4 +1,4 @@
-"""`.grade-progress.json`: the latest grades and the hints. Grading restores it, so damage counts as empty."""
+"""`.grade-progress.json`: the latest grades and hints. Grading rebuilds it, so a damaged one is ignored."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -46,19 +46,19 @@ class StoredGrade(Standing, frozen=True):
 class ProgressFile(Struct, kw_only=True):
     version: int = VERSION
     exercises: dict[str, StoredGrade] = {}
-    """The latest of each."""
+    """The latest grade of each exercise."""
     earlier: dict[str, list[StoredGrade]] = {}
-    """For work that is put back as it was."""
+    """Earlier grades, which count again if the student goes back to that work."""
     quizzes: dict[str, dict[str, float]] = {}
-    """Those that have been begun, with the points of the questions that they had then."""
+    """The quizzes that have been begun, with the points of the questions that they had then."""
     hints: dict[str, int] = {}
-    """How many have been shown."""
+    """By exercise, how many hints have been shown."""
 
     def of(self, id: str) -> list[StoredGrade]:
         return [self.exercises[id], *self.earlier.get(id, ())] if id in self.exercises else []
 
     def add(self, id: str, note: StoredGrade) -> None:
-        """Many failed saves do not push out a pass."""
+        """Store a grade. Of the earlier ones, passes are kept first, so failed saves do not push them out."""
         others = [old for old in self.of(id) if old.work not in ("", note.work)]
         self.earlier[id] = sorted(others, key=lambda old: old.needs_work)[:_MOST_EARLIER]
         self.exercises[id] = note
@@ -73,7 +73,7 @@ def load(folder: Path) -> ProgressFile:
 
 @contextmanager
 def editing(folder: Path) -> Iterator[ProgressFile]:
-    with files.turn(folder):
+    with files.locked(folder):
         before = msgspec.json.encode(notes := load(folder))
         yield notes
         # A later release's file may hold more than this one knows.

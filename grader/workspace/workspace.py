@@ -25,7 +25,7 @@ WithGrader = Callable[[Callable[[Grader], Graded]], Graded]
 
 
 class Workspace:
-    """Holds no state of its own, so it sees at once what another terminal or the browser changes.
+    """A student's folder. It caches nothing, so it sees at once what a terminal or the browser changes.
 
     `path` is the folder, or the work itself where the student named a file. `nested` looks in subfolders too.
     Without `keep`, neither answers nor progress are written. `only_part` runs one part of an exercise.
@@ -59,7 +59,7 @@ class Workspace:
 
     @property
     def student(self) -> str:
-        """Empty where no id is stored, or the file that holds it is damaged."""
+        """The student's id. It is empty where none is stored, or the file that holds it is damaged."""
         with suppress(Refused):
             return self._student or self._answers().student
         return ""
@@ -129,7 +129,7 @@ class Workspace:
         return self.record([(exercise, kind.from_file(read_file(self.file, str(self.file))))])
 
     def _stamps(self, exercise: Exercise) -> dict[str, str]:
-        """Which version this is, wherever the teacher's course could come to hold another."""
+        """The stamp of this version, wherever the teacher's course could later give another."""
         if exercise.values or exercise.released:
             return {exercise.id: self.course.source(exercise.id).stamp(self.student)}
         return {}
@@ -165,7 +165,7 @@ class Workspace:
     ) -> None:
         path = self._answers_path()
         try:
-            with files.turn(self.folder):
+            with files.locked(self.folder):
                 old = self._answers()
                 new = replace(old, student=student or old.student, seen={**old.seen, **seen})
                 for exercise, answer in given:
@@ -219,7 +219,7 @@ class Workspace:
     # Progress
 
     def progress(self, run: WithGrader) -> Progress:
-        """That of the whole folder, even where a file or a part was named."""
+        """The progress of the whole folder, even where a file or a part was named."""
         whole = Workspace(self.course, self.folder, nested=self._nested)
 
         def grade(task: Task) -> Graded:
@@ -228,11 +228,11 @@ class Workspace:
         return Progress(self.course, self.folder, whole.task, grade)
 
     def hints(self, exercise: Exercise) -> tuple[str, ...]:
-        """Those that have been shown."""
+        """The hints that have been shown."""
         return exercise.hints[: max(progress_file.load(self.folder).hints.get(exercise.id, 0), 0)]
 
     def next_hint(self, exercise: Exercise) -> tuple[str, ...]:
-        """Those that have been shown, and one more if there is one."""
+        """The hints that have been shown, and one more if there is one."""
         shown = exercise.hints[: len(self.hints(exercise)) + 1]
         with self._notes() as noted:
             noted.hints[exercise.id] = len(shown)

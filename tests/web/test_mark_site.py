@@ -10,7 +10,7 @@ import pytest
 from marking_support import BUILT_IN, COURSE, HANDINS, HEADER, LAB, LOOP, RENAMED, Class, words
 from support import grade, write
 
-from grader.markers.anonymous import Blind
+from grader.markers.anonymous import NameHider
 from grader.markers.classwork import short_digest
 from grader.report.work import Code
 from grader.submissions.download import Student
@@ -339,13 +339,13 @@ def test_the_site_shows_a_typed_number_as_the_grades_count_it(room, ann):
 @pytest.mark.parametrize("name", ["Max Lovelace", "Lovelace, Max", "lovelacemax"])
 def test_a_name_is_taken_out_of_the_work_and_the_code_is_left(name):
     code = "# Max Lovelace, 1815\nx = max(1815, 2)"
-    pieces = Blind(Student(id="1815", name=name)).pieces([Code("a.py", code), Code("util_1815.py", "")])
+    pieces = NameHider(Student(id="1815", name=name)).pieces([Code("a.py", code), Code("util_1815.py", "")])
     assert (pieces[0].text, pieces[1].name) == ("# [name], [name]\nx = max(1815, 2)", "util_[name].py")
 
 
 def test_one_word_of_a_name_is_taken_out_of_comments_and_prose():
     code, prose = "Max = max(1, 2)  # Max's max", "Max here. The max is 2."
-    blind = Blind(Student(id="1815", name="LOVELACE, Max"))
+    blind = NameHider(Student(id="1815", name="LOVELACE, Max"))
     pieces = blind.pieces([Code("a.py", code), Code("a.md", f"{prose} Lovelace", form="markdown")])
     assert [each.text for each in pieces] == [
         "Max = max(1, 2)  # [name]'s max",

@@ -46,7 +46,7 @@ def change(id: str, item: str, handle: str) -> dict[str, str]:
                 raise GradeError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
             piece, line = form.get("piece", -1, int), form.get("line", 0, int)
             edit.comment(text, entry, (piece, line) if piece >= 0 else None)
-        ticket = own.undoing.note(edit.save())
+        ticket = own.undo_history.note(edit.save())
     whom = f" for {plural(len(stack.entries), 'student')}" * bool(stack.entries[1:])
     if points is None:
         did = {"clear": "Took away your mark", "remove": "Removed the comment"}.get(does, "Saved the comment")
@@ -78,5 +78,5 @@ def undo() -> dict[str, str]:
     own = site()
     with file.locked(own.marks.folder):
         own.marks.refresh()
-        own.undoing.undo(own.marks, request.form["ticket"])
+        own.undo_history.undo(own.marks, request.form["ticket"])
     return {"said": "Undone."}

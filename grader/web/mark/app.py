@@ -38,11 +38,11 @@ def create(out: Path, marker: str, token: str) -> Flask:
 
     app.register_blueprint(pages)
     app.register_blueprint(actions)
-    app.register_error_handler(Exception, _trouble)
+    app.register_error_handler(Exception, _error_page)
     return app
 
 
-def _trouble(error: Exception) -> ResponseReturnValue:
+def _error_page(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         status, words = error.code or 500, str(error.description)
     elif isinstance(error, Busy):

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from msgspec.structs import replace
 
 from grader.gradebook import rubric
-from grader.markers.anonymous import Blind
+from grader.markers.anonymous import NameHider
 from grader.markers.editing import comment_id
 from grader.markers.marks import status
 from grader.report import html
@@ -57,7 +57,7 @@ def listing(id: str) -> str:
 
 @pages.get("/start/<id>/<item>")
 def start(id: str, item: str) -> ResponseReturnValue:
-    """Work is marked by group, unless the item is about what a group ignores. Only a person can tell."""
+    """Ask the marker whether to group work that differs only in names, comments and layout."""
     own, view = site(), View.asked().but(group="same")
     queue, alike = (own.queue(id, item, view.but(group=group)) for group in ("same", "alike"))
     if view.settle or not 0 < alike.stacks_left < queue.stacks_left:
@@ -90,8 +90,8 @@ def work(id: str, item: str, handle: str) -> str:
     queue = own.queue(id, item, view)
     entry, marks = entry_of(queue, handle), own.marks
     work, stack = marks.classwork.work(id, entry), queue.stack(entry)
-    blind = Blind(None if view.names else entry.student)
-    pieces, result = blind.pieces(work.record.listings(True)), blind.value(work.record.shown(True))
+    hider = NameHider(None if view.names else entry.student)
+    pieces, result = hider.pieces(work.record.listings(True)), hider.value(work.record.shown(True))
     names = {old.name: new.name for old, new in zip(work.record.code, pieces, strict=True)}
     own_file, on_lines, said = marks.file(own.writes_as(view)), [], []
     for row in (row for row in marks.rows(id, entry) if row.comment):
@@ -101,7 +101,7 @@ def work(id: str, item: str, handle: str) -> str:
             found = f"{names[found.piece]} line {found.line}: {found.text}"
         if row.item in (item, ""):
             is_own = row.item and row.marker == own_file.path.stem
-            said.append((row.marker, blind.value(found), comment_id(row) if is_own else ""))
+            said.append((row.marker, hider.value(found), comment_id(row) if is_own else ""))
     extra, topic = work.record.for_markers, marks.classwork.topics[id]
     texts = {"The task": extra.task, "The model answer": extra.model} if extra else {}
     return render(
@@ -121,10 +121,10 @@ def work(id: str, item: str, handle: str) -> str:
         is_cut=any(piece.cut for piece in pieces),
         is_old=bool(pieces) and not extra,
         notes=[
-            blind.note(each) for each in (work.intake.trouble, work.intake.fault, *work.intake.notes) if each
+            hider.note(each) for each in (work.intake.trouble, work.intake.fault, *work.intake.notes) if each
         ],
         texts={
-            title: shared.view(NO_COURSE, [Code(title, blind.value(text), form="markdown")])
+            title: shared.view(NO_COURSE, [Code(title, hider.value(text), form="markdown")])
             for title, text in texts.items()
             if text.strip()
         },

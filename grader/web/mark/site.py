@@ -13,7 +13,7 @@ from grader.course.course import Course
 from grader.course.locate import PACKAGE
 from grader.gradebook.decisions import SETTLER
 from grader.markers.classwork import Classwork, StudentWork
-from grader.markers.editing import Undoing
+from grader.markers.editing import UndoHistory
 from grader.markers.marks import Marks, Status
 from grader.markers.queue import Grouping, Groups, Queue, Share
 from grader.report import templating
@@ -24,7 +24,7 @@ NO_COURSE = Course(PACKAGE)
 
 
 class View(Struct, frozen=True, kw_only=True):
-    """It is in the address, so each tab has its own, and a reload or Back keeps it."""
+    """The marker's choices. They are in the address, so each tab has its own and a reload keeps them."""
 
     group: Grouping = "same"
     share: Share = (1, 1)
@@ -68,7 +68,7 @@ class View(Struct, frozen=True, kw_only=True):
 
 class Site:
     def __init__(self, out: Path, marker: str) -> None:
-        self.marker, self.marks, self.undoing = marker, Marks(out), Undoing()
+        self.marker, self.marks, self.undo_history = marker, Marks(out), UndoHistory()
         self.lock = Lock()
         """One request at a time holds it."""
         self._groups: dict[tuple[str, Grouping, Share], Groups] = {}
