@@ -169,9 +169,8 @@ class Pen(Struct, frozen=True, kw_only=True):
             paired = row.side == "got" and above and above.side == "expected" and (row.before or row.after)
             if paired and not (self.colour and row.marked):
                 carets = " " * _columns(row.before) + "^" * max(_columns(row.marked), 1)
-                lines.append(
-                    f"{' ' * (indent + len(label))} {self.sign('gutter')} {self.paint(carets, style)}"
-                )
+                margin = " " * (indent + len(label))
+                lines.append(f"{margin} {self.sign('gutter')} {self.paint(carets, style)}")
         return "\n".join(lines)
 
     def _paragraphs(self, text: str) -> list[str]:

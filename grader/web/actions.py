@@ -31,9 +31,8 @@ def answer(id: str) -> ResponseReturnValue:
         return render("web/empty.html", several=len(typed) > 1, may_be_empty=may_be_empty), 422
 
     def grade(grader: Grader) -> Graded:
-        return here.grade(grader, here.task(id, here.record([(exercise, typed)])), explain=quiz is not None)[
-            0
-        ]
+        task = here.task(id, here.record([(exercise, typed)]))
+        return here.grade(grader, task, explain=quiz is not None)[0]
 
     return _update(exercise, site().queue.do(grade), quiz)
 
