@@ -160,6 +160,8 @@ class _Work:
                 self.answered = n
                 self._used.update(names)
                 return answers.parse(files[names[0]], names[0])
+        for name in filter(None, map(handin.misnamed_answers, self.attempts)):
+            raise Ambiguous(f"{name} seems to hold the answers that belong in {answers.NAME}.")
         return answers.Answers()
 
     def find(self, exercise: Exercise) -> Files:
@@ -196,7 +198,7 @@ class _Work:
         names = (name for name in students_own(files) if name not in picked.used and name not in self._used)
         for name in handin.unplaced(exercise, files, names)[:MOST_CANDIDATES]:
             code = _content(files, name)
-            if self._mixups.defines(exercise, code) and not is_starter(
+            if self._mixups.has_work_on(exercise, code) and not is_starter(
                 code, exercise.starter.get(exercise.main)
             ):
                 raise Ambiguous(f"{name} seems to hold the work that belongs in {exercise.file}.")

@@ -45,7 +45,7 @@ class Course:
         return FLAGS.get(self._setting("released").lower(), False)
 
     def order(self) -> list[Entry]:
-        """Every lesson, exercise and quiz: those that course.yaml lists, then the others by name."""
+        """Every lesson, exercise and quiz: as in `order`, then as in the assignments, then by name."""
         return self._ordered()[0]
 
     def graded_ids(self) -> list[str]:
@@ -71,6 +71,9 @@ class Course:
             listed += [entry for entry in named if isinstance(step, Step) or entry not in spelt_out]
             if not named:
                 problems.append(document.problem(("order", n), names_nothing(step, present)))
+        for id, assignment in spec.assignments.items():
+            named = [Entry("lesson", id), *(entry for step in assignment.work for entry in meanings(step))]
+            listed += [entry for entry in named if entry in present]
         return list(dict.fromkeys([*listed, *present])), problems
 
     @property

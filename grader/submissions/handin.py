@@ -8,7 +8,7 @@ from posixpath import basename, dirname, join
 
 from grader.course import kinds
 from grader.course.model import Exercise, Files
-from grader.submissions import written_answers
+from grader.submissions import answers, written_answers
 from grader.submissions.folder import Folder, Refused, link_refused, read_file
 from grader.submissions.modules import Picked, asked_for, code_of, gather, imported
 from grader.submissions.names import (
@@ -17,6 +17,7 @@ from grader.submissions.names import (
     has_new_code,
     holds,
     is_anothers,
+    is_answers,
     is_code,
     is_given,
     is_named_for,
@@ -24,14 +25,16 @@ from grader.submissions.names import (
     meanings,
     original,
     other_ids,
+    outside_courses,
     plain,
     ranked,
     students_own,
 )
 
-__all__ = ["Picked", "answers_file", "choose", "find", "modules_alone", "unplaced"]
+__all__ = ["Picked", "answers_file", "choose", "find", "misnamed_answers", "modules_alone", "unplaced"]
 
-_NOT_WORK = re.compile(r"tests?(_.*)?|.*_tests?|checks|conftest|setup|sitecustomize|__init__")
+_TESTS = re.compile(r"tests?(_.*)?|.*_tests?|checks")
+_SETUP = ("conftest", "setup", "sitecustomize", "__init__")
 
 
 def find(exercise: Exercise, path: Path, *, nested: bool = False) -> Picked:
@@ -119,7 +122,7 @@ def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: 
 def unplaced(exercise: Exercise, files: Files, names: Iterable[str]) -> list[str]:
     """The programs that could be misnamed work on an exercise. `hw-2.py` could, even if `hw-2` is an id."""
     own = plain(exercise.id)
-    programs = (name for name in names if is_code(name) and not _NOT_WORK.fullmatch(original(name)))
+    programs = (name for name in names if _may_be_work(name, exercise))
     free = (name for name in programs if own in meanings(name) or not is_anothers(name, exercise))
     return [name for name in free if not is_given(name, files, exercise)]
 
@@ -130,6 +133,22 @@ def answers_file(files: Files) -> str | None:
     return best("answers.yaml", ranks, files, None)[0] if ranks else None
 
 
+def misnamed_answers(files: Files) -> str | None:
+    """A file of another name that holds answers as the grader writes them."""
+    names = [name for name in outside_courses(files) if is_answers(name) or name.lower().endswith(".txt")]
+    for name in sorted(names, key=lambda name: not is_answers(name))[:MOST_CANDIDATES]:
+        with suppress(Refused):
+            if b"\nanswers:" in b"\n" + files[name] and answers.parse(files[name], name).typed:
+                return name
+    return None
+
+
+def _may_be_work(name: str, exercise: Exercise) -> bool:
+    """A file of tests is work only where the task is to write tests."""
+    is_side_test = not exercise.module and _TESTS.fullmatch(original(name))
+    return is_code(name) and original(name) not in _SETUP and not is_side_test
+
+
 def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> list[str]:
     own = plain(exercise.id)
     others = other_ids(exercise)
@@ -138,8 +157,7 @@ def _guesses(exercise: Exercise, files: Files, names: list[str], sole: bool) -> 
         name
         for name in names
         if not is_anothers(name, exercise)
-        and is_code(name)
-        and not _NOT_WORK.fullmatch(original(name))
+        and _may_be_work(name, exercise)
         and original(name) not in modules
         and not is_given(name, files, exercise)
         and not any(holds(name, id) and not (id in own and holds(name, own)) for id in others)

@@ -25,7 +25,17 @@ class Mixups:
         self._course = course
         self._signs: dict[str, tuple[set[str], set[str]]] = {}
 
-    def defines(self, exercise: Exercise, code: bytes) -> bool:
+    def has_work_on(self, exercise: Exercise, code: bytes) -> bool:
+        """Whether code has the tests, the functions or the texts that an exercise asks for."""
+        if exercise.module:
+            imports = re.search(rf"\b(?:from|import)\b.{{0,200}}\b{exercise.module}\b", source_of(code))
+            return bool(imports) and _binds(code, r"test\w*")
+        names, texts = self._of(exercise)
+        if names:
+            return self._defines(exercise, code)
+        return 0 < len(texts) <= 2 * _count(texts, code)
+
+    def _defines(self, exercise: Exercise, code: bytes) -> bool:
         """Whether code defines most of what an exercise asks for."""
         names = self._of(exercise)[0]
         return 2 * sum(_binds(code, name) for name in names) > len(names)
@@ -35,7 +45,7 @@ class Mixups:
         names = self._of(exercise)[0]
         if not names or b"import *" in code or any(_binds(code, name, loosely=True) for name in names):
             return None
-        return next((other.id for other in self._exercises if self.defines(other, code)), None)
+        return next((other.id for other in self._exercises if self._defines(other, code)), None)
 
     def printed_instead(self, exercise: Exercise, code: bytes) -> str | None:
         """The exercise whose texts are in a program that has none of this one's. It may still be right."""
@@ -45,7 +55,7 @@ class Mixups:
         others = (other for other in self._exercises if other.id != exercise.id)
         for other in others:
             texts = self._of(other)[1]
-            if 2 * _count(texts, code) > len(texts) or self.defines(other, code):
+            if 2 * _count(texts, code) > len(texts) or self._defines(other, code):
                 return other.id
         return None
 

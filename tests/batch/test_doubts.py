@@ -10,7 +10,13 @@ from grader.course.course import Course
 from grader.submissions import download
 
 TRIPLE = "def triple(x):\n    return 3 * x\n"
+TESTS = "from averages import mean\n\ndef test_mean():\n    assert mean([1, 3]) == 2\n"
+ANSWERS = "version: 1\nanswers:\n  quiz.sum: '2'\n"
 PROGRAMS = {
+    "exercises/test_mean/exercise.yaml": "title: Test it\nkind: write_tests\nmodule: averages\n",
+    "exercises/test_mean/starter/averages.py": "def mean(xs):\n    return sum(xs) / len(xs)\n",
+    "exercises/test_mean/starter/test_mean.py": "from averages import mean\n",
+    "solutions/test_mean.py": TESTS,
     "solutions/secret.py": TRIPLE,
     "exercises/greet/exercise.yaml": "title: Greet\ncases: [{stdin: Al, prints: Good morning Al}]\n",
     "solutions/greet.py": "print('Good morning', input('Your name? '))\n",
@@ -64,6 +70,33 @@ def test_a_misnamed_file_with_the_work_is_no_zero_and_work_left_undone_is(plan, 
     files = {"week1.py": "def double(x): ...", "greet.py": PROGRAMS["solutions/greet.py"], **starter}
     faults = [intake.fault for _, intake in plan(files, "hw", "secret", "greet").tasks]
     assert ("week1.py" in faults[0], faults[1:]) == (True, ["", ""])
+
+
+@pytest.mark.parametrize(
+    ("id", "name", "content"),
+    [
+        ("greet", "task1.py", "print('Good morning', input('Who? '))"),
+        ("test_mean", "tests.py", TESTS),
+        ("test_mean", "test_averages.py", TESTS),
+        ("test_mean", "week3.py", TESTS),
+        ("quiz", "ada_answers.yaml", ANSWERS),
+        ("quiz", "answers.txt", ANSWERS),
+    ],
+)
+def test_a_misnamed_program_test_file_or_answers_file_is_no_zero(plan, id, name, content):
+    (_, misnamed), (_, other) = plan({name: content, "hw.py": "def double(x): ..."}, id, "hw").tasks
+    assert (f"{name} seems to hold" in misnamed.fault, other.fault) == (True, "")
+
+
+def test_other_files_leave_no_doubt_that_work_is_missing(plan):
+    files = {"scratch.py": "print(1)", "test_hw.py": "def test_it(): ...", "notes.txt": "answers: none yet"}
+    planned = plan({**files, "hw.py": "def double(x): ..."}, "greet", "test_mean", "quiz", "hw")
+    assert [intake.fault for _, intake in planned.tasks] == [""] * 4
+
+
+@pytest.mark.parametrize(("name", "more"), [("tests.py", []), ("test_mean_final.py", ["quiz"])])
+def test_a_test_file_that_can_only_be_the_work_is_graded(plan, name, more):
+    assert plan({name: TESTS}, "test_mean", *more).tasks[0][1].source == name
 
 
 def test_a_program_with_another_exercises_texts_is_graded_and_flagged(plan):

@@ -57,6 +57,13 @@ def test_what_the_order_leaves_out_comes_last_by_number(tmp_path):
     ]
 
 
+def test_what_the_order_leaves_out_follows_the_assignments(tmp_path):
+    files = {f"exercises/{id}/exercise.yaml": NUMBER for id in "abcde"} | {"lessons/two.md": "# Hi"}
+    settings = "order: [e]\nassignments: {one: {work: [d, c, e]}, two: {work: [b, unwritten]}}\n"
+    course = Course(write(tmp_path, {**files, "course.yaml": settings}))
+    assert [entry.id for entry in course.order()] == ["e", "d", "c", "two", "b", "a"]
+
+
 def test_broken_files_block_no_other_exercise(tmp_path):
     course = Course(write(tmp_path, {**ONE, "exercises/two/exercise.yaml": "[", "course.yaml": "{"}))
     assert (course.exercise("one").answer, course.title) == ("1", tmp_path.name)
