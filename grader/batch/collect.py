@@ -32,6 +32,7 @@ from grader.submissions.repositories import INDEX, Collected, Push, Repository, 
 LOG = "pushes.json"
 TOKEN = "GRADE_GIT_TOKEN"
 LARGEST = 300 * MEGABYTE
+MOST_ROWS = 10_000
 _SECONDS = 120
 _MOST_PAGES = 10
 _MOST_REMOVED = 30
@@ -66,6 +67,8 @@ def collect(roster: Path, folder: Path, results: Path) -> list[Collected]:
 def _roster(path: Path) -> list[Collected]:
     problems: list[str] = []
     found = table.read(path, ("student", "repository", "name"), ["repository"], problems)
+    if len(found.rows) > MOST_ROWS:
+        raise GradeError(f"{found.file} has more than the limit of {MOST_ROWS:,} students.")
     rows, lines = [], dict[str, int]()
     for line, (student, repository, name) in found.rows:
         if not student or not student.isprintable():

@@ -41,6 +41,7 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
         say("It holds the solutions and the hidden checks, so keep it from students.")
         _warn_of(libraries.left_out)
         return
+    editions.check_room(course)
     by_id = bool(ids) or destination.is_by_id(folder)
     chosen = selection.added(course, ids, Course(folder), practice) if by_id else None
     files = release.for_practice(course, chosen) if practice else release.for_students(course, chosen)

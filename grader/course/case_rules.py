@@ -10,6 +10,8 @@ from grader.course.model import NONZERO, Case, DialogueStep
 from grader.course.problems import Place, quoted
 
 NAME = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
+MOST_STEPS = 10_000
+MOST_FILES = 1000
 
 Faults = Iterator[tuple[Place, str]]
 
@@ -67,6 +69,8 @@ def of_program(case: Case, main: str) -> Faults:
     for pattern in case.patterns:
         yield from _of_pattern(pattern, ("matches",))
     for key, names in (("files", case.files), ("writes", case.writes)):
+        if len(names) > MOST_FILES:
+            yield (key,), f"`{key}` can name at most {MOST_FILES:,} files."
         for name in (name for name in names if name is not None):  # the reader has named the others
             if not stays_inside(name) or not name.isprintable() or len(name.encode()) > 200:
                 yield (key, name), f"{quoted(name)} is not a file's name. Write `a.txt` or `data/a.txt`."
@@ -91,6 +95,11 @@ def _of_pattern(pattern: str | None, place: Place) -> Faults:
 
 
 def _of_dialogue(case: Case) -> Faults:
+    if len(case.dialogue) > MOST_STEPS:
+        yield (
+            ("dialogue",),
+            f"A `dialogue` can have at most {MOST_STEPS:,} steps. For long input, use `stdin`.",
+        )
     if case.dialogue and case.stdin:
         yield ("stdin",), "A `dialogue` does the typing. Move `stdin` into its `type` steps."
     for n, step in enumerate(case.dialogue):

@@ -15,6 +15,7 @@ from grader.course.source import Source
 from grader.errors import GradeError
 
 FOLDER = ".grade-editions"
+MOST_EDITIONS = 200
 
 _read: WeakKeyDictionary[Course, dict[str, dict[int, Course]]] = WeakKeyDictionary()
 
@@ -38,6 +39,16 @@ def sources(course: Course, id: str) -> dict[str, Source]:
     """The exercise itself, or the quiz's whole pool."""
     pool = course.quiz_source(id)[1] if course.lookup(id) == "quiz" else [course.source(id)]
     return {source.id: source for source in pool}
+
+
+def check_room(course: Course) -> None:
+    """Refuses a release once there are too many editions, since an answer may be compared with each one."""
+    for folder in sorted((course.root / FOLDER).glob("*")):
+        if len(_folders(course, folder.name)) >= MOST_EDITIONS:
+            raise GradeError(
+                f"{folder} has reached the limit of {MOST_EDITIONS} editions. "
+                "Delete the numbered folders of releases that no student answered."
+            )
 
 
 def keep(course: Course, ids: Iterable[str], given: Course | None = None) -> list[str]:

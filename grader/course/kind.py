@@ -6,6 +6,7 @@ A kind runs nothing. It says what is to be run, and the layers above run it.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct, to_builtins
@@ -199,7 +200,7 @@ class Kind:
 
     # Reading an earlier answer
 
-    @property
+    @cached_property
     def stamp(self) -> Stamp:
         exercise, asked, digest = self.exercise, self.present(), randomness.digest
         prompt = [line.rstrip() for line in exercise.prompt.strip().splitlines()]

@@ -10,6 +10,7 @@ from grader.course.problems import quoted
 from grader.course.spec import CommonSpec
 
 COMMANDS = ("batch", "completion", "hint", "new", "release", "serve", "show", "verify")
+MOST_RUBRIC_ITEMS = 200
 _FOR_SOME_KINDS = (
     *CHECKED, "mistakes", "rubric", "module", "spare", "choices", "several", "shuffle", "answer",
 )  # fmt: skip
@@ -48,7 +49,9 @@ def faults(task: CommonSpec, exercise: Exercise) -> Iterator[Fault]:
             yield Fault(("mistakes", n), "A mistake has `part` or `visible` only in the kind `write_tests`.")
     if task.earlier_answers and not kind.typed:
         yield Fault(("earlier_answers",), "`earlier_answers` is for questions. Remove it.")
-    ids = [item.id.casefold() if item and item.id else "" for item in task.rubric]
+    if len(task.rubric) > MOST_RUBRIC_ITEMS:
+        yield Fault(("rubric",), f"A `rubric` can have at most {MOST_RUBRIC_ITEMS} items.")
+    ids = [item.id.casefold() if item and item.id else "" for item in task.rubric[:MOST_RUBRIC_ITEMS]]
     for n, id in enumerate(ids):
         if id and id in ids[:n]:
             yield Fault(("rubric", n, "id"), f"Two rubric items have the id {quoted(id)}. Rename one.")

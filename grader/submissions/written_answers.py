@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from hashlib import blake2b
 from posixpath import basename, dirname, join, normpath
 from urllib.parse import unquote
 
 from grader.analysis import html_text
 from grader.course.model import Exercise, Files
-from grader.submissions.folder import NOT_PLAIN, Refused, is_document
+from grader.submissions.folder import MEGABYTE, NOT_PLAIN, Refused, is_document
 from grader.submissions.modules import Picked
 from grader.submissions.names import (
     MOST_CANDIDATES,
@@ -32,6 +31,7 @@ _NOT_TEXT = (b"%PDF", b"{\\rtf", b"PK\3\4")
 _PICTURE = re.compile(r"(?i)!\[[^\[\]\n]*\]\(<?([^()<>\n]+?\.(?:png|jpe?g|gif|svg))\b")
 _NOT_AN_ANSWER = frozenset({"requirements", "license", "licence"})
 _MOST_PICTURES = 10
+_LARGEST_PICTURES = 32 * MEGABYTE  # together, since all go into one page
 
 
 def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool = False) -> Picked:
@@ -99,20 +99,35 @@ def gather(exercise: Exercise, files: Files, answers: Files) -> Picked:
         if "\N{REPLACEMENT CHARACTER}".encode() in text:
             notes.append(f"{source} is not saved as UTF-8, so some of its letters cannot be read.")
         chosen[name] = text
-        pictures |= _pictures(files, dirname(source), text.decode())
+        for picture in (
+            each for each in _pictures(files, dirname(source), text.decode()) if each not in pictures
+        ):
+            try:
+                pictures[picture] = _read_picture(files, picture, pictures)
+            except Refused as error:
+                notes.append(f"Markers do not see {picture}. {error}")
     shown = {basename(name): content for name, content in pictures.items()}
     used = frozenset({*answers, *pictures})
     return Picked(files=shown | chosen, source=next(iter(answers)), used=used, notes=tuple(notes[:10]))
 
 
-def _pictures(files: Files, folder: str, text: str) -> dict[str, bytes]:
-    found = {}
-    for path in list(dict.fromkeys(map(unquote, _PICTURE.findall(text))))[:_MOST_PICTURES]:
+def _pictures(files: Files, folder: str, text: str) -> Iterator[str]:
+    """The names of the pictures that `text` shows, where the hand-in has them."""
+    for path in dict.fromkeys(map(unquote, _PICTURE.findall(text))):
         places = (normpath(join(folder, path)), join(folder, basename(path)))  # Canvas takes no folders
         if name := next((place for place in places if _is_inside(place) and place in files), None):
-            with suppress(Refused):
-                found[name] = files[name]
-    return found
+            yield name
+
+
+def _read_picture(files: Files, name: str, others: Files) -> bytes:
+    """Raises `Refused` if there is no room for it beside the answer's other pictures."""
+    if len(others) < _MOST_PICTURES:
+        content = files[name]
+        if len(content) + sum(map(len, others.values())) <= _LARGEST_PICTURES:
+            return content
+    raise Refused(
+        f"An answer can have {_MOST_PICTURES} pictures, and {_LARGEST_PICTURES // MEGABYTE} MB of them."
+    )
 
 
 def _is_inside(path: str) -> bool:

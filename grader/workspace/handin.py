@@ -12,9 +12,10 @@ from grader.course import kinds, needed
 from grader.course.model import Exercise
 from grader.errors import GradeError
 from grader.submissions import answers, handin
-from grader.submissions.folder import Folder, Refused, is_document
+from grader.submissions.folder import MEGABYTE, Folder, Refused, is_document
 from grader.submissions.names import holds, is_code, outside_courses, plain, ranked
 from grader.submissions.packing import HANDIN_COMMENT, zipped
+from grader.submissions.tree import LARGEST_ZIP
 from grader.workspace import files
 from grader.workspace.workspace import Workspace
 
@@ -61,8 +62,15 @@ def _looks_like_work(name: str, ids: Sequence[str]) -> bool:
 def write(path: Path, packed: Packed) -> None:
     if path.exists() and not _is_ours(path):
         raise GradeError(f"{path} is there already, and `grade handin` did not write it. Move it away.")
+    content = zipped(packed.files, comment=HANDIN_COMMENT)
+    if len(content) > LARGEST_ZIP:
+        largest = max(packed.files, key=lambda name: len(packed.files[name]))
+        raise GradeError(
+            f"{path} was not written: your teacher's grader refuses a zip over {LARGEST_ZIP // MEGABYTE} MB. "
+            f"The largest file is {largest}. Clear the outputs of your notebooks, or hand in less at a time."
+        )
     try:
-        files.replace(path, zipped(packed.files, comment=HANDIN_COMMENT), durable=True)
+        files.replace(path, content, durable=True)
     except OSError as error:
         raise GradeError(f"{path} cannot be written: {error.strerror}. Name another with --out.") from error
 

@@ -259,6 +259,7 @@ def test_a_repository_over_the_limit_is_not_fetched(host, monkeypatch):
         ("ada,./a\nADA,./b", "Line 2 has this"),
         (",./a", "needs the student"),
         ("a,http://t@127.0.0.1/a", "password"),
+        pytest.param("".join(f"s{n},./a\n" for n in range(10_001)), "limit of 10,000", id="too long"),
     ],
 )
 def test_a_faulty_roster_is_refused_with_its_line(tmp_path, rows, said):

@@ -193,3 +193,11 @@ def test_loose_documents_named_for_students_are_a_class(room):
     room.batch("essay", "--min-score", "50%")
     assert [(row["student"], row["essay"]) for row in room.table()] == [("ada", ""), ("bob", ""), ("cy", "")]
     assert "Three." in room.page("cy")
+
+
+@pytest.mark.parametrize(("sizes", "shown"), [([1] * 11, 10), ([20_000_000] * 2, 1), ([40_000_000], 0)])
+def test_a_picture_past_the_limits_is_left_out_with_a_note(room, sizes, shown):
+    pictures = {f"p{n}.png": bytes(size) for n, size in enumerate(sizes)}
+    picked = pick(room, {"essay.md": "".join(f"![]({name})" for name in pictures), **pictures})
+    assert set(picked.files) == {"essay.md", *list(pictures)[:shown]}
+    assert [note.partition(". ")[0] for note in picked.notes] == [f"Markers do not see p{shown}.png"]

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 import yaml
 from msgspec.structs import replace
-from support import write
+from support import grade, write
 
 from grader import api
 from grader.authoring import release
@@ -465,3 +465,14 @@ def test_a_mended_key_is_never_lost_among_other_edits(term, seed):
     term.write(questions)
     for each, mark in zip(questions, term.marks("ada"), strict=True):
         assert mark in (None, given[each["hints"][0]] == each["answer"])
+
+
+def test_a_release_past_the_limit_of_editions_is_refused_before_it_writes(tmp_path):
+    course = write(
+        tmp_path / "course", {"exercises/sum/exercise.yaml": "title: S\nkind: number\nanswer: 4\n"}
+    )
+    write(course / editions.FOLDER, {f"sum/{n}/course.yaml": "" for n in range(1, editions.MOST_EDITIONS)})
+    assert grade("release", "../first", cwd=course).returncode == 0
+    refused = grade("release", "../second", cwd=course)
+    assert (refused.returncode, (tmp_path / "second").exists()) == (2, False)
+    assert "limit of 200 editions" in refused.stderr

@@ -182,3 +182,19 @@ def test_a_bom_and_windows_line_ends_change_nothing(tmp_path):
 def test_an_unknown_key_is_traced_to_what_was_meant(tmp_path, spec, said):
     [(_, message)] = problems(tmp_path, "title: t\n" + spec)
     assert said in message
+
+
+@pytest.mark.parametrize(
+    ("head", "item", "most"),
+    [
+        ("cases:\n  - dialogue:\n", "    - type: a{}\n", 10_000),
+        ("cases:\n  - prints: a\n    files:\n", "      f{}: a\n", 1000),
+        ("cases:\n  - writes:\n", "    - f{}\n", 1000),
+        (f"{CASE}rubric:\n", "  - id: i{}\n    text: a\n", 200),
+    ],
+)
+def test_a_list_may_reach_its_limit_but_not_pass_it(tmp_path, head, item, most):
+    spec = f"title: t\n{head}" + "".join(map(item.format, range(most)))
+    assert load(tmp_path, spec).title == "t"
+    [(_, message)] = problems(tmp_path, spec + item.format(most))
+    assert f"at most {most:,} " in message

@@ -1,4 +1,5 @@
 import json
+import random
 import unicodedata
 import zipfile
 
@@ -7,8 +8,10 @@ from support import grade, notebook, write
 
 from grader.batch.plan import Planner
 from grader.course.course import Course
+from grader.errors import GradeError
 from grader.submissions import download, handin
 from grader.submissions.packing import HANDIN_COMMENT, zipped
+from grader.workspace import handin as own_handin
 
 COURSE = {
     "course.yaml": "assignments: {week1: {work: [bank, lab, mine, quiz]}, week2: {work: [later, sum]}}\n",
@@ -276,3 +279,11 @@ def test_code_that_finds_modules_itself_brings_no_classmates_work(run, tmp_path)
     }
     write(tmp_path, own | {"friend/later.py": "print(1)", "later_bob.py": "print(1)"})
     assert (run("handin", "later").returncode, names(tmp_path / "handin.zip")) == (0, sorted(own))
+
+
+def test_a_zip_that_the_teachers_grader_would_refuse_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(own_handin, "LARGEST_ZIP", 1000)
+    packed = own_handin.Packed(files={"bank.py": b"", "lab.ipynb": random.Random(1).randbytes(1000)})
+    with pytest.raises(GradeError, match=r"The largest file is lab\.ipynb"):
+        own_handin.write(tmp_path / "handin.zip", packed)
+    assert not (tmp_path / "handin.zip").exists()
