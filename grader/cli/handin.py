@@ -87,7 +87,11 @@ def command(ids: tuple[str, ...], out: Path, student: str | None, named: Path | 
         packed=packed,
         rows=rows,
         student=workspace.student,
-        edited=_edited_starters(course, wanted),
+        edited=[
+            name
+            for name in _edited_starters(course, wanted)
+            if (course.root / name).read_bytes() not in packed.files.values()
+        ],
     )
     return int(any(row.state not in ("passed", "recorded", "unchecked") for row in rows))
 
@@ -129,7 +133,8 @@ def _trouble(id: str, submission: Submission) -> str:
 
 def _graded(course: Course, task: Task, graded: list[api.Graded]) -> Row:
     result = api.total(course, task.id, graded)
-    if all(
+    # A starter that the student has edited is their work, and so is a copy of it.
+    if not _edited_starters(course, [task.id]) and all(
         not each.submission.answer and is_untouched(each.exercise, each.submission.files) for each in graded
     ):
         return Row(id=task.id, state="untouched")

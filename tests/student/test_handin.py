@@ -287,3 +287,11 @@ def test_a_zip_that_the_teachers_grader_would_refuse_is_not_written(tmp_path, mo
     with pytest.raises(GradeError, match=r"The largest file is lab\.ipynb"):
         own_handin.write(tmp_path / "handin.zip", packed)
     assert not (tmp_path / "handin.zip").exists()
+
+
+def test_work_done_where_the_starter_lies_is_handed_in_once_it_is_copied(course, tmp_path):
+    assert grade("release", tmp_path / "copy", cwd=course).returncode == 0
+    copy = write(tmp_path / "copy", {"exercises/lab/starter/lab.ipynb": WORK["lab.ipynb"]})
+    assert "You have changed exercises/lab/starter/lab.ipynb" in grade("handin", "lab", cwd=copy).stdout
+    done = grade("handin", "lab", cwd=write(copy, {"lab.ipynb": WORK["lab.ipynb"]}))
+    assert (done.returncode, "You have changed" in done.stdout) == (0, False)
