@@ -1,9 +1,11 @@
 """What the pages show of one graded submission: its pieces, and what it shares with others that are wrong."""
 
+import re
 from hashlib import blake2b
 
 from grader.api import Graded
 from grader.course import kinds
+from grader.course.model import Exercise
 from grader.gradebook.task_record import WrongWork
 from grader.grading.verdict import Observation
 from grader.report import work
@@ -47,8 +49,8 @@ def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bo
     own = [n for n, piece in enumerate(listed) if piece.form in ("code", "answer")]
     if not own or not verdict.failures or verdict.broken:
         return None
-    place = next((n for n in own if listed[n].marked), own[0])
     failing = result.problems
+    place = max(own, key=lambda n: _relevance(listed[n], exercise, failing[0].message))
     diagnosis = result.diagnosis.message if result.diagnosis else ""
     found = verdict.finding.kind if verdict.finding else ""
     gist = diagnosis if found in ("mistake", "forbidden") else failing[0].message
@@ -73,6 +75,14 @@ def wrong_work(graded: Graded, listed: tuple[Code, ...], start: int, in_quiz: bo
         failing=failing[:_MOST_FAILING],
         code=start + place,
     )
+
+
+def _relevance(piece: Code, exercise: Exercise, message: str) -> tuple[bool, bool, bool]:
+    """The best sample has the faulty line. The next best is edited, and defines what the failure names."""
+    written = piece.text.strip().encode()
+    is_edited = not any(written in given for given in exercise.starter.values())
+    defined = re.findall(r"(?m)^(?:def |class |(?=\w+ *=))(\w+)", piece.text)
+    return bool(piece.marked), is_edited, not set(defined).isdisjoint(re.findall(r"`(\w+)", message))
 
 
 def _trait(seen: Observation, versions: bool) -> tuple[str, ...]:

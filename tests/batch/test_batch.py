@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import environment, grade, write
+from support import environment, grade, notebook, write
 
 from grader.course.course import Course
 
@@ -250,3 +250,14 @@ def test_work_that_may_hide_a_forbidden_name_is_left_to_the_teacher_if_it_would_
     (room.out / "overrides.csv").write_text("student,exercise,score\nada,hw,1\n")
     room.batch("hw")
     assert room.table()[0]["total"] == "1"
+
+
+def test_the_sample_of_a_wrong_notebook_is_the_cell_that_the_failure_names(room):
+    given, spec = "import math", "title: Lab\ncases: [{call: mean, returns: 12345}]\n"
+    starter = notebook(given, "total = ...", "mean = ...")
+    write(room.course, {"exercises/lab/exercise.yaml": spec, "exercises/lab/starter/lab.ipynb": starter})
+    room.hand_in({"ada/lab.ipynb": notebook(given, "total = 6", "mean = 7"), "bob/hw.py": ""})
+    room.batch("lab")
+    report = (room.out / "report.html").read_text("utf-8")
+    sample = report.partition("A sample, from")[2].partition("</details>")[0]
+    assert ("mean" in sample, "math" in sample, "total" in sample) == (True, False, False)
