@@ -40,7 +40,7 @@ def take(term: Term, register: Register, rezoned: bool) -> Iterator[str]:
     if later:
         yield (
             f"The worksheet's time is not that of the work that was graded, for: {'; '.join(later)}. "
-            "If they have handed in other work, download it and grade it. The same work keeps its first time."
+            "If they have handed in again, download and grade that. The same work keeps its first time."
         )
 
 

@@ -42,7 +42,7 @@ def test_a_corrected_worksheet_counts_and_the_same_work_handed_in_again_does_not
 def test_an_old_download_beside_a_newer_worksheet_is_pointed_out(term):
     term.batch(term.from_moodle(*ADA), "week2", *term.moodle(ADA))
     said = term.batch(term.from_moodle(*ADA), "week2", *term.moodle((*ADA, "27 10:07", LATE)))
-    assert "If they have handed in other work" in said and term.sent() == ["10"]
+    assert "If they have handed in again" in said and term.sent() == ["10"]
 
 
 def test_a_row_of_times_csv_is_for_the_work_that_it_was_given_for(term):
