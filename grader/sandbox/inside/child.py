@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 
 from grader.sandbox.inside import figures, folder, libraries, module_names, notices, plain_forms, probe
 from grader.sandbox.inside.confine import Confiner
+from grader.sandbox.inside.recorder import Recorder
 from grader.sandbox.inside.streams import Streams
 from grader.sandbox.inside.tracing import Tracer, public
 from grader.sandbox.inside.watchdog import Watchdog
@@ -316,8 +317,6 @@ class Child(Peer):
         self.serve()
 
     def _record(self) -> None:
-        from grader.sandbox.inside.recorder import Recorder
-
         self._watchdog.is_looking = False  # its proof would take over the tracing
         self._recorder = Recorder(self._tracer, self.owns, partial(self._stop, "steps"))
         self._streams.listener = self._recorder.note
