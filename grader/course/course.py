@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from grader.course.assignments import Assignment
 
 ELSEWHERE = "This is the bundled course. For another, go to its folder, or name it with --course DIR."
+_PLAIN_HEADING = re.compile(r"# ([^\W_](?:[^\W_]|[ ,.:?'()-])*)(?<! )\n")  # it has no sign of Markdown's
 _DIGITS = re.compile(r"\d+")
 
 
@@ -171,9 +172,12 @@ class Course:
         """A title, found quickly enough to list hundreds. None where the file cannot be read."""
         try:
             if entry.kind == "lesson":
+                text = self.lesson_path(entry.id).read_text(encoding="utf-8-sig")
+                if plain := _PLAIN_HEADING.match(text):
+                    return plain[1]
                 from grader.course import lessons  # its Markdown parser is slow to import
 
-                return lessons.title(self.lesson_path(entry.id).read_text(encoding="utf-8-sig")) or entry.id
+                return lessons.title(text) or entry.id
             path = self.quiz_path(entry.id) if entry.kind == "quiz" else self.spec_path(entry.id)
             title = top_text(path, "title")
             return (

@@ -10,7 +10,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -69,8 +69,9 @@ def open_tree(path: Path, skip: frozenset[str]) -> Node:
 
 
 def own_zip(path: Path) -> Node:
-    """A student's zip, as it would lie in a download."""
-    return Node(path.name, read=path.read_bytes, scan=partial(_zip_on_disk, os.fspath(path), path.name))
+    """A student's zip, as it would lie in a download. It is read once, however often it is listed."""
+    scan = cache(partial(_zip_on_disk, os.fspath(path), path.name))
+    return Node(path.name, read=path.read_bytes, scan=scan)
 
 
 def clean(name: str) -> str:

@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import REPOSITORY, write
 
+from grader.course import lessons
 from grader.course.course import Course
 from grader.course.locate import find_course
 from grader.course.model import Entry
@@ -113,3 +116,13 @@ def test_the_bundled_quiz_gives_a_reason_for_every_choice():
     questions = Course(REPOSITORY).quiz("linear_regression").questions
     assert len(questions) >= 7
     assert all(choice.why for question in questions for choice in question.choices)
+
+
+@given(
+    heading=st.text("aZ9é漢 ,.:?'()-_*`#&;[]<>\\~!\t\n", max_size=12)
+    | st.text("aZ9é漢 ,.:?'()-", max_size=12)
+)
+def test_a_lessons_title_is_the_one_that_the_markdown_parser_finds(tmp_path_factory, heading):
+    text = f"# {heading}\n===\n"
+    course = Course(write(tmp_path_factory.mktemp("title"), {"lessons/one.md": text.encode()}))
+    assert course.title_of(Entry("lesson", "one")) == (lessons.title(text) or "one")
