@@ -129,7 +129,7 @@ def test_a_fault_in_the_term_is_named_with_its_line(course, old, new, words):
 
 def test_each_week_adds_to_the_students_copy_and_holds_nothing_of_a_later_one(course):
     done, first = release(course, "week1")
-    assert "Not released yet: week3, two, week2." in done.stdout
+    assert "Not released yet: week2, week3, two." in done.stdout
     assert {name.split("/")[1] for name in first if "/" in name} == {"one", "warmup", "intro.md", "map.png"}
     assert not re.search(r"three|two|week[23]|Secrets|title: .?Lists", "".join(first.values()))
     _, second = release(course, "week2")
@@ -148,7 +148,7 @@ def test_a_practice_copy_by_id_holds_only_those_solutions(course):
 
 def test_a_week_is_verified_by_its_id(course):
     done = grade("verify", "week2", cwd=course)
-    assert (done.returncode, re.findall(r"(?m)^(?:ok|warn) +(\w+)", done.stdout)) == (0, ["two", "quiz"])
+    assert (done.returncode, re.findall(r"(?m)^(?:ok|warn) +(\w+)", done.stdout)) == (0, ["quiz", "two"])
     assert "There is no `unwritten`" in grade("verify", cwd=course).stdout
 
 
