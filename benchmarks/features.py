@@ -78,6 +78,8 @@ def interfaces(root, *, passes=True):
         saved.write_bytes(saved.read_bytes() + b"\n")
     with site(root, "serve", "--course", "../course") as page:
         yield "page", page("/exercises/task/feedback", b"")
+        if not passes:
+            yield "page, the search that follows", page("/exercises/task/search", b"")
 
 
 @job("steps", 10)
@@ -164,9 +166,14 @@ def course(root, size):
     yield "release, with the wheel", grade(root, "release", "../released")
     yield "handin, all of them", grade(root, "handin")
     yield "handin, one week", grade(root, "handin", "week0")
-    yield "grade, with progress", grade(root)
     with site(root, "serve", "--course", "../course") as page:
-        yield "page, with progress", page("/")
+        for n in range(size):
+            page(f"/exercises/e{n}/feedback", b"")()
+        yield "page, with all of them done", page("/")
+    yield "grade, with all of them done", grade(root)
+    for n in range(size):
+        exercise(root, f"e{n}", starter="# Write double.\n", solution=DOUBLE, cases=CASES[1:])
+    yield "grade, after all of them have changed", grade(root)
 
 
 @job("students", 100)
