@@ -187,7 +187,8 @@ class Workspace:
         def find(exercise: Exercise) -> Files:
             return self.work(exercise).files if code is None else code
 
-        task = assemble(self.course, id, self.student, stored, find, version=self._student, ongoing=self.keep)
+        student = self._student or ("" if isinstance(stored, Refused) else stored.student)
+        task = assemble(self.course, id, student, stored, find, version=self._student, ongoing=self.keep)
         given = {name: Submission(exercise=name, answer=answer) for name, answer in typed.items()}
         submissions = tuple(given.get(submission.exercise, submission) for submission in task.submissions)
         for submission in submissions:
