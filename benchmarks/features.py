@@ -134,13 +134,15 @@ def notebook(root, size):
     yield from interfaces(root)
     with run_kernel(cwd=root / "desk", stderr=subprocess.DEVNULL) as kernel:
 
-        def execute(cell):
-            reply = kernel.execute_interactive(cell, output_hook=lambda _: None)["content"]
+        def execute(cell, shows=""):
+            outputs = []
+            reply = kernel.execute_interactive(cell, output_hook=outputs.append)["content"]
             assert reply["status"] == "ok", reply
+            assert shows in str(outputs), outputs
 
         for cell in ("%load_ext grader\nimport grader", *cells):
             execute(cell)
-        check = partial(execute, "grader.check('task', course='../course')")
+        check = partial(execute, "grader.check('task', course='../course')", shows="5 of 5")
         yield "grader.check", check
         yield "grader.check, again", check
 
