@@ -160,7 +160,7 @@ class _Work:
                 self.answered = n
                 self._used.update(names)
                 return answers.parse(files[names[0]], names[0])
-        for name in filter(None, map(handin.misnamed_answers, self.attempts)):
+        if name := next(filter(None, map(handin.misnamed_answers, self.attempts)), None):
             raise Ambiguous(f"{name} seems to hold the answers that belong in {answers.NAME}.")
         return answers.Answers()
 
@@ -195,8 +195,9 @@ class _Work:
         return handin.Picked()
 
     def _look_for_misnamed(self, exercise: Exercise, files: Files, picked: handin.Picked) -> None:
-        names = (name for name in students_own(files) if name not in picked.used and name not in self._used)
-        for name in handin.unplaced(exercise, files, names)[:MOST_CANDIDATES]:
+        names = [name for name in students_own(files) if name not in picked.used and name not in self._used]
+        candidates = handin.unplaced(exercise, files, names) + handin.unlikely(exercise, files, names)
+        for name in candidates[:MOST_CANDIDATES]:
             code = _content(files, name)
             if self._mixups.has_work_on(exercise, code) and not is_starter(
                 code, exercise.starter.get(exercise.main)

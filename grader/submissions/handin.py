@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname, join, splitext
 
 from grader.course import kinds
 from grader.course.model import Exercise, Files
@@ -31,7 +31,16 @@ from grader.submissions.names import (
     students_own,
 )
 
-__all__ = ["Picked", "answers_file", "choose", "find", "misnamed_answers", "modules_alone", "unplaced"]
+__all__ = [
+    "Picked",
+    "answers_file",
+    "choose",
+    "find",
+    "misnamed_answers",
+    "modules_alone",
+    "unlikely",
+    "unplaced",
+]
 
 _TESTS = re.compile(r"tests?(_.*)?|.*_tests?|checks")
 _SETUP = ("conftest", "setup", "sitecustomize", "__init__")
@@ -121,8 +130,20 @@ def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: 
 
 def unplaced(exercise: Exercise, files: Files, names: Iterable[str]) -> list[str]:
     """The programs that could be misnamed work on an exercise. `hw-2.py` could, even if `hw-2` is an id."""
+    return _unclaimed(exercise, files, (name for name in names if _may_be_work(name, exercise)))
+
+
+def unlikely(exercise: Exercise, files: Files, names: Iterable[str]) -> list[str]:
+    """Files that are no work by their names but may hold it, such as `test.py`, `hw.txt` and `hw`."""
+    outside = set(outside_courses(files))
+    others = (name for name in names if name in outside and not _may_be_work(name, exercise))
+    texts = (name for name in others if is_code(name) or splitext(name)[1].lower() in ("", ".txt"))
+    return _unclaimed(exercise, files, texts)
+
+
+def _unclaimed(exercise: Exercise, files: Files, programs: Iterable[str]) -> list[str]:
+    """The files that neither belong to another exercise nor came with a starter."""
     own = plain(exercise.id)
-    programs = (name for name in names if _may_be_work(name, exercise))
     free = (name for name in programs if own in meanings(name) or not is_anothers(name, exercise))
     return [name for name in free if not is_given(name, files, exercise)]
 

@@ -33,7 +33,9 @@ class Mixups:
         names, texts = self._of(exercise)
         if names:
             return self._defines(exercise, code)
-        return 0 < len(texts) <= 2 * _count(texts, code)
+        # A program's saved output and its tests have its texts too, but they print nothing.
+        prints = re.search(r"\b(?:print|input|write|exit)\s*\(", source_of(code))
+        return bool(prints) and 0 < len(texts) <= 2 * _count(texts, code)
 
     def _defines(self, exercise: Exercise, code: bytes) -> bool:
         """Whether code defines most of what an exercise asks for."""

@@ -76,6 +76,11 @@ def test_a_misnamed_file_with_the_work_is_no_zero_and_work_left_undone_is(plan, 
     ("id", "name", "content"),
     [
         ("greet", "task1.py", "print('Good morning', input('Who? '))"),
+        ("greet", "test.py", "print('Good morning', input('Who? '))"),
+        ("greet", "greet", "print('Good morning', input('Who? '))"),
+        ("greet", "greet.txt", "print('Good morning', input('Who? '))"),
+        ("secret", "test.py", TRIPLE),
+        ("secret", "secret.txt", TRIPLE),
         ("test_mean", "tests.py", TESTS),
         ("test_mean", "test_averages.py", TESTS),
         ("test_mean", "week3.py", TESTS),
@@ -90,6 +95,7 @@ def test_a_misnamed_program_test_file_or_answers_file_is_no_zero(plan, id, name,
 
 def test_other_files_leave_no_doubt_that_work_is_missing(plan):
     files = {"scratch.py": "print(1)", "test_hw.py": "def test_it(): ...", "notes.txt": "answers: none yet"}
+    files |= {"greet.txt": "Good morning Al", "test_greet.py": "def test_it(): assert 'Good morning' in out"}
     planned = plan({**files, "hw.py": "def double(x): ..."}, "greet", "test_mean", "quiz", "hw")
     assert [intake.fault for _, intake in planned.tasks] == [""] * 4
 
