@@ -55,7 +55,8 @@ class Summary(msgspec.Struct, kw_only=True):
                 if not waiting or len(waiting) < len(own):
                     self.totals.append((who, total, all(m.passed or m.excused or m in waiting for m in own)))
                 self.students += 1
-                untimed += any(standing.totals[unit].lateness.untimed for unit in units)
+                if waiting or not all(mark.pending for mark in own):  # some work has been graded
+                    untimed += any(standing.totals[unit].lateness.untimed for unit in units)
         for trouble, names in troubled.items():
             if names[_MOST_APART:]:
                 self.troubles.append(f"{trouble} This is so for {len(names)} students: {'; '.join(names)}.")

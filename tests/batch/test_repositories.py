@@ -170,6 +170,13 @@ def test_the_workflows_steps_keep_the_marks_and_grade_only_what_changed(host):
     assert not list(host.root.rglob("hacked"))
 
 
+def test_a_repository_that_cannot_be_fetched_is_not_said_to_be_on_time(host):
+    host.push("ada", -1, {"one.py": RIGHT})
+    host.enrol("bob,class/nothing\n")
+    said = host.run()
+    assert "cannot be fetched" in said and "on time" not in said
+
+
 def test_work_counts_from_the_push_that_brought_it(host):
     host.push("other_files", -1, {"one.py": RIGHT})
     for hours in (1, 2, 30):
