@@ -191,6 +191,7 @@ class _Goal:
             "mended": is_partial and self._function,
             "meant": change.kind == "variable" and change.text,
             "visible": self._attempt.is_limited,
+            "unsure": self._is_thin and not candidate.is_expected,
         }
         facts = {name: fact for name, fact in facts.items() if fact}
         return Finding(kind="edit", file=candidate.file, line=change.line, facts=facts)

@@ -19,7 +19,16 @@ def test_an_edit_must_pass_the_hidden_checks_too(exercise, graded):
     checks = "def test_it(student):\n    assert student.total(4) == 10\n"
     work = exercise("cases: [{call: total(3), returns: 6}]", checks=checks)
     assert graded(work, "def total(n):\n    return n * 3\n", repair=True).finding is None
-    assert graded(work, SHORT, repair=True).finding.facts == {"edit": "off_by_one"}
+    assert graded(work, SHORT, repair=True).finding.facts["edit"] == "off_by_one"
+
+
+@pytest.mark.parametrize(("days", "is_guess"), [([[3, 0, 5]], True), ([[3, 0, 5], [0, 1], [0]], False)])
+def test_a_hint_that_few_cases_support_is_called_a_guess(tmp_path, days, is_guess):
+    cases = [{"call": f"wet({each})", "returns": len(each) - 1} for each in days]
+    spec = json.dumps({"title": "Wet days", "cases": cases})
+    write(tmp_path, {"exercises/wet/exercise.yaml": spec, "wet.py": "def wet(days):\n    return len(days)\n"})
+    message = json.loads(grade("wet", "--json", cwd=tmp_path).stdout)["diagnosis"]["message"]
+    assert ("off by one" in message, "only a guess" in message) == (True, is_guess)
 
 
 def test_an_edit_may_not_use_what_is_forbidden(exercise, graded):
