@@ -44,7 +44,7 @@ class Captured(NamedTuple):
 
 
 class Capture:
-    """Replaces pytest's `capsys`, which would also redirect file descriptors and slow each check down."""
+    """Replaces pytest's `capsys` and `capfd`. It leaves file descriptors alone, which is faster."""
 
     def __init__(self, binary: bool) -> None:
         self.streams = (io.StringIO(), io.StringIO())
