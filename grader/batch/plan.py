@@ -7,7 +7,7 @@ from posixpath import basename
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.course import editions, kinds
+from grader.course import editions, kinds, starters
 from grader.course.course import Course
 from grader.course.model import Exercise, Files
 from grader.gradebook.task_record import Intake
@@ -177,6 +177,7 @@ class _Work:
     def _pick(self, exercise: Exercise) -> handin.Picked:
         if self._refusal:
             raise self._refusal
+        untouched = None
         for n, files in enumerate(self.attempts):
             picked = duplicates.choose(exercise, files, sole=self._ids == [exercise.id])
             is_prose, is_blank = kinds.of(exercise).by_hand, is_untouched(exercise, picked.files)
@@ -184,15 +185,20 @@ class _Work:
                 self._look_for_misnamed(exercise, files, picked)
             elif is_blank and files.notes:  # the answer may be in what could not be read
                 raise Refused(files.notes[0])
-            if picked.files:
-                self.graded.add(n)
-                if not is_prose:
-                    self._look_for_mixup(exercise, picked)
-                if exercise.rubric and picked.source and is_notebook(picked.source):
-                    self.notebooks[exercise.id] = files[picked.source]
-                latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
-                return replace(picked, notes=(*picked.notes, *latest))
-        return handin.Picked()
+            if not is_blank:
+                return self._take(exercise, n, picked)
+            if picked.files and not untouched:
+                untouched = n, picked
+        return self._take(exercise, *untouched) if untouched else handin.Picked()
+
+    def _take(self, exercise: Exercise, attempt: int, picked: handin.Picked) -> handin.Picked:
+        self.graded.add(attempt)
+        if not kinds.of(exercise).by_hand:
+            self._look_for_mixup(exercise, picked)
+        if exercise.rubric and picked.source and is_notebook(picked.source):
+            self.notebooks[exercise.id] = self.attempts[attempt][picked.source]
+        latest = ["The latest attempt that holds this work was graded."] * (len(self.attempts) > 1)
+        return replace(picked, notes=(*picked.notes, *latest))
 
     def _look_for_misnamed(self, exercise: Exercise, files: Files, picked: handin.Picked) -> None:
         names = [name for name in students_own(files) if name not in picked.used and name not in self._used]
@@ -200,7 +206,7 @@ class _Work:
         for name in candidates[:MOST_CANDIDATES]:
             code = _content(files, name)
             if self._mixups.has_work_on(exercise, code) and not is_starter(
-                code, exercise.starter.get(exercise.main)
+                code, starters.of(exercise, exercise.main)
             ):
                 raise Ambiguous(f"{name} seems to hold the work that belongs in {exercise.file}.")
 

@@ -227,6 +227,8 @@ class Batch:
 
     def _work(self, record: Record) -> Work:
         entry, found = self.register.entries[record.student], self._found[record.student, record.id]
+        # The solution may differ from a starter only in its spaces, or be what an earlier release gave out.
+        is_solved = record.result.passed and not self.topics[record.id].rubric
         return Work(
             record=record,
             intake=entry.intakes[record.id],
@@ -237,7 +239,7 @@ class Batch:
             questions=found.questions,
             exercise=self._exercises[record.id],
             flags=tuple(entry.flags),
-            untouched=found.untouched,
+            untouched=found.untouched and not is_solved,
             empty=all(intake.trouble and not intake.refused for intake in entry.intakes.values()),
             reveal=self._request.reveal,
         )

@@ -72,12 +72,14 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
 
 def _keep_editions(course: Course, ids: list[str]) -> None:
     try:
-        if editions.keep(course, ids):
-            say(f"The questions as released are noted in {editions.FOLDER}/. Keep that with the course.")
+        kept = {"questions": editions.keep(course, ids), "starters": editions.keep_starters(course, ids)}
+        if noted := " and ".join(name for name in kept if kept[name]):
+            say(f"The {noted} as released are noted in {editions.FOLDER}/. Keep that with the course.")
     except OSError as error:
         warn(
             f"{course.root / editions.FOLDER} cannot be written: {error.strerror}. Without it, an answer to "
-            "a question that you edit later gets no mark until you say how to mark it."
+            "a question that you edit later gets no mark until you say how to mark it, and an unchanged "
+            "copy of a starter that you edit later counts as work."
         )
 
 

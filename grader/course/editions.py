@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from grader.course import kinds, needed
+from grader.course import kinds, needed, starters
 from grader.course.course import Course
 from grader.course.files import walk
+from grader.course.model import EDITIONS
 from grader.course.source import Source
 from grader.errors import GradeError
 
-FOLDER = ".grade-editions"
+FOLDER = EDITIONS
 MOST_EDITIONS = 200
 
 _read: WeakKeyDictionary[Course, dict[str, dict[int, Course]]] = WeakKeyDictionary()
@@ -72,6 +73,16 @@ def keep(course: Course, ids: Iterable[str], given: Course | None = None) -> lis
             shutil.copyfile(given.root / name, part / name)
         part.rename(part.with_name(str(latest + 1)))
         kept.append(id)
+    return kept
+
+
+def keep_starters(course: Course, ids: Iterable[str]) -> list[str]:
+    """Notes the starters that students write in, in every version. It returns the ids that had a new one."""
+    kept = []
+    for source in (source for id in ids for source in sources(course, id).values()):
+        versions = (source.version(number).starter for number in range(source.versions))
+        if not kinds.named(source.task.kind).typed and starters.note(course.root, source.id, versions):
+            kept.append(source.id)
     return kept
 
 

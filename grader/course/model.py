@@ -14,6 +14,9 @@ KINDS = tuple(sorted(path.stem for path in Path(__file__).with_name("kinds").glo
 MASTER = "master.ipynb"
 """In an exercise's folder, the notebook that its starter, solution and checks are made from."""
 
+EDITIONS = ".grade-editions"
+"""In a course, the folder that notes what each release gave out."""
+
 PYTHON_FILE = "{}.py"
 
 Files = Mapping[str, bytes]
@@ -154,6 +157,8 @@ class Exercise(Struct, frozen=True, kw_only=True):
     """Python files have no BOM, and Unix line ends. For `order_lines`, `main` holds the shuffled lines."""
     notebook: bytes | None = None
     """The starter's notebook as students get it. `starter[main]` is then its script of cells."""
+    released_starters: frozenset[tuple[str, str]] = frozenset()
+    """The digests of the starter's files in every release so far, each with its file's name."""
     solution: Files = {}
     new_modules: tuple[str, ...] = ()
     """In a released copy: the Python files that the checks ask for, and that the starter lacks."""

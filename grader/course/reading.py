@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from grader.course import files, kinds, notebook, rules
+from grader.course import files, kinds, notebook, rules, starters
 from grader.course.model import MASTER, Files, main_file, notebook_file
 from grader.course.problems import Problem, SpecError, quoted, shown
 from grader.course.source import Source
@@ -53,6 +53,7 @@ def read_exercise(root: Path, id: str) -> Source:
         folder=folder,
         starter=starter,
         notebook=handout,
+        released_starters=starters.read(root, id),
         solution=solution,
         solution_folder=solutions,
         checks=_if_there(folder / "checks.py"),

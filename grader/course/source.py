@@ -39,6 +39,7 @@ class Source(Struct, frozen=True, kw_only=True):
     starter: Files = {}
     """As it is handed out, but with a notebook's code in place of the notebook."""
     notebook: bytes | None = None
+    released_starters: frozenset[tuple[str, str]] = frozenset()
     solution: Files = {}
     solution_folder: Path | None = None
     checks: Path | None = None
@@ -151,6 +152,7 @@ class Source(Struct, frozen=True, kw_only=True):
             mistakes=_shipped(mistakes) if task.released and not task.module else mistakes,
             starter=filled.starter,
             notebook=filled.notebook,
+            released_starters=self.released_starters,
             solution=filled.solution,
             new_modules=task.new_modules,
             checks=self.checks,

@@ -27,8 +27,9 @@ class Lateness(Struct, frozen=True, kw_only=True):
 
 
 def of(unit: Unit, works: Sequence[Work], decisions: Decisions) -> Lateness:
-    """An assignment is as late as the last of its work."""
+    """An assignment is as late as the last of its work. An untouched starter makes no other work late."""
     works = [work for work in works if work.counts]
+    works = [work for work in works if not work.untouched] or works
     flagged = [work for work in works if work.arrival.late]
     if not unit.due:
         return Lateness(late=bool(flagged), said="Handed in late." if flagged else "")

@@ -112,7 +112,7 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def is_later_than(self, new: "Work") -> bool:
         """Whether this came after `new`: by the LMS's order, or else because it once replaced `new`."""
-        if self.is_same(new) or not self.counts or not new.counts:
+        if self.is_same(new) or not self.counts or not new.counts or (self.untouched and new.is_real):
             return False
         mine, theirs = self.arrival, new.arrival
         if mine.upload and theirs.upload and mine.upload != theirs.upload:
@@ -154,7 +154,8 @@ def kept(old: Work | None, new: Work, typed: datetime | None = None, rezoned: bo
         new = replace(new, digest=old.digest, questions=old.questions | new.questions)
     is_other = new.digest != old.digest or new.missing
     is_worse = is_other and new.record.result.score <= old.record.result.score
-    if old.counts and not new.is_real and is_worse:
+    is_step_back = new.untouched and old.is_real and not old.is_same(new)
+    if old.counts and not new.is_real and (is_worse or is_step_back):
         if not new.intake.refused:
             return old
         return _flagged(old, f"{id} keeps its mark, as a later hand-in was refused: {new.intake.trouble}")

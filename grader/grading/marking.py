@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from grader import cells
-from grader.course import kinds
+from grader.course import kinds, starters
 from grader.course.kind import Answer, Mark, NoKey, Runnable, Unreadable
 from grader.course.model import Exercise, Files
 from grader.grading.verdict import Cause, Finding, Observation, Status, Value, Verdict
@@ -57,7 +57,7 @@ class Marking:
         if not kind.typed and not any(n == exercise.main or n in exercise.starter for n in files):
             return unrun(exercise, "error", "no_file"), None
         if kind.by_hand:
-            if is_starter(files.get(exercise.main, b""), exercise.starter.get(exercise.main)):
+            if is_starter(files.get(exercise.main, b""), starters.of(exercise, exercise.main)):
                 return unrun(exercise, "failed", "unanswered"), None
             return unrun(exercise, "skipped", "teacher"), None
         try:

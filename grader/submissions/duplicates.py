@@ -9,7 +9,7 @@ from posixpath import basename, dirname, join
 
 from msgspec.structs import replace
 
-from grader.course import kinds
+from grader.course import kinds, starters
 from grader.course.model import Exercise, Files
 from grader.submissions import answers, handin
 from grader.submissions.modules import Picked
@@ -49,7 +49,7 @@ def answers_files(files: Contents) -> list[str]:
 
 
 def _own(exercise: Exercise, files: Files) -> _Parts:
-    return {(name, text) for name, text in files.items() if not is_starter(text, exercise.starter.get(name))}
+    return {(name, text) for name, text in files.items() if not is_starter(text, starters.of(exercise, name))}
 
 
 def _newest(wanted: str, copies: Mapping[str, _Parts], files: Contents) -> str:

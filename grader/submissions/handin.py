@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from posixpath import basename, dirname, join, splitext
 
-from grader.course import kinds
+from grader.course import kinds, starters
 from grader.course.model import Exercise, Files
 from grader.submissions import answers, written_answers
 from grader.submissions.folder import Folder, Refused, link_refused, read_file
@@ -72,7 +72,7 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     ranks = ranked(exercise.file, names)
     if any(basename(name) != exercise.file for name in ranks):
         ranks = {n: r for n, r in ranks.items() if r == 0 or not is_anothers(n, exercise)}
-    starter = exercise.starter.get(exercise.main)
+    starter = starters.of(exercise, exercise.main)
 
     def has_work() -> bool:
         return any(has_new_code(files[name], starter) for name in list(ranks)[:MOST_CANDIDATES])
@@ -88,7 +88,8 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
         modules: frozenset[str] = frozenset()
         with suppress(Refused):
             modules = pick().used if asked_for(exercise) - {exercise.main} else modules
-        is_whole = modules and exercise.solution and exercise.solution.get(exercise.main) in (None, starter)
+        given = exercise.starter.get(exercise.main)
+        is_whole = modules and exercise.solution and exercise.solution.get(exercise.main) in (None, given)
         others = [name for name in names if name not in ranks and name not in modules]
         ranks |= dict.fromkeys(_guesses(exercise, files, others, sole and not is_whole), 9)
         if not has_work():
@@ -100,7 +101,7 @@ def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
     """The starter in the student's copy of the course, if they did their work there."""
     ending = f"/exercises/{exercise.id}/starter/{exercise.file}"
     found = [name for name in files if f"/{name}".endswith(ending)][:MOST_CANDIDATES]
-    starter = exercise.starter.get(exercise.main)
+    starter = starters.of(exercise, exercise.main)
     # With variables it is a template, which differs from the starter without any edit.
     return [
         n for n in found if not is_starter(files[n], starter) and not (exercise.values and b"{{" in files[n])
@@ -109,9 +110,10 @@ def _edited_in_place(exercise: Exercise, files: Files) -> list[str]:
 
 def modules_alone(exercise: Exercise, files: Files, names: list[str], *, guess: bool = True) -> Picked:
     """The work in the starter's other modules. If the task is there, the main file may be left out."""
-    for module, starter in exercise.starter.items():
+    for module in exercise.starter:
         if not module.endswith(".py") or module == exercise.main:
             continue
+        starter = starters.of(exercise, module)
         candidates = list(ranked(basename(module), names))[:MOST_CANDIDATES]
         edited = {name: 0 for name in candidates if not is_starter(files[name], starter)}
         folders = {f"/{dirname(name)}".removesuffix(f"/{dirname(module)}")[1:] for name in edited}
@@ -151,7 +153,7 @@ def _unclaimed(exercise: Exercise, files: Files, programs: Iterable[str]) -> lis
 def answers_file(files: Files) -> str | None:
     """The name under which `answers.yaml` was handed in."""
     ranks = ranked("answers.yaml", students_own(files))
-    return best("answers.yaml", ranks, files, None)[0] if ranks else None
+    return best("answers.yaml", ranks, files, ())[0] if ranks else None
 
 
 def misnamed_answers(files: Files) -> str | None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from grader.analysis.imports import finds_modules_itself, imported_paths, is_library
 from grader.analysis.syntax import Program, tree_of
-from grader.course import notebook
+from grader.course import notebook, starters
 from grader.course.decoding import source_of
 from grader.course.files import defined_in
 from grader.course.model import Exercise, Files
@@ -105,7 +105,7 @@ def gather(
             ranks = _copies_of(exercise, module, copies().get((dirname(name), meanings(name)[0]), []))
         if ranks is not None:
             wanted = module if flat else basename(module)
-            name, said = best(wanted, ranks, files, exercise.starter.get(module)) if ranks else ("", [])
+            name, said = best(wanted, ranks, files, starters.of(exercise, module)) if ranks else ("", [])
             notes += said
         if name:
             take(module, name)
@@ -192,7 +192,7 @@ def _without_folders(
 
     ranks = {}
     for name, rank in ranked(basename(module), names).items():
-        if any(is_starter(files[name], exercise.starter.get(other)) for other in namesakes):
+        if any(is_starter(files[name], starters.of(exercise, other)) for other in namesakes):
             continue
         places = [other for other in sorted(namesakes) if fits(name, other)]
         places = places or ([] if is_anothers(name, exercise) else sorted(namesakes))

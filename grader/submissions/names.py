@@ -3,14 +3,13 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from posixpath import basename, dirname, join
 
-from grader import cells
-from grader.course import notebook
+from grader.course import starters
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import Refused, is_document
 
@@ -20,6 +19,7 @@ _MARKDOWN = re.compile(r"(.+?)((?:\.md|\.markdown)+(?:\.txt|\.pdf|\.docx)?)", re
 # What browsers, file managers, Colab and Canvas add to the name of a second copy.
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPY = re.compile(rf"^copy of |(?:-{UUID}| ?\(\d+\)|[ -]\d{{1,2}}|(?: -)? copy|-copy\d+)$")
+_EMPTY = starters.digests(b"")
 MOST_CANDIDATES = 30
 
 
@@ -126,7 +126,7 @@ def is_given(name: str, files: Files, exercise: Exercise) -> bool:
     modules = _starter_modules(beside, beside.stat().st_mtime_ns) if beside.is_dir() else []
     with suppress(Refused, OSError):
         namesakes = (path for path in modules if plain(path.stem) in meanings(name))
-        return any(is_starter(files[name], path.read_bytes()) for path in namesakes)
+        return any(is_starter(files[name], starters.digests(path.read_bytes())) for path in namesakes)
     return False
 
 
@@ -152,39 +152,25 @@ def ranked(wanted: str, names: Iterable[str]) -> dict[str, int]:
     return ranks
 
 
-def is_starter(content: bytes, starter: bytes | None) -> bool:
-    """Whether a file or a notebook is empty, or is the starter with nothing written in it."""
-    return _words(content) in ([], _words(starter or b""))
+def is_starter(content: bytes, starter: Collection[str]) -> bool:
+    """Whether a file or a notebook is empty, or is a starter with nothing written in it.
+
+    `starter` has the digests of that starter, as `starters.of` gives them.
+    """
+    return starters.digests(content).whole in (*_EMPTY, *starter)
 
 
 def is_untouched(exercise: Exercise, files: Files) -> bool:
     """Whether none of the files is the student's own."""
-    return all(is_starter(content, exercise.starter.get(name)) for name, content in files.items())
+    return all(is_starter(content, starters.of(exercise, name)) for name, content in files.items())
 
 
-def has_new_code(content: bytes, starter: bytes | None) -> bool:
+def has_new_code(content: bytes, starter: Collection[str]) -> bool:
     """Whether it differs from the starter by more than comments and text cells."""
-    return _code_words(content) not in ([], _code_words(starter or b""))
+    return starters.digests(content).code not in (*_EMPTY, *starter)
 
 
-def _words(content: bytes) -> list[bytes]:
-    code = _code(content)
-    labels = (label for cell in cells.split(code)[:1] for label in cell.labels)
-    return [*cells.without_markers(code).split(), *(x.encode() for x in labels if x.startswith(cells.TEXT))]
-
-
-def _code_words(content: bytes) -> list[bytes]:
-    return re.sub(rb"(?m)^[ \t]*#.*", b"", _code(content)).split()
-
-
-def _code(content: bytes) -> bytes:
-    content = content.removeprefix(b"\xef\xbb\xbf")
-    with suppress(notebook.NotANotebook):
-        return notebook.script(content) if content.lstrip().startswith(b"{") else content
-    return content
-
-
-def best(wanted: str, ranks: dict[str, int], files: Files, starter: bytes | None) -> tuple[str, list[str]]:
+def best(wanted: str, ranks: dict[str, int], files: Files, starter: Collection[str]) -> tuple[str, list[str]]:
     names = sorted(ranks, key=lambda name: (ranks[name], name.count("/"), name))
     first = names[0]
     notes = []

@@ -8,6 +8,7 @@ from posixpath import basename, dirname, join, normpath
 from urllib.parse import unquote
 
 from grader.analysis import html_text
+from grader.course import starters
 from grader.course.model import Exercise, Files
 from grader.submissions.folder import MEGABYTE, NOT_PLAIN, Refused, is_document
 from grader.submissions.modules import Picked
@@ -40,7 +41,7 @@ def choose(exercise: Exercise, files: Files, *, guess: bool = False, sole: bool 
     A person reads the answer, so where several files could be it, they get them all. Where none is named for
     it but one may hold it, this raises `Refused`, and the mark waits for a marker.
     """
-    own, starter = plain(exercise.id), exercise.starter.get(exercise.main)
+    own, starter = plain(exercise.id), starters.of(exercise, exercise.main)
     given = {basename(name) for name in exercise.starter} - {exercise.main}
     names = [name for name in outside_courses(files) if basename(name) not in given]
     named = [name for name in names if own in meanings(name) and not is_anothers(name, exercise)]
