@@ -5,7 +5,8 @@ a script of cells. It is never run as a whole: the sandbox splits it again, and 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -96,6 +97,62 @@ def labelled(cells: Sequence[Cell], label: str | None) -> int:
     steps = {label: 0, f"{BEFORE}{label}": 0, f"{AFTER}{label}": 1}
     places = (n + steps[each] for n, cell in enumerate(cells) for each in cell.labels if each in steps)
     return max(places, default=len(cells))
+
+
+def with_read_only(
+    starter: Sequence[Cell], read_only: Mapping[str, str], cells: Sequence[Cell]
+) -> list[Cell]:
+    """A student's cells, with the starter's read-only cells as the teacher wrote them.
+
+    `read_only` has their texts by label. Of a cell that was copied, the last copy gets the text. One that is
+    missing is put in its place, since it may have been added after the release. It is numbered after the
+    student's last cell. Where no cell of the starter can be told by its labels, none is put in.
+    """
+    found = list(cells)
+    for name, source in read_only.items():
+        if (n := position(found, name)) is not None:
+            found[n] = found[n]._replace(source=source)
+    uses = Counter(label for cell in starter for label in cell.labels)
+    names = {name for name in uses if uses[name] == 1 and name != TEST and not name.startswith(TEXT)}
+    kept = {label: n for n, cell in enumerate(found) for label in cell.labels if label in names}
+    if not kept:
+        return found
+    number = max(cell.number for cell in found)
+    line = max(cell.line + cell.source.count("\n") for cell in (*cells, *found)) + 2
+    added, earliest = [], 0
+    for n, name in lacking(starter, read_only, found):
+        at = earliest = max(earliest, _place(starter[n:], read_only, kept, len(found)))
+        number += 1
+        added.append((at, Cell(number, line, read_only[name], (name,))))
+        line += read_only[name].count("\n") + 2
+    for at, cell in reversed(added):
+        found.insert(at, cell)
+    return found
+
+
+def lacking(
+    starter: Sequence[Cell], read_only: Container[str], cells: Sequence[Cell]
+) -> list[tuple[int, str]]:
+    """The index and label of each read-only cell that is no test, and that `cells` lack by label and text."""
+    labels = {label for cell in cells for label in cell.labels}
+    texts = {cell.source.strip() for cell in cells if not any(label in read_only for label in cell.labels)}
+    return [
+        (n, name)
+        for n, cell in enumerate(starter)
+        for name in cell.labels
+        if name in read_only and name not in labels
+        if TEST not in cell.labels and cell.source.strip() not in texts
+    ]
+
+
+def _place(following: Sequence[Cell], read_only: Container[str], kept: Mapping[str, int], end: int) -> int:
+    """The index before all that the student has of these cells, as far as the first read-only one."""
+    places = [end]
+    for cell in following:
+        places += (kept[label] for label in cell.labels if label in kept)
+        if any(label in read_only and label in kept for label in cell.labels):
+            break
+    return min(places)
 
 
 def with_places_of(starter: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:

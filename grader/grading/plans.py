@@ -48,12 +48,15 @@ def plan(exercise: Exercise, files: Files, steps: int | None = None) -> Plan:
 
 
 def _cells(exercise: Exercise, code: bytes) -> tuple[cells.Cell, ...]:
-    """The cells to run. A read-only cell has the starter's text; if it was copied, the last copy does."""
-    found = list(cells.split(code))
-    for label, source in notebook.locked(exercise.notebook).items() if exercise.notebook else ():
-        if (at := cells.position(found, label)) is not None:
-            found[at] = found[at]._replace(source=source)
-    return tuple(cells.with_places_of(cells.split(exercise.starter.get(exercise.main, b"")), found))
+    """The cells to run."""
+    starter = cells.split(exercise.starter.get(exercise.main, b""))
+    found = cells.with_read_only(starter, read_only(exercise), cells.split(code))
+    return tuple(cells.with_places_of(starter, found))
+
+
+def read_only(exercise: Exercise) -> dict[str, str]:
+    """The texts of the starter's read-only cells, by label."""
+    return notebook.locked(exercise.notebook) if exercise.notebook else {}
 
 
 def written_modules(exercise: Exercise) -> list[str]:

@@ -1,9 +1,10 @@
-"""Decides when failures come from what the grading machine lacks. Such work is broken, and not a zero."""
+"""Decides when failures come from what the student could not supply. Such work is broken, and not a zero."""
 
 import re
 import sys
 from collections.abc import Sequence
 
+from grader import cells
 from grader.cells import Cell
 from grader.course.model import Exercise
 from grader.grading import plans
@@ -27,6 +28,7 @@ _ACTS_AS_SHELL = re.compile(
     r"|^[^#\n]*\b(?:os\.system|subprocess\.\w+)\(",
     re.MULTILINE,
 )
+_SETS = re.compile(r"(?:(?<=^def )|(?<=^class ))\w+|(?<=import ).*|^[\w, ]++(?=(?::.*)?=[^=])", re.MULTILINE)
 _UPLOAD = re.compile(r"\b(\w++) *+= *+files\.upload\(")
 _OFTEN_IMPORTED = ("numpy", "pandas", "matplotlib", "math", "random", "statistics", "collections", "datetime")
 _NICKNAMES = ("np", "pd", "plt", "pyplot", "sns")
@@ -38,8 +40,10 @@ def reason(exercise: Exercise, notebook: Sequence[Cell], report: Report) -> str:
     lacking = {_lacking(seen.raised) for seen in failures if seen.raised} - {""}
     if lacking and lacking & set(names := plans.not_installed(exercise)):
         return f"This exercise imports {', '.join(names)}. Use pip to install that beside the grader."
-    # A notebook is written where shell lines, downloads and Drive work, so one that needs them is not wrong.
     unknown = {seen.unknown_name for seen in failures}
+    if cell := _lacking_cell(exercise, notebook, unknown):
+        return f"The work needs the read-only cell {cell}, which it lacks, and has no marked place for it."
+    # A notebook is written where shell lines, downloads and Drive work, so one that needs them is not wrong.
     code = "\n".join(cell.source for cell in notebook)
     installed = {
         word for line in code.split("\n") if " install " in line for word in re.findall(r"\w+", line)
@@ -57,12 +61,21 @@ def reason(exercise: Exercise, notebook: Sequence[Cell], report: Report) -> str:
     return ""
 
 
-def after_cells(cells: Sequence[Observation], report: Report) -> Report:
+def after_cells(failed: Sequence[Observation], report: Report) -> Report:
     """If the sandbox has stopped one of these cells, each failure in the report takes that cause."""
-    if (stopped := next((seen for seen in cells if seen.cause == "broken"), None)) is None:
+    if (stopped := next((seen for seen in failed if seen.cause == "broken"), None)) is None:
         return report
     rows = [row._replace(seen=stopped) if is_failure(row.seen) else row for row in report.rows]
     return report._replace(rows=rows)
+
+
+def _lacking_cell(exercise: Exercise, notebook: Sequence[Cell], unknown: set[str | None]) -> str:
+    """The label of a read-only cell that has not run, and that sets one of the names that were missed."""
+    starter, texts = cells.split(exercise.starter.get(exercise.main, b"")), plans.read_only(exercise)
+    for _, label in cells.lacking(starter, texts, notebook):
+        if not unknown.isdisjoint(re.findall(r"\w+", " ".join(_SETS.findall(texts[label])))):
+            return label
+    return ""
 
 
 def _takes_unnamed_upload(code: str) -> bool:
