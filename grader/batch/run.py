@@ -123,6 +123,7 @@ class Batch:
         """Queue what has to be graded, an exercise at a time, and say how many tasks that is."""
         request, term, register = self._request, self._term, self.register
         planner = Planner(self._course, list(self.topics))
+        self._personal = planner.personal
         libraries = () if request.regrade or not self.topics else self._runner.libraries()
         pushed = any(handed.pushed for handed in register.handins)
         plan = PushPlanner(term, planner, self.topics, register.lookup).plan if pushed else planner.plan
@@ -238,7 +239,7 @@ class Batch:
             digest=found.digest,
             questions=found.questions,
             exercise=self._exercises[record.id],
-            flags=tuple(entry.flags),
+            flags=(*entry.flags, *(entry.version_flags if record.id in self._personal else ())),
             untouched=found.untouched and not is_solved,
             empty=all(intake.trouble and not intake.refused for intake in entry.intakes.values()),
             reveal=self._request.reveal,

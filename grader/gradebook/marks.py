@@ -70,7 +70,7 @@ class Total(Score, frozen=True, kw_only=True, omit_defaults=True):
 def mark(topic: Topic, work: Work | None, decisions: Decisions) -> Mark:
     override = decisions.overrides.get(topic.id, _NO_OVERRIDE)
     given = [each for each in decisions.marks if each.exercise == topic.id]
-    needed = bool(work and work.needs_marking) and not override.sets
+    needed = bool(work and work.is_found) and not override.sets
     items, lines, general = rubric.items(topic, given, work, needed=needed)
     comment = safe("\n".join(filter(None, (override.comment, *general))))
     found = Mark(id=topic.id, most=topic.points, items=items, comment=comment, line_comments=lines)

@@ -39,6 +39,8 @@ class Registration(Struct, kw_only=True):
     intakes: dict[str, Intake] = {}
     flags: list[str] = []
     """Doubts about who this is, or which work is theirs. They are for the teacher alone."""
+    version_flags: list[str] = []
+    """Doubts about `claimed`. They matter only for work that has versions."""
 
 
 class Register:
@@ -255,7 +257,7 @@ class Register:
             for entry, others in self._sharing(ids, within_groups=False):
                 id = entry.claimed or entry.student.id
                 if student_key(id) in claims:
-                    entry.flags.append(f"The student id {id} is also claimed by {others}.")
+                    entry.version_flags.append(f"The student id {id} is also claimed by {others}.")
         if self.book:
             self._match(self.book)
 
@@ -266,9 +268,13 @@ class Register:
         for id, entry in self.entries.items():
             claims = book.find(Student(id=entry.claimed)) if entry.claimed else None
             if entry.claimed and claims is None:
-                entry.flags.append(f"The student id {entry.claimed} in answers.yaml is not in the gradebook.")
+                entry.version_flags.append(
+                    f"The student id {entry.claimed} in answers.yaml is not in the gradebook."
+                )
             elif entry.claimed and entry.person and claims not in rows[entry.group or (id,)]:
-                entry.flags.append(f"The student id {entry.claimed} in answers.yaml is somebody else's.")
+                entry.version_flags.append(
+                    f"The student id {entry.claimed} in answers.yaml is somebody else's."
+                )
             if entry.person is None:
                 way = "" if entry.student.lms else " Name it by an id in the student's row."
                 if id.startswith("anon_"):

@@ -76,7 +76,7 @@ class _Tally:
         self._groups: dict[str, _Group] = defaultdict(lambda: _Group(course))
 
     def add(self, member: Member, mark: Mark, work: Work | None) -> None:
-        found = work is not None and work.needs_marking
+        found = work is not None and work.is_found
         has_score = mark.points is not None and (found or mark.changed)
         if has_score or (found and mark.pending == UNMARKED):
             self.graded += 1

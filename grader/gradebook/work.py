@@ -58,12 +58,17 @@ class Work(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def counts(self) -> bool:
         """Whether there is anything to lose, or to be late with."""
-        return (self.needs_marking and not self.untouched) or self.record.result.score > 0
+        return (self.is_found and not self.untouched) or self.record.result.score > 0
+
+    @property
+    def is_found(self) -> bool:
+        """Whether anything was handed in. A written answer that was refused counts: markers can open it."""
+        return not self.intake.trouble or (self.intake.refused and self.record.result.by_hand)
 
     @property
     def needs_marking(self) -> bool:
-        """Whether there is anything for a marker to read. They can open a written answer that was refused."""
-        return not self.intake.trouble or (self.intake.refused and self.record.result.by_hand)
+        """Whether there is anything for a marker to read. Work that was held back has nothing to show."""
+        return self.is_found and not (self.intake.fault and not self.record.code)
 
     @property
     def fault(self) -> str:

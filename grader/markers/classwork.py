@@ -94,7 +94,7 @@ def _handle(entry: StudentWork) -> str:
 
 
 def _entries(reader: Reader, notes: Notes, id: str) -> Iterator[StudentWork]:
-    """The work on one exercise, except what is missing or has a score that the teacher set."""
+    """The work on one exercise, except what is missing, is held back or has a score that the teacher set."""
     for number, (student, person) in enumerate(notes.people.items()):
         work, basis = reader.work(student, id), reader.basis(student, id, Basis) or Basis()
         if work and work.needs_marking and not basis.override.sets:

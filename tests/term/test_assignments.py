@@ -161,3 +161,10 @@ def test_students_see_what_is_due_and_when(course):
     nothing_done = Workspace(Course(course), course).progress(run=None)
     soon = deadlines(Course(course), nothing_done, datetime(2021, 1, 18, 20, 30, tzinfo=SOFIA))[0]
     assert soon.left == "in 3 hours" and "more than 3 days late scores 0" in soon.rule
+
+
+def test_a_doubt_about_a_student_id_is_raised_only_where_there_are_versions(term):
+    term.edit("exercises/three/exercise.yaml", "points: 10", "points: 10\nvariables: {n: [7, 8]}")
+    own = {"one.py": term.RIGHT, "three.py": term.RIGHT, "answers.yaml": "student: ada\nanswers: {}\n"}
+    said = term.batch({f"{who}/{name}": own[name] for who in ("ada", "bob") for name in own})
+    assert "week2: The student id ada" in said and "week1: The student id" not in said

@@ -5,6 +5,8 @@ import zipfile
 import pytest
 from support import notebook, write
 
+from grader.markers.classwork import Classwork
+
 HEADER = "student,exercise,item,points,comment\n"
 RUBRIC = """
     title: Exercise three
@@ -182,3 +184,12 @@ def test_a_written_answer_is_new_work_though_the_code_is_the_starters(term):
     assert "changed since it was marked" in term.batch(
         {"ada/three.ipynb": lab("Because of the other.")}, "week2"
     )
+
+
+def test_markers_are_not_given_work_that_is_held_back(marked):
+    doubt = {"a/three (1).py": marked.RIGHT, "a/three (2).py": marked.HALF, "b/three.py": marked.RIGHT}
+    marked.batch(doubt, "week2", code=2)
+    assert list(Classwork(marked.out).entries["three"]) == ["b"]
+    marked.batch({"a/three.py": marked.RIGHT}, "week2")
+    assert sorted(Classwork(marked.out).entries["three"]) == ["a", "b"]
+    assert marked.grades("three") == {"a": "-", "b": "-"}
