@@ -80,7 +80,7 @@ def visible(exercise):
     secrets = dict.fromkeys(
         ("folder", "solution", "checks", "answer", "tolerance", "why", "values", "mistakes", "released")
     )
-    return replace(exercise, cases=cases, choices=choices, **secrets)
+    return replace(exercise, cases=cases, choices=choices, released_starters=None, **secrets)
 
 
 def test_a_release_holds_no_secret(copies):

@@ -15,7 +15,7 @@ def test_a_worksheet_alone_finds_its_assignment_and_gives_its_times(term):
     assert "another assignment" in term.batch(None, *term.moodle((47, "Ada Byron")), code=2)
     mailed = {"ada@example.org/three.py": term.HALF}
     assert "another assignment" in term.batch(mailed, "week2", *term.moodle(ADA), code=2)
-    assert "download their work" in term.batch(None, *term.moodle((*ADA, "22 11:11")))
+    assert "download and grade that" in term.batch(None, *term.moodle((*ADA, "22 11:11")))
     assert term.sent() == ["8"]
 
 
