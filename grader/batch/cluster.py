@@ -71,7 +71,7 @@ class Cluster:
 
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
         # They print tracebacks of what is told here.
-        for logger in ("distributed", "distributed.client", "tornado"):
+        for logger in ("distributed", "distributed.client", "tornado.application"):
             logging.getLogger(logger).setLevel(logging.CRITICAL)
         self._address, self._say = address, say
 

@@ -1,5 +1,6 @@
 """report.html, in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -32,6 +33,7 @@ def test_the_report_groups_sorts_and_leads_to_each_students_code(room):
         page.get_by_role("button", name="Next").click()
         assert "double(3)" in page.locator("dialog .checks").inner_text()
         page.keyboard.press("Escape")
+        playwright.expect(page).not_to_have_url(re.compile("#student-"))  # closing goes back in the history
         page.get_by_label("Find a student").fill("s10")
         assert page.locator("tbody tr:visible").count() == 1
         assert (troubles, len(requests)) == ([], 1)
