@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.course import editions, kinds, starters
 from grader.course.course import Course
-from grader.course.model import Exercise, Files
+from grader.course.model import EDITIONS, Exercise, Files
 from grader.gradebook.task_record import Intake
 from grader.report.text import safe, shorten
 from grader.submissions import answers, duplicates, handin
@@ -287,10 +287,7 @@ def _remedy(submission: Submission, doubts: set[str]) -> str:
     if submission.detail:
         return "`grade verify` shows it."
     if submission.origin and submission.origin.is_vague:
-        return (
-            f"In {editions.FOLDER}/, delete the release that was not answered, "
-            "or give a score in overrides.csv."
-        )
+        return f"In {EDITIONS}/, delete the release that was not answered, or give a score in overrides.csv."
     if submission.origin and submission.origin.is_renamed:
         return "Give it that id again, or give a score in overrides.csv."
     if submission.origin:

@@ -10,6 +10,7 @@ from grader.authoring.gradescope import build
 from grader.cli.common import course_option, say
 from grader.course import editions
 from grader.course.course import ELSEWHERE, Course
+from grader.course.model import EDITIONS
 from grader.invocation import open_course, warn
 from grader.report.text import plural, safe, shorten
 
@@ -74,10 +75,10 @@ def _keep_editions(course: Course, ids: list[str]) -> None:
     try:
         kept = {"questions": editions.keep(course, ids), "starters": editions.keep_starters(course, ids)}
         if noted := " and ".join(name for name in kept if kept[name]):
-            say(f"The {noted} as released are noted in {editions.FOLDER}/. Keep that with the course.")
+            say(f"The {noted} as released are noted in {EDITIONS}/. Keep that with the course.")
     except OSError as error:
         warn(
-            f"{course.root / editions.FOLDER} cannot be written: {error.strerror}. Without it, an answer to "
+            f"{course.root / EDITIONS} cannot be written: {error.strerror}. Without it, an answer to "
             "a question that you edit later gets no mark until you say how to mark it, and an unchanged "
             "copy of a starter that you edit later counts as work."
         )

@@ -15,7 +15,6 @@ from grader.course.model import EDITIONS
 from grader.course.source import Source
 from grader.errors import GradeError
 
-FOLDER = EDITIONS
 MOST_EDITIONS = 200
 
 _read: WeakKeyDictionary[Course, dict[str, dict[int, Course]]] = WeakKeyDictionary()
@@ -32,7 +31,7 @@ def of(course: Course, id: str) -> dict[int, Course]:
 
 def former_ids(course: Course) -> list[str]:
     """The ids of the exercises and quizzes that were released, and that the course no longer has."""
-    released = {folder.name for folder in (course.root / FOLDER).glob("*")}
+    released = {folder.name for folder in (course.root / EDITIONS).glob("*")}
     return sorted(released and released - {entry.id for entry in course.contents() if entry.kind != "lesson"})
 
 
@@ -44,7 +43,7 @@ def sources(course: Course, id: str) -> dict[str, Source]:
 
 def check_room(course: Course) -> None:
     """Refuses a release once there are too many editions, since an answer may be compared with each one."""
-    for folder in sorted((course.root / FOLDER).glob("*")):
+    for folder in sorted((course.root / EDITIONS).glob("*")):
         if len(_folders(course, folder.name)) >= MOST_EDITIONS:
             raise GradeError(
                 f"{folder} has reached the limit of {MOST_EDITIONS} editions. "
@@ -66,7 +65,7 @@ def keep(course: Course, ids: Iterable[str], given: Course | None = None) -> lis
         now = _contents(given.root, needed.files(given, [id]))
         if latest and now == _contents(folders[latest], walk(folders[latest])):
             continue
-        part = course.root / FOLDER / id / "part"  # so that no edition is ever half there
+        part = course.root / EDITIONS / id / "part"  # so that no edition is ever half there
         shutil.rmtree(part, ignore_errors=True)
         for name in now:
             (part / name).parent.mkdir(parents=True, exist_ok=True)
@@ -95,11 +94,11 @@ def keep_unrecorded(course: Course, copy: Course) -> None:
 def files(course: Course, ids: Iterable[str]) -> Iterator[Path]:
     """What must travel with the course to a cluster or an autograder."""
     for id in sorted({id.partition(".")[0] for id in ids}):
-        yield from walk(course.root / FOLDER / id)
+        yield from walk(course.root / EDITIONS / id)
 
 
 def _folders(course: Course, id: str) -> dict[int, Path]:
-    found = (course.root / FOLDER / id).glob("*")
+    found = (course.root / EDITIONS / id).glob("*")
     return dict(sorted((int(folder.name), folder) for folder in found if folder.name.isdecimal()))
 
 

@@ -14,6 +14,7 @@ from grader import api
 from grader.authoring import release
 from grader.course import editions, kinds, yaml_write
 from grader.course.course import Course
+from grader.course.model import EDITIONS
 from grader.submissions import answers
 from grader.submissions.task import assemble
 from grader.workspace.workspace import Workspace
@@ -105,7 +106,7 @@ class Term:
         return [None if each.result.broken else each.result.score for each in self.graded(student, stored)]
 
     def forget_releases(self):
-        shutil.rmtree(self.course / editions.FOLDER)
+        shutil.rmtree(self.course / EDITIONS)
 
 
 @pytest.fixture(scope="module")
@@ -352,7 +353,7 @@ def test_a_typed_letter_that_two_releases_read_differently_has_no_mark(term):
         return term.marks("ada", answers.parse(f"q.a: {typed}\n".encode()))[0]
 
     assert [mark(typed) for typed in ("a", "b", "c", "a tupel")] == [None, None, 0, 1]
-    shutil.rmtree(term.course / editions.FOLDER / "q" / "2")
+    shutil.rmtree(term.course / EDITIONS / "q" / "2")
     assert [mark(typed) for typed in "abc"] == [1, 0, 0]
 
 
@@ -471,7 +472,7 @@ def test_a_release_past_the_limit_of_editions_is_refused_before_it_writes(tmp_pa
     course = write(
         tmp_path / "course", {"exercises/sum/exercise.yaml": "title: S\nkind: number\nanswer: 4\n"}
     )
-    write(course / editions.FOLDER, {f"sum/{n}/course.yaml": "" for n in range(1, editions.MOST_EDITIONS)})
+    write(course / EDITIONS, {f"sum/{n}/course.yaml": "" for n in range(1, editions.MOST_EDITIONS)})
     assert grade("release", "../first", cwd=course).returncode == 0
     refused = grade("release", "../second", cwd=course)
     assert (refused.returncode, (tmp_path / "second").exists()) == (2, False)
