@@ -45,7 +45,7 @@ def explain(
     if not verdict.counted:
         yield source.problem((), f"{lead}, because every check is skipped.")
 
-    failed = [n for n, seen in enumerate(verdict.observations) if seen.status not in ("passed", "skipped")]
+    failed = [n for n, seen in enumerate(verdict.observations) if seen.is_unmet]
     for n in failed[:MOST_FAILURES]:
         seen, check = verdict.observations[n], result.checks[n]
         message = f"{lead} {quoted(check.name)}."

@@ -46,7 +46,7 @@ def gather(reference: Reference, attempt: Attempt) -> Evidence | None:
 def _repeatable(attempt: Attempt) -> Iterator[tuple[int, Attempt]]:
     """Each failure in which code of the student's ran, with its position among all checks."""
     for position, seen in enumerate(attempt.verdict.observations):
-        has_run = seen.status not in ("passed", "skipped") and seen.cause not in _NOT_RUN_AGAIN
+        has_run = seen.is_unmet and seen.cause not in _NOT_RUN_AGAIN
         if has_run and not returns.unwritten(failure := attempt.about(seen)):
             yield position, failure
 

@@ -163,6 +163,11 @@ class Observation(Struct, frozen=True, kw_only=True):
     """The steps of the student's code, if the engine was asked to record them."""
 
     @property
+    def is_unmet(self) -> bool:
+        """Whether the check counts and did not pass: it failed, had an error or is broken."""
+        return self.status not in ("passed", "skipped")
+
+    @property
     def unknown_name(self) -> str | None:
         """The name that a check or the student's code looked for and did not find."""
         return self.missing or (self.raised.name if self.raised and self.raised.type == "NameError" else None)
@@ -223,7 +228,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     @property
     def failures(self) -> list[Observation]:
-        return [seen for seen in self.observations if seen.status not in ("passed", "skipped")]
+        return [seen for seen in self.observations if seen.is_unmet]
 
     @property
     def passed(self) -> bool:
