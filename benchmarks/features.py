@@ -82,15 +82,20 @@ def interfaces(root, *, passes=True):
             yield "page, the search that follows", page("/exercises/task/search", b"")
 
 
+def right_and_wrong(root, right, wrong):
+    """The right program through each interface, and then the wrong one through the command."""
+    write(root, {"desk/task.py": right})
+    yield from interfaces(root)
+    write(root, {"desk/task.py": wrong})
+    yield "command, wrong", grade(root, "task", code=1)
+
+
 @job("steps", 10)
 def dialogue(root, size):
     program = "total = 0\nwhile True:\n    total += int(input('Coin: '))\n    print('Total:', total)\n"
     steps = [step for n in range(size // 2 + 1) for step in ({"type": "5"}, {"see": f"Total: {5 * n + 5}"})]
     exercise(root, solution=program, cases=[{"dialogue": [*steps, {"asks": True}]}] * 5)
-    write(root, {"desk/task.py": program})
-    yield from interfaces(root)
-    write(root, {"desk/task.py": program.replace("+=", "-=")})
-    yield "command, wrong", grade(root, "task", code=1)
+    yield from right_and_wrong(root, program, program.replace("+=", "-="))
 
 
 @job("lines", 1000)
@@ -99,10 +104,7 @@ def case_files(root, size):
     program += "        print(2 * int(line), file=out)\n"
     given, doubled = ("".join(f"{factor * n}\n" for n in range(1, size + 1)) for factor in (1, 2))
     exercise(root, solution=program, cases=[{"files": {"in.txt": given}, "writes": {"out.txt": doubled}}] * 3)
-    write(root, {"desk/task.py": program})
-    yield from interfaces(root)
-    write(root, {"desk/task.py": program.replace("2 *", "3 *")})
-    yield "command, wrong", grade(root, "task", code=1)
+    yield from right_and_wrong(root, program, program.replace("2 *", "3 *"))
 
 
 @job("checks", 20)
