@@ -52,6 +52,9 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
             editions.keep_unrecorded(course, Course(folder))
     destination.write(folder, {**files, **start.files}, by_id=by_id)
     entries = Course(folder).contents()
+    # This comes before any output, since a closed pipe ends the command.
+    graded = [entry.id for entry in entries if entry.kind != "lesson"]
+    noted = "" if course.bundled else _keep_editions(course, graded)
     kinds = [entry.kind for entry in entries]
     counts = [plural(kinds.count(kind), kind) for kind in ("lesson", "exercise", "quiz") if kind in kinds]
     say(f"Wrote {', '.join(counts).replace('quizs', 'quizzes')} to {safe(str(folder))}.")
@@ -66,22 +69,23 @@ def command(folder: Path, ids: tuple[str, ...], practice: bool, gradescope: bool
     say(f"Students start with {start.readme}, which says how to install the grader from that folder.")
     for usual, name in start.renamed.items():
         say(f"{usual} there is not as a release wrote it, so it stays. The new one is {name}.")
-    if not course.bundled:
-        _keep_editions(course, [entry.id for entry in entries if entry.kind != "lesson"])
+    if noted:
+        say(f"The {noted} as released are noted in {EDITIONS}/. Keep that with the course.")
     _warn_of(start.left_out)
 
 
-def _keep_editions(course: Course, ids: list[str]) -> None:
+def _keep_editions(course: Course, ids: list[str]) -> str:
+    """Returns the words for what was newly noted, if anything was."""
     try:
         kept = {"questions": editions.keep(course, ids), "starters": editions.keep_starters(course, ids)}
-        if noted := " and ".join(name for name in kept if kept[name]):
-            say(f"The {noted} as released are noted in {EDITIONS}/. Keep that with the course.")
     except OSError as error:
         warn(
             f"{course.root / EDITIONS} cannot be written: {error.strerror}. Without it, an answer to "
             "a question that you edit later gets no mark until you say how to mark it, and an unchanged "
             "copy of a starter that you edit later counts as work."
         )
+        return ""
+    return " and ".join(name for name in kept if kept[name])
 
 
 def _warn_of(left_out: list[str]) -> None:

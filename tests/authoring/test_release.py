@@ -1,10 +1,11 @@
 import json
 import shutil
+import subprocess
 import zipfile
 
 import pytest
 from msgspec.structs import replace
-from support import REPOSITORY, grade, write
+from support import REPOSITORY, command, environment, grade, write
 
 from grader.authoring import destination, release
 from grader.course.course import Course
@@ -174,3 +175,13 @@ def test_a_gradescope_release_is_one_zip(copies, tmp_path):
     assert grade("release", tmp_path, "--gradescope", "double", cwd=copies[0].root).returncode == 0
     with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
         assert "run_autograder" in archive.namelist()
+
+
+def test_the_questions_are_noted_even_if_nobody_reads_the_output(tmp_path):
+    question = "title: Q\nkind: number\nprompt: One?\nanswer: 1"
+    course = write(tmp_path / "course", {"course.yaml": "title: T", "exercises/q/exercise.yaml": question})
+    words, pipe = command("release", "../copy"), subprocess.PIPE
+    with subprocess.Popen(words, cwd=course, env=environment(), stdout=pipe, stderr=pipe) as running:
+        running.stdout.close()
+        assert b"cannot be written" not in running.stderr.read()
+    assert (course / ".grade-editions/q/1/exercises/q/exercise.yaml").is_file()
